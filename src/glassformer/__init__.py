@@ -1,0 +1,1 @@
+"""Glass-box transformers for tables."""
