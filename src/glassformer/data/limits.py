@@ -1,0 +1,6 @@
+"""The most that a table may hold. docs/input.md lists these."""
+
+MAX_COLUMNS = 10_000
+MAX_CLASSES = 200
+MAX_LEVELS = 200_000  # distinct values in one column, before the rare ones are pooled
+MAX_CELL_LENGTH = 100_000  # characters

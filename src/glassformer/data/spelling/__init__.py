@@ -1,0 +1,1 @@
+"""The ways that people write missing values, numbers, dates and durations as text."""

@@ -1,0 +1,148 @@
+"""Dates and times written as text, in seconds since 1970 (UTC where a zone is given)."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from glassformer.data.columns import Text
+from glassformer.data.messages import quote, warn
+from glassformer.data.notation import Notation
+from glassformer.data.spelling.days import ORDERS, possible_days
+from glassformer.data.spelling.durations import DAY, seconds_in
+from glassformer.data.spelling.missing import is_missing_quantity
+from glassformer.data.spelling.parsed import Parsed, cast_or_none
+from glassformer.errors import InputError
+
+_DAY_AND_TIME = (
+    r"(?is)^(?P<day>.*?)(?:(?:T|,? +)"
+    r"(?P<time>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:[ \x{202f}]?[ap]m)?)"
+    r" ?(?:Z|UTC|GMT)?(?P<zone>[+-]\d\d(?::?\d\d)?)?)?$"
+)
+_COMPACT_TIME = r"^(\d{8})T(\d\d)(\d\d)(\d\d)"
+_ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+
+def could_be_date(word: str) -> bool:
+    """A quick test that passes every date, and little else."""
+    return bool(possible_days(re.split(r"(?:T|,? +)(?=\d\d?:|\d{6})", word[:80])[0]))
+
+
+def to_seconds(moments: np.ndarray) -> np.ndarray:
+    """datetime64 or timedelta64 as seconds, the same whichever unit held them."""
+    is_date = moments.dtype.kind == "M"
+    whole = moments.astype("M8[s]" if is_date else "m8[s]")
+    seconds = whole.astype(np.int64).astype(np.float64)
+    if np.datetime_data(moments.dtype)[0] in ("ms", "us", "ns"):
+        seconds += (moments - whole) / np.timedelta64(1, "s")
+    return np.where(np.isnat(moments), np.nan, seconds)
+
+
+def check_date_format(date_format: str) -> None:
+    if "%y" not in date_format.lower():
+        raise InputError(
+            f"The date format {quote(date_format)} has no year. "
+            "Write it as for strptime, such as %d/%m/%Y or %m/%d/%y."
+        )
+    _in_format(pa.array(["1"]), date_format)
+
+
+def parse_dates(text: Text, notation: Notation, name: object, habit: str | None = None) -> Parsed:
+    """Read a column of dates. ``habit`` is the format or the order that it had at fit."""
+    if notation.date_format is None and not (habit and "%" in habit):
+        moments = cast_or_none(text.cells, pa.timestamp("us"))
+        if moments is not None:
+            return Parsed.in_full(to_seconds(moments))
+    words, codes = text.distinct
+    missing = is_missing_quantity(words, notation.na)
+    values = np.full(len(words), np.nan)
+    values[~missing], habit = _read(words.filter(~missing), notation.date_format, habit, name)
+    return Parsed(values, np.isnan(values) & ~missing, habit).take(codes)
+
+
+def is_in_format(word: str, date_format: str) -> bool:
+    return not np.isnan(_in_format(pa.array([word]), date_format)[0])
+
+
+def _read(
+    words: pa.Array, date_format: str | None, habit: str | None, name: object
+) -> tuple[np.ndarray, str | None]:
+    if date_format is not None:
+        values = _in_format(words, date_format)
+        if np.isnan(values).any():
+            readings = _readings(words)
+            values = np.where(np.isnan(values), readings[_order_of(date_format)], values)
+        return values, date_format
+    readings = _readings(words)
+    if habit is not None and "%" in habit:
+        readings = {habit: _in_format(words, habit), **readings}
+    return _choose_reading(words, readings, habit, name)
+
+
+def _choose_reading(
+    words: pa.Array, readings: dict[str, np.ndarray], habit: str | None, name: object
+) -> tuple[np.ndarray, str | None]:
+    """The reading that makes sense of most words. Only the habit at fit may break a tie."""
+    unread = {key: np.isnan(values).sum() for key, values in readings.items()}
+    best = [key for key in readings if unread[key] == min(unread.values())]
+    chosen = next((key for key in best if habit and key in (habit, _order_of(habit))), None)
+    values = readings[chosen or best[0]]
+    differs = np.any([~np.isclose(values, readings[key], 0, 0, True) for key in best], axis=0)
+    if not differs.any():
+        _check_one_order(words, values, readings, name)
+        return values, (best[0] if len(best) == 1 else None)
+    doubt = f"Column {quote(name)} is ambiguous: {quote(words[int(differs.argmax())].as_py())}"
+    if chosen is None:
+        raise InputError(
+            f"{doubt} could have the day or the month first. Say which with --date-format, such "
+            "as %d/%m/%Y or %m/%d/%Y (in Python, convert the column with pandas.to_datetime)."
+        )
+    warn(f"{doubt} was read as at fit, {_ORDER_NAMES[_order_of(chosen)]}. See --date-format.")
+    return values, chosen
+
+
+def _check_one_order(
+    words: pa.Array, values: np.ndarray, readings: dict[str, np.ndarray], name: object
+) -> None:
+    """If some dates need the day first and others the month, none of them can be trusted."""
+    other = np.isnan(values) & ~(np.isnan(readings["dmy"]) & np.isnan(readings["mdy"]))
+    if other.any():
+        raise InputError(
+            f"Column {quote(name)} mixes dates that have the day first with dates that have the "
+            f"month first, such as {quote(words[int(other.argmax())].as_py())}. "
+            "Write them one way, or say which is right with --date-format."
+        )
+
+
+def _readings(words: pa.Array) -> dict[str, np.ndarray]:
+    """The words' values under each order of day, month and year."""
+    words = pc.replace_substring_regex(words, _COMPACT_TIME, r"\1T\2:\3:\4")
+    parts = pc.extract_regex(words, _DAY_AND_TIME)
+    time = seconds_in(parts.field("time"))
+    time = np.where(time <= DAY, time, np.nan) - _zone_seconds(parts.field("zone"))
+    encoded = parts.field("day").dictionary_encode()
+    days = [possible_days(word) for word in encoded.dictionary.to_pylist()]
+    codes = encoded.indices.to_numpy()
+    return {o: np.array([day.get(o, np.nan) for day in days])[codes] + time for o in ORDERS}
+
+
+def _zone_seconds(zones: pa.Array) -> np.ndarray:
+    zones = pc.replace_substring_regex(zones, r"^([+-]\d\d)$", r"\1:00")
+    return seconds_in(pc.replace_substring_regex(zones, r"^(?:\+|(-))(\d\d):?", r"\1\2:"))
+
+
+def _in_format(words: pa.Array, date_format: str) -> np.ndarray:
+    try:
+        moments = pd.to_datetime(words.to_pylist(), format=date_format, errors="coerce", utc=True)
+    except (ValueError, re.error) as error:
+        raise InputError(f"The date format {quote(date_format)} is not valid: {error}") from error
+    return to_seconds(moments.tz_convert(None).to_numpy())
+
+
+def _order_of(habit: str) -> str:
+    if habit in ORDERS:
+        return habit
+    first = re.search("%([dmbByY])", habit)
+    return {"d": "dmy", "y": "ymd", "Y": "ymd"}.get(first[1] if first else "y", "mdy")

@@ -1,0 +1,24 @@
+"""Text that stands for a missing value."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from glassformer.data.spelling.parsed import as_mask
+
+_SPREADSHEET_ERRORS = {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}
+
+# In lower case. These are missing in any column.
+MARKERS = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "nat", "null", "#null!", "<na>", "?", "\\n"}
+    | _SPREADSHEET_ERRORS
+)
+DASHES = frozenset({"-", "--", "---", "–", "—", "."})
+# These are missing among numbers and dates, but could be a level among words.
+QUANTITY_MARKERS = MARKERS | DASHES | {"none", "nil", "missing", "..", "-nan"}
+
+
+def is_missing_quantity(words: pa.Array, na: tuple[str, ...]) -> np.ndarray:
+    """Which trimmed words stand for a missing number or date."""
+    markers = pa.array([*QUANTITY_MARKERS, *(word.strip().lower() for word in na)], words.type)
+    return as_mask(pc.is_in(pc.utf8_lower(words), value_set=markers))

@@ -1,0 +1,44 @@
+"""What a parser makes of a column."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """Values, with NaN both where a cell is missing and where it is ``unread``.
+
+    ``habit`` is how the column was written, where another file could leave that open.
+    """
+
+    values: np.ndarray
+    unread: np.ndarray
+    habit: str | None = None
+
+    @classmethod
+    def in_full(cls, values: np.ndarray, habit: str | None = None) -> "Parsed":
+        return cls(values, np.zeros(len(values), dtype=bool), habit)
+
+    def take(self, rows: np.ndarray) -> "Parsed":
+        return replace(self, values=self.values[rows], unread=self.unread[rows])
+
+
+def matches(words: pa.Array, pattern: str) -> np.ndarray:
+    """Whether each word matches the pattern from end to end."""
+    return as_mask(pc.match_substring_regex(words, f"^(?:{pattern})$"))
+
+
+def as_mask(flags: pa.Array) -> np.ndarray:
+    return (flags.fill_null(False) if flags.null_count else flags).to_numpy(zero_copy_only=False)
+
+
+def cast_or_none(cells: pa.Array, kind: pa.DataType) -> np.ndarray | None:
+    """The cells as this type, if Arrow reads every one of them."""
+    try:
+        cells[:64].cast(kind)  # a cast that fails is slow, so try a few cells first
+        return cells.cast(kind).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
