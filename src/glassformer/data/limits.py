@@ -4,3 +4,5 @@ MAX_COLUMNS = 10_000
 MAX_CLASSES = 200
 MAX_LEVELS = 200_000  # distinct values in one column, before the rare ones are pooled
 MAX_CELL_LENGTH = 100_000  # characters
+MAX_FILE_BYTES = 2 * 2**30  # after decompression
+MAX_CELLS = 500_000_000  # rows times columns, in a file

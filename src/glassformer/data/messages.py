@@ -26,6 +26,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
+def one_line(error: BaseException) -> str:
+    """Another library's message, fit to end one of ours."""
+    words = "".join(c if c.isprintable() else " " for c in str(error)[:200]).split()
+    return " ".join(words).rstrip(".") + "."
+
+
 def warn(message: str) -> None:
     """Give an InputWarning that points at the caller's code, not at ours."""
     warnings.warn(message, InputWarning, stacklevel=_frames_inside_package())

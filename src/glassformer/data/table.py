@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from glassformer.data.columns import Column, from_arrow, from_numpy, from_pandas
-from glassformer.data.limits import MAX_COLUMNS
+from glassformer.data.limits import MAX_CELLS, MAX_COLUMNS
 from glassformer.data.names import Name, NameIndex
 from glassformer.data.notation import Notation
 from glassformer.errors import InputError
@@ -93,6 +93,16 @@ def positional_names(count: int) -> tuple[Name, ...]:
 def check_width(n_columns: int) -> None:
     if n_columns > MAX_COLUMNS:
         raise InputError(f"The table has {n_columns:,} columns, over the limit of {MAX_COLUMNS:,}.")
+
+
+def check_size(n_rows: int, n_columns: int) -> None:
+    """For a file, whose size on disk says little about the memory that it needs."""
+    check_width(n_columns)
+    if n_rows * n_columns > MAX_CELLS:
+        raise InputError(
+            f"Its {n_rows:,} rows of {n_columns:,} columns are over the limit of "
+            f"{MAX_CELLS:,} cells."
+        )
 
 
 def _convert(X: Any) -> Table:
