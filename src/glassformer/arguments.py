@@ -1,0 +1,32 @@
+"""Checks on arguments, with messages that name them."""
+
+from collections.abc import Collection
+from math import inf
+from numbers import Integral, Real
+
+from glassformer.errors import InputError
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        listed = ", ".join(map(repr, choices))
+        raise InputError(f"`{name}` must be one of {listed}, not {value!r}.")
+
+
+def check_count(name: str, value: object, least: int, most: float = inf) -> None:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        span = f"of at least {least}" if most == inf else f"from {least} to {most}"
+        raise InputError(f"`{name}` must be a whole number {span}, not {value!r}.")
+
+
+def check_number(name: str, value: object, *, zero: bool, below: float = inf) -> None:
+    """A number above zero, or zero too if `zero`, and under `below`."""
+    if not isinstance(value, Real) or not 0 <= float(value) < below or (value == 0 and not zero):
+        span = ("at least 0" if zero else "above 0") + (
+            "" if below == inf else f" and under {below}"
+        )
+        raise InputError(f"`{name}` must be a number {span}, not {value!r}.")

@@ -1,0 +1,42 @@
+"""A progress bar on standard error, for work that takes a while."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+Report = Callable[[float, str], None]
+"""Takes the fraction of the work that is done, and a few words on where it stands."""
+
+
+def stay_quiet(fraction: float, status: str) -> None:
+    """The report for work that nobody watches."""
+
+
+@contextmanager
+def progress_bar(title: str, *, show: bool) -> Iterator[Report]:
+    """Yield a report that draws a bar on a terminal, and a line a tenth in a log."""
+    if not show:
+        yield stay_quiet
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield _line_writer(title, console.out)
+        return
+    columns = (title, BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), "{task.description}")
+    with Progress(*columns, console=console, transient=True) as bar:
+        task = bar.add_task("", total=1.0)
+        yield lambda fraction, status: bar.update(task, completed=fraction, description=status)
+
+
+def _line_writer(title: str, write: Callable[[str], None]) -> Report:
+    last_tenth = -1
+
+    def report(fraction: float, status: str) -> None:
+        nonlocal last_tenth
+        if int(fraction * 10) > last_tenth:
+            last_tenth = int(fraction * 10)
+            write(f"{title} {fraction:4.0%}  {status}")
+
+    return report

@@ -1,0 +1,1 @@
+"""Arrays and JSON to and from one file."""

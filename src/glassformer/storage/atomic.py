@@ -1,0 +1,31 @@
+"""Writing a file so that a failure leaves the old one as it was."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from glassformer.errors import InputError
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary path that takes the place of `path` if the block succeeds."""
+    target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
+    if not target.parent.is_dir():
+        raise InputError(f"Cannot write {path}: the folder {target.parent} does not exist.")
+    # The suffix stays, since some writers choose their format by it.
+    temporary = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+    try:
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
