@@ -1,0 +1,88 @@
+"""Choosing the knots of numeric features."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from glassformer.data.axes import Axis
+from glassformer.data.schema import Feature
+
+_MAX_TREE_ROWS = 100_000
+_MIN_LEAF_ROWS = 8
+
+
+def quantile_axes(
+    features: Sequence[Feature], values: np.ndarray, n_knots: int = 64
+) -> tuple[Axis, ...]:
+    """An axis a feature, with at most `n_knots` knots that depend on no target or row order."""
+    return tuple(_quantile_axis(f, values[:, j], n_knots) for j, f in enumerate(features))
+
+
+def add_tree_knots(
+    axes: Sequence[Axis],
+    values: np.ndarray,
+    target: np.ndarray,
+    weight: np.ndarray,
+    *,
+    n_leaves: int,
+    both_sides: bool = True,
+) -> tuple[Axis, ...]:
+    """Add the splits of a one-feature tree on the (rows, scores) target to each numeric axis.
+
+    With `both_sides` a split gives the two data values around it, so that a jump stays sharp.
+    Otherwise it gives their midpoint.
+    """
+    rows = slice(None, None, -(-len(values) // _MAX_TREE_ROWS))
+    values, target, weight = values[rows], target[rows], weight[rows]
+    refined = []
+    for axis, column in zip(axes, values.T, strict=True):
+        usable = _is_ordinary(column, axis.special)
+        if len(axis.knots) > 1 and n_leaves > 1 and usable.any():
+            below, above = _splits(column[usable], target[usable], weight[usable], n_leaves)
+            added = np.concatenate([below, above]) if both_sides else below / 2 + above / 2
+            axis = replace(axis, knots=np.union1d(axis.knots, added))
+        refined.append(axis)
+    return tuple(refined)
+
+
+def _quantile_axis(feature: Feature, column: np.ndarray, n_knots: int) -> Axis:
+    if feature.kind in ("levels", "empty"):
+        return Axis(np.empty(0), n_levels=len(feature.levels))
+    distinct, counts = np.unique(column[_is_ordinary(column, feature.special)], return_counts=True)
+    if len(distinct) == 0:
+        distinct = np.zeros(1)
+    elif len(distinct) > n_knots:
+        distinct = distinct[_spread(counts, n_knots)]
+    return Axis(distinct, special=feature.special)
+
+
+def _spread(counts: np.ndarray, n_knots: int) -> np.ndarray:
+    """Positions of evenly spaced quantiles among the distinct values, both ends included."""
+    # A common value, such as zero, takes one knot's share and leaves the rest to the others.
+    capped = counts.astype(float)
+    for _ in range(8):
+        np.minimum(capped, capped.sum() / n_knots, out=capped)
+    cumulative = capped.cumsum()
+    wanted = (np.arange(1, n_knots - 1) + 1e-6) * (cumulative[-1] / max(n_knots - 1, 1))
+    return np.unique(np.concatenate([[0], cumulative.searchsorted(wanted), [len(counts) - 1]]))
+
+
+def _is_ordinary(column: np.ndarray, special: tuple[float, ...]) -> np.ndarray:
+    finite = np.isfinite(column)
+    return finite & ~np.isin(column, special) if special else finite
+
+
+def _splits(
+    column: np.ndarray, target: np.ndarray, weight: np.ndarray, n_leaves: int
+) -> tuple[np.ndarray, np.ndarray]:
+    from sklearn.tree import DecisionTreeRegressor
+
+    # The tree sees ranks: it works in float32, which cannot tell Unix times apart.
+    distinct, ranks = np.unique(column, return_inverse=True)
+    tree = DecisionTreeRegressor(
+        max_leaf_nodes=n_leaves, min_samples_leaf=_MIN_LEAF_ROWS, random_state=0
+    )
+    nodes = tree.fit(ranks[:, None], target, sample_weight=weight).tree_
+    below = nodes.threshold[nodes.feature >= 0].astype(int)
+    return distinct[below], distinct[below + 1]
