@@ -1,0 +1,97 @@
+"""A family's loss on given rows, in units that are the same for every data set."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from glassformer.data.sample import Sample
+from glassformer.families.base import Family, Hessian
+
+_ROUNDING = 1e-13
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """The loss as a function of a standard score, which is zero at the intercept-only fit.
+
+    The model's score is `intercept + scale * standard score`. `scale` is zero where the
+    intercept leaves nothing to explain. Weights sum to the effective number of rows, so
+    rescaling them changes nothing.
+    """
+
+    family: Family
+    intercept: np.ndarray
+    scale: float
+    target: np.ndarray
+    weight: np.ndarray
+    base: np.ndarray
+
+    @classmethod
+    def of(cls, family: Family, sample: Sample) -> "Objective":
+        intercept = family.intercept(sample.target, effective_weights(sample.weight), sample.offset)
+        return cls._standardise(family, sample, intercept, _scale(family, sample, intercept))
+
+    def on(self, sample: Sample) -> "Objective":
+        """The same loss, in the same units, on other rows."""
+        return self._standardise(self.family, sample, self.intercept, self.scale)
+
+    @classmethod
+    def _standardise(
+        cls, family: Family, sample: Sample, intercept: np.ndarray, scale: float
+    ) -> "Objective":
+        target, base = sample.target, sample.offset[:, None] + intercept
+        if family.link == "identity":
+            target, base = (target - base[:, 0]) / (scale or 1.0), np.zeros_like(base)
+        elif family.link == "log":
+            level = base.mean()
+            target, base = target * np.exp(-level), base - level
+        return cls(family, intercept, scale, target, effective_weights(sample.weight), base)
+
+    def take(self, rows: np.ndarray) -> "Objective":
+        return replace(
+            self, target=self.target[rows], weight=self.weight[rows], base=self.base[rows]
+        )
+
+    def mean_loss(self, score: np.ndarray | float) -> float:
+        return self.loss(score) / self.weight.sum()
+
+    def loss(self, score: np.ndarray | float) -> float:
+        return float(self.weight @ self.family.loss(self.target, self.base + score))
+
+    def gradient(self, score: np.ndarray | float) -> np.ndarray:
+        return self.weight[:, None] * self.family.gradient(self.target, self.base + score)
+
+    def curvature(self, score: np.ndarray | float) -> np.ndarray:
+        return self.weight * self.family.curvature(self.base + score)
+
+    def hessian(self, score: np.ndarray) -> Hessian:
+        return self.family.hessian(self.base + score, self.weight)
+
+    def dispersion(self, score: np.ndarray | float, freedom_used: float) -> float:
+        """Pearson's estimate of the noise's variance, relative to what the family assumes."""
+        if self.family.has_classes:
+            return 1.0
+        n_rows, n_free_scores = np.count_nonzero(self.weight), max(self.base.shape[1] - 1, 1)
+        squares = (self.gradient(score) ** 2).sum(axis=1) / n_free_scores
+        pearson = (squares / (self.curvature(score) + 1e-300)).sum()
+        return float(np.clip(pearson / max(n_rows - freedom_used, n_rows / 4), 1e-6, 1e6))
+
+
+def effective_weights(weight: np.ndarray) -> np.ndarray:
+    """Weights rescaled to sum to Kish's effective sample size."""
+    weight = weight / weight.max()
+    return weight * (weight.sum() / (weight @ weight))
+
+
+def _scale(family: Family, sample: Sample, intercept: np.ndarray) -> float:
+    if family.has_classes:
+        return 1.0
+    residual = sample.target - family.mean(sample.offset[:, None] + intercept)[:, 0]
+    largest = np.abs(residual).max()
+    if not sample.target.any() and family.link == "log":
+        return 0.0
+    if largest <= _ROUNDING * np.abs(sample.target).max():
+        return 0.0
+    if family.link == "log":
+        return 1.0
+    return float(largest * np.sqrt(np.average((residual / largest) ** 2, weights=sample.weight)))
