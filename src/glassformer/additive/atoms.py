@@ -1,0 +1,87 @@
+"""The simple shapes, or atoms, of which a main is a sum.
+
+Giving each atom a variance makes a Gaussian prior over a table, and so a smoother. A feature
+has a few whole-range trends, and three local atoms an entry: a step after it, a bend at it,
+and a spike on it. Levels, special codes and the missing value have spikes only.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from glassformer.data.axes import Axis
+
+TRENDS = ("line", "log", "rank", "parabola")
+LOCALS = ("step", "bend", "spike")
+
+_MAX_DEVIATIONS = 30.0
+_DENSITY_WINDOW = 3
+
+
+def build_atoms(axes: Sequence[Axis], mass: np.ndarray) -> np.ndarray:
+    """(features, entries, atoms): the trends, then all steps, all bends and all spikes.
+
+    `mass` is the (features, entries) weight of rows. Each trend has unit variance over the
+    rows, and so have a feature's steps, and its bends, taken together.
+    """
+    size = mass.shape[1]
+    n_knots = np.array([len(axis.knots) for axis in axes])
+    entries = np.arange(size)
+    is_knot = entries < n_knots[:, None]
+    share = (mass + 1e-9) * is_knot
+    share /= np.maximum(share.sum(axis=1, keepdims=True), 1e-300)
+
+    deviation = _robust_deviation(axes, n_knots, size)
+    line = deviation.clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
+    log = np.arcsinh(deviation).clip(-8, 8)
+    scales = _unit(_centre(np.stack([line, log, _smooth_rank(log, share)], 2), share), share)
+    position = _unit(scales[..., 1:2] + scales[..., 2:3], share)
+    parabola = _detrend(position**2, position, share) * (n_knots > 2)[:, None, None]
+
+    has_step = (entries < n_knots[:, None] - 1)[:, None, :]
+    steps = _centre((entries[:, None] > entries) * has_step.astype(float), share)
+    bends = _detrend(np.abs(position - position.transpose(0, 2, 1)), position, share)
+    bends *= has_step & (entries > 0)
+    smooth = [scales, _unit(parabola, share)] + [_unit(a, share, True) for a in (steps, bends)]
+    spikes = np.eye(size) * (mass > 0)[:, None, :]
+    return np.concatenate([np.concatenate(smooth, axis=2) * is_knot[..., None], spikes], axis=2)
+
+
+def _robust_deviation(axes: Sequence[Axis], n_knots: np.ndarray, size: int) -> np.ndarray:
+    """Each knot's distance from the middle one, in ranges between the quartile knots."""
+    knots = np.zeros((len(axes), size))
+    for row, axis in zip(knots, axes, strict=True):
+        if len(axis.knots):
+            row[: len(axis.knots)], row[len(axis.knots) :] = axis.knots / 2, axis.knots[-1] / 2
+    features, last = np.arange(len(axes)), np.maximum(n_knots - 1, 0)
+    middle = knots[features, last // 2] / 2 + knots[features, (last + 1) // 2] / 2
+    spread = knots[features, last - last // 4] - knots[features, last // 4]
+    with np.errstate(over="ignore"):
+        deviation = (knots - middle[:, None]) / np.where(spread > 0, spread, 1.0)[:, None]
+    return deviation.clip(-1e6, 1e6)
+
+
+def _smooth_rank(position: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """Like the rank over long distances and like `position` nearby, so free of sampling noise."""
+    gaps = position[:, 1:] - position[:, :-1]
+    between = (share[:, 1:] + share[:, :-1]) * (share[:, 1:] > 0)
+    entries = np.arange(gaps.shape[1])
+    window = np.exp(-0.5 * ((entries[:, None] - entries) / _DENSITY_WINDOW) ** 2)
+    rises = gaps * (between @ window) / (gaps @ window + 1e-12)
+    return np.concatenate([np.zeros((len(gaps), 1)), rises.cumsum(axis=1)], axis=1)
+
+
+def _centre(atoms: np.ndarray, share: np.ndarray) -> np.ndarray:
+    return atoms - share[:, None, :] @ atoms
+
+
+def _detrend(atoms: np.ndarray, position: np.ndarray, share: np.ndarray) -> np.ndarray:
+    slopes = (share[..., None] * position).transpose(0, 2, 1) @ atoms
+    return _centre(atoms, share) - position * slopes
+
+
+def _unit(atoms: np.ndarray, share: np.ndarray, together: bool = False) -> np.ndarray:
+    variance = share[:, None, :] @ atoms**2
+    if together:
+        variance = variance.sum(axis=2, keepdims=True)
+    return atoms / np.sqrt(variance + 1e-10)
