@@ -1,0 +1,1 @@
+"""NAMformer: a transformer trained together with one shape head a feature."""

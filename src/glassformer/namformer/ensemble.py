@@ -1,0 +1,87 @@
+"""The averaged networks, and the remainder that they leave beyond the tables."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import torch
+
+from glassformer.additive.state import (
+    axes_state,
+    require_shape,
+    restore_axes,
+    restore_tables,
+    tables_state,
+)
+from glassformer.additive.terms import Tables
+from glassformer.compute import seeded
+from glassformer.data.binning import bin_rows
+from glassformer.data.schema import Feature
+from glassformer.namformer.network import Network
+from glassformer.namformer.settings import Transformer, check_transformer
+from glassformer.storage.archive import Arrays, Json, nest, unnest
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """score = intercept + scale * the mean of the bags' outputs
+
+    The bags were trained in float32 and run in float64, so that a row's score does not depend
+    on the rows around it.
+    """
+
+    bags: tuple[Network, ...]
+    settings: Transformer
+    intercept: np.ndarray
+    scale: float
+
+    def score(self, values: np.ndarray) -> np.ndarray:
+        total = sum(bag.score(bin_rows(values, bag.axes)) for bag in self.bags)
+        return self.intercept + self.scale * total / len(self.bags)
+
+    def attention(self, values: np.ndarray) -> np.ndarray:
+        return np.mean([bag.attention(bin_rows(values, bag.axes)) for bag in self.bags], axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkRemainder:
+    """The networks' score less a baseline: the tables as they were when fitted."""
+
+    ensemble: Ensemble
+    baseline: Tables
+
+    def score(self, values: np.ndarray) -> np.ndarray:
+        return self.ensemble.score(values) - self.baseline.score(values)
+
+    def state(self) -> tuple[Json, Arrays]:
+        ensemble = self.ensemble
+        arrays = nest("baseline", tables_state(self.baseline)) | {"intercept": ensemble.intercept}
+        for k, bag in enumerate(ensemble.bags):
+            weights = {name: x.float().cpu().numpy() for name, x in bag.state_dict().items()}
+            arrays |= nest(f"bags/{k}/weights", weights) | nest(f"bags/{k}", axes_state(bag.axes))
+        sizes = {"n_bags": len(ensemble.bags), "scale": ensemble.scale}
+        return sizes | {"network": asdict(ensemble.settings)}, arrays
+
+    @classmethod
+    def restore(
+        cls, content: Json, arrays: Arrays, features: Sequence[Feature], device: torch.device
+    ) -> "NetworkRemainder":
+        baseline = restore_tables(unnest("baseline", arrays), features)
+        intercept = require_shape(arrays["intercept"], baseline.intercept.shape)
+        settings = check_transformer(Transformer(**content["network"]))
+        bags = tuple(
+            _restore_bag(unnest(f"bags/{k}", arrays), features, len(intercept), settings).to(device)
+            for k in range(max(content["n_bags"], 1))
+        )
+        return cls(Ensemble(bags, settings, intercept, float(content["scale"])), baseline)
+
+
+def _restore_bag(
+    arrays: Arrays, features: Sequence[Feature], n_scores: int, settings: Transformer
+) -> Network:
+    with seeded(0):
+        bag = Network(restore_axes(arrays, features), n_scores, settings)
+    bag.load_state_dict(
+        {name: torch.from_numpy(x) for name, x in unnest("weights", arrays).items()}
+    )
+    return bag.double().eval()

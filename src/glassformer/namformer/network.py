@@ -1,0 +1,84 @@
+"""One NAMformer network: equation 2 of the paper."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from glassformer.data.axes import Axis
+from glassformer.data.binning import BinnedRows
+from glassformer.namformer.embeddings import Embeddings
+from glassformer.namformer.settings import Transformer
+from glassformer.namformer.transformer import Encoder, hidden_layer
+
+# Small enough for a chunk's activations to stay in the processor's cache.
+_CHUNK_CELLS = 8192
+
+
+class Network(nn.Module):
+    """bias + a shape head on each feature's embedding + a head on the CLS token
+
+    All heads start at zero, so training starts from the intercept-only model.
+    """
+
+    def __init__(self, axes: Sequence[Axis], n_scores: int, settings: Transformer) -> None:
+        super().__init__()
+        self.axes = tuple(axes)
+        self.embeddings = Embeddings(axes, settings.width)
+        self.encoder = Encoder(settings)
+        sizes = [settings.width, *settings.head_layers]
+        hidden = [
+            hidden_layer(*n, settings.activation, settings.head_dropout) for n in pairwise(sizes)
+        ]
+        self.head = nn.Sequential(*(hidden or [nn.Dropout(settings.head_dropout)]))
+        self.output = nn.Parameter(torch.zeros(sizes[-1], n_scores))
+        self.shape_heads = nn.Parameter(torch.zeros(len(axes), settings.width, n_scores))
+        self.bias = nn.Parameter(torch.zeros(n_scores))
+
+    def forward(self, entry: Tensor, fraction: Tensor, feature_dropout: float = 0.0) -> Tensor:
+        """(rows, scores), from the (rows, features) parts of binned rows."""
+        embeddings = self.embeddings(entry, fraction)
+        context = self.head(self.encoder(embeddings)[0]) @ self.output
+        if feature_dropout:
+            kept = functional.dropout(
+                context.new_ones(len(entry), entry.shape[1] + 1, 1), feature_dropout
+            )
+            embeddings, context = embeddings * kept[:, 1:], context * kept[:, 0]
+        score = self.bias + embeddings.flatten(1) @ self.shape_heads.flatten(0, 1) + context
+        return score - score.mean(dim=1, keepdim=True) if score.shape[1] > 1 else score
+
+    def score(self, rows: BinnedRows) -> np.ndarray:
+        return self._in_chunks(self, rows)
+
+    def attention(self, rows: BinnedRows) -> np.ndarray:
+        """(rows, features): the last layer's attention from CLS, averaged over its heads."""
+
+        def to_features(entry: Tensor, fraction: Tensor) -> Tensor:
+            attention = self.encoder(self.embeddings(entry, fraction))[1].mean(dim=(1, 2))[:, 1:]
+            return attention / attention.sum(dim=1, keepdim=True)
+
+        return self._in_chunks(to_features, rows)
+
+    @torch.no_grad()
+    def shapes(self) -> list[np.ndarray]:
+        """Each shape head's (entries, scores) output."""
+        tables = self.embeddings.table().split([axis.size for axis in self.axes])
+        pairs = zip(tables, self.shape_heads, strict=True)
+        return [(table @ head).double().cpu().numpy() for table, head in pairs]
+
+    def inputs(self, rows: BinnedRows) -> tuple[Tensor, Tensor]:
+        entry, fraction = (
+            torch.from_numpy(np.ascontiguousarray(x)) for x in (rows.entry, rows.fraction)
+        )
+        return entry.to(self.bias.device), fraction.to(self.bias)
+
+    @torch.no_grad()
+    def _in_chunks(
+        self, compute: Callable[[Tensor, Tensor], Tensor], rows: BinnedRows
+    ) -> np.ndarray:
+        size = max(_CHUNK_CELLS // len(self.axes), 32)
+        chunks = (rows.take(slice(start, start + size)) for start in range(0, len(rows), size))
+        return torch.cat([compute(*self.inputs(chunk)) for chunk in chunks]).double().cpu().numpy()

@@ -1,0 +1,101 @@
+"""Training one network, with weight averaging and early stopping."""
+
+from copy import deepcopy
+from math import ceil
+
+import numpy as np
+import torch
+
+from glassformer.data.binning import BinnedRows
+from glassformer.data.splits import Split
+from glassformer.errors import InputError
+from glassformer.families.objective import Objective
+from glassformer.namformer.network import Network
+from glassformer.namformer.settings import Training
+from glassformer.progress import Report
+
+# A gain smaller than this share of the validation loss does not buy more patience.
+_WORTHWHILE_GAIN = 5e-4
+_USUAL_EPOCHS = 25
+
+
+def train(
+    network: Network,
+    rows: BinnedRows,
+    objective: Objective,
+    split: Split,
+    settings: Training,
+    report: Report,
+) -> Network:
+    """The averaged network from the epoch with the best loss on the held-out rows."""
+    trainer = _Trainer(network, rows.take(split.train), objective.take(split.train), settings)
+    held_out_rows, held_out = rows.take(split.held_out), objective.take(split.held_out)
+    best, best_loss = deepcopy(trainer.average), np.inf
+    loss_to_beat, stale_epochs = np.inf, 0
+    for epoch in range(1, settings.max_epochs + 1):
+        trainer.run_epoch()
+        loss = held_out.mean_loss(trainer.average.score(held_out_rows))
+        if loss < best_loss:
+            best_loss = loss
+            best.load_state_dict(trainer.average.state_dict())
+        stale_epochs += 1
+        if loss < loss_to_beat:
+            loss_to_beat, stale_epochs = loss * (1 - _WORTHWHILE_GAIN), 0
+        done = max(epoch / (epoch + _USUAL_EPOCHS), epoch / settings.max_epochs)
+        report(done, f"epoch {epoch}")
+        if stale_epochs >= settings.patience:
+            break
+        if stale_epochs and stale_epochs % settings.decay_patience == 0:
+            trainer.slow_down()
+    if not np.isfinite(best_loss):
+        raise InputError("Training diverged. Try a lower `learning_rate`.")
+    return best
+
+
+class _Trainer:
+    def __init__(
+        self, network: Network, rows: BinnedRows, objective: Objective, settings: Training
+    ) -> None:
+        self.average = deepcopy(network).eval()
+        self._network, self._objective, self._settings = network.train(), objective, settings
+        self._inputs = network.inputs(rows)
+        self._live, self._averaged = list(network.parameters()), list(self.average.parameters())
+        self._optimiser = torch.optim.AdamW(
+            self._live, settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+        )
+        self._n_batches = ceil(len(rows) / _batch_size(settings, len(rows)))
+        self._gradient_scale = self._n_batches / objective.curvature(0.0).sum()
+        self._steps = 0
+
+    def run_epoch(self) -> None:
+        for batch in torch.randperm(len(self._objective.target)).tensor_split(self._n_batches):
+            self._step(batch)
+            self._update_average()
+
+    def slow_down(self) -> None:
+        self._optimiser.param_groups[0]["lr"] *= self._settings.decay_factor
+
+    def _step(self, batch: torch.Tensor) -> None:
+        """The family supplies the loss's gradient, so no loss is written a second time in torch."""
+        entry, fraction = (part[batch] for part in self._inputs)
+        score = self._network(entry, fraction, self._settings.feature_dropout)
+        gradient = self._objective.take(batch.numpy()).gradient(
+            score.detach().cpu().double().numpy()
+        )
+        self._optimiser.zero_grad()
+        score.backward(
+            torch.from_numpy((gradient * self._gradient_scale).clip(-1e3, 1e3)).to(score)
+        )
+        self._optimiser.step()
+
+    @torch.no_grad()
+    def _update_average(self) -> None:
+        self._steps += 1
+        memory = min(self._settings.averaging_epochs * self._n_batches, self._steps / 4)
+        torch._foreach_lerp_(self._averaged, self._live, 1 / max(memory, 1))
+
+
+def _batch_size(settings: Training, n_rows: int) -> int:
+    if settings.batch_size != "auto":
+        return settings.batch_size
+    return int(np.clip(2 * np.sqrt(n_rows), 32, 1024))
