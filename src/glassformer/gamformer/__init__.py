@@ -1,0 +1,1 @@
+"""GAMformer: a transformer, pretrained on synthetic tables, that writes a GAM."""

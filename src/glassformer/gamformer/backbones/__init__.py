@@ -1,0 +1,1 @@
+"""The networks that turn training rows into tables."""

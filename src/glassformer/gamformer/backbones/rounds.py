@@ -1,0 +1,133 @@
+"""The rounds of the bins backbone: weigh the evidence, choose a smoother, update the tables."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from glassformer.additive.atoms import TRENDS
+from glassformer.additive.basis import Basis, Block
+from glassformer.additive.evidence import Evidence, weigh_atoms
+from glassformer.additive.solver import NewtonSystem, Smoother, minimise
+from glassformer.families.objective import Objective
+
+# In nats of training likelihood, so the same tolerance suits every size of table.
+_TOLERANCE = 0.03
+_MAX_STEPS = 8
+_ABSENT = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """Where a fit stands as a round begins. Variances are relative to `dispersion`."""
+
+    round: int
+    evidence: list[Evidence]
+    dispersion: float
+    freedom: float
+    loss: float
+    curvature: float
+
+
+Chooser = Callable[[Standing], list[torch.Tensor]]
+"""Gives each block's (features, atoms) log variances, in units of the standard score."""
+
+
+class Fit:
+    """The tables that one smoother gives."""
+
+    def __init__(
+        self, smoother: Smoother, objective: Objective, start: np.ndarray, dispersion: float
+    ) -> None:
+        self.smoother, self.objective = smoother, objective
+        self.coefficients = minimise(
+            smoother, objective, start, max_steps=_MAX_STEPS, tolerance=_TOLERANCE * dispersion
+        )
+        self.score = smoother.basis.design @ self.coefficients
+        self._system: NewtonSystem | None = None
+
+    @property
+    def system(self) -> NewtonSystem:
+        if self._system is None:
+            self._system = NewtonSystem(self.smoother, self.objective, self.score)
+        return self._system
+
+    def standing(self, round_number: int) -> Standing:
+        freedom = self.system.freedom()
+        dispersion = self.objective.dispersion(self.score, freedom)
+        gradient = self.objective.gradient(self.score) / np.sqrt(dispersion)
+        return Standing(
+            round_number,
+            weigh_atoms(self.system, self.coefficients, gradient),
+            dispersion,
+            freedom,
+            self.objective.mean_loss(self.score),
+            self.objective.curvature(self.score).sum() / self.objective.weight.sum(),
+        )
+
+    def sensitivities(self, upstream: np.ndarray) -> list[np.ndarray]:
+        """The derivative of `upstream · coefficients` in each log variance.
+
+        It comes from differentiating the optimality condition, which takes one more solve.
+        """
+        adjoint = self.smoother.pull(self.system.solve(upstream, 0.0, reduction=1e-4))
+        pull = self.smoother.pull(self.coefficients)
+        return [
+            variance * (_along_atoms(block, adjoint) * _along_atoms(block, pull)).sum(axis=2)
+            for block, variance in zip(
+                self.smoother.basis.blocks, self.smoother.variances, strict=True
+            )
+        ]
+
+
+def linear_start(basis: Basis, objective: Objective, strength: float = 1.0) -> Fit:
+    """A ridge GLM on the numbers and the levels."""
+    dispersion = objective.dispersion(0.0, 1)
+    variance = strength / np.sqrt(len(basis.rows.axes)) / dispersion
+    smoother = Smoother(basis, [_linear_atoms(block) * variance for block in basis.blocks])
+    return Fit(smoother, objective, np.zeros((basis.size, objective.family.n_scores)), dispersion)
+
+
+def run_rounds(
+    choose: Chooser, basis: Basis, objective: Objective, n_rounds: int
+) -> list[torch.Tensor]:
+    """The coefficients after each round, differentiable in what `choose` gave in that round."""
+    fit, drafts = linear_start(basis, objective), []
+    for round_number in range(n_rounds):
+        standing = fit.standing(round_number)
+        chosen = choose(standing)
+        variances = [np.exp(_array(log_variance)) / standing.dispersion for log_variance in chosen]
+        fit = Fit(Smoother(basis, variances), objective, fit.coefficients, standing.dispersion)
+        drafts.append(_Solved.apply(fit, *chosen))
+    return drafts
+
+
+class _Solved(torch.autograd.Function):
+    """Ties a fit's coefficients to the log variances that it was solved with."""
+
+    @staticmethod
+    def forward(context: Any, fit: Fit, *log_variances: torch.Tensor) -> torch.Tensor:
+        context.fit, context.like = fit, log_variances[0].new_empty(0)
+        return torch.from_numpy(fit.coefficients)
+
+    @staticmethod
+    def backward(context: Any, *upstream: torch.Tensor) -> Sequence[torch.Tensor | None]:
+        slopes = context.fit.sensitivities(_array(upstream[0]))
+        return None, *(torch.from_numpy(slope).to(context.like) for slope in slopes)
+
+
+def _linear_atoms(block: Block) -> np.ndarray:
+    wanted = np.full((len(block.features), block.atoms.shape[2]), _ABSENT)
+    wanted[:, TRENDS.index("line")] = 1.0
+    wanted[:, -block.mass.shape[1] :][~block.is_knot] = 1.0
+    return wanted
+
+
+def _along_atoms(block: Block, flat: np.ndarray) -> np.ndarray:
+    return block.atoms.transpose(0, 2, 1) @ block.view(flat)
+
+
+def _array(tensor: torch.Tensor) -> np.ndarray:
+    return tensor.detach().cpu().double().numpy()

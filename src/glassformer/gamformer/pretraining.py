@@ -1,0 +1,121 @@
+"""Pretraining a backbone on the prior, in a run that can be killed and resumed."""
+
+import json
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from glassformer.errors import InputError
+from glassformer.gamformer.checkpoint import (
+    build_backbone,
+    save_checkpoint,
+    set_weights,
+    weights_of,
+)
+from glassformer.gamformer.episode import Episode
+from glassformer.gamformer.presets import Preset
+from glassformer.gamformer.priors.tasks import draw_task
+from glassformer.progress import Report, stay_quiet
+from glassformer.storage.archive import Format, Json, nest, unnest
+
+CHECKPOINT_NAME = "checkpoint.safetensors"
+STATE_NAME = "state.safetensors"
+
+_STATE = Format("pretraining state", version=1)
+_SECONDS_BETWEEN_SAVES = 30
+_LOSS_MEMORY = 1000
+_CLIP_MULTIPLE = 3.0
+
+
+class Run:
+    """A backbone, its optimiser and how far they have got.
+
+    A task depends only on the seed and its own number, so a resumed run repeats an unbroken one.
+    """
+
+    def __init__(self, preset: Preset, folder: Path, seed: int, device: torch.device) -> None:
+        self.preset, self.folder, self.seed, self.device = preset, folder, seed, device
+        self.backbone = build_backbone(preset.architecture, seed).to(device)
+        self._parameters = list(self.backbone.parameters())
+        self._optimiser = torch.optim.AdamW(self._parameters, betas=(0.9, 0.99), foreach=True)
+        self.tasks_seen, self.seconds, self.loss, self._usual_norm = 0, 0.0, 0.0, 1.0
+        folder.mkdir(parents=True, exist_ok=True)
+        if (folder / STATE_NAME).exists():
+            self._resume()
+
+    @property
+    def is_finished(self) -> bool:
+        return self.tasks_seen >= self.preset.n_tasks
+
+    def train(self, max_steps: int | None = None, report: Report = stay_quiet) -> None:
+        """Go on until the preset ends or `max_steps` more are taken, saving on the way."""
+        steps, last_save = 0, time.monotonic()
+        while not self.is_finished and (max_steps is None or steps < max_steps):
+            self._step()
+            steps += 1
+            done = min(self.tasks_seen / self.preset.n_tasks, 1.0)
+            report(done, f"{self.tasks_seen:,} tasks, loss {self.loss:.4f}")
+            if time.monotonic() - last_save > _SECONDS_BETWEEN_SAVES:
+                self._save()
+                last_save = time.monotonic()
+        self._save()
+
+    def _step(self) -> None:
+        started = time.monotonic()
+        batch_size = self.preset.batch_size_at(self.tasks_seen)
+        total = [torch.zeros_like(parameter) for parameter in self._parameters]
+        for _ in range(batch_size):
+            self._add_gradient_of_next_task(total, 1 / batch_size)
+        for parameter, gradient in zip(self._parameters, total, strict=True):
+            parameter.grad = gradient
+        self._optimiser.param_groups[0]["lr"] = self.preset.learning_rate_at(self.tasks_seen)
+        self._optimiser.step()
+        self.seconds += time.monotonic() - started
+
+    def _add_gradient_of_next_task(self, total: list[torch.Tensor], weight: float) -> None:
+        """Each task is clipped alone, since a few have gradients far larger than the rest."""
+        task = draw_task(self.preset.prior, self.seed, self.tasks_seen)
+        self.tasks_seen += 1
+        self.backbone.zero_grad()
+        with torch.autocast(self.device.type, torch.bfloat16, self.preset.mixed_precision):
+            episode = Episode(self.backbone, task)
+        episode.backward()
+        most = _CLIP_MULTIPLE * self._usual_norm
+        norm, loss = float(torch.nn.utils.clip_grad_norm_(self._parameters, most)), episode.loss()
+        if not np.isfinite(norm + loss):
+            return
+        self._usual_norm += 0.01 * (min(norm, most) - self._usual_norm)
+        self.loss += (loss - self.loss) / min(self.tasks_seen, _LOSS_MEMORY)
+        for gradient, parameter in zip(total, self._parameters, strict=True):
+            gradient.add_(parameter.grad, alpha=weight)
+
+    def _settings(self) -> Json:
+        return {"preset": json.loads(json.dumps(asdict(self.preset))), "seed": self.seed}
+
+    def _save(self) -> None:
+        progress = {"tasks_seen": self.tasks_seen, "seconds": self.seconds, "loss": self.loss}
+        history = self._settings() | progress
+        arrays = nest("weights", weights_of(self.backbone))
+        for number, moments in self._optimiser.state_dict()["state"].items():
+            arrays |= nest(f"moments/{number}", {k: v.cpu().numpy() for k, v in moments.items()})
+        _STATE.write(self.folder / STATE_NAME, history | {"usual_norm": self._usual_norm}, arrays)
+        save_checkpoint(self.backbone, self.folder / CHECKPOINT_NAME, history)
+
+    def _resume(self) -> None:
+        with _STATE.reading(self.folder / STATE_NAME) as (saved, arrays):
+            if any(saved[name] != value for name, value in self._settings().items()):
+                raise InputError(
+                    f"{self.folder} holds a run with another preset or seed. Choose another folder."
+                )
+            set_weights(self.backbone, unnest("weights", arrays))
+            moments = {
+                number: {name: torch.from_numpy(value) for name, value in found.items()}
+                for number in range(len(self._parameters))
+                if (found := unnest(f"moments/{number}", arrays))
+            }
+            self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
+            self.tasks_seen, self.seconds = saved["tasks_seen"], saved["seconds"]
+            self.loss, self._usual_norm = saved["loss"], saved["usual_norm"]
