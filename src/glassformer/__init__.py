@@ -1,1 +1,48 @@
-"""Glass-box transformers for tables."""
+"""Glass-box transformers for tables.
+
+The names in `__all__` are the public interface. Every submodule is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from glassformer.estimators.gamformer import GAMformerClassifier, GAMformerRegressor
+    from glassformer.estimators.model_file import load
+    from glassformer.estimators.namformer import NAMformerClassifier, NAMformerRegressor
+    from glassformer.families.regression import Tweedie
+    from glassformer.namformer.settings import Training, Transformer
+
+__version__ = "0.1.0"
+__all__ = [
+    "GAMformerClassifier",
+    "GAMformerRegressor",
+    "NAMformerClassifier",
+    "NAMformerRegressor",
+    "Training",
+    "Transformer",
+    "Tweedie",
+    "load",
+]
+
+# Imported on first use, so that `glassformer --help` need not wait for scikit-learn.
+_HOMES = {
+    "GAMformerClassifier": "estimators.gamformer",
+    "GAMformerRegressor": "estimators.gamformer",
+    "NAMformerClassifier": "estimators.namformer",
+    "NAMformerRegressor": "estimators.namformer",
+    "Training": "namformer.settings",
+    "Transformer": "namformer.settings",
+    "Tweedie": "families.regression",
+    "load": "estimators.model_file",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'glassformer' has no attribute {name!r}")
+    return getattr(import_module(f"glassformer.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

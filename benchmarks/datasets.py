@@ -1,0 +1,75 @@
+"""The benchmark data sets, split and scored as their README lays down."""
+
+import json
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import log_loss, mean_squared_error, roc_auc_score
+from sklearn.model_selection import train_test_split
+
+FOLDER = Path(os.environ.get("GLASSFORMER_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    has_classes: bool
+    X_train: pd.DataFrame
+    X_test: pd.DataFrame
+    y_train: np.ndarray
+    y_test: np.ndarray
+
+    def with_rows(self, n_rows: int, seed: int = 0) -> "Dataset":
+        """The same test rows, and at most `n_rows` of the training rows."""
+        if n_rows >= len(self.y_train) - 10:
+            return self
+        strata = self.y_train if self.has_classes else None
+        X, _, y, _ = train_test_split(
+            self.X_train, self.y_train, train_size=n_rows, random_state=seed, stratify=strata
+        )
+        return replace(self, X_train=X, y_train=y)
+
+    def score(self, model: Any) -> dict[str, float]:
+        """The test loss (MSE or log loss) and, for classes, the AUC."""
+        if not self.has_classes:
+            return {"loss": mean_squared_error(self.y_test, model.predict(self.X_test))}
+        probability = model.predict_proba(self.X_test)
+        ranked = probability[:, 1] if probability.shape[1] == 2 else probability
+        return {
+            "loss": log_loss(self.y_test, probability),
+            "auc": roc_auc_score(self.y_test, ranked, multi_class="ovr"),
+        }
+
+
+def names_in(*groups: str) -> list[str]:
+    return [name for name, entry in _index().items() if entry["group"] in groups]
+
+
+def load_dataset(name: str) -> Dataset:
+    entry = _index()[name]
+    X = pd.read_parquet(FOLDER / f"{name}.parquet").dropna(subset=entry["target"])
+    target, has_classes = X.pop(entry["target"]), entry["task"] != "regression"
+    if has_classes:
+        y = np.unique(target.astype(str), return_inverse=True)[1]
+    else:
+        y = target.to_numpy(dtype=float)
+    X_train, X_test, y_train, y_test = train_test_split(
+        X, y, test_size=0.2, random_state=0, stratify=y if has_classes else None
+    )
+    if not has_classes:
+        y_train, y_test = ((part - y_train.mean()) / y_train.std() for part in (y_train, y_test))
+    return Dataset(name, has_classes, X_train, X_test, y_train, y_test)
+
+
+def peer_scores(model: str) -> pd.DataFrame:
+    """A peer's recorded `loss` and `auc`, indexed by data set."""
+    peers = pd.read_csv(FOLDER / "peers.csv")
+    return peers[peers["model"] == model].set_index("dataset")[["loss", "auc"]]
+
+
+def _index() -> dict[str, Any]:
+    return json.loads((FOLDER / "index.json").read_text())

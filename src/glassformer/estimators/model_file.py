@@ -1,0 +1,106 @@
+"""Saving a fitted estimator, and opening it again."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from glassformer.additive.model import AdditiveModel, Remainder
+from glassformer.additive.state import model_state, require_shape, restore_model
+from glassformer.data.schema import Schema
+from glassformer.families.regression import Tweedie
+from glassformer.namformer.settings import Training, Transformer
+from glassformer.storage.archive import Arrays, Format, Json, nest, unnest
+
+if TYPE_CHECKING:
+    from glassformer.estimators.base import AdditiveEstimator
+
+MODEL = Format("model", version=1)
+
+_PARAMETER_OBJECTS = {kind.__name__: kind for kind in (Training, Transformer, Tweedie)}
+
+
+def save_model(
+    path: str | os.PathLike[str], estimator: "AdditiveEstimator", model: AdditiveModel
+) -> None:
+    content, arrays = model_state(model)
+    content["estimator"] = next(
+        name for name, kind in _estimators().items() if isinstance(estimator, kind)
+    )
+    parameters = _estimators()[content["estimator"]]().get_params(deep=False)
+    content["parameters"] = {name: _to_json(getattr(estimator, name)) for name in parameters}
+    content["remainder"] = None
+    if model.estimate.remainder is not None:
+        content["remainder"], remainder_arrays = model.estimate.remainder.state()
+        arrays |= nest("remainder", remainder_arrays)
+    MODEL.write(path, content, arrays)
+
+
+def load(path: str | os.PathLike[str], device: str = "cpu") -> "AdditiveEstimator":
+    """Open a file that `save` wrote, as the fitted estimator that it came from.
+
+    The file holds only arrays and JSON, so opening it runs no code. One that is damaged, foreign
+    or from a newer version raises a ValueError that says which.
+    """
+    with MODEL.reading(path) as (content, arrays):
+        parameters = {name: _from_json(value) for name, value in content["parameters"].items()}
+        estimator = _estimators()[content["estimator"]](**parameters | {"device": device})
+        schema = Schema.from_json(content["schema"])
+        remainder = _restore_remainder(content["remainder"], arrays, schema, device)
+        estimator._model = restore_model(content, arrays, schema, remainder)
+        if content["estimator"].endswith("Classifier") != estimator._model.family.has_classes:
+            raise ValueError("its family does not suit its estimator")
+    return estimator
+
+
+def _estimators() -> dict[str, type["AdditiveEstimator"]]:
+    from glassformer.estimators.gamformer import GAMformerClassifier, GAMformerRegressor
+    from glassformer.estimators.namformer import NAMformerClassifier, NAMformerRegressor
+
+    kinds = (NAMformerRegressor, NAMformerClassifier, GAMformerRegressor, GAMformerClassifier)
+    return {kind.__name__: kind for kind in kinds}
+
+
+def _restore_remainder(
+    content: Json | None, arrays: Arrays, schema: Schema, device: str
+) -> Remainder | None:
+    if content is None:
+        return None
+    # Only a model with a remainder needs torch.
+    from glassformer.compute import find_device
+    from glassformer.namformer.ensemble import NetworkRemainder
+
+    require_shape(arrays["remainder/intercept"], arrays["tables/intercept"].shape)
+    own_arrays = unnest("remainder", arrays)
+    return NetworkRemainder.restore(content, own_arrays, schema.features, find_device(device))
+
+
+def _to_json(value: Any) -> Any:
+    """Objects are tagged with their kind, since JSON has no tuples and only text for keys."""
+    if isinstance(value, Training | Transformer | Tweedie):
+        fields = {name: _to_json(field) for name, field in asdict(value).items()}
+        return {"kind": type(value).__name__, "value": fields}
+    if isinstance(value, np.random.RandomState | np.random.Generator):
+        return None
+    if isinstance(value, Mapping):
+        return {"kind": "dict", "value": [_to_json(list(item)) for item in value.items()]}
+    if isinstance(value, tuple):
+        return {"kind": "tuple", "value": _to_json(list(value))}
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [_to_json(item) for item in value]
+    if isinstance(value, np.generic):
+        return value.item()
+    return value if isinstance(value, str | int | float | None) else str(value)
+
+
+def _from_json(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_from_json(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    kind, inner = value["kind"], value["value"]
+    if kind in _PARAMETER_OBJECTS:
+        return _PARAMETER_OBJECTS[kind](**{name: _from_json(x) for name, x in inner.items()})
+    return {"dict": dict, "tuple": tuple}[kind](_from_json(inner))
