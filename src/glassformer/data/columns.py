@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from glassformer.errors import InputError
 
 _LARGEST_EXACT_INTEGER = 2**53
+_MOST_ROWS_JOINED = 50_000
 _NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
@@ -23,19 +24,19 @@ _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 class Text:
     """Cells whose meaning is still to be read. ``declared`` marks a categorical dtype."""
 
-    cells: pa.Array
+    cells: pa.Array | pa.ChunkedArray
     declared: bool = False
 
     def __len__(self) -> int:
         return len(self.cells)
 
     def __getitem__(self, rows: np.ndarray) -> "Text":
-        return Text(self.cells.take(rows), self.declared)
+        return Text(one_array(self.cells.take(rows)), self.declared)
 
     @cached_property
     def distinct(self) -> tuple[pa.Array, np.ndarray]:
         """The distinct cells, trimmed, and each row's position among them. Null is ``""``."""
-        encoded = self.cells.dictionary_encode(null_encoding="encode")
+        encoded = one_array(self.cells.dictionary_encode(null_encoding="encode"))
         words = pc.utf8_trim_whitespace(encoded.dictionary)
         return (words.fill_null("") if words.null_count else words), encoded.indices.to_numpy()
 
@@ -73,10 +74,13 @@ def from_arrow(values: pa.Array | pa.ChunkedArray) -> Column:
         parts = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
         plain = [from_arrow(part.dictionary) for part in parts]
         cells = [as_text(w).cells.take(p.indices) for w, p in zip(plain, parts, strict=True)]
-        return Text(_one_array(pa.chunked_array(cells, pa.large_string())), declared=True)
+        return Text(one_array(pa.chunked_array(cells, pa.large_string())), declared=True)
     if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
-        return Text(_one_array(values.cast(pa.large_string())))
-    values = _one_array(values)
+        # A large column stays in its chunks: joining them would double the memory used.
+        is_compact = types.is_string(kind) and values.nbytes < 2**30
+        cells = values if is_compact else values.cast(pa.large_string())
+        return Text(cells if len(cells) > _MOST_ROWS_JOINED else one_array(cells))
+    values = one_array(values)
     if types.is_floating(kind) or types.is_timestamp(kind) or types.is_duration(kind):
         return values.to_numpy(zero_copy_only=False)
     if types.is_date(kind):
@@ -148,7 +152,7 @@ def _fit_a_float(numbers: np.ndarray) -> bool:
     return not (np.abs(numbers) >= _LARGEST_EXACT_INTEGER).any()
 
 
-def _one_array(values: pa.Array | pa.ChunkedArray) -> pa.Array:
+def one_array(values: pa.Array | pa.ChunkedArray) -> pa.Array:
     if not isinstance(values, pa.ChunkedArray):
         return values
     return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()

@@ -117,7 +117,7 @@ def _has_words(text: Text) -> bool:
 
 def _holds_padded_codes(text: Text, parsed: Parsed) -> bool:
     """Whole numbers with leading zeros, such as 02134, are codes."""
-    if (np.trunc(parsed.values) < parsed.values).any():
+    if any((np.floor(part) < part).any() for part in (parsed.values[:64], parsed.values)):
         return False
     cells = pc.ascii_ltrim_whitespace(text.cells)
     padded = cells.filter(pc.starts_with(cells, "0")).unique()

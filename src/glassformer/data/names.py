@@ -33,12 +33,15 @@ class NameIndex:
         return bool(self._matches(name))
 
     def position(self, name: object) -> int:
-        matches = self._matches(name)
-        if not matches:
-            raise InputError(f"There is no {self._noun} {quote(name)}. {self._hint(name)}")
-        if len(matches) > 1:
-            raise InputError(f"The {self._noun} {quote(name)} is named twice. Rename or drop one.")
-        return matches[0]
+        first, *others = self.positions(name)
+        if others:
+            raise InputError(f"The {self._noun} {quote(name)} is named twice. Rename one.")
+        return first
+
+    def positions(self, name: object) -> list[int]:
+        if matches := self._matches(name):
+            return matches
+        raise InputError(f"There is no {self._noun} {quote(name)}. {self._hint(name)}")
 
     def _matches(self, name: object) -> list[int]:
         return self._exact.get(str(name)) or self._loose.get(loose_name(name), [])
@@ -47,4 +50,4 @@ class NameIndex:
         close = difflib.get_close_matches(loose_name(name)[:200], self._loose, n=3)
         if close:
             return f"Did you mean {listing([self._names[self._loose[key][0]] for key in close])}?"
-        return f"The {self._noun}s are {listing(self._names, most=12)}."
+        return f"The {self._noun}s are {listing(self._names, most=25)}."

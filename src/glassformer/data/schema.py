@@ -133,7 +133,7 @@ def infer_schema(
 def _check_unique(names: tuple[Name, ...]) -> None:
     for name, count in Counter(map(str, names)).items():
         if count > 1:
-            raise InputError(f"The column {quote(name)} is named twice. Rename or drop one.")
+            raise InputError(f"The column {quote(name)} is named twice. Rename one.")
 
 
 def _as_list(given: Any) -> list[Any]:

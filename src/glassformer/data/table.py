@@ -65,7 +65,7 @@ class Table:
         return replace(self, columns=columns, n_rows=len(rows), index=index)
 
     def without(self, names: Collection[Name]) -> "Table":
-        dropped = {self.position(name) for name in names}
+        dropped = {position for name in names for position in self.lookup.positions(name)}
         kept = [j for j in range(len(self.names)) if j not in dropped]
         return replace(
             self,

@@ -46,7 +46,9 @@ def _sampled_numbers(table: Table) -> Iterator[tuple[Name, pa.Array, np.ndarray,
     if not texts:
         return
     # All columns in one call, since compiling the patterns costs more than running them.
-    cells = pa.concat_arrays([as_text(text[rows]).cells for _, text in texts])
+    cells = pa.concat_arrays(
+        [as_text(text[rows]).cells.cast(pa.large_string()) for _, text in texts]
+    )
     words = pc.utf8_trim_whitespace(cells.fill_null(""))
     present = ~is_missing_quantity(words, ())
     by_point, by_comma = both_readings(words)

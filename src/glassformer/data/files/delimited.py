@@ -1,150 +1,103 @@
 """CSV and TSV: bytes to plain cells. What the cells mean is the schema's job."""
 
-import csv
-import glob
 import itertools
 import re
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
 
 import clevercsv
-import duckdb
 import pyarrow as pa
+import pyarrow.csv
 from bs4.dammit import UnicodeDammit
 
 from glassformer.data.columns import from_arrow
-from glassformer.data.files.body import Body, tidy, too_many_cells
+from glassformer.data.files.body import Body, tidy
 from glassformer.data.files.header import HEAD_ROWS, find_header
 from glassformer.data.files.options import FileOptions
-from glassformer.data.limits import MAX_CELL_LENGTH
+from glassformer.data.files.records import Record, padded_cells, records
 from glassformer.data.messages import warn
-from glassformer.data.table import Table, check_size
+from glassformer.data.table import Table
 from glassformer.errors import InputError
 
 _DELIMITERS = [",", ";", "\t", "|"]
-_SAMPLE_CHARACTERS = 20_000
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_MAX_LINE_BYTES = 2**23
-# After a quote that never closes, DuckDB drops every row in silence. Then this one is lost too.
-_LAST_ROW = "\x03 end of the rows"
-
-# Nothing is left to DuckDB's guessing. No cell can equal `nullstr`, so null marks a short row.
-# Padding rows whose cells hold line breaks is possible only on one thread.
-_QUERY = """
-    FROM read_csv($path, columns = $columns, delim = $delimiter, quote = '"', escape = '"',
-                  auto_detect = false, header = false, comment = '', new_line = '\\n',
-                  null_padding = true, nullstr = chr(13), strict_mode = true,
-                  hive_partitioning = false, compression = 'none', parallel = $parallel,
-                  max_line_size = $longest, buffer_size = $buffer)
-"""
-_OFFLINE: dict[str, Any] = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-}
+_SAMPLE_BYTES = 20_000
+_LINE_END = re.compile(rb"\r\n|\r|\n")
+_INNER_BLANK_LINE = re.compile(rb"[^\r\n]\r?\n\r?\n[^\r\n]")
 
 
 def read_delimited(data: bytes, options: FileOptions) -> tuple[Table, str]:
     """The table, and the delimiter that it had."""
-    text = _decode(data)
-    delimiter = _find_delimiter(text)
-    filled = (record for record in _records(text, delimiter) if any(map(str.strip, record[1])))
+    data = _as_utf8(data)
+    delimiter = _find_delimiter(data)
+    filled = (record for record in records(data, delimiter) if any(map(str.strip, record.cells)))
     head = list(itertools.islice(filled, HEAD_ROWS))
-    header = find_header([cells for _, cells in head], options)
-    if header.first_row == len(head):
+    header = find_header([record.cells for record in head], options)
+    rows = head[header.first_row :]
+    if not rows:
         raise InputError("It has no rows of data.")
-    first_line = head[header.first_row][0]
-    width = max(len(header.names), *(len(cells) for _, cells in head[header.first_row :]))
-    body = _read_body(_from_line(text, first_line), first_line, delimiter, width)
-    return tidy(header, body), delimiter
+    width = max(len(header.names), *(len(row.cells) for row in rows))
+    # Start right below the header, where a row may hold only missing values.
+    first_line = head[header.first_row - 1].next_line if header.first_row else 1
+    return tidy(header, _read_body(data, delimiter, first_line, width)), delimiter
 
 
-def _decode(data: bytes) -> str:
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text:
+def _as_utf8(data: bytes) -> bytes:
+    if not data.isascii():  # ASCII is UTF-8 already, and a large file is slow to copy
+        text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+        data = (text or "").encode(errors="replace")
+    if b"\0" in data:
         raise InputError("It is not a table: it is not text, Parquet or a workbook.")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.removesuffix("\x1a")  # how DOS ends a file
+    return data.removesuffix(b"\x1a")  # how DOS ends a file
 
 
-def _find_delimiter(text: str) -> str:
-    sample = text[:_SAMPLE_CHARACTERS]
-    if len(text) > len(sample):
+def _find_delimiter(data: bytes) -> str:
+    sample = _LINE_END.sub(b"\n", data[:_SAMPLE_BYTES]).decode(errors="ignore")
+    if len(data) > _SAMPLE_BYTES:
         sample = sample.rpartition("\n")[0] or sample
     dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS)
     return (dialect and dialect.delimiter) or ","
 
 
-def _records(
-    text: str, delimiter: str, first_line: int = 1, strict: bool = False
-) -> Iterator[tuple[int, list[str]]]:
-    """Rows with the line that each starts on. Slow, so only for the first rows and for errors."""
-    lines = (match[0] for match in _LINE.finditer(text))
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-    line = first_line
-    try:
-        for cells in reader:
-            yield line, cells
-            line = first_line + reader.line_num
-    except csv.Error as error:
-        fault = "a quotation mark that is never closed, or has text after it"
-        if "limit" in str(error):
-            fault = f"a cell over the limit of {MAX_CELL_LENGTH:,} characters, or an open quote"
-        raise InputError(f"The row on line {line:,} has {fault}.") from error
-
-
-def _from_line(text: str, line: int) -> str:
-    start = 0
-    for _ in range(line - 1):
-        start = text.index("\n", start) + 1
-    return text[start:]
-
-
-def _read_body(text: str, first_line: int, delimiter: str, width: int) -> Body:
-    check_size(text.count("\n"), width)
+def _read_body(data: bytes, delimiter: str, first_line: int, width: int) -> Body:
+    def rows() -> Iterator[Record]:
+        return (row for row in records(data, delimiter) if row.line >= first_line)
 
     def place(row: int) -> str:
-        lines = (line for line, cells in _records(text, delimiter, first_line) if cells)
-        return f"line {next(itertools.islice(lines, row, None), first_line + row):,}"
+        return f"line {next(itertools.islice(rows(), row, None)).line:,}"
 
-    cells = _split_cells(text, delimiter, width)
+    start = _start_of_line(data, first_line)
+    cells = _regular_cells(data, start, delimiter, width)
     if cells is None:
-        raise _first_fault(_records(text, delimiter, first_line, strict=True), width)
-    if width == 1 and "\n\n" in text.strip():
+        cells = padded_cells(rows(), width, delimiter)
+    if width == 1 and _INNER_BLANK_LINE.search(data, start):
         warn("Skipped blank lines. In a file of one column, write a missing value as NA.")
     return Body([from_arrow(column) for column in cells.columns], len(cells), place, padded=True)
 
 
-def _split_cells(text: str, delimiter: str, width: int) -> pa.Table | None:
-    """Every cell as text, or None if the rows are malformed."""
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config=_OFFLINE) as database:
-        path = Path(folder, "cells")
-        with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-            file.writelines([text, f"\n{_LAST_ROW}\n"])
-        database.execute("SET enable_progress_bar = false; SET arrow_large_buffer_size = true")
-        settings = {
-            "path": glob.escape(str(path)),
-            "columns": {f"c{j}": "VARCHAR" for j in range(width)},
-            "delimiter": delimiter,
-            "parallel": '"' not in text,
-            "longest": _MAX_LINE_BYTES,
-            "buffer": 4 * _MAX_LINE_BYTES,
-        }
-        try:
-            cells = database.sql(_QUERY, params=settings).to_arrow_table()
-        except duckdb.InvalidInputException:
-            return None
-    is_whole = len(cells) and cells.column(0)[-1].as_py() == _LAST_ROW
-    return cells.slice(0, len(cells) - 1) if is_whole else None
+def _start_of_line(data: bytes, line: int) -> int:
+    ends = itertools.islice(_LINE_END.finditer(data), line - 1)
+    return max((end.end() for end in ends), default=0)
 
 
-def _first_fault(records: Iterator[tuple[int, list[str]]], width: int) -> InputError:
-    for line, cells in records:
-        if len(cells) > width:
-            return too_many_cells(f"line {line:,}", width)
-    return InputError(
-        "A quotation mark is out of place, "
-        f"or a line is over the limit of {_MAX_LINE_BYTES // 2**20} MB."
-    )
+def _regular_cells(data: bytes, start: int, delimiter: str, width: int) -> pa.Table | None:
+    """The quick way: for rows of one line each, all of one width. Otherwise None."""
+    has_quotes = b'"' in data
+    names = [str(j) for j in range(width)]
+    try:
+        cells = pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(data)[start:]),
+            pyarrow.csv.ReadOptions(column_names=names),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=has_quotes),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return None if has_quotes and any(map(_shows_odd_quoting, cells.columns)) else cells
+
+
+def _shows_odd_quoting(column: pa.ChunkedArray) -> bool:
+    """Arrow lets an unclosed quote swallow rows, and sees no quote that comes after a space."""
+    texts = (chunk.buffers()[2].to_pybytes() for chunk in column.chunks)
+    return any(b"\n" in text or b"\r" in text or (b'"' in text and b' "' in text) for text in texts)

@@ -1,6 +1,7 @@
 """Opening a file by what it holds, whatever its name."""
 
 import gzip
+import io
 import os
 import zlib
 from dataclasses import replace
@@ -57,9 +58,12 @@ def _read(data: bytes, options: FileOptions) -> tuple[Table, str | None]:
 def _contents(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            _check_size(os.fstat(file.fileno()).st_size)
-            is_gzip = file.peek(len(_GZIP)).startswith(_GZIP)
-            return _read_within_limit(gzip.GzipFile(fileobj=file) if is_gzip else file)
+            size = os.fstat(file.fileno()).st_size  # 0 for a pipe
+            _check_size(size)
+            data = file.read() if size else _read_within_limit(file)
+        if data.startswith(_GZIP):
+            return _read_within_limit(gzip.GzipFile(fileobj=io.BytesIO(data)))
+        return data
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"Its gzip data is damaged: {error}.") from error
     except OSError as error:
@@ -68,7 +72,7 @@ def _contents(path: Path) -> bytes:
 
 def _read_within_limit(file: IO[bytes] | gzip.GzipFile) -> bytes:
     pieces, size = [], 0
-    while piece := file.read(2**28):
+    while piece := file.read(2**24):
         pieces.append(piece)
         _check_size(size := size + len(piece))
     return b"".join(pieces)

@@ -80,9 +80,10 @@ def _parse_plain(cells: pa.Array, decimal: str | None) -> np.ndarray | None:
     values = cast_or_none(cells, pa.float64())
     if values is None:
         marked = pc.is_in(cells, value_set=pa.array(_USUAL_MARKERS, cells.type))
-        values = cast_or_none(
-            pc.ascii_trim_whitespace(pc.if_else(marked, None, cells)), pa.float64()
-        )
+        cells = pc.if_else(marked, None, cells)
+        values = cast_or_none(cells, pa.float64())
+    if values is None:
+        values = cast_or_none(pc.ascii_trim_whitespace(cells), pa.float64())
     return values
 
 
