@@ -53,11 +53,15 @@ class Schema:
             raise InputError(f"Column {quote(name)} is not a feature. It is {reason}.")
         return features.position(name)
 
+    def with_markers(self, table: Table) -> Table:
+        """The table with the missing markers of the fit, besides its own."""
+        markers = tuple(word for word in self.na if word not in table.notation.na)
+        notation = replace(table.notation, na=table.notation.na + markers)
+        return replace(table, notation=notation) if markers else table
+
     def align(self, table: Table, owner: str = "the model") -> Table:
         """The table with the names and missing markers that it would have had at fit."""
-        if markers := tuple(word for word in self.na if word not in table.notation.na):
-            notation = replace(table.notation, na=table.notation.na + markers)
-            table = replace(table, notation=notation)
+        table = self.with_markers(table)
         if table.named and (self.named or all(name in table.lookup for name in self.columns)):
             return table
         if len(table.names) != len(self.columns):

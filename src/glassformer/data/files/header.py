@@ -35,11 +35,11 @@ def find_header(head: Sequence[Row], options: FileOptions) -> Header:
     check_width(max(map(len, head)))
     head = [_trimmed(row) for row in head]
     width = _usual_width(head)
-    at = None if options.header is False else _row_with_names(head, width, options.expected)
+    at = None if options.no_header else _row_with_names(head, width, options.expected)
     if at is None:
         at = _first_full_row(head, width)
-        if options.header is False or (options.header is None and _is_data(head[at:])):
-            return _no_header(head, at, told=options.header is False)
+        if options.no_header or _is_data(head[at:]):
+            return _no_header(head, at, told=options.no_header)
     _report_titles(head[:at])
     names = tuple(" ".join(cell.split("\n")) or f"Unnamed: {j}" for j, cell in enumerate(head[at]))
     return Header(names, at + 1)

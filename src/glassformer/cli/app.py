@@ -1,0 +1,19 @@
+"""The commands."""
+
+from cyclopts import App, Parameter
+
+from glassformer.cli.demo import demo
+from glassformer.cli.evaluate import evaluate
+from glassformer.cli.fit import fit
+from glassformer.cli.predict import predict
+
+app = App(
+    name="glassformer",
+    help="Fit glass-box transformers to tables, and read what they learned.",
+    help_format="plaintext",
+    default_parameter=Parameter(negative=False),
+)
+app.command(demo, sort_key=1)
+app.command(fit, sort_key=2)
+app.command(predict, sort_key=3)
+app.command(evaluate, sort_key=4)

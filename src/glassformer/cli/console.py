@@ -1,0 +1,52 @@
+"""Printing. Results go to standard output, and notes and errors to standard error."""
+
+import math
+import sys
+from collections.abc import Iterable, Sequence
+from typing import IO
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+
+def say(line: str = "", style: str = "") -> None:
+    _write(sys.stdout, Text(_printable(line), style))
+
+
+def note(message: str) -> None:
+    _write(sys.stderr, Text.assemble(("Note: ", "yellow"), _printable(message)))
+
+
+def fail(message: str, status: int) -> int:
+    _write(sys.stderr, Text.assemble(("Error: ", "bold red"), _printable(message)))
+    return status
+
+
+def show_rows(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
+    """Aligned columns, the first to the left. Nothing is cut to fit the terminal."""
+    lines = [[_printable(_cell(cell)) for cell in row] for row in (header, *rows) if row]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for number, line in enumerate(lines):
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
+        cells = [line[0] + gaps[0], *map(str.__add__, gaps[1:], line[1:])]
+        say("  " + "  ".join(cells), style="dim" if header and number == 0 else "")
+
+
+def _cell(value: object) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    if math.isnan(value):
+        return "-"
+    return f"{value:.0f}" if 1e3 <= abs(value) < 1e15 else f"{value:#.4g}"
+
+
+def _printable(text: str) -> str:
+    """Escape control characters, so that a file's text cannot drive the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def _write(stream: IO[str], text: Text) -> None:
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    text.plain = text.plain.encode(encoding, "backslashreplace").decode(encoding)
+    Console(file=stream, soft_wrap=True).print(text)

@@ -1,0 +1,40 @@
+"""glassformer demo"""
+
+import shlex
+from pathlib import Path
+
+from glassformer.cli.console import say
+from glassformer.cli.file_flags import NO_FILE_FLAGS
+from glassformer.cli.fit_settings import FitSettings
+from glassformer.cli.outputs import check_output
+
+_FILES = ("houses.csv", "houses.glass", "houses-effects.png", "houses-explanation.png")
+_TARGET = "price"
+
+
+def demo(*, out: Path = Path("glassformer-demo")) -> None:
+    """Fit a model to simulated house sales, and leave it in a folder with its plots.
+
+    Args:
+        out: The folder to write.
+    """
+    from glassformer.cli.demo_data import house_sales
+    from glassformer.cli.fitting.steps import fit_and_describe
+    from glassformer.data.files.writing import write_frame
+    from glassformer.storage.atomic import replacing
+
+    out.mkdir(parents=True, exist_ok=True)
+    paths = data, saved, effects, explanation = [out / name for name in _FILES]
+    for path in paths:
+        check_output(path)
+    write_frame(house_sales(), data)
+    table = NO_FILE_FLAGS.read(data, expected=[_TARGET])
+    model = fit_and_describe(table, _TARGET, FitSettings(method="namformer", n_bags=1))
+    model.save(saved)
+    figures = {effects: model.plot(), explanation: model.plot_explanation(table.take([0]))}
+    for path, figure in figures.items():
+        with replacing(path) as temporary:
+            figure.savefig(temporary, dpi=150)
+    say(f"Wrote to {out}: {', '.join(_FILES)}. Next, try:")
+    command = ["glassformer", "predict", saved, data, "--explain", "--out", out / "predictions.csv"]
+    say("  " + shlex.join(map(str, command)))

@@ -1,0 +1,56 @@
+"""The flags that every command has for reading a file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Group, Parameter
+
+if TYPE_CHECKING:
+    from glassformer.data.names import Name
+    from glassformer.data.table import Table
+
+
+@Parameter(name="*", group=Group("Reading the file", sort_key=9))
+@dataclass(frozen=True, kw_only=True)
+class FileFlags:
+    """
+    Attributes:
+        na: A cell that means missing, such as -200. May be repeated. The model remembers it.
+        no_header: The first row is data. The columns are called x0, x1 and so on.
+        decimal: The decimal mark, "." or ",", where a file does not show it.
+        date_format: How dates are written, such as %d/%m/%Y.
+        sheet: The workbook's sheet, by name. The default is the first.
+    """
+
+    na: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True, json_list=False)] = None
+    no_header: bool | None = None
+    decimal: Annotated[Literal[".", ","] | None, Parameter(show_choices=False)] = None
+    date_format: str | None = None
+    sheet: str | None = None
+
+    def read(self, path: Path, expected: Sequence["Name"]) -> "Table":
+        """``expected`` are names that the header should hold."""
+        from glassformer.data.files.options import FileOptions
+        from glassformer.data.files.reading import read_table
+
+        options = FileOptions(
+            na=tuple(self.na or ()),
+            no_header=bool(self.no_header),
+            decimal=self.decimal,
+            date_format=self.date_format,
+            sheet=self.sheet,
+            expected=tuple(expected),
+        )
+        return read_table(path, options)
+
+
+Columns = Annotated[list[str] | None, Parameter(json_list=False)]
+NO_FILE_FLAGS = FileFlags()
+
+
+def column_names(given: Sequence[str] | None, table: "Table") -> list[str]:
+    """A flag may be repeated, or list several columns with commas."""
+    groups = ([text] if text in table.lookup else text.split(",") for text in given or ())
+    return [name for group in groups for name in group if name]

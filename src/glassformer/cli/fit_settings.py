@@ -1,0 +1,125 @@
+"""The settings of `fit`, from its flags and from a TOML file."""
+
+import tomllib
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar, get_type_hints
+
+from cyclopts import CycloptsError, Group, Parameter, convert
+
+from glassformer.cli.file_flags import Columns, FileFlags
+from glassformer.errors import InputError
+
+_COLUMNS = Parameter(group=Group("Columns", sort_key=1))
+_MODEL = Parameter(group=Group("Model", sort_key=2))
+_RUNNING = Parameter(group=Group("Running", sort_key=3))
+_TOML_ONLY = Parameter(parse=False)
+_LISTS = ("na", "drop", "categorical", "special")
+_TABLES = ("network", "training")
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class FitSettings:
+    """None is a setting that was not given.
+
+    Attributes:
+        target: The column to predict. Required.
+        drop: A column to leave out. May be repeated.
+        categorical: A column of codes, to be read as levels. May be repeated.
+        special: Codes that are not quantities, as COLUMN=-7,-8. May be repeated.
+        sample_weight: The column of row weights.
+        exposure: The column that a total is proportional to, such as years insured.
+        offset: A column to add to the score.
+        groups: A column whose groups stay whole in validation, such as a patient.
+        time: A column along which validation runs forward.
+        method: The default, auto, chooses by the size of the table.
+        task: The default is found from the target.
+        family: A regressor's distribution. The default is gaussian.
+        tweedie_power: The power of the Tweedie family.
+        n_bags: NAMformer: how many networks to average.
+        identify: NAMformer: how the effects are told apart. The default is projection.
+        checkpoint: GAMformer: a file of pretrained weights.
+        device: Where torch runs, such as cpu or cuda.
+        n_jobs: How many threads to use. -1 is one a core.
+        random_state: The seed. The default is 0.
+        verbose: Show a progress bar. It is on by default.
+    """
+
+    target: Annotated[str | None, _COLUMNS] = None
+    drop: Annotated[Columns, _COLUMNS] = None
+    categorical: Annotated[Columns, _COLUMNS] = None
+    special: Annotated[Columns, _COLUMNS] = None
+    sample_weight: Annotated[str | None, _COLUMNS] = None
+    exposure: Annotated[str | None, _COLUMNS] = None
+    offset: Annotated[str | None, _COLUMNS] = None
+    groups: Annotated[str | None, _COLUMNS] = None
+    time: Annotated[str | None, _COLUMNS] = None
+    method: Annotated[Literal["auto", "namformer", "gamformer"] | None, _MODEL] = None
+    task: Annotated[Literal["regression", "classification"] | None, _MODEL] = None
+    family: Annotated[Literal["gaussian", "poisson", "gamma", "tweedie"] | None, _MODEL] = None
+    tweedie_power: Annotated[float | None, _MODEL] = None
+    n_bags: Annotated[int | None, _MODEL] = None
+    identify: Annotated[Literal["projection", "dropout"] | None, _MODEL] = None
+    checkpoint: Annotated[Path | None, _MODEL] = None
+    device: Annotated[str | None, _RUNNING] = None
+    n_jobs: Annotated[int | None, _RUNNING] = None
+    random_state: Annotated[int | None, _RUNNING] = None
+    verbose: Annotated[bool | None, _RUNNING, Parameter(negative="--no-verbose")] = None
+    network: Annotated[dict[str, Any] | None, _TOML_ONLY] = None
+    training: Annotated[dict[str, Any] | None, _TOML_ONLY] = None
+
+    def given(self, *names: str) -> dict[str, Any]:
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+
+NO_SETTINGS = FitSettings()
+Settings = TypeVar("Settings", FitSettings, FileFlags)
+
+
+def with_config(
+    settings: FitSettings, file_flags: FileFlags, path: Path
+) -> tuple[FitSettings, FileFlags]:
+    """Fill in from a TOML file whatever the flags do not give."""
+    config = {key.replace("-", "_"): value for key, value in _read_toml(path).items()}
+    known = [field.name for field in (*fields(settings), *fields(file_flags))]
+    for key in config:
+        if key not in known:
+            raise InputError(f"{path} has no setting {key!r}. It may hold: {', '.join(known)}.")
+    return _filled(settings, config, path), _filled(file_flags, config, path)
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from error
+
+
+def _filled(settings: Settings, config: dict[str, Any], path: Path) -> Settings:
+    changes = {}
+    for name, hint in get_type_hints(type(settings)).items():
+        if name in config and getattr(settings, name) is None:
+            try:
+                changes[name] = _converted(name, hint, config[name])
+            except (CycloptsError, ValueError) as error:
+                raise InputError(f"In {path}, {name} cannot be {config[name]!r}.") from error
+    return replace(settings, **changes)
+
+
+def _converted(name: str, hint: Any, value: Any) -> Any:
+    """Spell the value as its flag would be typed, so that both are checked alike."""
+    if name == "special" and isinstance(value, dict):
+        return [f"{column}={','.join(_words(codes))}" for column, codes in value.items()]
+    if isinstance(value, dict) != (name in _TABLES):
+        raise ValueError(name)
+    if name in _TABLES:
+        return value
+    if name in _LISTS:
+        return _words(value)
+    (word,) = _words(value)
+    return convert(hint, [word])
+
+
+def _words(value: Any) -> list[str]:
+    return [str(item) for item in value] if isinstance(value, list) else [str(value)]

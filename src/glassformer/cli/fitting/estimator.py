@@ -1,0 +1,78 @@
+"""The estimator that the settings ask for."""
+
+import inspect
+from typing import Any
+
+import glassformer
+from glassformer.cli.fit_settings import FitSettings
+from glassformer.cli.fitting.training_rows import TrainingRows
+from glassformer.errors import InputError
+from glassformer.estimators.choice import choose_method
+
+_OWN_SETTINGS = {
+    "namformer": ("n_bags", "identify", "network", "training"),
+    "gamformer": ("checkpoint",),
+}
+_VALIDATION_FOLDS = 5
+_CLASS_NAMES = {"namformer": "NAMformer", "gamformer": "GAMformer"}
+
+
+def settle_method(settings: FitSettings, n_rows: int, n_features: int) -> tuple[str, str | None]:
+    """The method, and the reason for it unless the user named it."""
+    implied = {
+        method: _as_written(next(iter(given)))
+        for method, names in _OWN_SETTINGS.items()
+        if (given := settings.given(*names))
+    }
+    method: str = settings.method or "auto"
+    if method != "auto":
+        reason, cause = None, f"--method {method}"
+    elif implied:
+        method, cause = next(iter(implied.items()))
+        reason = f"{cause} is for this method"
+    else:
+        return choose_method(n_rows, n_features)
+    for other, setting in implied.items():
+        if other != method:
+            raise InputError(f"{setting} is for {_CLASS_NAMES[other]}, and cannot go with {cause}.")
+    return method, reason
+
+
+def build_estimator(
+    method: str, has_classes: bool, rows: TrainingRows, settings: FitSettings
+) -> Any:
+    arguments: dict[str, Any] = {"random_state": 0, "verbose": True, **rows.roles.given()}
+    arguments |= {"categorical": rows.categorical or None, "special": rows.special or None}
+    arguments |= settings.given("device", "n_jobs", "random_state", "verbose", "n_bags", "identify")
+    if settings.family is not None or settings.tweedie_power is not None:
+        arguments["family"] = _family(settings)
+    if method == "gamformer":
+        arguments |= {"checkpoint": settings.checkpoint, "validation_folds": _VALIDATION_FOLDS}
+    if settings.network is not None:
+        arguments["network"] = _from_table(glassformer.Transformer, "network", settings.network)
+    if settings.training is not None:
+        arguments["training"] = _from_table(glassformer.Training, "training", settings.training)
+    name = _CLASS_NAMES[method] + ("Classifier" if has_classes else "Regressor")
+    return getattr(glassformer, name)(**arguments)
+
+
+def _as_written(setting: str) -> str:
+    is_table = setting in ("network", "training")
+    return f"[{setting}]" if is_table else "--" + setting.replace("_", "-")
+
+
+def _family(settings: FitSettings) -> Any:
+    if settings.tweedie_power is None:
+        return settings.family
+    if settings.family not in (None, "tweedie"):
+        raise InputError(f"--tweedie-power cannot go with --family {settings.family}.")
+    return glassformer.Tweedie(settings.tweedie_power)
+
+
+def _from_table(kind: type, table: str, values: dict[str, Any]) -> Any:
+    known = inspect.signature(kind).parameters
+    values = {key.replace("-", "_"): value for key, value in values.items()}
+    for key in values:
+        if key not in known:
+            raise InputError(f"[{table}] has no setting {key!r}. It may hold: {', '.join(known)}.")
+    return kind(**values)

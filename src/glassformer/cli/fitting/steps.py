@@ -1,0 +1,35 @@
+"""From a table to a fitted model, saying what is decided on the way."""
+
+from typing import Any
+
+from glassformer.cli.console import say
+from glassformer.cli.fit_settings import FitSettings
+from glassformer.cli.fitting.advice import point_out_leak, suggest_categorical
+from glassformer.cli.fitting.description import describe_model, describe_schema
+from glassformer.cli.fitting.estimator import build_estimator, settle_method
+from glassformer.cli.fitting.task import settle_task
+from glassformer.cli.fitting.training_rows import training_rows
+from glassformer.data.messages import counted, quote
+from glassformer.data.schema import infer_schema
+from glassformer.data.table import Table
+
+
+def fit_and_describe(table: Table, target: str, settings: FitSettings) -> Any:
+    task = settle_task(table, target, settings)
+    rows = training_rows(table, target, task.has_classes, settings)
+    schema, values = infer_schema(
+        rows.table, categorical=rows.categorical, special=rows.special, roles=rows.roles
+    )
+    method, reason = settle_method(settings, *values.shape)
+    model = build_estimator(method, task.has_classes, rows, settings)
+
+    say(f"{counted(len(values), 'row')}, {counted(len(schema.features), 'feature')}", "bold")
+    describe_schema(schema, rows.dropped)
+    suggest_categorical(schema, values)
+    say(f"Target {quote(rows.target.name)}: {task.description}")
+    say(f"Method: {type(model).__name__}" + (f" ({reason})" if reason else ""))
+
+    model.fit(rows.table, rows.target, sample_weight=rows.weights)
+    describe_model(model)
+    point_out_leak(model)
+    return model

@@ -1,0 +1,61 @@
+"""Whether a target is classes or a quantity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glassformer.cli.file_flags import column_names
+from glassformer.cli.fit_settings import FitSettings
+from glassformer.data.inference import find_quantity
+from glassformer.data.messages import quote
+from glassformer.data.table import Table
+from glassformer.errors import InputError
+
+_MOST_NUMBERED_CLASSES = 20
+_FEWEST_ROWS_A_CLASS = 5
+_THIN_TAIL = 0.25  # of the average count of a value
+
+
+@dataclass(frozen=True)
+class Task:
+    has_classes: bool
+    description: str
+
+
+def settle_task(table: Table, target: str, settings: FitSettings) -> Task:
+    categorical = [table.own_name(name) for name in column_names(settings.categorical, table)]
+    regression_flags = settings.given("family", "tweedie_power", "exposure")
+    if settings.task == "classification" or table.own_name(target) in categorical:
+        if regression_flags or settings.task == "regression":
+            flag = next(iter(regression_flags), "task regression").replace("_", "-")
+            raise InputError(f"--{flag} is for a target that is a quantity, not classes.")
+        return Task(True, "classification")
+    if regression_flags or settings.task == "regression":
+        return Task(False, "regression")
+    return _task_of(table, target)
+
+
+def _task_of(table: Table, target: str) -> Task:
+    found = find_quantity(target, table.column(target), table.notation)
+    if found is None:
+        return Task(True, "classification")
+    kind, parsed = found
+    if kind != "number":
+        raise InputError(f"The target {quote(target)} holds {kind}s, not numbers or classes.")
+    values, counts = np.unique(parsed.values[~np.isnan(parsed.values)], return_counts=True)
+    if not len(values) or (np.trunc(values) != values).any():
+        return Task(False, "regression")
+    if _look_like_classes(values, counts):
+        other = " (for a quantity, use --task regression)" if set(values) != {0, 1} else ""
+        return Task(True, f"classification{other}")
+    hints = ["for counts, use --family poisson"] * bool(values[0] == 0)
+    hints += ["for classes, use --task classification"] * (len(values) <= _MOST_NUMBERED_CLASSES)
+    return Task(False, "regression" + (f" ({'; '.join(hints)})" if hints else ""))
+
+
+def _look_like_classes(values: np.ndarray, counts: np.ndarray) -> bool:
+    """A few whole numbers are classes, unless they thin out at the top as counts and marks do."""
+    if len(values) <= 2:
+        return len(values) == 2 or values[0] in (0, 1)
+    are_few = len(values) <= _MOST_NUMBERED_CLASSES and counts.mean() >= _FEWEST_ROWS_A_CLASS
+    return are_few and counts[-1] >= _THIN_TAIL * counts.mean()

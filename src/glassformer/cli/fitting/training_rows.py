@@ -1,0 +1,79 @@
+"""A file's table, split into what an estimator takes."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from glassformer.cli.file_flags import column_names
+from glassformer.cli.fit_settings import FitSettings
+from glassformer.cli.fitting.counters import row_counters
+from glassformer.cli.target_column import rows_with_target, weights_of
+from glassformer.data.messages import quote
+from glassformer.data.names import Name
+from glassformer.data.roles import Roles
+from glassformer.data.table import Table
+from glassformer.errors import InputError
+
+
+@dataclass(frozen=True)
+class TrainingRows:
+    table: Table
+    target: pd.Series
+    weights: np.ndarray | None
+    roles: Roles
+    categorical: list[Name]
+    special: dict[Name, list[float]]
+    dropped: list[str]
+
+
+def training_rows(
+    table: Table, target: str, has_classes: bool, settings: FitSettings
+) -> TrainingRows:
+    table = replace(table, named=True)
+    roles = settings.given("exposure", "offset", "groups", "time")
+    weight = settings.given("sample_weight")
+    dropped = column_names(settings.drop, table)
+    _check_apart(table, target, roles | weight, dropped)
+    categorical = [table.own_name(name) for name in column_names(settings.categorical, table)]
+    special = _special_codes(settings.special or [], table)
+    in_use = {table.own_name(name) for name in (*roles.values(), *categorical, *special)}
+    not_in_x = [target, *weight.values(), *dropped]
+    counters = row_counters(table.without(not_in_x), in_use)  # before any row is dropped
+    table, y = rows_with_target(table, target, has_classes)
+    X = replace(table.without(not_in_x), left_out=dict.fromkeys(counters, "a row counter"))
+    if not X.names:
+        raise InputError("No column is left to be a feature.")
+    return TrainingRows(
+        table=X,
+        target=y,
+        weights=weights_of(table, settings.sample_weight),
+        roles=Roles(**roles),
+        categorical=[name for name in categorical if name in X.names],
+        special=special,
+        dropped=dropped,
+    )
+
+
+def _check_apart(table: Table, target: str, uses: dict[str, str], dropped: list[str]) -> None:
+    gone = {position for name in dropped for position in table.lookup.positions(name)}
+    for use, name in {"target": target, **uses}.items():
+        flag = "--" + use.replace("_", "-")
+        if table.position(name) in gone:
+            raise InputError(f"Column {quote(name)} is given to both {flag} and --drop.")
+        if use != "target" and table.position(name) == table.position(target):
+            raise InputError(f"Column {quote(name)} is given to both {flag} and --target.")
+
+
+def _special_codes(entries: list[str], table: Table) -> dict[Name, list[float]]:
+    special: dict[Name, list[float]] = {}
+    for entry in entries:
+        name, _, codes = entry.rpartition("=")
+        try:
+            numbers = [float(code) for code in codes.split(",")] if name else []
+        except ValueError:
+            numbers = []
+        if not numbers:
+            raise InputError(f"--special takes COLUMN=-7,-8, not {quote(entry)}.")
+        special.setdefault(table.own_name(name), []).extend(numbers)
+    return special

@@ -1,0 +1,56 @@
+"""A file's target and weights, for `fit` and `evaluate`."""
+
+import numpy as np
+import pandas as pd
+
+from glassformer.cli.console import note
+from glassformer.data.columns import Column, Text, as_text
+from glassformer.data.levels import Level, alike_levels, find_levels
+from glassformer.data.messages import counted, listing, quote
+from glassformer.data.names import Name
+from glassformer.data.notation import Notation
+from glassformer.data.quantities import check_all_read, parse_quantity, with_truth_values
+from glassformer.data.table import Table
+from glassformer.data.targets import role_numbers
+from glassformer.errors import InputError
+
+
+def rows_with_target(table: Table, target: Name, has_classes: bool) -> tuple[Table, pd.Series]:
+    """The rows that have a target, and that target."""
+    name = table.own_name(target)
+    read = _labels if has_classes else _numbers
+    values, present = read(table.column(name), table.notation, name)
+    if not present.any():
+        raise InputError(f"The target {quote(name)} is missing in every row.")
+    if not present.all():
+        note(f"Dropped {counted(int((~present).sum()), 'row')} with no target.")
+        table = table.take(present)
+    return table, pd.Series(values, name=name)
+
+
+def weights_of(table: Table, name: Name | None) -> np.ndarray | None:
+    return None if name is None else role_numbers(table, name)
+
+
+def _numbers(column: Column, notation: Notation, name: Name) -> tuple[np.ndarray, np.ndarray]:
+    parsed = with_truth_values(parse_quantity(column, "number", notation, name), column)
+    check_all_read(parsed, column, "number", name)
+    present = ~np.isnan(parsed.values)
+    return parsed.values[present], present
+
+
+def _labels(column: Column, notation: Notation, name: Name) -> tuple[np.ndarray, np.ndarray]:
+    text = as_text(column)
+    levels, codes = find_levels(text, notation)
+    if levels and isinstance(levels[0], bool):
+        levels = _as_spelled(levels, codes, text)
+    if alike := alike_levels(levels):
+        note(f"These classes differ only in letter case, and are kept apart: {listing(alike)}.")
+    return np.array(levels, dtype=object)[codes[codes >= 0]], codes >= 0
+
+
+def _as_spelled(booleans: list[Level], codes: np.ndarray, text: Text) -> list[Level]:
+    """TRUE in a file comes back as TRUE."""
+    first_rows = np.array([(codes == code).argmax() for code in range(len(booleans))])
+    words = [word.strip() for word in text[first_rows].cells.to_pylist()]
+    return booleans if words == list(map(str, booleans)) else words
