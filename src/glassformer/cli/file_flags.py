@@ -21,7 +21,7 @@ class FileFlags:
         no_header: The first row is data. The columns are called x0, x1 and so on.
         decimal: The decimal mark, "." or ",", where a file does not show it.
         date_format: How dates are written, such as %d/%m/%Y.
-        sheet: The workbook's sheet, by name. The default is the first.
+        sheet: The workbook's sheet, by name. The default is the first with the columns needed.
     """
 
     na: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True, json_list=False)] = None

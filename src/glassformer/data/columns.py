@@ -16,6 +16,7 @@ from glassformer.errors import InputError
 
 _LARGEST_EXACT_INTEGER = 2**53
 _MOST_ROWS_JOINED = 50_000
+_FEW_ROWS = 1000
 _NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
@@ -31,6 +32,10 @@ class Text:
         return len(self.cells)
 
     def __getitem__(self, rows: np.ndarray) -> "Text":
+        if isinstance(self.cells, pa.ChunkedArray) and len(rows) <= _FEW_ROWS:
+            # `take` would first join the chunks.
+            cells = [self.cells[row].as_py() for row in rows.tolist()]
+            return Text(pa.array(cells, self.cells.type), self.declared)
         return Text(one_array(self.cells.take(rows)), self.declared)
 
     @cached_property

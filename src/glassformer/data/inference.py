@@ -93,7 +93,7 @@ def _likely_quantities(text: Text, notation: Notation) -> Iterator[Quantity]:
 
 def _sample(text: Text, notation: Notation) -> set[str]:
     markers = QUANTITY_MARKERS.union(word.lower() for word in notation.na)
-    cells = text.cells.take(np.arange(0, len(text), max(1, len(text) // _SAMPLE_SIZE)))
+    cells = text[np.arange(0, len(text), max(1, len(text) // _SAMPLE_SIZE))].cells
     words = {cell.strip() for cell in cells.to_pylist() if cell}
     if all(word.lower() in markers for word in words):
         words = set(text.distinct[0][: _SAMPLE_SIZE + len(markers)].to_pylist())

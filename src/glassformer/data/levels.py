@@ -21,16 +21,18 @@ _FEWEST_ROWS = 3  # past it, a level needs this many rows to stand alone
 
 _BOOLEANS = {"false": False, "true": True}
 _TRUTH_VALUES = {"false": 0, "true": 1, "no": 0, "yes": 1}
+_PLAIN_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
 _LEADING_ZERO = re.compile(r"0\d+")
 _TWO_CAPITALS = re.compile(r"[A-Z]{2}")
 
 
 def loose_level(word: str) -> Level:
-    """A level without what saving changes: letter case, spacing and a number's spelling."""
+    """A level without what saving changes: case, spacing, curly quotes, a number's spelling."""
     number = plain_number(word)
     if number is not None:
         return number
     folded = " ".join(unicodedata.normalize("NFKC", word).casefold().split())
+    folded = folded.translate(_PLAIN_PUNCTUATION)
     return _TRUTH_VALUES.get(folded, folded)
 
 
@@ -114,7 +116,9 @@ def _typed(words: list[str]) -> dict[str, Level]:
     for word in words:
         number = plain_number(word)
         if number is None or has_leading_zero(word) or _could_be_thousands(word):
-            return {word: unicodedata.normalize("NFC", word) for word in words}
+            return {
+                word: unicodedata.normalize("NFC", word).replace("\u00a0", " ") for word in words
+            }
         numbers[word] = number
     return numbers
 

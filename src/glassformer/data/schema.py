@@ -11,6 +11,7 @@ from glassformer.data.feature import Feature
 from glassformer.data.inference import infer_feature
 from glassformer.data.messages import listing, quote, warn
 from glassformer.data.names import Name, NameIndex
+from glassformer.data.parallel import map_columns
 from glassformer.data.roles import Roles
 from glassformer.data.schema_json import read_fields, write_fields
 from glassformer.data.table import Table
@@ -118,10 +119,13 @@ def infer_schema(
     features: list[Feature] = []
     left_out = dict(table.left_out)
     values = np.empty(table.shape, order="F")
-    for name, column in zip(table.names, table.columns, strict=True):
-        if name in left_out or name in roles.given().values():
-            continue
-        found = infer_feature(name, column, table.notation, name in declared)
+    ruled_out = {*left_out, *roles.given().values()}
+    columns = {n: c for n, c in zip(table.names, table.columns, strict=True) if n not in ruled_out}
+
+    def infer(name: Name) -> tuple[Feature, np.ndarray] | None:
+        return infer_feature(name, columns[name], table.notation, name in declared)
+
+    for name, found in zip(columns, map_columns(infer, columns, table.n_rows), strict=True):
         if found is None:
             left_out[name] = _ID
         else:

@@ -16,7 +16,7 @@ from glassformer.data.spelling.parsed import as_mask
 from glassformer.data.table import Table, positional_names
 from glassformer.errors import InputError
 
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,9 @@ def tidy(header: Header, body: Body) -> Table:
     _report_skipped(body, empty, "empty row")
     _report_skipped(body, repeated, "repeated header")
     data = ~(empty | repeated)
+    _skip_total(body, data)
     if body.padded:
         _report_uneven(body, data)
-    _report_total(body, data)
     table = Table(names, tuple(columns), body.n_rows, header.named)
     table = table if data.all() else table.take(data)
     return table.without(_unnamed_and_empty(table))
@@ -122,12 +122,14 @@ def _report_uneven(body: Body, data: np.ndarray) -> None:
         )
 
 
-def _report_total(body: Body, data: np.ndarray) -> None:
+def _skip_total(body: Body, data: np.ndarray) -> None:
+    """Clear the last row in ``data`` if it alone begins with "Total"."""
     last = np.flatnonzero(data)[-1:]
     first_column = body.columns[0]
     word = (as_text(first_column[last]).cells[0].as_py() or "").strip() if len(last) else ""
-    if _TOTAL.fullmatch(word) and _cells_equal(first_column, word).sum() == 1:
-        warn(f"The last row begins {quote(word)}, and is read as data. Remove it if it is a sum.")
+    if _TOTAL.fullmatch(word) and _cells_equal(first_column, word).sum() == 1 < data.sum():
+        warn(f"Skipped the last row, which begins {quote(word)}, as a row of sums.")
+        data[last] = False
 
 
 def _unnamed_and_empty(table: Table) -> list[Name]:

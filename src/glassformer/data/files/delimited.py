@@ -20,6 +20,7 @@ from glassformer.errors import InputError
 
 _DELIMITERS = [",", ";", "\t", "|"]
 _SAMPLE_BYTES = 20_000
+_BLOCK_BYTES = 2**22
 _LINE_END = re.compile(rb"\r\n|\r|\n")
 _INNER_BLANK_LINE = re.compile(rb"[^\r\n]\r?\n\r?\n[^\r\n]")
 
@@ -45,7 +46,7 @@ def _as_utf8(data: bytes) -> bytes:
         text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
         data = (text or "").encode(errors="replace")
     if b"\0" in data:
-        raise InputError("It is not a table: it is not text, Parquet or a workbook.")
+        raise InputError("It holds NUL bytes, so it is not text. Nor is it Parquet or a workbook.")
     return data.removesuffix(b"\x1a")  # how DOS ends a file
 
 
@@ -85,7 +86,7 @@ def _regular_cells(data: bytes, start: int, delimiter: str, width: int) -> pa.Ta
     try:
         cells = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(data)[start:]),
-            pyarrow.csv.ReadOptions(column_names=names),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
             pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=has_quotes),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),

@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from glassformer.data.files.options import FileOptions
-from glassformer.data.messages import counted, quote, warn
+from glassformer.data.messages import counted, listing, quote, warn
 from glassformer.data.names import Name, loose_name
 from glassformer.data.spelling.dates import could_be_date
-from glassformer.data.spelling.missing import QUANTITY_MARKERS
+from glassformer.data.spelling.missing import MARKERS, QUANTITY_MARKERS
 from glassformer.data.spelling.numbers import could_be_number
 from glassformer.data.table import check_width, positional_names
 from glassformer.errors import InputError
 
 HEAD_ROWS = 100
 _MOST_TITLE_ROWS = 50
+_FEWEST_ROWS_BELOW_UNITS = 5
 
 Row = Sequence[str]
 
@@ -42,6 +43,9 @@ def find_header(head: Sequence[Row], options: FileOptions) -> Header:
             return _no_header(head, at, told=options.no_header)
     _report_titles(head[:at])
     names = tuple(" ".join(cell.split("\n")) or f"Unnamed: {j}" for j, cell in enumerate(head[at]))
+    if _is_units(head[at + 1 :]):
+        warn(f"Skipped the row below the header, as a row of units: {listing(head[at + 1])}.")
+        return Header(names, at + 2)
     return Header(names, at + 1)
 
 
@@ -83,12 +87,25 @@ def _is_data(rows: Sequence[Row]) -> bool:
     for j, cell in enumerate(rows[0]):
         if cell.lower() in QUANTITY_MARKERS:
             continue
-        below = [r[j] for r in rows[1:] if j < len(r) and r[j].lower() not in QUANTITY_MARKERS]
+        below = _below(rows, j)
         if _is_quantity(cell) or cell in below:
             alike = True
         elif below and all(map(_is_quantity, below)):
             return False
     return alike
+
+
+def _is_units(rows: Sequence[Row]) -> bool:
+    """The first row has no number, and only words or dashes above columns that are all numbers."""
+    if len(rows) <= _FEWEST_ROWS_BELOW_UNITS or any(map(_is_quantity, rows[0])):
+        return False
+    written = [j for j, cell in enumerate(rows[0]) if cell.lower() not in MARKERS]
+    columns = [[row[j] for row in rows[1:] if j < len(row) and row[j]] for j in written]
+    return len(written) > 1 and all(cells and all(map(_is_quantity, cells)) for cells in columns)
+
+
+def _below(rows: Sequence[Row], j: int) -> list[str]:
+    return [row[j] for row in rows[1:] if j < len(row) and row[j].lower() not in QUANTITY_MARKERS]
 
 
 def _is_quantity(cell: str) -> bool:

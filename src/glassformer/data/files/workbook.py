@@ -1,6 +1,7 @@
 """One sheet of an Excel workbook."""
 
 import io
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,13 @@ from glassformer.data.files.body import Body, tidy
 from glassformer.data.files.header import HEAD_ROWS, find_header
 from glassformer.data.files.options import FileOptions
 from glassformer.data.messages import listing, one_line, quote, warn
-from glassformer.data.names import NameIndex
+from glassformer.data.names import Name, NameIndex, loose_name
 from glassformer.data.table import Table, check_size
 from glassformer.errors import InputError
 
 
 def read_workbook(data: bytes, options: FileOptions) -> Table:
-    rows = _sheet_rows(data, options.sheet)
+    rows = _sheet_rows(data, options)
     numbers = [n for n, row in enumerate(rows, start=1) if any(cell != "" for cell in row)]
     head = [[cell_text(cell) for cell in rows[n - 1]] for n in numbers[:HEAD_ROWS]]
     header = find_header(head, options)
@@ -25,13 +26,13 @@ def read_workbook(data: bytes, options: FileOptions) -> Table:
     return tidy(header, Body(columns, len(numbers), lambda row: f"row {numbers[row]:,}"))
 
 
-def _sheet_rows(data: bytes, wanted: str | None) -> list[list[Any]]:
+def _sheet_rows(data: bytes, options: FileOptions) -> list[list[Any]]:
     try:
         import python_calamine as calamine
     except ImportError as error:
         raise InputError("Workbooks need: pip install 'glassformer[excel]'") from error
     try:
-        sheet = _choose_sheet(calamine.CalamineWorkbook.from_filelike(io.BytesIO(data)), wanted)
+        sheet = _choose_sheet(calamine.CalamineWorkbook.from_filelike(io.BytesIO(data)), options)
         check_size(sheet.total_height, sheet.total_width)
         return sheet.to_python(skip_empty_area=False)
     except (InputError, KeyboardInterrupt):
@@ -40,17 +41,24 @@ def _sheet_rows(data: bytes, wanted: str | None) -> list[list[Any]]:
         raise InputError(f"It is damaged, or is not a workbook: {one_line(error)}") from error
 
 
-def _choose_sheet(book: Any, wanted: str | None) -> Any:
-    names = book.sheet_names
-    if wanted is not None:
-        return book.get_sheet_by_index(NameIndex(names, "sheet").position(wanted))
+def _choose_sheet(book: Any, options: FileOptions) -> Any:
+    """The sheet asked for, or the first visible one with the most of the expected names."""
+    if options.sheet is not None:
+        return book.get_sheet_by_index(NameIndex(book.sheet_names, "sheet").position(options.sheet))
     shown = [s.name for s in book.sheets_metadata if s.visible == type(s.visible).Visible]
-    sheet = next((s for s in map(book.get_sheet_by_name, shown) if s.height), None)
+    sheets = (sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height)
+    sheet = max(sheets, key=lambda sheet: _count_names(sheet, options.expected), default=None)
     if sheet is None:
         raise InputError("It is empty.")
-    if others := shown[shown.index(sheet.name) + 1 :]:
+    if others := [name for name in shown if name != sheet.name]:
         warn(f"Read the sheet {quote(sheet.name)}. Use --sheet for {listing(others)}.")
     return sheet
+
+
+def _count_names(sheet: Any, expected: Sequence[Name]) -> int:
+    wanted = set(map(loose_name, expected))
+    rows = ({loose_name(cell_text(cell)) for cell in row} for row in sheet.to_python(nrows=20))
+    return max((len(wanted & row) for row in rows), default=0)
 
 
 def _column(cells: tuple[Any, ...]) -> Column:

@@ -13,7 +13,7 @@ from glassformer.data.notation import Notation
 from glassformer.data.spelling.days import ORDERS, possible_days
 from glassformer.data.spelling.durations import DAY, seconds_in
 from glassformer.data.spelling.missing import is_missing_quantity
-from glassformer.data.spelling.parsed import Parsed, cast_or_none
+from glassformer.data.spelling.parsed import Parsed, cast_or_none, matches
 from glassformer.errors import InputError
 
 _DAY_AND_TIME = (
@@ -22,6 +22,7 @@ _DAY_AND_TIME = (
     r" ?(?:Z|UTC|GMT)?(?P<zone>[+-]\d\d(?::?\d\d)?)?)?$"
 )
 _COMPACT_TIME = r"^(\d{8})T(\d\d)(\d\d)(\d\d)"
+_YEAR_2040 = 2_208_988_800
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
@@ -78,7 +79,19 @@ def _read(
     readings = _readings(words)
     if habit is not None and "%" in habit:
         readings = {habit: _in_format(words, habit), **readings}
-    return _choose_reading(words, readings, habit, name)
+    values, habit = _choose_reading(words, readings, habit, name)
+    _report_century(words, values, name)
+    return values, habit
+
+
+def _report_century(words: pa.Array, values: np.ndarray, name: object) -> None:
+    """A year of two digits that lands far ahead may well be a birth in the last century."""
+    far = words.filter(values >= _YEAR_2040)
+    if short := far.filter(~matches(far, r"(?s).*\d{4}.*"))[:1].to_pylist():
+        warn(
+            f"Column {quote(name)} has years of two digits, and {quote(short[0])} is read as in "
+            "the 2000s. If it is not, write the years in full."
+        )
 
 
 def _choose_reading(
@@ -97,7 +110,8 @@ def _choose_reading(
     if chosen is None:
         raise InputError(
             f"{doubt} could have the day or the month first. Say which with --date-format, such "
-            "as %d/%m/%Y or %m/%d/%Y (in Python, convert the column with pandas.to_datetime)."
+            "as %d/%m/%Y or %m/%d/%Y (in Python, use pandas.to_datetime). "
+            "If these are not dates, name the column as categorical."
         )
     warn(f"{doubt} was read as at fit, {_ORDER_NAMES[_order_of(chosen)]}. See --date-format.")
     return values, chosen

@@ -1,0 +1,25 @@
+"""Working on a large table's columns side by side. NumPy and Arrow release the GIL."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import pyarrow as pa
+
+_FEWEST_ROWS = 200_000
+_MOST_THREADS = 8
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def map_columns(
+    work: Callable[[Item], Result], items: Iterable[Item], n_rows: int
+) -> Iterator[Result]:
+    """Like `map`. It uses as many threads as Arrow does, which OMP_NUM_THREADS limits."""
+    n_threads = min(pa.cpu_count(), _MOST_THREADS)
+    if n_rows < _FEWEST_ROWS or n_threads == 1:
+        yield from map(work, items)
+        return
+    with ThreadPoolExecutor(n_threads) as pool:
+        yield from pool.map(work, items)
