@@ -52,7 +52,7 @@ class Axis:
 
     def _locate_between_knots(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         inside = np.minimum(np.maximum(values, self.knots[0]), self.knots[-1])
-        entry = self.knots[1:].searchsorted(inside, side="right")
+        entry = _count_reached(self.knots[1:], inside)
         if self.steps:
             return entry, np.zeros(len(values))
         # Halves, because the gap between two finite numbers can overflow.
@@ -60,3 +60,13 @@ class Axis:
         gaps = np.concatenate([halves[1:] - halves[:-1], [1.0]])
         gaps[gaps == 0] = 1.0
         return entry, (inside / 2 - halves[entry]) / gaps[entry]
+
+
+def _count_reached(knots: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """How many knots each value reaches. For many rows, counting beats a search's branches."""
+    if len(values) < 8192 or len(knots) > 128:
+        return knots.searchsorted(values, side="right")
+    count = np.zeros(len(values), dtype=np.uint8)
+    for knot in knots:
+        count += (values >= knot).view(np.uint8)
+    return count.astype(np.intp)

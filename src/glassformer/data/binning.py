@@ -6,6 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from glassformer.data.axes import Axis
+from glassformer.data.parallel import map_columns
+
+_BLOCK_ROWS = 32_768  # few enough for the temporary arrays to stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,11 @@ def bin_rows(values: np.ndarray, axes: Sequence[Axis]) -> BinnedRows:
     """Place (rows, features) values, as a schema gives them, on one axis a feature."""
     entry = np.empty(values.shape, dtype=np.int32, order="F")
     fraction = np.empty(values.shape, order="F")
-    for feature, axis in enumerate(axes):
-        entry[:, feature], fraction[:, feature] = axis.locate(values[:, feature])
+
+    def place(feature: int) -> None:
+        for start in range(0, len(values), _BLOCK_ROWS):
+            cells = slice(start, start + _BLOCK_ROWS), feature
+            entry[cells], fraction[cells] = axes[feature].locate(values[cells])
+
+    list(map_columns(place, range(len(axes)), len(values)))
     return BinnedRows(tuple(axes), entry, fraction)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from glassformer.data.axes import Axis
+from glassformer.data.parallel import map_columns
 from glassformer.data.schema import Feature
 
 _MAX_TREE_ROWS = 100_000
@@ -16,7 +17,11 @@ def quantile_axes(
     features: Sequence[Feature], values: np.ndarray, n_knots: int = 64
 ) -> tuple[Axis, ...]:
     """An axis a feature, with at most `n_knots` knots that depend on no target or row order."""
-    return tuple(_quantile_axis(f, values[:, j], n_knots) for j, f in enumerate(features))
+
+    def axis(j: int) -> Axis:
+        return _quantile_axis(features[j], values[:, j], n_knots)
+
+    return tuple(map_columns(axis, range(len(features)), len(values)))
 
 
 def add_tree_knots(
@@ -49,7 +54,7 @@ def add_tree_knots(
 def _quantile_axis(feature: Feature, column: np.ndarray, n_knots: int) -> Axis:
     if feature.kind in ("levels", "empty"):
         return Axis(np.empty(0), n_levels=len(feature.levels))
-    distinct, counts = np.unique(column[_is_ordinary(column, feature.special)], return_counts=True)
+    distinct, counts = _tally(column[_is_ordinary(column, feature.special)])
     if len(distinct) == 0:
         distinct = np.zeros(1)
     elif len(distinct) > n_knots:
@@ -57,12 +62,24 @@ def _quantile_axis(feature: Feature, column: np.ndarray, n_knots: int) -> Axis:
     return Axis(distinct, special=feature.special)
 
 
+def _tally(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct numbers and their counts. It sorts in place, where `np.unique` copies."""
+    numbers.sort()
+    is_edge = np.ones(len(numbers) + 1, dtype=bool)
+    np.not_equal(numbers[1:], numbers[:-1], out=is_edge[1:-1])
+    edges = np.flatnonzero(is_edge)
+    return numbers[edges[:-1]], edges[1:] - edges[:-1]
+
+
 def _spread(counts: np.ndarray, n_knots: int) -> np.ndarray:
     """Positions of evenly spaced quantiles among the distinct values, both ends included."""
     # A common value, such as zero, takes one knot's share and leaves the rest to the others.
     capped = counts.astype(float)
     for _ in range(8):
-        np.minimum(capped, capped.sum() / n_knots, out=capped)
+        cap = capped.sum() / n_knots
+        if capped.max() <= cap:
+            break
+        np.minimum(capped, cap, out=capped)
     cumulative = capped.cumsum()
     wanted = (np.arange(1, n_knots - 1) + 1e-6) * (cumulative[-1] / max(n_knots - 1, 1))
     return np.unique(np.concatenate([[0], cumulative.searchsorted(wanted), [len(counts) - 1]]))
