@@ -56,7 +56,7 @@ def tables_state(tables: Tables) -> Arrays:
 
 
 def restore_tables(arrays: Arrays, features: Sequence[Feature]) -> Tables:
-    intercept = require_shape(arrays["intercept"], (arrays["intercept"].size,))
+    intercept = require_shape(arrays["intercept"], (arrays["intercept"].size,)).astype(float)
     mains = tuple(
         Main(axis, require_shape(arrays[f"values/{j}"], (axis.size, len(intercept))))
         for j, axis in enumerate(restore_axes(arrays, features))
