@@ -6,6 +6,7 @@ from glassformer.cli.demo import demo
 from glassformer.cli.evaluate import evaluate
 from glassformer.cli.fit import fit
 from glassformer.cli.predict import predict
+from glassformer.cli.pretrain import pretrain
 
 app = App(
     name="glassformer",
@@ -17,3 +18,4 @@ app.command(demo, sort_key=1)
 app.command(fit, sort_key=2)
 app.command(predict, sort_key=3)
 app.command(evaluate, sort_key=4)
+app.command(pretrain, sort_key=5)

@@ -1,5 +1,6 @@
 """glassformer predict"""
 
+import io
 import sys
 from pathlib import Path
 
@@ -40,6 +41,8 @@ def predict(
     table = read_new_rows(fitted, data, file_flags)
     frame = prediction_frame(fitted, table, column_names(keep, table), explain)
     if out is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
         write_csv(frame, sys.stdout)
     else:
         write_frame(frame, out)

@@ -115,10 +115,11 @@ def cell_text(cell: Any) -> str:
     if isinstance(cell, float | np.floating):
         whole = float(cell).is_integer() and abs(float(cell)) < 1e18
         return str(int(cell)) if whole else str(cell)
-    if isinstance(cell, datetime.datetime | np.datetime64):
-        return pd.Timestamp(cell).isoformat(sep=" ").removesuffix(" 00:00:00")
-    if isinstance(cell, datetime.timedelta | np.timedelta64):
-        return str(pd.Timedelta(cell))
+    with contextlib.suppress(ValueError, OverflowError):  # beyond what pandas can hold
+        if isinstance(cell, datetime.datetime | np.datetime64):
+            return pd.Timestamp(cell).isoformat(sep=" ").removesuffix(" 00:00:00")
+        if isinstance(cell, datetime.timedelta | np.timedelta64):
+            return str(pd.Timedelta(cell))
     return str(cell)
 
 

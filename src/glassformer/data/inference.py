@@ -21,7 +21,7 @@ from glassformer.data.limits import MAX_CELL_LENGTH, MAX_LEVELS
 from glassformer.data.messages import listing, quote, warn
 from glassformer.data.names import Name
 from glassformer.data.notation import Notation
-from glassformer.data.quantities import Quantity, held_quantity, parse_quantity
+from glassformer.data.quantities import Quantity, first_unread, held_quantity, parse_quantity
 from glassformer.data.spelling.dates import could_be_date, is_in_format
 from glassformer.data.spelling.missing import QUANTITY_MARKERS
 from glassformer.data.spelling.numbers import could_be_number
@@ -29,6 +29,9 @@ from glassformer.data.spelling.parsed import Parsed
 from glassformer.errors import InputError
 
 _SAMPLE_SIZE = 32
+_FEWEST_VALUES_BESIDE_TEXT = 10
+_MOST_STRAY_WORDS = 2
+_MOST_STRAY_SHARE = 0.05
 _ID_SHARE = 0.95  # of an ID's rows hold a value of their own
 _ID_FEWEST_ROWS = 10
 _ID_NAME = re.compile(
@@ -71,7 +74,7 @@ def find_quantity(name: Name, column: Column, notation: Notation) -> tuple[Quant
         return None
     for kind in _likely_quantities(column, notation):
         parsed = parse_quantity(column, kind, notation, name)
-        if _is_read_well(parsed, column):
+        if _is_read_well(parsed, column, kind, name):
             return (
                 None if kind == "number" and _holds_padded_codes(column, parsed) else (kind, parsed)
             )
@@ -100,14 +103,22 @@ def _sample(text: Text, notation: Notation) -> set[str]:
     return {word for word in words if word.lower() not in markers}
 
 
-def _is_read_well(parsed: Parsed, text: Text) -> bool:
+def _is_read_well(parsed: Parsed, text: Text, kind: Quantity, name: Name) -> bool:
     """Many different values may have a little other text among them. 0, 1, 2, 3+ are levels."""
-    read = parsed.values[~np.isnan(parsed.values)] if parsed.unread.any() else None
-    if read is None:
+    if not parsed.unread.any():
         return not np.isnan(parsed.values).all() or not _has_words(text)
-    stray_words = len(np.unique(text.distinct[1][parsed.unread]))
+    read = parsed.values[~np.isnan(parsed.values)]
     stray_share = parsed.unread.sum() / (parsed.unread.sum() + len(read))
-    return len(pd.unique(read)) >= 10 and stray_share <= (0.5 if stray_words <= 2 else 0.05)
+    if len(pd.unique(read)) < _FEWEST_VALUES_BESIDE_TEXT or stray_share > 0.5:
+        return False
+    stray_words = len(np.unique(text.distinct[1][parsed.unread]))
+    if stray_words <= _MOST_STRAY_WORDS or stray_share <= _MOST_STRAY_SHARE:
+        return True
+    warn(
+        f"Column {quote(name)} is mostly {kind}s, but is taken as text: {stray_share:.0%} of it "
+        f"is not, such as {first_unread(parsed, text)}. If that means missing, use --na."
+    )
+    return False
 
 
 def _has_words(text: Text) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from glassformer.data.columns import Text, cell_text
 from glassformer.data.notation import Notation
-from glassformer.data.spelling.missing import DASHES, MARKERS
+from glassformer.data.spelling.missing import DASHES, is_missing_level
 from glassformer.data.spelling.numbers import plain_number
 
 Level = str | int | float | bool
@@ -42,7 +42,7 @@ def has_leading_zero(word: str) -> bool:
 
 def missing_words(words: Sequence[str], notation: Notation) -> set[str]:
     """The words that mean missing in a column of levels."""
-    usual = {word for word in words if word.lower() in MARKERS}
+    usual = {word for word in words if is_missing_level(word)}
     if "NA" in usual and _are_region_codes(set(words) - usual):
         usual.remove("NA")
     return usual | _marked_by_user(words, notation)
@@ -94,16 +94,16 @@ class LevelIndex:
             self._loose[key] = code if self._loose.get(key, code) == code else UNSEEN
 
     def code(self, word: str) -> int:
-        exact = self._exact.get(word)
+        exact = self._exact.get(word, self._exact.get(_canonical(word)))
         return self._loose.get(loose_level(word), UNSEEN) if exact is None else exact
 
     def codes(self, words: Sequence[str], notation: Notation, has_missing: bool) -> np.ndarray:
         """A code for each word: NaN if it is missing, UNSEEN if it is no known level."""
-        markers = MARKERS | DASHES if has_missing else MARKERS
         marked = _marked_by_user(words, notation)
         codes = np.array([self.code(word) for word in words], dtype=np.float64)
         for at, word in enumerate(words):
-            if word in marked or (codes[at] == UNSEEN and word.lower() in markers):
+            is_marker = is_missing_level(word) or (has_missing and word in DASHES)
+            if word in marked or (is_marker and word not in self._exact):
                 codes[at] = np.nan
         return codes
 
@@ -116,11 +116,14 @@ def _typed(words: list[str]) -> dict[str, Level]:
     for word in words:
         number = plain_number(word)
         if number is None or has_leading_zero(word) or _could_be_thousands(word):
-            return {
-                word: unicodedata.normalize("NFC", word).replace("\u00a0", " ") for word in words
-            }
+            return {word: _canonical(word) for word in words}
         numbers[word] = number
     return numbers
+
+
+def _canonical(word: str) -> str:
+    """One form for text that looks the same."""
+    return unicodedata.normalize("NFC", word).replace("\u00a0", " ")
 
 
 def _could_be_thousands(word: str) -> bool:

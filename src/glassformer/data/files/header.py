@@ -88,10 +88,9 @@ def _is_data(rows: Sequence[Row]) -> bool:
         if cell.lower() in QUANTITY_MARKERS:
             continue
         below = _below(rows, j)
-        if _is_quantity(cell) or cell in below:
-            alike = True
-        elif below and all(map(_is_quantity, below)):
+        if not _is_quantity(cell) and 2 * sum(map(_is_quantity, below)) > len(below):
             return False
+        alike = alike or _is_quantity(cell) or cell in below
     return alike
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
+from glassformer.data.columns import cell_text
 from glassformer.data.files.decimal_mark import find_decimal_mark
 from glassformer.data.files.delimited import read_delimited
 from glassformer.data.files.options import FileOptions
@@ -34,7 +35,7 @@ def read_table(path: str | os.PathLike[str], options: FileOptions = _NO_OPTIONS)
     except InputError as error:
         raise InputError(f"Cannot read {path}. {error}") from error
     decimal = options.decimal or find_decimal_mark(table, delimiter)
-    notation = Notation(decimal, options.na, options.date_format)
+    notation = Notation(decimal, tuple(map(cell_text, options.na)), options.date_format)
     return replace(table, notation=notation, header=table.names)
 
 

@@ -38,7 +38,9 @@ def _sheet_rows(data: bytes, options: FileOptions) -> list[list[Any]]:
     except (InputError, KeyboardInterrupt):
         raise
     except BaseException as error:  # a panic in calamine's Rust code is no Exception
-        raise InputError(f"It is damaged, or is not a workbook: {one_line(error)}") from error
+        raise InputError(
+            f"It is a damaged workbook, or an archive to unzip first: {one_line(error)}"
+        ) from error
 
 
 def _choose_sheet(book: Any, options: FileOptions) -> Any:

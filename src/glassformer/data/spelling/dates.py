@@ -71,17 +71,36 @@ def _read(
     words: pa.Array, date_format: str | None, habit: str | None, name: object
 ) -> tuple[np.ndarray, str | None]:
     if date_format is not None:
-        values = _in_format(words, date_format)
-        if np.isnan(values).any():
-            readings = _readings(words)
-            values = np.where(np.isnan(values), readings[_order_of(date_format)], values)
-        return values, date_format
+        return _read_as_told(words, date_format, name), date_format
     readings = _readings(words)
     if habit is not None and "%" in habit:
         readings = {habit: _in_format(words, habit), **readings}
     values, habit = _choose_reading(words, readings, habit, name)
     _report_century(words, values, name)
     return values, habit
+
+
+def _read_as_told(words: pa.Array, date_format: str, name: object) -> np.ndarray:
+    """Other spellings are read too, as long as they have the format's order."""
+    values = _in_format(words, date_format)
+    if not np.isnan(values).any():
+        return values
+    readings = _readings(words)
+    values = np.where(np.isnan(values), readings[_order_of(date_format)], values)
+    if (word := _in_another_order(words, values, readings)) is not None:
+        raise InputError(
+            f"Column {quote(name)} has the date {quote(word)}, "
+            f"which does not fit --date-format {quote(date_format)}."
+        )
+    return values
+
+
+def _in_another_order(
+    words: pa.Array, values: np.ndarray, readings: dict[str, np.ndarray]
+) -> str | None:
+    """A word that went unread, but is a date with its day and month the other way round."""
+    other = np.isnan(values) & ~(np.isnan(readings["dmy"]) & np.isnan(readings["mdy"]))
+    return words[int(other.argmax())].as_py() if other.any() else None
 
 
 def _report_century(words: pa.Array, values: np.ndarray, name: object) -> None:
@@ -103,8 +122,8 @@ def _choose_reading(
     chosen = next((key for key in best if habit and key in (habit, _order_of(habit))), None)
     values = readings[chosen or best[0]]
     differs = np.any([~np.isclose(values, readings[key], 0, 0, True) for key in best], axis=0)
+    _check_one_order(words, values, readings, name)
     if not differs.any():
-        _check_one_order(words, values, readings, name)
         return values, (best[0] if len(best) == 1 else None)
     doubt = f"Column {quote(name)} is ambiguous: {quote(words[int(differs.argmax())].as_py())}"
     if chosen is None:
@@ -121,12 +140,11 @@ def _check_one_order(
     words: pa.Array, values: np.ndarray, readings: dict[str, np.ndarray], name: object
 ) -> None:
     """If some dates need the day first and others the month, none of them can be trusted."""
-    other = np.isnan(values) & ~(np.isnan(readings["dmy"]) & np.isnan(readings["mdy"]))
-    if other.any():
+    if (word := _in_another_order(words, values, readings)) is not None:
         raise InputError(
             f"Column {quote(name)} mixes dates that have the day first with dates that have the "
-            f"month first, such as {quote(words[int(other.argmax())].as_py())}. "
-            "Write them one way, or say which is right with --date-format."
+            f"month first, such as {quote(word)}. Write them one way. "
+            "If these are not dates, name the column as categorical."
         )
 
 

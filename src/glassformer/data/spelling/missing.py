@@ -18,6 +18,13 @@ DASHES = frozenset({"-", "--", "---", "–", "—", "."})
 QUANTITY_MARKERS = MARKERS | DASHES | {"none", "nil", "missing", "..", "-nan"}
 
 
+_NAMES = frozenset({"Na", "Nan", "Nat"})  # sodium, a province and a person
+
+
+def is_missing_level(word: str) -> bool:
+    return word.lower() in MARKERS and word not in _NAMES
+
+
 def is_missing_quantity(words: pa.Array, na: tuple[str, ...]) -> np.ndarray:
     """Which trimmed words stand for a missing number or date."""
     markers = pa.array([*QUANTITY_MARKERS, *(word.strip().lower() for word in na)], words.type)

@@ -106,14 +106,14 @@ def _choose_reading(
 
 
 def _without_symbols(words: pa.Array) -> pa.Array:
-    """Drop a currency, and write a minus as ``-`` in front and per cent as an exponent."""
+    """Drop a currency, and write a minus as ``-`` in front."""
     gap = f"[{_SPACES}]*"
     for pattern, replacement in (
         ("[−–]", "-"),
         (r"^\((.*)\)$", r"-\1"),
         (f"^([+-]?){gap}{_CURRENCY}{gap}|{gap}{_CURRENCY}$", r"\1"),
         (r"^\((.*)\)$|^([\d.,]+)-$", r"-\1\2"),
-        (f"{gap}%$", "e-2"),
+        (f"[{_SPACES}]+%$", "%"),
     ):
         if pc.any(pc.match_substring_regex(words, pattern)).as_py():
             words = pc.replace_substring_regex(words, pattern, replacement)
@@ -122,12 +122,14 @@ def _without_symbols(words: pa.Array) -> pa.Array:
 
 def _read(words: pa.Array, mark: str, group: str) -> np.ndarray:
     separator = f"[{group}'’{_SPACES}]"
-    whole = rf"\d+|[1-9]\d{{0,2}}(?:{separator}\d{{3}})+"
+    thousands = rf"[1-9]\d{{0,2}}(?:{separator}\d{{3}})+"
     if group == ",":
-        whole += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # lakh and crore
-    digits = rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
-    valid = matches(words, f"[+-]?(?:{digits}|(?i:inf|infinity))")
-    plain = pc.replace_substring_regex(words.filter(valid), separator, "")
+        thousands += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # lakh and crore
+    grouped = rf"(?:{thousands})(?:[{mark}]\d*)?%?"
+    plain = rf"(?:\d+(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+|%)?"
+    valid = matches(words, f"[+-]?(?:{grouped}|{plain}|(?i:inf|infinity))")
+    digits = pc.replace_substring_regex(words.filter(valid), separator, "")
+    digits = pc.replace_substring(pc.replace_substring(digits, mark, "."), "%", "e-2")
     values = np.full(len(words), np.nan)
-    values[valid] = pc.replace_substring(plain, mark, ".").cast(pa.float64()).to_numpy()
+    values[valid] = digits.cast(pa.float64()).to_numpy()
     return values
