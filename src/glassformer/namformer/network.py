@@ -57,7 +57,7 @@ class Network(nn.Module):
         """(rows, features): the last layer's attention from CLS, averaged over its heads."""
 
         def to_features(entry: Tensor, fraction: Tensor) -> Tensor:
-            attention = self.encoder(self.embeddings(entry, fraction))[1].mean(dim=(1, 2))[:, 1:]
+            attention = self.encoder(self.embeddings(entry, fraction))[1].mean(dim=1)[:, 1:]
             return attention / attention.sum(dim=1, keepdim=True)
 
         return self._in_chunks(to_features, rows)

@@ -67,18 +67,20 @@ class Transformer(BaseEstimator):
 
 @dataclass(repr=False, kw_only=True)
 class Training(BaseEstimator):
-    """How each of NAMformer's networks is trained, with AdamW.
+    """How each of NAMformer's networks is trained.
 
     Parameters
     ----------
-    learning_rate : float, default=3e-3
+    optimizer : {"muon", "adamw"}, default="muon"
+        Muon trains the transformer's matrices, and leaves the other weights to AdamW.
+    learning_rate : float, default=5e-3
     weight_decay : float, default=1e-5
     batch_size : int or "auto", default="auto"
         "auto" grows with the table, from 32 to 1,024 rows.
     max_epochs : int, default=200
-    patience : int, default=10
+    patience : int, default=8
         Stop after this many epochs without a better validation loss, and keep the best weights.
-    decay_patience, decay_factor : int and float, default=4 and 0.5
+    decay_patience, decay_factor : int and float, default=3 and 0.5
         Multiply the learning rate by the factor after this many epochs without one.
     averaging_epochs : float, default=2
         The weights are averaged over about this many epochs. 0 turns that off.
@@ -89,12 +91,13 @@ class Training(BaseEstimator):
         with `identify="dropout"`.
     """
 
-    learning_rate: float = 3e-3
+    optimizer: Literal["muon", "adamw"] = "muon"
+    learning_rate: float = 5e-3
     weight_decay: float = 1e-5
     batch_size: int | Literal["auto"] = "auto"
     max_epochs: int = 200
-    patience: int = 10
-    decay_patience: int = 4
+    patience: int = 8
+    decay_patience: int = 3
     decay_factor: float = 0.5
     averaging_epochs: float = 2.0
     validation_fraction: float = 0.15
@@ -104,6 +107,7 @@ class Training(BaseEstimator):
     def paper(cls) -> "Training":
         """The training of the paper's simulation."""
         return cls(
+            optimizer="adamw",
             learning_rate=1e-3,
             batch_size=128,
             patience=20,
@@ -140,6 +144,7 @@ def check_transformer(network: object) -> Transformer:
 def check_training(training: object) -> Training:
     if not isinstance(training, Training):
         raise InputError(f"`training` must be a Training(...), not {training!r}.")
+    check_choice("optimizer", training.optimizer, ("muon", "adamw"))
     check_number("learning_rate", training.learning_rate, zero=False)
     for name in ("weight_decay", "averaging_epochs"):
         check_number(name, getattr(training, name), zero=True)

@@ -11,6 +11,7 @@ from glassformer.data.splits import Split
 from glassformer.errors import InputError
 from glassformer.families.objective import Objective
 from glassformer.namformer.network import Network
+from glassformer.namformer.optimiser import Optimiser
 from glassformer.namformer.settings import Training
 from glassformer.progress import Report
 
@@ -60,9 +61,7 @@ class _Trainer:
         self._network, self._objective, self._settings = network.train(), objective, settings
         self._inputs = network.inputs(rows)
         self._live, self._averaged = list(network.parameters()), list(self.average.parameters())
-        self._optimiser = torch.optim.AdamW(
-            self._live, settings.learning_rate, weight_decay=settings.weight_decay, fused=True
-        )
+        self._optimiser = Optimiser(network, settings)
         self._n_batches = ceil(len(rows) / _batch_size(settings, len(rows)))
         self._gradient_scale = self._n_batches / objective.curvature(0.0).sum()
         self._steps = 0
@@ -73,7 +72,7 @@ class _Trainer:
             self._update_average()
 
     def slow_down(self) -> None:
-        self._optimiser.param_groups[0]["lr"] *= self._settings.decay_factor
+        self._optimiser.learning_rate *= self._settings.decay_factor
 
     def _step(self, batch: torch.Tensor) -> None:
         """The family supplies the loss's gradient, so no loss is written a second time in torch."""
@@ -82,7 +81,6 @@ class _Trainer:
         gradient = self._objective.take(batch.numpy()).gradient(
             score.detach().cpu().double().numpy()
         )
-        self._optimiser.zero_grad()
         score.backward(
             torch.from_numpy((gradient * self._gradient_scale).clip(-1e3, 1e3)).to(score)
         )
@@ -98,4 +96,4 @@ class _Trainer:
 def _batch_size(settings: Training, n_rows: int) -> int:
     if settings.batch_size != "auto":
         return settings.batch_size
-    return int(np.clip(2 * np.sqrt(n_rows), 32, 1024))
+    return int(np.clip(3 * np.sqrt(n_rows), 32, 1024))

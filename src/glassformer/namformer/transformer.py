@@ -15,56 +15,79 @@ _ACTIVATIONS = {
 }
 
 
+# Up to here plain products beat torch's fused attention on a CPU, and their memory is small.
+_MAX_PLAIN_TOKENS = 64
+
+
 class Encoder(nn.Module):
     def __init__(self, settings: Transformer) -> None:
         super().__init__()
         self.cls = nn.Parameter(torch.randn(settings.width) * settings.width**-0.5)
-        self.layers = nn.ModuleList(
-            _Layer(settings, is_first=k == 0, is_last=k == settings.n_layers - 1)
-            for k in range(settings.n_layers)
+        self.layers = nn.Sequential(
+            *(_FullLayer(settings, is_first=k == 0) for k in range(settings.n_layers - 1))
         )
+        self.last = _ClsLayer(settings, is_first=settings.n_layers == 1)
         self.norm = nn.LayerNorm(settings.width)
 
     def forward(self, embeddings: Tensor) -> tuple[Tensor, Tensor]:
-        """From (rows, features, width): the CLS token, and its last attention to each token."""
+        """From (rows, features, width): the CLS token, and its (rows, heads, tokens) attention."""
         tokens = torch.cat([self.cls.expand(len(embeddings), 1, -1), embeddings], dim=1)
-        for layer in self.layers:
-            tokens, attention = layer(tokens)
-        return self.norm(tokens[:, 0]), attention
+        cls, attention = self.last(self.layers(tokens))
+        return self.norm(cls), attention
 
 
 class _Layer(nn.Module):
-    """Pre-norm. The last layer needs only the CLS query; the first keeps the inputs' scale."""
+    """Pre-norm, except that the first layer keeps the embeddings' scale."""
 
-    def __init__(self, settings: Transformer, *, is_first: bool, is_last: bool) -> None:
+    def __init__(self, settings: Transformer, *, is_first: bool) -> None:
         super().__init__()
-        width = settings.width
-        self.is_last, self.n_heads = is_last, settings.n_heads
-        self.attention_dropout = settings.attention_dropout
+        width, hidden = settings.width, 3 * settings.width // 2
+        self.n_heads, self.scale = settings.n_heads, (width // settings.n_heads) ** -0.5
         self.norm = nn.Identity() if is_first else nn.LayerNorm(width)
-        self.query, self.key, self.value, self.merge = (nn.Linear(width, width) for _ in range(4))
+        self.query, self.merge = nn.Linear(width, width), nn.Linear(width, width)
+        self.key, self.value = (nn.Linear(width, width, bias=False) for _ in range(2))
+        self.dropout = nn.Dropout(settings.attention_dropout)
         self.feedforward = nn.Sequential(
             nn.LayerNorm(width),
-            hidden_layer(width, 3 * width // 2, settings.activation, settings.feedforward_dropout),
-            nn.Linear(3 * width // 2, width),
+            hidden_layer(width, hidden, settings.activation, settings.feedforward_dropout),
+            nn.Linear(hidden, width),
         )
 
-    def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor | None]:
-        normed, attention = self.norm(tokens), None
-        key, value = self._by_head(self.key(normed)), self._by_head(self.value(normed))
-        dropout = self.attention_dropout if self.training else 0.0
-        if self.is_last:
-            tokens, query = tokens[:, :1], self._by_head(self.query(normed[:, :1]))
-            attention = ((query * key.shape[-1] ** -0.5) @ key.transpose(2, 3)).softmax(dim=-1)
-            mixed = functional.dropout(attention, dropout) @ value
-        else:
-            query = self._by_head(self.query(normed))
-            mixed = functional.scaled_dot_product_attention(query, key, value, dropout_p=dropout)
-        tokens = tokens + self.merge(mixed.transpose(1, 2).flatten(2))
-        return tokens + self.feedforward(tokens), attention
+    def _update(self, tokens: Tensor, mixed: Tensor) -> Tensor:
+        tokens = tokens + self.merge(mixed)
+        return tokens + self.feedforward(tokens)
 
-    def _by_head(self, tokens: Tensor) -> Tensor:
-        return tokens.unflatten(2, (self.n_heads, -1)).transpose(1, 2)
+
+class _FullLayer(_Layer):
+    def forward(self, tokens: Tensor) -> Tensor:
+        normed = self.norm(tokens)
+        query, key, value = (
+            project(normed).unflatten(2, (self.n_heads, -1)).transpose(1, 2).contiguous()
+            for project in (self.query, self.key, self.value)
+        )
+        if tokens.shape[1] <= _MAX_PLAIN_TOKENS:
+            mixed = self.dropout(((query * self.scale) @ key.mT).softmax(dim=-1)) @ value
+        else:
+            dropout = self.dropout.p * self.training
+            mixed = functional.scaled_dot_product_attention(query, key, value, dropout_p=dropout)
+        return self._update(tokens, mixed.transpose(1, 2).flatten(2))
+
+
+class _ClsLayer(_Layer):
+    """The same layer, for the CLS token alone.
+
+    With one query, the key and value projections can be applied once a row, not once a token.
+    """
+
+    def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        normed = self.norm(tokens)
+        key, value = (x.weight.unflatten(0, (self.n_heads, -1)) for x in (self.key, self.value))
+        query = (self.query(normed[:, 0]) * self.scale).unflatten(1, (self.n_heads, -1))
+        attention = (torch.einsum("rhd,hdw->rhw", query, key).contiguous() @ normed.mT).softmax(
+            dim=-1
+        )
+        mixed = torch.einsum("rhw,hdw->rhd", self.dropout(attention) @ normed, value)
+        return self._update(tokens[:, 0], mixed.flatten(1)), attention
 
 
 class _GatedLayer(nn.Module):

@@ -1,0 +1,57 @@
+"""AdamW, with Muon in its place for the transformer's matrices if the settings ask for it."""
+
+from collections import defaultdict
+
+import torch
+from torch import Tensor
+
+from glassformer.namformer.network import Network
+from glassformer.namformer.settings import Training
+
+_MOMENTUM = 0.95
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+# The root mean square of an AdamW step, so that one learning rate serves both.
+_STEP_SIZE = 0.2
+
+
+class Optimiser:
+    """torch's own Muon takes one matrix at a time in bfloat16, which is slow on a CPU."""
+
+    def __init__(self, network: Network, settings: Training) -> None:
+        self.learning_rate, self._weight_decay = settings.learning_rate, settings.weight_decay
+        by_shape, others = defaultdict(list), []
+        for name, parameter in network.named_parameters():
+            if settings.optimizer == "muon" and name.startswith("encoder") and parameter.ndim == 2:
+                by_shape[parameter.shape].append(parameter)
+            else:
+                others.append(parameter)
+        self._adamw = torch.optim.AdamW(others, weight_decay=settings.weight_decay, fused=True)
+        self._stacks = [(group, torch.stack(group).detach() * 0) for group in by_shape.values()]
+        self._parameters = list(network.parameters())
+
+    @torch.no_grad()
+    def step(self) -> None:
+        """Apply the gradients, and clear them."""
+        self._adamw.param_groups[0]["lr"] = self.learning_rate
+        self._adamw.step()
+        for matrices, momentum in self._stacks:
+            gradient = torch.stack([matrix.grad for matrix in matrices])
+            momentum.lerp_(gradient, 1 - _MOMENTUM)
+            direction = _orthogonalise(gradient.lerp_(momentum, _MOMENTUM))
+            size = self.learning_rate * _STEP_SIZE * max(matrices[0].shape) ** 0.5
+            torch._foreach_mul_(matrices, 1 - self.learning_rate * self._weight_decay)
+            torch._foreach_add_(matrices, direction.unbind(), alpha=-size)
+        for parameter in self._parameters:
+            parameter.grad = None
+
+
+def _orthogonalise(matrices: Tensor) -> Tensor:
+    """Bring every singular value of each matrix in a stack near one."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonalise(matrices.mT).mT
+    a, b, c = _NEWTON_SCHULZ
+    matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    for _ in range(5):
+        gram = matrices @ matrices.mT
+        matrices = matrices.baddbmm(gram.baddbmm(gram, gram, beta=b, alpha=c), matrices, beta=a)
+    return matrices
