@@ -18,11 +18,12 @@ _MAX_DEVIATIONS = 30.0
 _DENSITY_WINDOW = 3
 
 
-def build_atoms(axes: Sequence[Axis], mass: np.ndarray) -> np.ndarray:
+def build_atoms(axes: Sequence[Axis], mass: np.ndarray, pile: np.ndarray) -> np.ndarray:
     """(features, entries, atoms): the trends, then all steps, all bends and all spikes.
 
-    `mass` is the (features, entries) weight of rows. Each trend has unit variance over the
-    rows, and so have a feature's steps, and its bends, taken together.
+    `mass` is the (features, entries) weight of rows, and `pile` the part of it that sits exactly
+    on the entry. Each trend has unit variance over the rows, and so have a feature's steps, and
+    its bends, taken together.
     """
     size = mass.shape[1]
     n_knots = np.array([len(axis.knots) for axis in axes])
@@ -43,7 +44,8 @@ def build_atoms(axes: Sequence[Axis], mass: np.ndarray) -> np.ndarray:
     bends = _detrend(np.abs(position - position.transpose(0, 2, 1)), position, share)
     bends *= has_step & (entries > 0)
     smooth = [scales, _unit(parabola, share)] + [_unit(a, share, True) for a in (steps, bends)]
-    spikes = np.eye(size) * (mass > 0)[:, None, :]
+    # Only a value that many rows share can mean something of its own.
+    spikes = np.eye(size) * (2 * pile / (mass + 1e-300) - 0.7).clip(0, 1)[:, None, :]
     return np.concatenate([np.concatenate(smooth, axis=2) * is_knot[..., None], spikes], axis=2)
 
 

@@ -11,7 +11,7 @@ from glassformer.data.axes import Axis
 from glassformer.data.binning import BinnedRows
 
 # Padding up to this many entries costs less than the overhead of one more block.
-_CHEAP_PADDING = 200
+_CHEAP_PADDING = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,8 @@ class Block:
     span: slice
     mass: np.ndarray
     """(features, entries): the weight of the rows at each entry."""
+    pile: np.ndarray
+    """The part of `mass` from rows that sit exactly on the entry."""
 
     def view(self, flat: np.ndarray) -> np.ndarray:
         """This block's part of a flat array, with features and entries as the first two axes."""
@@ -30,7 +32,7 @@ class Block:
 
     @cached_property
     def atoms(self) -> np.ndarray:
-        return build_atoms(self.axes, self.mass)
+        return build_atoms(self.axes, self.mass, self.pile)
 
     @cached_property
     def is_knot(self) -> np.ndarray:
@@ -55,11 +57,11 @@ class Basis:
             self.starts[group] = start + width * np.arange(len(group))
         self.design = self.design_for(rows)
         self.transposed = self.design.T
-        mass = self.transposed @ weight
-        self.blocks = [
-            Block(g, tuple(rows.axes[j] for j in g), slice(a, b), mass[a:b].reshape(len(g), -1))
-            for g, a, b in zip(groups, ends[:-1], ends[1:], strict=True)
-        ]
+        mass, pile = self.transposed @ weight, self._by_entry(rows.fraction == 0) @ weight
+        self.blocks = []
+        for group, span in zip(groups, map(slice, ends[:-1], ends[1:]), strict=True):
+            weights = (flat[span].reshape(len(group), -1) for flat in (mass, pile))
+            self.blocks.append(Block(group, tuple(rows.axes[j] for j in group), span, *weights))
 
     def design_for(self, rows: BinnedRows) -> sparse.csr_array:
         """The (rows, size) matrix that turns coefficients into scores."""
@@ -77,14 +79,13 @@ class Basis:
     @cached_property
     def _overlap(self) -> sparse.csc_array:
         """(size, rows): the product of a row's shares in an entry and in the next one."""
-        fraction = self.rows.fraction
-        n_rows, n_features = fraction.shape
-        parts = (
-            (fraction * (1 - fraction)).ravel(),
-            (self.rows.entry + self.starts).ravel(),
-            np.arange(n_rows + 1) * n_features,
-        )
-        return sparse.csc_array(parts, (self.size, n_rows))
+        return self._by_entry(self.rows.fraction * (1 - self.rows.fraction))
+
+    def _by_entry(self, cells: np.ndarray) -> sparse.csc_array:
+        """(size, rows), with each of the (rows, features) cells at its entry."""
+        n_rows, n_features = cells.shape
+        entries, pointers = self.rows.entry + self.starts, np.arange(n_rows + 1) * n_features
+        return sparse.csc_array((cells.ravel(), entries.ravel(), pointers), (self.size, n_rows))
 
     def own_curvatures(self, curvature: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         """Each feature's curvature, with the intercept free to move and the other features fixed.
