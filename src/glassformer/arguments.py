@@ -23,6 +23,13 @@ def check_count(name: str, value: object, least: int, most: float = inf) -> None
         raise InputError(f"`{name}` must be a whole number {span}, not {value!r}.")
 
 
+def check_n_jobs(n_jobs: object) -> None:
+    if n_jobs is not None:
+        check_count("n_jobs", n_jobs, -1024, 1024)
+    if n_jobs == 0:
+        raise InputError("`n_jobs` cannot be 0. Use -1 for every core.")
+
+
 def check_number(name: str, value: object, *, zero: bool, below: float = inf) -> None:
     """A number above zero, or zero too if `zero`, and under `below`."""
     if not isinstance(value, Real) or not 0 <= float(value) < below or (value == 0 and not zero):

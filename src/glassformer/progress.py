@@ -1,7 +1,10 @@
 """A progress bar on standard error, for work that takes a while."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+_LONGEST_SILENCE = 60
 
 Report = Callable[[float, str], None]
 """Takes the fraction of the work that is done, and a few words on where it stands."""
@@ -13,7 +16,7 @@ def stay_quiet(fraction: float, status: str) -> None:
 
 @contextmanager
 def progress_bar(title: str, *, show: bool) -> Iterator[Report]:
-    """Yield a report that draws a bar on a terminal, and a line a tenth in a log."""
+    """Yield a report that draws a bar on a terminal, and writes a line now and then in a log."""
     if not show:
         yield stay_quiet
         return
@@ -31,12 +34,12 @@ def progress_bar(title: str, *, show: bool) -> Iterator[Report]:
 
 
 def _line_writer(title: str, write: Callable[[str], None]) -> Report:
-    last_tenth = -1
+    last_tenth, last_time = -1, time.monotonic()
 
     def report(fraction: float, status: str) -> None:
-        nonlocal last_tenth
-        if int(fraction * 10) > last_tenth:
-            last_tenth = int(fraction * 10)
+        nonlocal last_tenth, last_time
+        if int(fraction * 10) > last_tenth or time.monotonic() > last_time + _LONGEST_SILENCE:
+            last_tenth, last_time = int(fraction * 10), time.monotonic()
             write(f"{title} {fraction:4.0%}  {status}")
 
     return report

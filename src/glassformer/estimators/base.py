@@ -13,7 +13,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from glassformer.additive.model import AdditiveModel, Estimate
-from glassformer.arguments import check_count
+from glassformer.arguments import check_count, check_n_jobs
 from glassformer.data.names import Name
 from glassformer.data.sample import Sample
 from glassformer.data.schema import Roles, Schema, infer_schema
@@ -168,10 +168,7 @@ class AdditiveEstimator(BaseEstimator, metaclass=ABCMeta):
         return read_new_rows(X, self.schema_, type(self).__name__)
 
     def _check_arguments(self) -> None:
-        if self.n_jobs is not None:
-            check_count("n_jobs", self.n_jobs, -1024, 1024)
-        if self.n_jobs == 0:
-            raise InputError("`n_jobs` cannot be 0. Use -1 for every core.")
+        check_n_jobs(self.n_jobs)
 
     def _rng(self) -> np.random.Generator:
         """Without a `random_state`, NumPy's global stream is left alone too."""

@@ -11,8 +11,8 @@ from glassformer.families.objective import Objective
 from glassformer.gamformer.backbones.base import Backbone
 from glassformer.gamformer.priors.tasks import Task
 
-# A share of the intercept-only loss, added so that separable tasks do not dominate the logarithm.
-_LOSS_FLOOR = 0.03
+# Shares of the intercept-only loss, added so that easy tasks do not dominate the logarithm.
+_FLOOR_FOR_CLASSES, _FLOOR_FOR_AMOUNTS = 0.03, 0.003
 _EARLY_DRAFT_WEIGHT = 0.25
 
 
@@ -31,11 +31,12 @@ class Episode:
         self._design = basis.design_for(bin_rows(task.query.values, basis.rows.axes))
         self._query = objective.on(task.query)
         self._null_loss = self._query.loss(0.0) + 1e-12
+        self._floor = _FLOOR_FOR_CLASSES if task.family.has_classes else _FLOOR_FOR_AMOUNTS
 
     def loss(self) -> float:
         """The log of the query loss over the intercept-only model's: below zero is better."""
         floored = self._floored_loss(self._score(self._drafts[-1]))
-        return float(np.log(floored / (self._null_loss * (1 + _LOSS_FLOOR))))
+        return float(np.log(floored / (self._null_loss * (1 + self._floor))))
 
     def backward(self) -> None:
         """Add the gradient of every draft's loss to the backbone's parameters."""
@@ -51,4 +52,4 @@ class Episode:
         return self._design @ draft.detach().cpu().double().numpy()
 
     def _floored_loss(self, score: np.ndarray) -> float:
-        return self._query.loss(score) + _LOSS_FLOOR * self._null_loss
+        return self._query.loss(score) + self._floor * self._null_loss

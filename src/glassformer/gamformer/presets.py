@@ -46,13 +46,13 @@ PRESETS = {
             "bins", width=48, n_layers=2, n_heads=3, feedforward=96, n_bins=128, n_rounds=3
         ),
         Prior(),
-        epochs=60,
+        epochs=48,
         tasks_per_epoch=1024,
         warmup_epochs=1,
         learning_rate=1e-3,
         final_learning_rate=1e-5,
         batch_size=4,
-        doubling_epochs=(10, 35),
+        doubling_epochs=(8, 28),
     ),
     "paper": Preset(
         Architecture("rows", width=512, n_layers=12, n_heads=4, feedforward=1024, n_bins=64),

@@ -16,6 +16,8 @@ ENTRY_INPUTS = 32
 FEATURE_INPUTS = 58
 
 _LINKS = ("identity", "log", "logit", "softmax")
+# Rows, features and scores. A table beyond what pretraining saw is described as the largest it saw.
+_USUAL_SIZES, _LARGEST_SIZES = (500, 12, 1), (30_000, 100, 10)
 _N_TRENDS, _N_LOCALS = len(TRENDS), len(LOCALS)
 
 
@@ -26,8 +28,9 @@ class Tokeniser:
         self._blocks = basis.blocks
         self._n_rows = objective.weight.sum()
         self._null_loss = objective.mean_loss(0.0) + 1e-12
-        sizes = [self._n_rows / 500, len(basis.rows.axes) / 12, objective.family.n_scores]
-        self._task = np.concatenate([np.log(sizes) / 1.5, np.equal(_LINKS, objective.family.link)])
+        sizes = [self._n_rows, len(basis.rows.axes), objective.family.n_scores]
+        log_sizes = np.log(np.minimum(sizes, _LARGEST_SIZES) / _USUAL_SIZES) / 1.5
+        self._task = np.concatenate([log_sizes, np.equal(_LINKS, objective.family.link)])
         redundancy = _redundancy(basis)
         self._entries = [_describe_entries(block) for block in self._blocks]
         self._features = [_describe_features(b, redundancy[b.features]) for b in self._blocks]

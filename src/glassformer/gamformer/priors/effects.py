@@ -59,6 +59,9 @@ def _shape(rng: Rng, column: np.ndarray, curved: float, jumpy: float) -> np.ndar
     if chance(rng, jumpy):
         jumps = standardise(_jumps(rng, rank, counts)[inverse])
         shape = shape * log_uniform(rng, 0.1, 3) * chance(rng, 0.65) + jumps
+    if counts.max() > 0.15 * len(column) and len(counts) > 10 and chance(rng, 0.5):
+        # Having none of something often differs from having a little.
+        shape = shape + rng.normal(0, 1.5) * standardise(1.0 * (inverse == counts.argmax()))
     return standardise(shape)
 
 
@@ -81,6 +84,6 @@ def _curve(rng: Rng, x: np.ndarray) -> np.ndarray:
 def _jumps(rng: Rng, rank: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Thresholds, or values that mean something of their own, such as zero."""
     if chance(rng, 0.2):
-        return rng.standard_t(3, len(rank)) * (counts > 0.01 * counts.sum())
+        return rng.standard_t(3, len(rank)) * (counts > max(0.01 * counts.sum(), 3))
     n_jumps = rng.geometric(0.5)
     return (rank[:, None] > rng.uniform(0.03, 0.97, n_jumps)) @ rng.normal(0.5, 1, n_jumps)

@@ -1,6 +1,6 @@
 """How a table's columns and its target depend on each other.
 
-Each mechanism gives standardised (rows, features) latent columns, most with a signal for the target.
+Each mechanism gives standardised (rows, features) latent columns, most with a signal to predict.
 """
 
 from collections.abc import Callable

@@ -30,7 +30,7 @@ def draw_target(rng: Rng, family: Family, signal: np.ndarray) -> tuple[np.ndarra
     if isinstance(family, Tweedie):
         return _amounts(rng, signal[:, 0], family.power, weight), weight
     noise = rng.standard_t(log_uniform(rng, 4, 100), len(signal)) / np.sqrt(weight)
-    target = signal[:, 0] + log_uniform(rng, 0.04, 2.5) * noise
+    target = signal[:, 0] + log_uniform(rng, 0.003 if chance(rng, 0.2) else 0.05, 2.5) * noise
     if chance(rng, 0.2):
         target = np.exp(standardise(target).clip(-5, 5) * rng.uniform(0.1, 0.7))
     return target, weight

@@ -1,0 +1,45 @@
+"""glassformer pretrain"""
+
+from pathlib import Path
+from typing import Literal
+
+from glassformer.cli.console import say
+
+
+def pretrain(
+    *,
+    out: Path,
+    preset: Literal["cpu", "paper"] = "cpu",
+    seed: int = 0,
+    device: str = "cpu",
+    n_jobs: int = 1,
+    max_steps: int | None = None,
+) -> None:
+    """Pretrain GAMformer on synthetic tables. Run it again to resume.
+
+    Args:
+        out: The folder for the checkpoint and the state of the run.
+        preset: cpu gives the shipped weights. paper is the published network, for a GPU.
+        seed: Fixes the first weights and every table.
+        device: Where the network runs, such as cuda.
+        n_jobs: Threads; -1 is every core.
+        max_steps: Pause after this many more steps.
+    """
+    from glassformer.arguments import check_count, check_n_jobs
+    from glassformer.compute import find_device, threads
+    from glassformer.gamformer.presets import PRESETS
+    from glassformer.gamformer.pretraining import CHECKPOINT_NAME, Run
+    from glassformer.progress import progress_bar
+
+    check_count("seed", seed, 0, 2**32 - 1)
+    check_n_jobs(n_jobs)
+    if max_steps is not None:
+        check_count("max-steps", max_steps, 1)
+    run = Run(PRESETS[preset], out, seed, find_device(device))
+    if run.tasks_seen:
+        say(f"Resuming after {run.tasks_seen:,} tasks.")
+    with threads(n_jobs), progress_bar("Pretraining", show=True) as report:
+        run.train(max_steps, report)
+    state = "Finished" if run.is_finished else "Paused"
+    say(f"{state} after {run.tasks_seen:,} of {run.preset.n_tasks:,} tasks.")
+    say(f"To fit with it: --checkpoint {out / CHECKPOINT_NAME}")
