@@ -1,0 +1,107 @@
+"""What pretraining earns: python -m benchmarks.ablation
+
+The network is swapped for a fixed smoother, and then the rounds are dropped too. Both stand-ins
+are tuned on the same prior and loss as the network.
+"""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+import torch
+
+from benchmarks.common import estimator_for, fit_and_score, show
+from benchmarks.datasets import load_dataset, names_in
+from benchmarks.gamformer import overall
+from glassformer.additive.atoms import TRENDS
+from glassformer.additive.basis import Basis, Block
+from glassformer.compute import threads
+from glassformer.families.objective import Objective
+from glassformer.gamformer.backbones.base import Backbone
+from glassformer.gamformer.backbones.bins import BinsBackbone
+from glassformer.gamformer.backbones.rounds import run_rounds
+from glassformer.gamformer.checkpoint import load_checkpoint
+from glassformer.gamformer.episode import Episode
+from glassformer.gamformer.presets import PRESETS
+from glassformer.gamformer.pretraining import Run
+from glassformer.gamformer.priors.tasks import draw_task
+
+CPU = torch.device("cpu")
+TUNING = replace(
+    PRESETS["cpu"],
+    epochs=12,
+    tasks_per_epoch=200,
+    learning_rate=0.08,
+    final_learning_rate=0.002,
+    doubling_epochs=(6,),
+)
+UNSEEN_SEED, UNSEEN_TASKS = 1234, 400
+KINDS = (*TRENDS, "step", "bend", "knot", "level")
+
+
+class FixedSmoother(Backbone):
+    """One variance for each kind of atom, log-linear in the table's size and the family."""
+
+    n_knots = BinsBackbone.n_knots
+
+    def __init__(self, kinds: tuple[str, ...], n_rounds: int) -> None:
+        super().__init__(replace(TUNING.architecture, n_rounds=n_rounds))
+        self.start = torch.tensor([-3.0 if kind in kinds else -20.0 for kind in KINDS])
+        self.rule = torch.nn.Parameter(torch.zeros(len(KINDS), 5))
+
+    def forward(self, basis: Basis, objective: Objective) -> list[torch.Tensor]:
+        family = objective.family
+        sizes = np.log([len(basis.rows) / 500, len(basis.rows.axes) / 12, family.n_scores])
+        by_kind = self.start + self.rule @ self.tensor(np.array([1, family.has_classes, *sizes]))
+        chosen = [by_kind[_kind_of_each_atom(block)] for block in basis.blocks]
+        return run_rounds(lambda _: chosen, basis, objective, self.architecture.n_rounds)
+
+
+def _kind_of_each_atom(block: Block) -> np.ndarray:
+    n_features, size = block.mass.shape
+    kinds = np.tile(np.arange(7).repeat([1] * len(TRENDS) + [size] * 3), (n_features, 1))
+    kinds[:, -size:] += ~block.is_knot
+    return kinds
+
+
+def tuned(smoother: FixedSmoother) -> Backbone:
+    build = mock.patch("glassformer.gamformer.pretraining.build_backbone", return_value=smoother)
+    with build, tempfile.TemporaryDirectory() as folder:
+        Run(TUNING, Path(folder), 0, CPU).train()
+    return smoother
+
+
+def on_unseen_tasks(backbone: Backbone) -> float:
+    tasks = (draw_task(TUNING.prior, UNSEEN_SEED, k) for k in range(UNSEEN_TASKS))
+    with torch.no_grad():
+        return float(np.exp(np.mean([Episode(backbone, task).loss() for task in tasks])))
+
+
+def on_real_sets(backbone: Backbone, group: str) -> dict[str, float]:
+    with mock.patch("glassformer.gamformer.checkpoint.load_checkpoint", return_value=backbone):
+        sets = map(load_dataset, names_in(group))
+        scores = pd.DataFrame(fit_and_score(estimator_for(d, "GAMformer"), d) for d in sets)
+    return {f"{group}_{name}": value for name, value in overall(scores).items()}
+
+
+def main() -> None:
+    backbones = {
+        "linear start": tuned(FixedSmoother(("line", "level"), n_rounds=1)),
+        "fixed smoother": tuned(FixedSmoother(KINDS, TUNING.architecture.n_rounds)),
+        "network": load_checkpoint(None, CPU),
+    }
+    results = {
+        name: {"synthetic_loss": on_unseen_tasks(backbone)}
+        | on_real_sets(backbone, "extra")
+        | on_real_sets(backbone, "small")
+        for name, backbone in backbones.items()
+    }
+    show("Synthetic loss is relative to the intercept-only model's", pd.DataFrame(results).T)
+
+
+if __name__ == "__main__":
+    with threads(1):
+        main()
