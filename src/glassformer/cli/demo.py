@@ -19,7 +19,7 @@ def demo(*, out: Path = Path("glassformer-demo")) -> None:
         out: The folder to write.
     """
     from glassformer.cli.demo_data import house_sales
-    from glassformer.cli.fitting.steps import fit_and_describe
+    from glassformer.cli.fitting.steps import fit_and_save
     from glassformer.data.files.writing import write_frame
     from glassformer.storage.atomic import replacing
 
@@ -29,8 +29,7 @@ def demo(*, out: Path = Path("glassformer-demo")) -> None:
         check_output(path)
     write_frame(house_sales(), data)
     table = NO_FILE_FLAGS.read(data, expected=[_TARGET])
-    model = fit_and_describe(table, _TARGET, FitSettings(method="namformer", n_bags=1))
-    model.save(saved)
+    model = fit_and_save(table, _TARGET, FitSettings(method="namformer", n_bags=1), saved)
     figures = {effects: model.plot(), explanation: model.plot_explanation(table.take([0]))}
     for path, figure in figures.items():
         with replacing(path) as temporary:

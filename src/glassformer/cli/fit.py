@@ -32,7 +32,7 @@ def fit(
     check_output(out, data, config, settings.checkpoint)
     table = file_flags.read(data, expected=[settings.target])
 
-    from glassformer.cli.fitting.steps import fit_and_describe
+    from glassformer.cli.fitting.steps import fit_and_save
 
-    fit_and_describe(table, settings.target, settings).save(out)
+    fit_and_save(table, settings.target, settings, out)
     say(f"Saved {out}")

@@ -1,1 +1,1 @@
-"""What `fit` and `demo` do between reading a table and saving a model."""
+"""What `fit` and `demo` do with a table once it is read."""

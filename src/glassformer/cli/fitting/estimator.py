@@ -29,7 +29,7 @@ def settle_method(settings: FitSettings, n_rows: int, n_features: int) -> tuple[
         reason, cause = None, f"--method {method}"
     elif implied:
         method, cause = next(iter(implied.items()))
-        reason = f"{cause} is for this method"
+        reason = f"chosen by {cause}"
     else:
         return choose_method(n_rows, n_features)
     for other, setting in implied.items():

@@ -1,5 +1,6 @@
-"""From a table to a fitted model, saying what is decided on the way."""
+"""From a table to a saved model, saying what is decided on the way."""
 
+from pathlib import Path
 from typing import Any
 
 from glassformer.cli.console import say
@@ -14,7 +15,7 @@ from glassformer.data.schema import infer_schema
 from glassformer.data.table import Table
 
 
-def fit_and_describe(table: Table, target: str, settings: FitSettings) -> Any:
+def fit_and_save(table: Table, target: str, settings: FitSettings, out: Path) -> Any:
     task = settle_task(table, target, settings)
     rows = training_rows(table, target, task.has_classes, settings)
     schema, values = infer_schema(
@@ -30,6 +31,7 @@ def fit_and_describe(table: Table, target: str, settings: FitSettings) -> Any:
     say(f"Method: {type(model).__name__}" + (f" ({reason})" if reason else ""))
 
     model.fit(rows.table, rows.target, sample_weight=rows.weights)
+    model.save(out)  # first, so that a closed pipe cannot cost a long fit
     describe_model(model)
     point_out_leak(model)
     return model
