@@ -101,7 +101,7 @@ def test_the_paper_preset_follows_appendix_e():
     assert 50e6 < size < 52e6
 
 
-def test_the_paper_preset_takes_a_step_in_mixed_precision(tmp_path):
+def test_the_paper_preset_takes_a_step(tmp_path):
     paper = PRESETS["paper"]
     shallow = replace(paper.architecture, n_layers=1)
     prior = replace(paper.prior, max_rows=24, max_features=2)
@@ -109,3 +109,22 @@ def test_the_paper_preset_takes_a_step_in_mixed_precision(tmp_path):
     run.train(1)
     assert run.tasks_seen == 8
     assert run.backbone.across_rows[0].linear2.weight.abs().max() > 0
+
+
+def test_mixed_precision_gives_nearly_the_same_gradient():
+    gradients = []
+    for is_mixed in (False, True):
+        backbone = build_backbone(ROWS.architecture)
+        with torch.autocast("cpu", torch.bfloat16, is_mixed):
+            episode = Episode(backbone, draw_task(SMALL, 0, 0))
+        episode.backward()
+        gradients.append(backbone.embed_cell.weight.grad.flatten())
+    assert not torch.equal(*gradients)
+    assert torch.cosine_similarity(*gradients, dim=0) > 0.9
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_the_whole_paper_preset_takes_a_step_on_a_gpu(tmp_path):
+    run = Run(PRESETS["paper"], tmp_path, 0, torch.device("cuda", 0))
+    run.train(1)
+    assert run.tasks_seen == 8 and run.loss != 0

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from glassformer.data.binning import BinnedRows
 from glassformer.data.sample import Sample
 from glassformer.families.base import Family, Hessian
 
@@ -68,13 +69,21 @@ class Objective:
         return self.family.hessian(self.base + score, self.weight)
 
     def dispersion(self, score: np.ndarray | float, freedom_used: float) -> float:
-        """Pearson's estimate of the noise's variance, relative to what the family assumes."""
+        """The noise's variance, relative to what the family assumes."""
         if self.family.has_classes:
             return 1.0
         n_rows, n_free_scores = np.count_nonzero(self.weight), max(self.base.shape[1] - 1, 1)
         squares = (self.gradient(score) ** 2).sum(axis=1) / n_free_scores
-        pearson = (squares / (self.curvature(score) + 1e-300)).sum()
-        return float(np.clip(pearson / max(n_rows - freedom_used, n_rows / 4), 1e-6, 1e6))
+        correction = n_rows / max(n_rows - freedom_used, n_rows / 4)
+        return float(np.clip(self._noise(squares, self.curvature(score)) * correction, 1e-6, 1e6))
+
+    def design_effects(self, rows: BinnedRows) -> np.ndarray:
+        """How many rows are worth one independent row, for each feature."""
+        return np.ones(len(rows.axes))
+
+    def _noise(self, squares: np.ndarray, curvature: np.ndarray) -> float:
+        """Pearson's estimate, from each row's squared gradient."""
+        return (squares / (curvature + 1e-300)).sum() / np.count_nonzero(self.weight)
 
 
 def effective_weights(weight: np.ndarray) -> np.ndarray:

@@ -19,7 +19,8 @@ CHECKPOINT = Format("checkpoint", version=1)
 
 def build_backbone(architecture: Architecture, seed: int = 0) -> Backbone:
     with seeded(seed):
-        return {"bins": BinsBackbone, "rows": RowsBackbone}[architecture.tokens](architecture)
+        kind = {"bins": BinsBackbone, "rows": RowsBackbone}[architecture.tokens]
+        return kind(architecture).float()
 
 
 def weights_of(backbone: Backbone) -> Arrays:

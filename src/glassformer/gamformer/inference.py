@@ -3,28 +3,28 @@
 import numpy as np
 import torch
 
-from glassformer.additive.model import Estimate, profile_features
+from glassformer.additive.model import Estimate
+from glassformer.additive.profiles import profile_features
 from glassformer.additive.terms import Tables
 from glassformer.data.sample import Sample
 from glassformer.data.splits import inner_splits
-from glassformer.errors import InputError
 from glassformer.families.base import Family
 from glassformer.families.measures import measure_held_out
 from glassformer.families.objective import Objective
-from glassformer.gamformer.backbones.base import Backbone
+from glassformer.gamformer.backbones.base import Backbone, require_finite
 from glassformer.gamformer.episode import lay_out
+from glassformer.gamformer.real_rows import RealObjective
 from glassformer.progress import Report
 
 
 def fit_gamformer(sample: Sample, family: Family, backbone: Backbone) -> Estimate:
-    objective = Objective.of(family, sample)
+    objective = RealObjective.around(Objective.of(family, sample), sample)
     basis = lay_out(backbone, sample, objective)
     coefficients = np.zeros((basis.size, family.n_scores))
     if objective.scale:
         with torch.inference_mode():
             coefficients = objective.scale * backbone(basis, objective)[-1].cpu().double().numpy()
-    if not np.isfinite(coefficients).all():
-        raise InputError("The checkpoint's network gave tables that are not finite on these rows.")
+    require_finite(coefficients)
     intercept = objective.intercept + coefficients[-1]
     tables = Tables.centred(intercept, basis.tables(coefficients), basis.rows, objective.weight)
     score = basis.design @ coefficients

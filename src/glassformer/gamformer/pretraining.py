@@ -80,7 +80,9 @@ class Run:
         task = draw_task(self.preset.prior, self.seed, self.tasks_seen)
         self.tasks_seen += 1
         self.backbone.zero_grad()
-        with torch.autocast(self.device.type, torch.bfloat16, self.preset.mixed_precision):
+        # Most processors only emulate bfloat16, many times slower than float32.
+        is_mixed = self.preset.mixed_precision and self.device.type != "cpu"
+        with torch.autocast(self.device.type, torch.bfloat16, is_mixed):
             episode = Episode(self.backbone, task)
         episode.backward()
         most = _CLIP_MULTIPLE * self._usual_norm

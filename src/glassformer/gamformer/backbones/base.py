@@ -9,6 +9,7 @@ import torch
 from torch import nn
 
 from glassformer.additive.basis import Basis
+from glassformer.errors import InputError
 from glassformer.families.objective import Objective
 
 _LARGEST = {
@@ -59,3 +60,8 @@ class Backbone(nn.Module, ABC):
     def tensor(self, array: np.ndarray) -> torch.Tensor:
         device = next(self.parameters()).device
         return torch.as_tensor(array, dtype=torch.float32, device=device)
+
+
+def require_finite(*outputs: np.ndarray) -> None:
+    if not all(np.isfinite(output).all() for output in outputs):
+        raise InputError("The checkpoint's network gave numbers that are not finite on these rows.")

@@ -1,7 +1,7 @@
 """The rounds of the bins backbone: weigh the evidence, choose a smoother, update the tables."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from glassformer.additive.basis import Basis, Block
 from glassformer.additive.evidence import Evidence, weigh_atoms
 from glassformer.additive.solver import NewtonSystem, Smoother, minimise
 from glassformer.families.objective import Objective
+from glassformer.gamformer.backbones.base import require_finite
 
 # In nats of training likelihood, so the same tolerance suits every size of table.
 _TOLERANCE = 0.03
@@ -54,13 +55,14 @@ class Fit:
             self._system = NewtonSystem(self.smoother, self.objective, self.score)
         return self._system
 
-    def standing(self, round_number: int) -> Standing:
+    def standing(self, round_number: int, design_effects: list[np.ndarray]) -> Standing:
         freedom = self.system.freedom()
         dispersion = self.objective.dispersion(self.score, freedom)
         gradient = self.objective.gradient(self.score) / np.sqrt(dispersion)
+        evidence = weigh_atoms(self.system, self.coefficients, gradient)
         return Standing(
             round_number,
-            weigh_atoms(self.system, self.coefficients, gradient),
+            list(map(_discounted, evidence, design_effects)),
             dispersion,
             freedom,
             self.objective.mean_loss(self.score),
@@ -82,11 +84,12 @@ class Fit:
         ]
 
 
-def linear_start(basis: Basis, objective: Objective, strength: float = 1.0) -> Fit:
+def _linear_start(basis: Basis, objective: Objective, design_effects: list[np.ndarray]) -> Fit:
     """A ridge GLM on the numbers and the levels."""
     dispersion = objective.dispersion(0.0, 1)
-    variance = strength / np.sqrt(len(basis.rows.axes)) / dispersion
-    smoother = Smoother(basis, [_linear_atoms(block) * variance for block in basis.blocks])
+    variance = 1 / np.sqrt(len(basis.rows.axes)) / dispersion
+    blocks = zip(basis.blocks, design_effects, strict=True)
+    smoother = Smoother(basis, [_linear_atoms(b) * variance / effect for b, effect in blocks])
     return Fit(smoother, objective, np.zeros((basis.size, objective.family.n_scores)), dispersion)
 
 
@@ -94,11 +97,17 @@ def run_rounds(
     choose: Chooser, basis: Basis, objective: Objective, n_rounds: int
 ) -> list[torch.Tensor]:
     """The coefficients after each round, differentiable in what `choose` gave in that round."""
-    fit, drafts = linear_start(basis, objective), []
+    by_feature = objective.design_effects(basis.rows)
+    effects = [by_feature[block.features, None] for block in basis.blocks]
+    fit, drafts = _linear_start(basis, objective, effects), []
     for round_number in range(n_rounds):
-        standing = fit.standing(round_number)
+        standing = fit.standing(round_number, effects)
         chosen = choose(standing)
-        variances = [np.exp(_array(log_variance)) / standing.dispersion for log_variance in chosen]
+        variances = [
+            np.exp(_array(log_variance)) / standing.dispersion / effect
+            for log_variance, effect in zip(chosen, effects, strict=True)
+        ]
+        require_finite(*variances)
         fit = Fit(Smoother(basis, variances), objective, fit.coefficients, standing.dispersion)
         drafts.append(_Solved.apply(fit, *chosen))
     return drafts
@@ -116,6 +125,17 @@ class _Solved(torch.autograd.Function):
     def backward(context: Any, *upstream: torch.Tensor) -> Sequence[torch.Tensor | None]:
         slopes = context.fit.sensitivities(_array(upstream[0]))
         return None, *(torch.from_numpy(slope).to(context.like) for slope in slopes)
+
+
+def _discounted(evidence: Evidence, design_effect: np.ndarray) -> Evidence:
+    """The evidence as it would be from correspondingly fewer rows."""
+    return replace(
+        evidence,
+        variance=evidence.variance * design_effect,
+        signal=evidence.signal / design_effect**2,
+        noise=evidence.noise / design_effect,
+        lean=evidence.lean / design_effect[..., None],
+    )
 
 
 def _linear_atoms(block: Block) -> np.ndarray:
