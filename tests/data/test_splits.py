@@ -44,7 +44,15 @@ def test_groups_and_time_hold_together():
     [(train, held_out)] = splits_of(200, 1, groups=groups, time=time)
     assert time[train].max() < time[held_out].min()
     assert not set(groups[train]) & set(groups[held_out])
-    assert len(held_out) == 40
+    assert len(train) > 130 and len(held_out) > 20
+
+
+def test_a_panel_whose_groups_all_start_together_is_split_both_ways():
+    groups, time = np.divmod(np.arange(300), 12)
+    for train, held_out in splits_of(300, groups=groups, time=1.0 * time):
+        assert time[train].max() < time[held_out].min()
+        assert not set(groups[train]) & set(groups[held_out])
+        assert len(train) > 150 and len(held_out) >= 10
 
 
 @pytest.mark.parametrize("role", ["groups", "time"])

@@ -24,7 +24,7 @@ def inner_splits(
     if len(sample) < 2:
         raise InputError("Cannot hold out rows from 1 sample: at least 2 rows are needed.")
     if sample.time is not None:
-        return [_forward_split(sample.time, sample.groups, fraction)] * n_splits
+        return [_forward_split(sample, fraction, rng) for _ in range(n_splits)]
     if sample.groups is not None:
         place = _shuffle_groups(sample.groups, rng)
     else:
@@ -60,20 +60,39 @@ def _window(place: np.ndarray, start: float, width: float) -> Split:
     return Split(np.flatnonzero(~held_out), np.flatnonzero(held_out))
 
 
-def _forward_split(time: np.ndarray, groups: np.ndarray | None, fraction: float) -> Split:
-    """Hold out the latest rows. With groups, hold out those that start latest."""
-    start = time if groups is None else _first_time_of_group(time, groups)
-    starts, counts = np.unique(start, return_counts=True)
-    if len(starts) < 2:
-        cause = "holds one value" if groups is None else "starts at one value in every group"
-        raise InputError(f"The `time` column {cause}, so no later rows can be held out.")
-    later_share = 1 - counts.cumsum()[:-1] / len(time)
-    cut = starts[1 + np.abs(later_share - fraction).argmin()]
-    # Late rows of early groups are on neither side: either would leak.
-    return Split(np.flatnonzero(time < cut), np.flatnonzero(start >= cut))
+def _forward_split(sample: Sample, fraction: float, rng: np.random.Generator) -> Split:
+    """Hold out the latest rows. With groups, take them from the groups that start latest.
+
+    Late rows of the other groups, and early rows of those, are on neither side: either would leak.
+    """
+    time, groups = np.asarray(sample.time), sample.groups
+    cuts = np.unique(np.quantile(time, np.linspace(0, 1, 201), method="higher"))[1:]
+    if not len(cuts):
+        raise InputError("The `time` column holds one value, so no later rows can be held out.")
+    sides = [(np.ones(len(time), dtype=bool),) * 2]
+    if groups is not None:
+        lateness = _rank_by_start(time, groups, rng)
+        least = np.quantile(lateness, 1 - np.minimum(fraction * np.array([1, 1.5, 2]), 0.9))
+        sides = [(lateness < rank, lateness >= rank) for rank in np.maximum(least, 1)]
+    merit, split = max((_best_cut(time, *s, cuts, fraction) for s in sides), key=lambda x: x[0])
+    if merit == 0:
+        raise InputError("No group has rows later than another's, so none can be held out.")
+    return split
 
 
-def _first_time_of_group(time: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    first = np.full(groups.max() + 1, np.inf)
-    np.minimum.at(first, groups, time)
-    return first[groups]
+def _best_cut(
+    time: np.ndarray, early: np.ndarray, late: np.ndarray, cuts: np.ndarray, fraction: float
+) -> tuple[float, Split]:
+    """Its merit is highest when no row is lost and `fraction` of them are held out."""
+    n_train = np.sort(time[early]).searchsorted(cuts)
+    n_held_out = late.sum() - np.sort(time[late]).searchsorted(cuts)
+    merits = n_train ** (1 - fraction) * n_held_out**fraction
+    is_before = time < cuts[merits.argmax()]
+    return merits.max(), Split(np.flatnonzero(early & is_before), np.flatnonzero(late & ~is_before))
+
+
+def _rank_by_start(time: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The rank of each row's group by its first time, with ties in random order."""
+    start = np.full(groups.max() + 1, np.inf)
+    np.minimum.at(start, groups, time)
+    return np.lexsort([rng.random(len(start)), start]).argsort()[groups]
