@@ -29,4 +29,4 @@ def main(sizes: list[int]) -> None:
 
 
 if __name__ == "__main__":
-    main([int(size) for size in sys.argv[1:]] or [250, 500, 1000, 2500])
+    main([int(size) for size in sys.argv[1:]] or [300, 1000, 3000])

@@ -6,6 +6,8 @@ The names in `__all__` are the public interface. Every submodule is private.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from glassformer.errors import InputError, InputWarning
+
 if TYPE_CHECKING:
     from glassformer.estimators.gamformer import GAMformerClassifier, GAMformerRegressor
     from glassformer.estimators.model_file import load
@@ -17,6 +19,8 @@ __version__ = "0.1.0"
 __all__ = [
     "GAMformerClassifier",
     "GAMformerRegressor",
+    "InputError",
+    "InputWarning",
     "NAMformerClassifier",
     "NAMformerRegressor",
     "Training",

@@ -6,7 +6,7 @@ from sklearn import metrics
 from glassformer.data.sample import Sample
 from glassformer.errors import InputError
 from glassformer.families.classification import Binary, Multiclass
-from glassformer.families.measures import measure
+from glassformer.families.measures import measure, measure_held_out
 from glassformer.families.regression import Gaussian, Tweedie
 
 FAMILIES = [Gaussian(), Tweedie(1), Tweedie(1.4), Tweedie(2), Binary(), Multiclass(4)]
@@ -83,3 +83,12 @@ def test_a_target_out_of_range_is_named(power, value):
 def test_a_power_out_of_range_is_refused(power):
     with pytest.raises(InputError, match="from 1 to 2"):
         Tweedie(power)
+
+
+def test_folds_with_different_intercepts_earn_no_ranking():
+    sample = Sample(
+        (), np.empty((8, 0)), np.array([0, 0, 0, 1, 0, 1, 1, 1]), np.ones(8), np.zeros(8)
+    )
+    folds = [(np.arange(4), np.ones((4, 1))), (np.arange(4, 8), -np.ones((4, 1)))]
+    found = measure_held_out(Binary(), sample, folds)
+    assert (found["auc"], found["ks"], found["accuracy"]) == (0.5, 0, 0.25)

@@ -77,3 +77,12 @@ def test_a_multiclass_effect_has_a_row_for_each_value_and_class():
     assert effect.index.names == ["colour", "class"]
     assert effect.loc["red", "effect"].idxmax() == "top"
     assert effect.loc["blue", "effect"].idxmax() == "low"
+
+
+def test_the_marginal_effect_of_a_bystander_is_that_of_its_companion():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(size=(2000, 2)) * 0.2 + rng.uniform(size=(2000, 1))
+    model = quick("gamformer").fit(X, X[:, 0] + rng.normal(0, 0.05, 2000))
+    marginal = model.effect(1, kind="marginal")["effect"].loc[0.3:0.9]
+    assert_allclose(marginal, marginal.index - 0.6, atol=0.03)
+    assert model.effect(1)["effect"].abs().max() < 0.03

@@ -6,8 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
+from glassformer.additive.profiles import Profile
 from glassformer.additive.terms import Tables
-from glassformer.data.binning import BinnedRows
 from glassformer.data.names import Name
 from glassformer.data.schema import Schema
 from glassformer.families.base import Family
@@ -22,18 +22,6 @@ class Remainder(Protocol):
 
     def state(self) -> tuple[Json, Arrays]:
         """Everything needed to rebuild it."""
-
-
-@dataclass(frozen=True, eq=False)
-class Profile:
-    """What the training rows showed about one feature, since the model keeps no rows."""
-
-    rows: np.ndarray
-    """How many lie nearest to each entry."""
-    marginal: np.ndarray
-    """(entries, scores): the mean score around each entry, less the overall mean."""
-    importance: float
-    """The weighted mean of the main's absolute value."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,18 +50,3 @@ class AdditiveModel:
         score = self.estimate.tables.score(values) + offset[:, None]
         remainder = self.estimate.remainder
         return score if remainder is None else score + remainder.score(values)
-
-
-def profile_features(
-    tables: Tables, rows: BinnedRows, score: np.ndarray, weight: np.ndarray
-) -> tuple[Profile, ...]:
-    """Profiles from the training rows and their (rows, scores) score, offset aside."""
-    share = weight / weight.sum()
-    deviations = (share[:, None] * (score - share @ score)).T
-    profiles = []
-    for feature, main in enumerate(tables.mains):
-        totals = np.column_stack([rows.totals(feature, deviation) for deviation in deviations])
-        marginal = totals / np.maximum(rows.totals(feature, share), 1e-300)[:, None]
-        importance = (share @ np.abs(rows.look_up(feature, main.values))).mean()
-        profiles.append(Profile(rows.counts(feature), marginal, float(importance)))
-    return tuple(profiles)

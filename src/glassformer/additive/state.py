@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from glassformer.additive.model import AdditiveModel, Estimate, Profile, Remainder
+from glassformer.additive.model import AdditiveModel, Estimate, Remainder
+from glassformer.additive.profiles import Profile
 from glassformer.additive.terms import Main, Tables
 from glassformer.data.axes import Axis
 from glassformer.data.schema import Feature, Schema
@@ -21,6 +22,7 @@ def model_state(model: AdditiveModel) -> tuple[Json, Arrays]:
     estimate = model.estimate
     content = {
         "schema": model.schema.to_json(),
+        "family": model.family.name,
         "power": model.family.power if isinstance(model.family, Tweedie) else None,
         "classes": None if model.classes is None else _classes_json(model.classes),
         "target_name": model.target_name,
@@ -40,6 +42,8 @@ def restore_model(
 ) -> AdditiveModel:
     classes = None if content["classes"] is None else _restore_classes(content["classes"])
     family = _restore_family(classes, content["power"])
+    if family.name != content["family"]:
+        raise ValueError("its family does not match its classes or its power")
     tables = restore_tables(unnest("tables", arrays), schema.features)
     require_shape(tables.intercept, (family.n_scores,))
     profiles = tuple(_restore_profile(arrays, j, main) for j, main in enumerate(tables.mains))
@@ -88,11 +92,12 @@ def require_shape(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def _restore_profile(arrays: Arrays, feature: int, main: Main) -> Profile:
-    shapes = {"rows": (main.axis.size,), "marginal": main.values.shape, "importance": ()}
-    rows, marginal, importance = (
+    by_entry = (main.axis.size,)
+    shapes = {"rows": by_entry, "share": by_entry, "marginal": main.values.shape, "importance": ()}
+    rows, share, marginal, importance = (
         require_shape(arrays[f"profiles/{feature}/{name}"], shape) for name, shape in shapes.items()
     )
-    return Profile(rows, marginal, float(importance))
+    return Profile(rows, share, marginal, float(importance))
 
 
 def _classes_json(classes: np.ndarray) -> Json:

@@ -39,7 +39,7 @@ def add_tree_knots(
     Otherwise it gives their midpoint.
     """
     rows = slice(None, None, -(-len(values) // _MAX_TREE_ROWS))
-    values, target, weight = values[rows], target[rows], weight[rows]
+    values, target, weight = values[rows], target[rows], weight[rows] / weight.mean()
     refined = []
     for axis, column in zip(axes, values.T, strict=True):
         usable = _is_ordinary(column, axis.special)

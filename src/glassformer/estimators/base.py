@@ -21,7 +21,7 @@ from glassformer.data.table import Table, as_table
 from glassformer.data.targets import role_groups
 from glassformer.errors import InputError
 from glassformer.estimators.inputs import Labelled, NewRows, name_of, read_new_rows
-from glassformer.estimators.model_file import save_model
+from glassformer.estimators.model_file import describe, save_model
 from glassformer.families.base import Family
 from glassformer.present import frames
 from glassformer.present.effects import effect_frame
@@ -58,6 +58,7 @@ class AdditiveEstimator(BaseEstimator, metaclass=ABCMeta):
         )
         estimate, scores = self._estimate(rows.sample(schema.features, values, roles), family)
         self._model = AdditiveModel(schema, family, estimate, classes, name_of(y), scores)
+        self._description = describe(self)
         return self
 
     def explain(self, X: Any) -> pd.DataFrame:
@@ -119,7 +120,8 @@ class AdditiveEstimator(BaseEstimator, metaclass=ABCMeta):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, which `glassformer.load` opens."""
-        save_model(path, self, self._fitted)
+        model = self._fitted
+        save_model(path, self._description, model)
 
     @property
     def remainder_share_(self) -> float:

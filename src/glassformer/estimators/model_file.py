@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from glassformer import __version__
 from glassformer.additive.model import AdditiveModel, Remainder
 from glassformer.additive.state import model_state, require_shape, restore_model
 from glassformer.data.schema import Schema
@@ -22,15 +23,16 @@ MODEL = Format("model", version=1)
 _PARAMETER_OBJECTS = {kind.__name__: kind for kind in (Training, Transformer, Tweedie)}
 
 
-def save_model(
-    path: str | os.PathLike[str], estimator: "AdditiveEstimator", model: AdditiveModel
-) -> None:
+def describe(estimator: "AdditiveEstimator") -> Json:
+    """The estimator's kind and parameters as they stand. A subclass counts as its parent."""
+    kind = next(kind for kind in _estimators().values() if isinstance(estimator, kind))
+    parameters = {field.name: _to_json(getattr(estimator, field.name)) for field in fields(kind)}
+    return {"estimator": kind.__name__, "parameters": parameters, "release": __version__}
+
+
+def save_model(path: str | os.PathLike[str], description: Json, model: AdditiveModel) -> None:
     content, arrays = model_state(model)
-    content["estimator"] = next(
-        name for name, kind in _estimators().items() if isinstance(estimator, kind)
-    )
-    parameters = _estimators()[content["estimator"]]().get_params(deep=False)
-    content["parameters"] = {name: _to_json(getattr(estimator, name)) for name in parameters}
+    content |= description
     content["remainder"] = None
     if model.estimate.remainder is not None:
         content["remainder"], remainder_arrays = model.estimate.remainder.state()
@@ -50,6 +52,7 @@ def load(path: str | os.PathLike[str], device: str = "cpu") -> "AdditiveEstimato
         schema = Schema.from_json(content["schema"])
         remainder = _restore_remainder(content["remainder"], arrays, schema, device)
         estimator._model = restore_model(content, arrays, schema, remainder)
+        estimator._description = describe(estimator) | {"release": str(content["release"])}
         if content["estimator"].endswith("Classifier") != estimator._model.family.has_classes:
             raise ValueError("its family does not suit its estimator")
     return estimator
@@ -80,8 +83,8 @@ def _restore_remainder(
 def _to_json(value: Any) -> Any:
     """Objects are tagged with their kind, since JSON has no tuples and only text for keys."""
     if isinstance(value, Training | Transformer | Tweedie):
-        fields = {name: _to_json(field) for name, field in asdict(value).items()}
-        return {"kind": type(value).__name__, "value": fields}
+        inner = {name: _to_json(field) for name, field in asdict(value).items()}
+        return {"kind": type(value).__name__, "value": inner}
     if isinstance(value, np.random.RandomState | np.random.Generator):
         return None
     if isinstance(value, Mapping):

@@ -1,7 +1,7 @@
 """What sets regressors and classifiers apart, whatever their method."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
@@ -30,6 +30,12 @@ class Regressor(RegressorMixin, AdditiveEstimator):
         rows = self._new_rows(X)
         mean = self._fitted.family.mean(self._fitted.score(rows.values, rows.offset))[:, 0]
         return mean if rows.exposure is None else mean * rows.exposure
+
+    def set_params(self, **params: Any) -> Self:
+        """As in scikit-learn. `family__power` sets a Tweedie family."""
+        if "family__power" in params:
+            params["family"] = Tweedie(params.pop("family__power"))
+        return super().set_params(**params)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

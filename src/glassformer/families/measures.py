@@ -7,6 +7,8 @@ import numpy as np
 from glassformer.data.sample import Sample
 from glassformer.families.base import Family
 
+_RANKINGS = {"auc", "gini", "ks"}
+
 
 def measure(family: Family, sample: Sample, score: np.ndarray) -> dict[str, float]:
     """The family's deviance and the usual measures; NaN where one is undefined.
@@ -32,14 +34,24 @@ def measure_held_out(
 ) -> dict[str, float]:
     """Measures from several fits' held-out rows and their scores, offset aside.
 
-    A row that several fits held out gets the mean of their scores.
+    A row that several fits held out gets the mean of their scores. Measures of ranking are taken
+    within each fit and averaged, since the fits' intercepts differ.
     """
     total, count = np.zeros((len(sample), family.n_scores)), np.zeros((len(sample), 1))
     for rows, score in held_out:
         total[rows] += score
         count[rows] += 1
     rows = np.flatnonzero(count)
-    return measure(family, sample.take(rows), total[rows] / count[rows] + sample.offset[rows, None])
+
+    def measure_on(rows: np.ndarray, score: np.ndarray) -> dict[str, float]:
+        return measure(family, sample.take(rows), score + sample.offset[rows, None])
+
+    measures = measure_on(rows, total[rows] / count[rows])
+    by_fit = [measure_on(*part) for part in held_out]
+    for name in measures.keys() & _RANKINGS:
+        defined = [each[name] for each in by_fit if not np.isnan(each[name])]
+        measures[name] = float(np.mean(defined)) if defined else np.nan
+    return measures
 
 
 def _class_measures(

@@ -40,10 +40,10 @@ def fit_bags(
             report((k + done) / len(splits), f"bag {k + 1} of {len(splits)}, {status}")
 
         # Knots from held-out rows would make noise look real to early stopping.
-        axes = target_aware_axes(sample.take(split.train), residual[split.train], shape)
+        axes = _encoding_axes(sample.take(split.train), residual[split.train], shape)
         rows = bin_rows(sample.values, axes)
         with seeded(int(rng.integers(2**63)), device), torch.enable_grad():
-            network = Network(axes, objective.family.n_scores, shape)
+            network = Network(axes, objective.family.n_scores, shape).float()
             step_size = _STEP_SIZES[k % len(_STEP_SIZES)]
             weight = objective.weight[split.train]
             network.embeddings.calibrate(rows.take(split.train), weight, shape.encoding, step_size)
@@ -51,13 +51,13 @@ def fit_bags(
     return tuple(bag.double() for bag in bags)
 
 
-def target_aware_axes(sample: Sample, target: np.ndarray, shape: Transformer) -> tuple[Axis, ...]:
+def _encoding_axes(sample: Sample, target: np.ndarray, shape: Transformer) -> tuple[Axis, ...]:
     """Knots at quantiles, and where a tree finds that the (rows, scores) target changes."""
     axes = add_tree_knots(
         quantile_axes(sample.features, sample.values, max(shape.quantile_bins + 1, 2)),
         sample.values,
         target,
-        sample.weight / sample.weight.mean(),
+        sample.weight,
         n_leaves=shape.tree_bins,
         both_sides=shape.quantile_bins > 0,
     )

@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 import torch
 
-from glassformer.additive.model import Estimate, profile_features
+from glassformer.additive.model import Estimate
+from glassformer.additive.profiles import profile_features
 from glassformer.data.binning import bin_rows
 from glassformer.data.sample import Sample
 from glassformer.data.splits import inner_splits
@@ -47,7 +48,7 @@ def fit_namformer(
     ensemble = Ensemble(bags, replace(plan.network), objective.intercept, objective.scale)
 
     report(1.0, "writing the tables")
-    score = ensemble.score(sample.values)
+    ensemble, score = _rebalance(ensemble, sample, family)
     if projects:
         [split] = inner_splits(sample, 1, _PROJECTION_HELD_OUT, rng, stratify=stratify)
         tables, share = by_projection(sample, score, split)
@@ -62,3 +63,12 @@ def fit_namformer(
     ]
     estimate = Estimate(tables, profiles, NetworkRemainder(ensemble, tables), share)
     return estimate, measure_held_out(family, sample, out_of_bag)
+
+
+def _rebalance(ensemble: Ensemble, sample: Sample, family: Family) -> tuple[Ensemble, np.ndarray]:
+    """Refit the intercept, which early stopping and averaging leave a little off; and score."""
+    score = ensemble.score(sample.values)
+    if family.n_scores > 1 or not ensemble.scale:
+        return ensemble, score
+    shift = family.intercept(sample.target, sample.weight, sample.offset + score[:, 0])
+    return replace(ensemble, intercept=ensemble.intercept + shift), score + shift

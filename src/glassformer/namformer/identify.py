@@ -9,22 +9,27 @@ from glassformer.additive.projection import project, unexplained_share
 from glassformer.additive.terms import Main, Tables
 from glassformer.data.axes import Axis
 from glassformer.data.binning import bin_rows
+from glassformer.data.knots import add_tree_knots, quantile_axes
 from glassformer.data.sample import Sample
 from glassformer.data.splits import Split
-from glassformer.namformer.bags import target_aware_axes
 from glassformer.namformer.ensemble import Ensemble
 from glassformer.namformer.network import Network
-from glassformer.namformer.settings import Transformer
 
 # The tables need not be as coarse, or as fine, as the network's own encoding.
-_TABLE_KNOTS = Transformer(tree_bins=24, quantile_bins=40)
+_QUANTILE_KNOTS, _TREE_LEAVES = 41, 24
 
 
 def by_projection(sample: Sample, score: np.ndarray, split: Split) -> tuple[Tables, float]:
     """The best additive stand-in for the networks' score, and the share that it leaves."""
     deviation = score[split.train] - score.mean(axis=0)
     deviation /= np.abs(deviation).max() or 1.0
-    axes = target_aware_axes(sample.take(split.train), deviation, _TABLE_KNOTS)
+    axes = add_tree_knots(
+        quantile_axes(sample.features, sample.values, _QUANTILE_KNOTS),
+        sample.values[split.train],
+        deviation,
+        sample.weight[split.train],
+        n_leaves=_TREE_LEAVES,
+    )
     return project(score, bin_rows(sample.values, axes), sample.weight, split)
 
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glassformer.additive.model import AdditiveModel, Profile
+from glassformer.additive.model import AdditiveModel
+from glassformer.additive.profiles import Profile
 from glassformer.additive.terms import Main
 from glassformer.arguments import check_choice
 from glassformer.data.axes import Axis
@@ -16,6 +17,7 @@ from glassformer.data.names import Name
 from glassformer.data.notation import Notation
 from glassformer.data.schema import Feature
 from glassformer.errors import InputError, InputWarning
+from glassformer.present.frames import feature_position
 
 
 def shown_entries(feature: Feature, axis: Axis) -> tuple[np.ndarray, np.ndarray]:
@@ -34,7 +36,7 @@ def effect_frame(
     check_choice("kind", kind, ("additive", "marginal"))
     if scale == "ratio" and model.family.link == "identity":
         raise InputError('A Gaussian model\'s effects add up, so they have no `scale="ratio"`.')
-    position = model.schema.position(name)
+    position = feature_position(model, name)
     feature, profile = model.schema.features[position], model.estimate.profiles[position]
     main = model.estimate.tables.mains[position]
     if kind == "marginal":
@@ -58,6 +60,8 @@ def _as_frame(
 
 
 def _read_reference(feature: Feature, reference: Any) -> np.ndarray:
+    if feature.pooled and reference == feature.levels[-1]:
+        return np.array([len(feature.levels) - 1.0])
     with warnings.catch_warnings(action="ignore", category=InputWarning):
         inner = feature.read(from_pandas(pd.Series([reference])), Notation())
     is_unseen = feature.kind == "levels" and inner[0] < 0

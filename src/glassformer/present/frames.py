@@ -24,6 +24,12 @@ def term_names(model: AdditiveModel) -> list[Name]:
     return names
 
 
+def feature_position(model: AdditiveModel, name: Name) -> int:
+    """Where a feature is, by its own name or its term's."""
+    terms = term_names(model)
+    return terms.index(name) if name in terms else model.schema.position(name)
+
+
 def term_values(
     model: AdditiveModel, values: np.ndarray, offset: np.ndarray
 ) -> dict[Name, np.ndarray]:

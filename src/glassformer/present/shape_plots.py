@@ -12,6 +12,7 @@ from glassformer.additive.model import AdditiveModel
 from glassformer.data.names import Name
 from glassformer.errors import InputError
 from glassformer.present import style
+from glassformer.present.frames import feature_position
 from glassformer.present.shape_panel import draw_shape
 
 MAX_PANELS = 12
@@ -20,7 +21,7 @@ _MAX_LEGEND_ENTRIES = 30
 
 def plot_shapes(model: AdditiveModel, feature: Name | None, ax: Axes | None) -> Figure:
     if feature is not None:
-        return _plot_one(model, model.schema.position(feature), ax)
+        return _plot_one(model, feature_position(model, feature), ax)
     if ax is not None:
         raise InputError("An `ax` holds one feature's effect, so name the feature.")
     return _plot_leading(model)
