@@ -40,7 +40,7 @@ class Labelled:
         exposure = _exposure(rows.table, roles)
         if exposure is None:
             return rows
-        if impossible := np.count_nonzero(rows.target[exposure == 0]):
+        if impossible := int(np.count_nonzero(rows.target[exposure == 0])):
             raise InputError(
                 f"The exposure {quote(roles.exposure)} is zero in {counted(impossible, 'row')} "
                 "where the target is not."
@@ -84,7 +84,7 @@ def _exposure(table: Table, roles: Roles) -> np.ndarray | None:
     if roles.exposure is None:
         return None
     exposure = role_numbers(table, roles.exposure)
-    if negative := np.count_nonzero(exposure < 0):
+    if negative := int(np.count_nonzero(exposure < 0)):
         raise InputError(
             f"The exposure {quote(roles.exposure)} is negative in {counted(negative, 'row')}."
         )

@@ -48,7 +48,8 @@ def load(path: str | os.PathLike[str], device: str = "cpu") -> "AdditiveEstimato
     """
     with MODEL.reading(path) as (content, arrays):
         parameters = {name: _from_json(value) for name, value in content["parameters"].items()}
-        estimator = _estimators()[content["estimator"]](**parameters | {"device": device})
+        parameters["device"] = device
+        estimator = _estimators()[content["estimator"]](**parameters)
         schema = Schema.from_json(content["schema"])
         remainder = _restore_remainder(content["remainder"], arrays, schema, device)
         estimator._model = restore_model(content, arrays, schema, remainder)

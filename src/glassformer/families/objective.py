@@ -74,16 +74,16 @@ class Objective:
             return 1.0
         n_rows, n_free_scores = np.count_nonzero(self.weight), max(self.base.shape[1] - 1, 1)
         squares = (self.gradient(score) ** 2).sum(axis=1) / n_free_scores
-        correction = n_rows / max(n_rows - freedom_used, n_rows / 4)
-        return float(np.clip(self._noise(squares, self.curvature(score)) * correction, 1e-6, 1e6))
+        noise = self._total_noise(squares, self.curvature(score))
+        return float(np.clip(noise / max(n_rows - freedom_used, n_rows / 4), 1e-6, 1e6))
 
     def design_effects(self, rows: BinnedRows) -> np.ndarray:
         """How many rows are worth one independent row, for each feature."""
         return np.ones(len(rows.axes))
 
-    def _noise(self, squares: np.ndarray, curvature: np.ndarray) -> float:
-        """Pearson's estimate, from each row's squared gradient."""
-        return (squares / (curvature + 1e-300)).sum() / np.count_nonzero(self.weight)
+    def _total_noise(self, squares: np.ndarray, curvature: np.ndarray) -> float:
+        """Pearson's statistic, from each row's squared gradient."""
+        return (squares / (curvature + 1e-300)).sum()
 
 
 def effective_weights(weight: np.ndarray) -> np.ndarray:

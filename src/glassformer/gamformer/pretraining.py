@@ -4,6 +4,7 @@ import json
 import time
 from dataclasses import asdict
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
@@ -92,7 +93,7 @@ class Run:
         self._usual_norm += 0.01 * (min(norm, most) - self._usual_norm)
         self.loss += (loss - self.loss) / min(self.tasks_seen, _LOSS_MEMORY)
         for gradient, parameter in zip(total, self._parameters, strict=True):
-            gradient.add_(parameter.grad, alpha=weight)
+            gradient.add_(cast(torch.Tensor, parameter.grad), alpha=weight)
 
     def _settings(self) -> Json:
         return {"preset": json.loads(json.dumps(asdict(self.preset))), "seed": self.seed}

@@ -29,9 +29,9 @@ class RealObjective(Objective):
         worth = (squares / plain.weight).sum() / squares.sum()
         return replace(objective, weight=plain.weight * worth)
 
-    def _noise(self, squares: np.ndarray, curvature: np.ndarray) -> float:
+    def _total_noise(self, squares: np.ndarray, curvature: np.ndarray) -> float:
         """A ratio of sums: one claim on a tiny exposure would swamp a mean of ratios."""
-        return squares.sum() / (curvature.sum() + 1e-300)
+        return len(squares) * squares.sum() / (curvature.sum() + 1e-300)
 
     def design_effects(self, rows: BinnedRows) -> np.ndarray:
         """A feature that is alike within a group has less evidence than its rows suggest."""

@@ -1,6 +1,7 @@
 """AdamW, with Muon in its place for the transformer's matrices if the settings ask for it."""
 
 from collections import defaultdict
+from typing import cast
 
 import torch
 from torch import Tensor
@@ -19,7 +20,8 @@ class Optimiser:
 
     def __init__(self, network: Network, settings: Training) -> None:
         self.learning_rate, self._weight_decay = settings.learning_rate, settings.weight_decay
-        by_shape, others = defaultdict(list), []
+        by_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
+        others = []
         for name, parameter in network.named_parameters():
             if settings.optimizer == "muon" and name.startswith("encoder") and parameter.ndim == 2:
                 by_shape[parameter.shape].append(parameter)
@@ -35,7 +37,7 @@ class Optimiser:
         self._adamw.param_groups[0]["lr"] = self.learning_rate
         self._adamw.step()
         for matrices, momentum in self._stacks:
-            gradient = torch.stack([matrix.grad for matrix in matrices])
+            gradient = torch.stack([cast(Tensor, matrix.grad) for matrix in matrices])
             momentum.lerp_(gradient, 1 - _MOMENTUM)
             direction = _orthogonalise(gradient.lerp_(momentum, _MOMENTUM))
             size = self.learning_rate * _STEP_SIZE * max(matrices[0].shape) ** 0.5

@@ -60,7 +60,8 @@ class _Trainer:
         self.average = deepcopy(network).eval()
         self._network, self._objective, self._settings = network.train(), objective, settings
         self._inputs = network.inputs(rows)
-        self._live, self._averaged = list(network.parameters()), list(self.average.parameters())
+        self._live: list[torch.Tensor] = list(network.parameters())
+        self._averaged: list[torch.Tensor] = list(self.average.parameters())
         self._optimiser = Optimiser(network, settings)
         self._n_batches = ceil(len(rows) / _batch_size(settings, len(rows)))
         self._gradient_scale = self._n_batches / objective.curvature(0.0).sum()

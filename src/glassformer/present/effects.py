@@ -22,10 +22,8 @@ from glassformer.present.frames import feature_position
 
 def shown_entries(feature: Feature, axis: Axis) -> tuple[np.ndarray, np.ndarray]:
     """The entries worth showing, and the inner value of each. Missing is last, if fit saw any."""
-    values = [axis.knots, np.arange(axis.n_levels), axis.special]
-    if feature.has_missing or feature.kind == "empty":
-        values.append([np.nan])
-    inner = np.concatenate(values)
+    missing = [np.nan] if feature.has_missing or feature.kind == "empty" else []
+    inner = np.array([*axis.knots, *range(axis.n_levels), *axis.special, *missing], dtype=float)
     return np.arange(len(inner)), inner
 
 

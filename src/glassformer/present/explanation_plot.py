@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from glassformer.additive.model import AdditiveModel
+from glassformer.data.names import Name
 from glassformer.present import style
 from glassformer.present.frames import term_names, term_values
 
@@ -32,7 +33,9 @@ def plot_explanation(
     return cast(Figure, ax.get_figure(root=True))
 
 
-def _steps(model: AdditiveModel, values: np.ndarray, terms: dict) -> list[tuple[str, float]]:
+def _steps(
+    model: AdditiveModel, values: np.ndarray, terms: dict[Name, float]
+) -> list[tuple[str, float]]:
     """The offset, the features from the largest effect down, and the remainder."""
     mains = [
         (f"{style.plain(name, 30)} = {style.value_label(feature, value, 24)}", terms[name])

@@ -1,7 +1,7 @@
 """Figures of one feature's effect, or of the leading features' together."""
 
 from math import ceil
-from typing import cast
+from typing import Literal, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -59,7 +59,9 @@ def _plot_leading(model: AdditiveModel) -> Figure:
     return figure
 
 
-def _add_legend(owner: Axes | Figure, model: AdditiveModel, place: str) -> None:
+def _add_legend(
+    owner: Axes | Figure, model: AdditiveModel, place: Literal["best", "outside right upper"]
+) -> None:
     if model.classes is not None and 2 < len(model.classes) <= _MAX_LEGEND_ENTRIES:
         lines = [Line2D([], [], color=c) for c in style.score_colours(len(model.classes))]
         labels = [" " + style.plain(label, 20) for label in model.classes]

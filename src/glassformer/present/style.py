@@ -7,6 +7,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.typing import ColorType
 
 from glassformer.additive.model import AdditiveModel
 from glassformer.data.schema import Feature
@@ -69,7 +70,7 @@ def remainder_note(model: AdditiveModel) -> str:
     return f"Not shown: the remainder, {share:.1%} of the score's variance."
 
 
-def score_colours(n_scores: int) -> list[object]:
+def score_colours(n_scores: int) -> list[ColorType]:
     if n_scores == 1:
         return [MAIN]
     if n_scores <= 10:

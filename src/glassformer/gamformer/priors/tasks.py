@@ -97,7 +97,7 @@ def _sum_of_effects(rng: Rng, family: Family, n_rows: int, n_features: int) -> S
 
 def _add_irrelevant(rng: Rng, latent: np.ndarray) -> np.ndarray:
     """Cut some columns loose from the target, keeping their ties to each other."""
-    loose = rng.random(latent.shape[1]) < 0.7 * share(rng, 0.6)
+    loose = rng.random(latent.shape[1:]) < 0.7 * share(rng, 0.6)
     loose[0] = False
     return np.where(loose, rng.permutation(latent), latent)
 
