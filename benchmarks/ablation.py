@@ -49,13 +49,14 @@ class FixedSmoother(Backbone):
 
     def __init__(self, kinds: tuple[str, ...], n_rounds: int) -> None:
         super().__init__(replace(TUNING.architecture, n_rounds=n_rounds))
-        self.start = torch.tensor([-3.0 if kind in kinds else -20.0 for kind in KINDS])
+        self.is_allowed = torch.tensor([kind in kinds for kind in KINDS])
         self.rule = torch.nn.Parameter(torch.zeros(len(KINDS), 5))
 
     def forward(self, basis: Basis, objective: Objective) -> list[torch.Tensor]:
         family = objective.family
         sizes = np.log([len(basis.rows) / 500, len(basis.rows.axes) / 12, family.n_scores])
-        by_kind = self.start + self.rule @ self.tensor(np.array([1, family.has_classes, *sizes]))
+        tuned = self.rule @ self.tensor(np.array([1, family.has_classes, *sizes])) - 3
+        by_kind = torch.where(self.is_allowed, tuned, -20.0)
         chosen = [by_kind[_kind_of_each_atom(block)] for block in basis.blocks]
         return run_rounds(lambda _: chosen, basis, objective, self.architecture.n_rounds)
 
