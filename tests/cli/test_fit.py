@@ -25,7 +25,7 @@ def test_fit_gives_the_library_s_model_and_describes_it(run, homes):
     )
     words = " ".join(result.out.split())
     assert "120 rows, 2 features numbers: size levels: city (2)" in words
-    assert "Method: GAMformerRegressor (the table has" in words
+    assert "Method: GAMformerRegressor (about as accurate under 1,000 rows" in words
     assert f"r2 {model().validation_scores_['r2']:.4f}" in words
     assert "Leading terms, by importance size" in words
     assert "Remainder: 0.0%" in words

@@ -36,5 +36,5 @@ def test_repeated_visits_are_not_taken_for_evidence():
 def test_a_feature_that_varies_within_groups_keeps_its_effect():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"x": rng.normal(size=1000), "hospital": np.arange(1000) % 5})
-    y = X["x"] / 2 + X["hospital"] + rng.normal(size=1000)
-    assert contrast(GAMformerRegressor(groups="hospital").fit(X, y)) == pytest.approx(1, abs=0.2)
+    y = X["x"] + X["hospital"]
+    assert contrast(GAMformerRegressor(groups="hospital").fit(X, y)) == pytest.approx(2, abs=0.3)

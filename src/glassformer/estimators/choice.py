@@ -3,11 +3,11 @@
 from typing import Literal
 
 # docs/benchmarks.md has the measurements behind this.
-_ROWS_FOR_NAMFORMER = 2_000
+_ROWS_FOR_NAMFORMER = 1_000
 
 
-def choose_method(n_rows: int, n_features: int) -> tuple[Literal["namformer", "gamformer"], str]:
+def choose_method(n_rows: int) -> tuple[Literal["namformer", "gamformer"], str]:
     """The method, and the reason in a few words."""
     if n_rows < _ROWS_FOR_NAMFORMER:
-        return "gamformer", f"the table has fewer than {_ROWS_FOR_NAMFORMER:,} rows"
-    return "namformer", f"the table has at least {_ROWS_FOR_NAMFORMER:,} rows"
+        return "gamformer", f"about as accurate under {_ROWS_FOR_NAMFORMER:,} rows, and quicker"
+    return "namformer", f"usually the more accurate from {_ROWS_FOR_NAMFORMER:,} rows"

@@ -17,7 +17,7 @@ _VALIDATION_FOLDS = 5
 _CLASS_NAMES = {"namformer": "NAMformer", "gamformer": "GAMformer"}
 
 
-def settle_method(settings: FitSettings, n_rows: int, n_features: int) -> tuple[str, str | None]:
+def settle_method(settings: FitSettings, n_rows: int) -> tuple[str, str | None]:
     """The method, and the reason for it unless the user named it."""
     implied = {
         method: _as_written(next(iter(given)))
@@ -31,7 +31,7 @@ def settle_method(settings: FitSettings, n_rows: int, n_features: int) -> tuple[
         method, cause = next(iter(implied.items()))
         reason = f"chosen by {cause}"
     else:
-        return choose_method(n_rows, n_features)
+        return choose_method(n_rows)
     for other, setting in implied.items():
         if other != method:
             raise InputError(f"{setting} is for {_CLASS_NAMES[other]}, and cannot go with {cause}.")

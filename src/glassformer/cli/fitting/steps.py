@@ -21,7 +21,7 @@ def fit_and_save(table: Table, target: str, settings: FitSettings, out: Path) ->
     schema, values = infer_schema(
         rows.table, categorical=rows.categorical, special=rows.special, roles=rows.roles
     )
-    method, reason = settle_method(settings, *values.shape)
+    method, reason = settle_method(settings, len(values))
     model = build_estimator(method, task.has_classes, rows, settings)
 
     say(f"{counted(len(values), 'row')}, {counted(len(schema.features), 'feature')}", "bold")
