@@ -17,9 +17,9 @@ def measure(family: Family, sample: Sample, score: np.ndarray) -> dict[str, floa
     `predict` returns them.
     """
     target, weight = sample.target, sample.weight / sample.weight.max()
-    deviance = 2 * float(np.average(family.loss(target, score), weights=weight))
     mean = family.mean(score)
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"):
+        deviance = 2 * float(np.average(family.loss(target, score), weights=weight))
         if family.has_classes:
             others = {"log_loss": deviance / 2} | _class_measures(target, mean, weight)
         else:

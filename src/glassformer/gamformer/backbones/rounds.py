@@ -87,7 +87,9 @@ class Fit:
 def _linear_start(basis: Basis, objective: Objective, design_effects: list[np.ndarray]) -> Fit:
     """A ridge GLM on the numbers and the levels."""
     dispersion = objective.dispersion(0.0, 1)
-    variance = 1 / np.sqrt(len(basis.rows.axes)) / dispersion
+    n_features = len(basis.rows.axes)
+    # Past 100 features the start tightens fast, or it would fit every row and leave no evidence.
+    variance = min(1 / np.sqrt(n_features), 1000 / n_features**2) / dispersion
     blocks = zip(basis.blocks, design_effects, strict=True)
     smoother = Smoother(basis, [_linear_atoms(b) * variance / effect for b, effect in blocks])
     return Fit(smoother, objective, np.zeros((basis.size, objective.family.n_scores)), dispersion)
