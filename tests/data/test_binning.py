@@ -1,5 +1,6 @@
 import numpy as np
-from numpy.testing import assert_allclose
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
 
 from glassformer.data.axes import Axis
 from glassformer.data.binning import bin_rows
@@ -31,6 +32,16 @@ def test_levels_missing_and_unseen_have_entries_of_their_own():
 
 def test_knots_at_the_ends_of_the_float_range_do_not_overflow():
     assert_allclose(look_up(Axis(np.array([-1.7e308, 1.7e308])), [0, 2, 0, 0], [0]), [1])
+
+
+@pytest.mark.parametrize("power", [1, 9])
+def test_many_rows_are_placed_as_few_are(power):
+    rng = np.random.default_rng(0)
+    axis = Axis(np.sort(rng.normal(size=40)) ** power)
+    near_knots = [np.nextafter(axis.knots, side) for side in (-np.inf, np.inf)]
+    values = np.concatenate([rng.normal(size=6000), axis.knots, *near_knots, [np.nan, np.inf]])
+    in_parts = [axis.locate(part) for part in np.array_split(values, 10)]
+    assert_array_equal(axis.locate(values), np.concatenate(in_parts, axis=1))
 
 
 def test_a_common_value_leaves_the_knots_to_the_others():

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+_GRID_CELLS = 4096
+
 
 @dataclass(frozen=True, eq=False)
 class Axis:
@@ -51,22 +53,38 @@ class Axis:
         return entry, fraction
 
     def _locate_between_knots(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        inside = np.minimum(np.maximum(values, self.knots[0]), self.knots[-1])
-        entry = _count_reached(self.knots[1:], inside)
+        inside = values.clip(self.knots[0], self.knots[-1])
+        entry = _count_reached(self.knots, inside)
         if self.steps:
             return entry, np.zeros(len(values))
         # Halves, because the gap between two finite numbers can overflow.
         halves = self.knots / 2
         gaps = np.concatenate([halves[1:] - halves[:-1], [1.0]])
         gaps[gaps == 0] = 1.0
-        return entry, (inside / 2 - halves[entry]) / gaps[entry]
+        inside *= 0.5
+        inside -= halves.take(entry)
+        inside /= gaps.take(entry)
+        return entry, inside
 
 
 def _count_reached(knots: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """How many knots each value reaches. For many rows, counting beats a search's branches."""
-    if len(values) < 8192 or len(knots) > 128:
-        return knots.searchsorted(values, side="right")
-    count = np.zeros(len(values), dtype=np.uint8)
-    for knot in knots:
-        count += (values >= knot).view(np.uint8)
-    return count.astype(np.intp)
+    """How many knots after the first each value reaches. Values lie between the ends, or are NaN.
+
+    A search is slow on many rows, so an even grid answers for each cell that holds no knot.
+    """
+    span = float(knots[-1]) - float(knots[0])
+    if len(values) < _GRID_CELLS or not 1e-300 < span < np.inf:
+        return knots[1:].searchsorted(values, side="right")
+
+    def cell_of(numbers: np.ndarray) -> np.ndarray:
+        places = numbers - knots[0]
+        places *= _GRID_CELLS / span
+        return np.fmax(places, 0, out=places).astype(np.intp)
+
+    knot_cells = cell_of(knots[1:])
+    by_cell = knot_cells.searchsorted(np.arange(_GRID_CELLS + 1))
+    by_cell[knot_cells] = -1
+    count = by_cell.take(cell_of(values))
+    unsure = np.flatnonzero(count < 0)
+    count[unsure] = knots[1:].searchsorted(values[unsure], side="right")
+    return count

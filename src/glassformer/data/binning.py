@@ -8,7 +8,7 @@ import numpy as np
 from glassformer.data.axes import Axis
 from glassformer.data.parallel import map_columns
 
-_BLOCK_ROWS = 32_768  # few enough for the temporary arrays to stay in the cache
+_BLOCK_ROWS = 65_536  # few enough for the temporary arrays to stay in the cache
 
 
 @dataclass(frozen=True, eq=False)

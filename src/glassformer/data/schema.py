@@ -116,26 +116,31 @@ def infer_schema(
     roles = Roles(**{role: table.own_name(name) for role, name in roles.given().items()})
     declared = {table.own_name(name) for name in _as_list(categorical)}
     codes = _special_codes(table, special)
-    features: list[Feature] = []
     left_out = dict(table.left_out)
-    values = np.empty(table.shape, order="F")
     ruled_out = {*left_out, *roles.given().values()}
-    columns = {n: c for n, c in zip(table.names, table.columns, strict=True) if n not in ruled_out}
+    columns = [
+        (n, c) for n, c in zip(table.names, table.columns, strict=True) if n not in ruled_out
+    ]
+    values = np.empty((table.n_rows, len(columns)), order="F")
 
-    def infer(name: Name) -> tuple[Feature, np.ndarray] | None:
-        return infer_feature(name, columns[name], table.notation, name in declared)
-
-    for name, found in zip(columns, map_columns(infer, columns, table.n_rows), strict=True):
+    def infer(j: int) -> Feature | None:
+        name, column = columns[j]
+        found = infer_feature(name, column, table.notation, name in declared)
         if found is None:
-            left_out[name] = _ID
-        else:
-            values[:, len(features)] = found[1]
-            features.append(_with_special(found[0], codes[name]) if name in codes else found[0])
+            return None
+        values[:, j] = found[1]
+        return _with_special(found[0], codes[name]) if name in codes else found[0]
+
+    inferred = list(map_columns(infer, range(len(columns)), table.n_rows))
+    features = [feature for feature in inferred if feature is not None]
+    if len(features) < len(columns):
+        left_out |= {name: _ID for (name, _), f in zip(columns, inferred, strict=True) if f is None}
+        values = np.asfortranarray(values[:, [f is not None for f in inferred]])
     _report_left_out(left_out, any_feature=bool(features))
     schema = Schema(
         tuple(features), left_out, roles, table.names, table.named, table.notation.na, table.header
     )
-    return schema, values[:, : len(features)]
+    return schema, values
 
 
 def _check_unique(names: tuple[Name, ...]) -> None:

@@ -12,6 +12,7 @@ from glassformer.data.files.header import Header
 from glassformer.data.limits import MAX_CELL_LENGTH
 from glassformer.data.messages import counted, quote, warn
 from glassformer.data.names import Name
+from glassformer.data.parallel import map_columns
 from glassformer.data.spelling.parsed import as_mask
 from glassformer.data.table import Table, positional_names
 from glassformer.errors import InputError
@@ -71,8 +72,9 @@ def _check_fit(body: Body, width: int) -> None:
     beyond = body.columns[width:]
     if beyond and not (fits := _rows_where(beyond, [""] * len(beyond))).all():
         raise too_many_cells(body.place(int(fits.argmin())), width)
-    for column in body.columns:
-        if isinstance(column, Text) and (row := _first_long_cell(column)) is not None:
+    texts = [column for column in body.columns if isinstance(column, Text)]
+    for row in map_columns(_first_long_cell, texts, body.n_rows):
+        if row is not None:
             raise InputError(
                 f"A cell on {body.place(row)} is over the limit of {MAX_CELL_LENGTH:,} characters."
             )
