@@ -16,8 +16,8 @@ import torch
 from benchmarks.common import estimator_for, fit_and_score, show
 from benchmarks.datasets import load_dataset, names_in
 from benchmarks.gamformer import overall
-from glassformer.additive.atoms import TRENDS
-from glassformer.additive.basis import Basis, Block
+from glassformer.additive.atoms import KINDS
+from glassformer.additive.basis import Basis
 from glassformer.compute import threads
 from glassformer.families.objective import Objective
 from glassformer.gamformer.backbones.base import Backbone
@@ -39,7 +39,6 @@ TUNING = replace(
     doubling_epochs=(6,),
 )
 UNSEEN_SEED, UNSEEN_TASKS = 1234, 400
-KINDS = (*TRENDS, "step", "bend", "knot", "level")
 
 
 class FixedSmoother(Backbone):
@@ -57,15 +56,8 @@ class FixedSmoother(Backbone):
         sizes = np.log([len(basis.rows) / 500, len(basis.rows.axes) / 12, family.n_scores])
         tuned = self.rule @ self.tensor(np.array([1, family.has_classes, *sizes])) - 3
         by_kind = torch.where(self.is_allowed, tuned, -20.0)
-        chosen = [by_kind[_kind_of_each_atom(block)] for block in basis.blocks]
+        chosen = [by_kind[block.kinds] for block in basis.blocks]
         return run_rounds(lambda _: chosen, basis, objective, self.architecture.n_rounds)
-
-
-def _kind_of_each_atom(block: Block) -> np.ndarray:
-    n_features, size = block.mass.shape
-    kinds = np.tile(np.arange(7).repeat([1] * len(TRENDS) + [size] * 3), (n_features, 1))
-    kinds[:, -size:] += ~block.is_knot
-    return kinds
 
 
 def tuned(smoother: FixedSmoother) -> Backbone:

@@ -13,6 +13,8 @@ from glassformer.data.axes import Axis
 
 TRENDS = ("line", "log", "rank", "parabola")
 LOCALS = ("step", "bend", "spike")
+# A spike on a knot is of another kind than one on a level, a special code or the missing value.
+KINDS = (*TRENDS, "step", "bend", "knot", "level")
 
 _MAX_DEVIATIONS = 30.0
 _DENSITY_WINDOW = 3

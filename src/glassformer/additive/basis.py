@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from glassformer.additive.atoms import build_atoms
+from glassformer.additive.atoms import LOCALS, TRENDS, build_atoms
 from glassformer.data.axes import Axis
 from glassformer.data.binning import BinnedRows
 
@@ -33,6 +33,15 @@ class Block:
     @cached_property
     def atoms(self) -> np.ndarray:
         return build_atoms(self.axes, self.mass, self.pile)
+
+    @cached_property
+    def kinds(self) -> np.ndarray:
+        """(features, atoms): each atom's position in KINDS."""
+        n_features, size = self.mass.shape
+        counts = [1] * len(TRENDS) + [size] * len(LOCALS)
+        kinds = np.tile(np.arange(len(counts)).repeat(counts), (n_features, 1))
+        kinds[:, -size:] += ~self.is_knot
+        return kinds
 
     @cached_property
     def is_knot(self) -> np.ndarray:

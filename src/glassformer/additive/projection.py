@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from glassformer.additive.atoms import LOCALS, TRENDS
+from glassformer.additive.atoms import KINDS
 from glassformer.additive.basis import Basis, Block
 from glassformer.additive.evidence import Evidence, weigh_atoms
 from glassformer.additive.solver import NewtonSystem, Smoother, minimise
@@ -81,12 +81,8 @@ def _adapt(basis: Basis, objective: Objective) -> tuple[list[np.ndarray], np.nda
 
 
 def _rescaled(block: Block, evidence: Evidence) -> np.ndarray:
-    """Atoms of one kind share a variance. Spikes off the knots are a kind of their own."""
-    n_features, size = block.mass.shape
-    n_kinds = len(TRENDS) + len(LOCALS) + 1
-    kind = np.arange(n_kinds - 1).repeat([1] * len(TRENDS) + [size] * len(LOCALS))
-    kind = kind + n_kinds * np.arange(n_features)[:, None]
-    kind[:, -size:] += ~block.is_knot
+    """A feature's atoms of one kind share a variance."""
+    kind = block.kinds + len(KINDS) * np.arange(len(block.features))[:, None]
     asked, used = (
         np.bincount(kind.ravel(), (evidence.variance * part).ravel())[kind] + 1e-12
         for part in (evidence.signal, evidence.noise)

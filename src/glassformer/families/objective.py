@@ -62,6 +62,10 @@ class Objective:
     def gradient(self, score: np.ndarray | float) -> np.ndarray:
         return self.weight[:, None] * self.family.gradient(self.target, self.base + score)
 
+    def residual(self) -> np.ndarray:
+        """(rows, scores): the loss's descent at the intercept-only fit, weights aside."""
+        return -self.gradient(0.0) / self.weight[:, None]
+
     def curvature(self, score: np.ndarray | float) -> np.ndarray:
         return self.weight * self.family.curvature(self.base + score)
 

@@ -32,7 +32,7 @@ def fit_bags(
     report: Report,
 ) -> tuple[Network, ...]:
     shape, training = settings
-    residual = -objective.gradient(0.0) / objective.weight[:, None]
+    residual = objective.residual()
     bags = []
     for k, split in enumerate(splits):
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
 
-from glassformer.additive.atoms import TRENDS
+from glassformer.additive.atoms import KINDS
 from glassformer.additive.basis import Basis, Block
 from glassformer.additive.evidence import Evidence, weigh_atoms
 from glassformer.additive.solver import NewtonSystem, Smoother, minimise
@@ -47,13 +48,10 @@ class Fit:
             smoother, objective, start, max_steps=_MAX_STEPS, tolerance=_TOLERANCE * dispersion
         )
         self.score = smoother.basis.design @ self.coefficients
-        self._system: NewtonSystem | None = None
 
-    @property
+    @cached_property
     def system(self) -> NewtonSystem:
-        if self._system is None:
-            self._system = NewtonSystem(self.smoother, self.objective, self.score)
-        return self._system
+        return NewtonSystem(self.smoother, self.objective, self.score)
 
     def standing(self, round_number: int, design_effects: list[np.ndarray]) -> Standing:
         freedom = self.system.freedom()
@@ -141,10 +139,8 @@ def _discounted(evidence: Evidence, design_effect: np.ndarray) -> Evidence:
 
 
 def _linear_atoms(block: Block) -> np.ndarray:
-    wanted = np.full((len(block.features), block.atoms.shape[2]), _ABSENT)
-    wanted[:, TRENDS.index("line")] = 1.0
-    wanted[:, -block.mass.shape[1] :][~block.is_knot] = 1.0
-    return wanted
+    is_linear = np.array([kind in ("line", "level") for kind in KINDS])
+    return np.where(is_linear[block.kinds], 1.0, _ABSENT)
 
 
 def _along_atoms(block: Block, flat: np.ndarray) -> np.ndarray:

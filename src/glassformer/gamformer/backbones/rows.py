@@ -87,7 +87,7 @@ class RowsBackbone(Backbone):
 
 
 def _labels(objective: Objective) -> np.ndarray:
-    residual = -objective.gradient(0.0) / objective.weight[:, None]
+    residual = objective.residual()
     spread = np.sqrt(np.average(residual**2, axis=0, weights=objective.weight))
     return (residual / (spread + 1e-12)).clip(-5, 5)
 
