@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import log_loss, mean_squared_error, roc_auc_score
+from sklearn.metrics import log_loss, mean_poisson_deviance, mean_squared_error, roc_auc_score
 from sklearn.model_selection import train_test_split
 
-FOLDER = Path(os.environ.get("GLASSFORMER_DATA", Path(__file__).parents[2] / "shared" / "data"))
+DEFAULT_FOLDER = Path(__file__).parents[2] / "shared" / "data"
+_OTHER_TARGETS = ["claimcst0"]  # data_car's claim cost
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,12 @@ class Dataset:
     X_test: pd.DataFrame
     y_train: np.ndarray
     y_test: np.ndarray
+    exposure: str | None = None
+    """The column of X that claim counts are proportional to."""
+
+    @property
+    def n_classes(self) -> int:
+        return int(self.y_train.max()) + 1 if self.has_classes else 0
 
     def with_rows(self, n_rows: int, seed: int = 0) -> "Dataset":
         """The same test rows, and at most `n_rows` of the training rows."""
@@ -34,14 +41,18 @@ class Dataset:
         return replace(self, X_train=X, y_train=y)
 
     def score(self, model: Any) -> dict[str, float]:
-        """The test loss (MSE or log loss) and, for classes, the AUC."""
+        predict = model.predict_proba if self.has_classes else model.predict
+        return self.score_predictions(predict(self.X_test))
+
+    def score_predictions(self, prediction: np.ndarray) -> dict[str, float]:
+        """The test loss (MSE, Poisson deviance or log loss) and, for classes, the AUC."""
         if not self.has_classes:
-            return {"loss": mean_squared_error(self.y_test, model.predict(self.X_test))}
-        probability = model.predict_proba(self.X_test)
-        ranked = probability[:, 1] if probability.shape[1] == 2 else probability
+            loss = mean_squared_error if self.exposure is None else mean_poisson_deviance
+            return {"loss": float(loss(self.y_test, prediction))}
+        ranked = prediction[:, 1] if prediction.shape[1] == 2 else prediction
         return {
-            "loss": log_loss(self.y_test, probability),
-            "auc": roc_auc_score(self.y_test, ranked, multi_class="ovr"),
+            "loss": float(log_loss(self.y_test, prediction)),
+            "auc": float(roc_auc_score(self.y_test, ranked, multi_class="ovr")),
         }
 
 
@@ -51,8 +62,9 @@ def names_in(*groups: str) -> list[str]:
 
 def load_dataset(name: str) -> Dataset:
     entry = _index()[name]
-    X = pd.read_parquet(FOLDER / f"{name}.parquet").dropna(subset=entry["target"])
+    X = pd.read_parquet(_folder() / f"{name}.parquet").dropna(subset=entry["target"])
     target, has_classes = X.pop(entry["target"]), entry["task"] != "regression"
+    X = X.drop(columns=_OTHER_TARGETS, errors="ignore")
     if has_classes:
         y = np.unique(target.astype(str), return_inverse=True)[1]
     else:
@@ -60,16 +72,20 @@ def load_dataset(name: str) -> Dataset:
     X_train, X_test, y_train, y_test = train_test_split(
         X, y, test_size=0.2, random_state=0, stratify=y if has_classes else None
     )
-    if not has_classes:
+    if not has_classes and "exposure" not in entry:
         y_train, y_test = ((part - y_train.mean()) / y_train.std() for part in (y_train, y_test))
-    return Dataset(name, has_classes, X_train, X_test, y_train, y_test)
+    return Dataset(name, has_classes, X_train, X_test, y_train, y_test, entry.get("exposure"))
 
 
 def peer_scores(model: str) -> pd.DataFrame:
     """A peer's recorded `loss` and `auc`, indexed by data set."""
-    peers = pd.read_csv(FOLDER / "peers.csv")
+    peers = pd.read_csv(_folder() / "peers.csv")
     return peers[peers["model"] == model].set_index("dataset")[["loss", "auc"]]
 
 
+def _folder() -> Path:
+    return Path(os.environ.get("GLASSFORMER_DATA", DEFAULT_FOLDER))
+
+
 def _index() -> dict[str, Any]:
-    return json.loads((FOLDER / "index.json").read_text())
+    return json.loads((_folder() / "index.json").read_text())

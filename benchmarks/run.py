@@ -1,0 +1,88 @@
+"""Fit models to data sets on one thread, and append a result row a fit. A rerun skips what is done.
+
+python -m benchmarks.run results.jsonl --data FOLDER --models namformer catboost --sets medium
+"""
+
+import argparse
+import json
+import os
+import pkgutil
+import time
+from collections.abc import Iterator
+from importlib import import_module, metadata
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import torch
+from threadpoolctl import threadpool_limits
+
+from benchmarks import models
+from benchmarks.datasets import Dataset, load_dataset, names_in
+
+MODELS = [m.name for m in pkgutil.iter_modules(models.__path__) if not m.name.startswith("_")]
+_THREADS = 1
+_LIBRARIES = {
+    *("glassformer", "torch", "numpy", "scikit-learn", "interpret-core", "pygam"),
+    *("xgboost", "xgboost-cpu", "catboost", "rtdl_revisiting_models"),
+}
+
+
+def read_results(path: Path) -> pd.DataFrame:
+    return pd.read_json(path, lines=True)
+
+
+def run_fit(model: str, data: Dataset, seed: int) -> Iterator[dict[str, Any]]:
+    """The fit's row, and one for each further model that its adapter's `variants` derives."""
+    adapter = import_module(f"benchmarks.models.{model}")
+    torch.set_num_threads(_THREADS)
+    with threadpool_limits(_THREADS):
+        started, cpu_started = time.perf_counter(), time.process_time()
+        predict = adapter.fit(data, seed)
+        times = {
+            "seconds": time.perf_counter() - started,
+            "cpu_seconds": time.process_time() - cpu_started,
+        }
+        yield {"model": model} | data.score_predictions(predict(data.X_test)) | times
+        variants = adapter.variants(predict, data) if hasattr(adapter, "variants") else {}
+        for name, variant in variants.items():
+            yield {"model": name} | data.score_predictions(variant(data.X_test))
+
+
+def _done(path: Path) -> set[tuple[str, str, int]]:
+    rows = map(json.loads, path.read_text().splitlines()) if path.exists() else []
+    return {(row["model"], row["dataset"], row["seed"]) for row in rows}
+
+
+def _versions() -> dict[str, str]:
+    return {d.name: d.version for d in metadata.distributions() if d.name in _LIBRARIES}
+
+
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Path, help="the JSON Lines file to append to")
+    parser.add_argument("--data", help="the data folder; the default is $GLASSFORMER_DATA")
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
+    parser.add_argument("--sets", nargs="+", default=["medium"], help="data sets, or groups")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0])
+    return parser.parse_args()
+
+
+def main() -> None:
+    arguments = _arguments()
+    if arguments.data:
+        os.environ["GLASSFORMER_DATA"] = arguments.data
+    names = [name for given in arguments.sets for name in names_in(given) or [given]]
+    for name, model, seed in product(names, arguments.models, arguments.seeds):
+        if (model, name, seed) in _done(arguments.results):
+            continue
+        setting = {"dataset": name, "seed": seed, "threads": _THREADS, "versions": _versions()}
+        rows = list(run_fit(model, load_dataset(name), seed))
+        with arguments.results.open("a") as file:
+            file.write("".join(json.dumps(row | setting) + "\n" for row in rows))
+        print(name, *rows, flush=True)
+
+
+if __name__ == "__main__":
+    main()
