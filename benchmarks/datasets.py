@@ -72,9 +72,9 @@ def load_dataset(name: str) -> Dataset:
     X_train, X_test, y_train, y_test = train_test_split(
         X, y, test_size=0.2, random_state=0, stratify=y if has_classes else None
     )
-    if not has_classes and "exposure" not in entry:
+    if not has_classes and entry["exposure"] is None:
         y_train, y_test = ((part - y_train.mean()) / y_train.std() for part in (y_train, y_test))
-    return Dataset(name, has_classes, X_train, X_test, y_train, y_test, entry.get("exposure"))
+    return Dataset(name, has_classes, X_train, X_test, y_train, y_test, entry["exposure"])
 
 
 def peer_scores(model: str) -> pd.DataFrame:

@@ -75,6 +75,7 @@ class Reference:
 
 def fit(data: Dataset, seed: int) -> Predict:
     torch.manual_seed(seed)
+    torch.set_flush_denormal(True)  # they would slow it unfairly
     model = Reference(data)
     train, held_out = map(torch.tensor, hold_out(data, seed))
     best_loss, best_epoch, best_weights = np.inf, 0, {}
