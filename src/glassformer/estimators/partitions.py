@@ -1,0 +1,64 @@
+"""Scoring a Dask frame, a partition at a time and only when the result is asked for."""
+
+import sys
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glassformer.data.schema import Schema
+from glassformer.data.table import Table, as_table
+from glassformer.errors import InputWarning
+
+Method = Callable[[Any], np.ndarray | pd.DataFrame]
+Output = pd.Series | pd.DataFrame
+
+
+def is_partitioned(X: Any) -> bool:
+    """Whether X is a Dask frame. Whoever holds one has imported Dask already."""
+    dask_frames = sys.modules.get("dask.dataframe")
+    return dask_frames is not None and isinstance(X, dask_frames.DataFrame)
+
+
+def by_partition(method: Method, X: Any) -> Any:
+    """A lazy series or frame, with X's index, of what an estimator's bound method gives."""
+    import dask
+
+    # As a task of its own, the model reaches each worker once.
+    shared = dask.delayed(method, traverse=False)
+    empty = _empty_output(method, X.columns)
+    meta = empty.set_axis(X._meta.index)
+    return X.map_partitions(_score, shared, empty, meta=meta, enforce_metadata=False)
+
+
+def _score(partition: pd.DataFrame, method: Method, empty: Output) -> Output:
+    output = _labelled(method, partition) if len(partition) else empty
+    return output.set_axis(partition.index)
+
+
+def _labelled(method: Any, rows: pd.DataFrame | Table) -> Output:
+    output = method(rows)
+    if isinstance(output, pd.DataFrame):
+        return output
+    if output.ndim == 2:
+        return pd.DataFrame(output, columns=method.__self__.classes_)
+    return pd.Series(output, name="prediction" if method.__name__ == "predict" else "score")
+
+
+def _empty_output(method: Any, columns: pd.Index) -> Output:
+    """The output's columns and types. An absent column is refused here, before any work."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", InputWarning)
+        return _labelled(method, _blank_row(method.__self__.schema_, columns)).iloc[:0]
+
+
+def _blank_row(schema: Schema, columns: pd.Index) -> Table:
+    """Every feature is missing. An exposure or an offset cannot be, so it is 1."""
+    row = schema.align(as_table(pd.DataFrame(np.nan, index=[0], columns=columns)))
+    roles = (schema.roles.exposure, schema.roles.offset)
+    filled = {row.position(name) for name in roles if name is not None}
+    cells = (np.ones(1) if j in filled else cell for j, cell in enumerate(row.columns))
+    return replace(row, columns=tuple(cells))
