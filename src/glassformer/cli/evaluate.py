@@ -27,20 +27,22 @@ def evaluate(
         by: A column whose groups are each scored.
     """
     from glassformer import load
-    from glassformer.cli.new_rows import read_new_rows
+    from glassformer.cli.new_rows import open_new_rows
     from glassformer.cli.target_column import rows_with_target, weights_of
     from glassformer.data.messages import counted, quote
+    from glassformer.estimators.chunked import evaluate_chunks
 
     fitted = load(model)
     name = fitted.target_name_ if target is None else target
     if name is None:
         raise InputError("The model's target had no name. Give its column with --target.")
-    table = read_new_rows(fitted, data, file_flags)
-    table, y = rows_with_target(table, name, has_classes=hasattr(fitted, "classes_"))
-    weights = weights_of(table, sample_weight)
-    if not fitted.schema_.named:  # the rest are matched by position
-        table = table.without([name] if sample_weight is None else [name, sample_weight])
-    scores = fitted.evaluate(table, y, sample_weight=weights, by=by)
+    names = [name] if sample_weight is None else [name, sample_weight]
+    with open_new_rows(fitted, data, file_flags) as chunks:
+        table, y = rows_with_target(chunks.gather(names), name, hasattr(fitted, "classes_"))
+        weights = weights_of(table, sample_weight)
+        if not fitted.schema_.named:  # the rest are matched by position
+            chunks = chunks.changed(lambda chunk: chunk.without(names))
+        scores = evaluate_chunks(fitted, chunks.at(table.index), y, weights, by)
     say(f"Scores for {quote(y.name)} on {counted(table.n_rows, 'row')}", "bold")
     if by is None:
         show_rows((measure, column.iloc[0]) for measure, column in scores.items())

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Group, Parameter
 
 if TYPE_CHECKING:
+    from glassformer.data.files.options import FileOptions
     from glassformer.data.names import Name
     from glassformer.data.table import Table
 
@@ -32,10 +33,14 @@ class FileFlags:
 
     def read(self, path: Path, expected: Sequence["Name"]) -> "Table":
         """``expected`` are names that the header should hold."""
-        from glassformer.data.files.options import FileOptions
         from glassformer.data.files.reading import read_table
 
-        options = FileOptions(
+        return read_table(path, self.options(expected))
+
+    def options(self, expected: Sequence["Name"]) -> "FileOptions":
+        from glassformer.data.files.options import FileOptions
+
+        return FileOptions(
             na=tuple(self.na or ()),
             no_header=bool(self.no_header),
             decimal=self.decimal,
@@ -43,7 +48,6 @@ class FileFlags:
             sheet=self.sheet,
             expected=tuple(expected),
         )
-        return read_table(path, options)
 
 
 Columns = Annotated[list[str] | None, Parameter(json_list=False)]

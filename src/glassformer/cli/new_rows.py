@@ -1,21 +1,41 @@
 """Reading a file for a model that is fitted already."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from glassformer.cli.file_flags import FileFlags
+from glassformer.data.chunks import Chunks
+from glassformer.data.files.reading import open_chunks
 from glassformer.data.messages import counted, listing
 from glassformer.data.names import Name
 from glassformer.data.schema import Schema
 from glassformer.data.table import Table
 from glassformer.errors import InputError
 
+_MOST_ROWS = 100_000
+
 
 def read_new_rows(model: Any, path: Path, file_flags: FileFlags) -> Table:
     """A file with no header gets the names of the one that the model was fitted on."""
+    return _as_fitted(file_flags.read(path, _feature_names(model)), model, path)
+
+
+@contextmanager
+def open_new_rows(model: Any, path: Path, file_flags: FileFlags) -> Iterator[Chunks]:
+    """What `read_new_rows` gives, in chunks."""
+    with open_chunks(path, file_flags.options(_feature_names(model))) as chunks:
+        yield chunks.changed(lambda table: _as_fitted(table, model, path)).split(_MOST_ROWS)
+
+
+def _feature_names(model: Any) -> list[Name]:
+    return [feature.name for feature in model.schema_.features]
+
+
+def _as_fitted(table: Table, model: Any, path: Path) -> Table:
     schema: Schema = model.schema_
-    table = file_flags.read(path, expected=[feature.name for feature in schema.features])
     if schema.named and not table.named:
         names = _fitted_names(schema, model.target_name_, len(table.names), path)
         table = replace(table, names=names)

@@ -29,21 +29,23 @@ def predict(
         keep: A column to copy from the data, such as an ID. May be repeated.
     """
     from glassformer import load
-    from glassformer.cli.new_rows import read_new_rows
-    from glassformer.cli.predictions import prediction_frame
-    from glassformer.data.files.writing import check_format, write_csv, write_frame
+    from glassformer.cli.new_rows import open_new_rows
+    from glassformer.cli.predictions import prediction_frames
+    from glassformer.data.files.writing import check_format, is_parquet, write_csv, write_frames
     from glassformer.data.messages import counted
 
     if out is not None:
         check_format(out)
         check_output(out, model, data)
     fitted = load(model)
-    table = read_new_rows(fitted, data, file_flags)
-    frame = prediction_frame(fitted, table, column_names(keep, table), explain)
-    if out is None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")
-        write_csv(frame, sys.stdout)
-    else:
-        write_frame(frame, out)
-        say(f"Wrote {counted(len(frame), 'row')} to {out}")
+    with open_new_rows(fitted, data, file_flags) as chunks:
+        kept = column_names(keep, chunks.first)
+        as_text = out is None or not is_parquet(out)
+        frames = prediction_frames(fitted, chunks, kept, explain, as_text)
+        if out is None:
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(encoding="utf-8")
+            write_csv(frames, sys.stdout)
+        else:
+            write_frames(frames, out)
+            say(f"Wrote {counted(chunks.n_rows, 'row')} to {out}")

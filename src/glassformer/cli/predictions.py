@@ -1,29 +1,35 @@
 """The columns that `predict` writes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
-from glassformer.data.columns import Column, Text
+from glassformer.cli.kept_columns import copiers
+from glassformer.data.chunks import Chunks
 from glassformer.data.table import Table
+from glassformer.data.witnesses import with_witnesses
+
+_MOST_CELLS = 2_000_000  # in the output for one chunk
 
 
-def prediction_frame(model: Any, table: Table, keep: Sequence[str], explain: bool) -> pd.DataFrame:
-    """Kept columns, the prediction, any probabilities, and then the terms."""
-    kept = {str(table.own_name(name)): _as_given(table.column(name)) for name in keep}
-    predictions = _predictions(model, table)
-    columns = _renamed_apart(kept, predictions, " (input)") | predictions
-    if explain:
-        columns |= _renamed_apart(_terms(model, table), columns, " (term)")
-    return pd.DataFrame(columns)
+def prediction_frames(
+    model: Any, chunks: Chunks, keep: Sequence[str], explain: bool, as_text: bool
+) -> Iterator[pd.DataFrame]:
+    """For each chunk: kept columns, the prediction, any probabilities, and then the terms."""
+    copier_of = copiers(chunks, keep, as_text)
 
+    def frame(table: Table) -> pd.DataFrame:
+        kept = {str(name): copy(table.column(name)) for name, copy in copier_of.items()}
+        predictions = _predictions(model, table)
+        columns = _renamed_apart(kept, predictions, " (input)") | predictions
+        if explain:
+            columns |= _renamed_apart(_terms(model, table), columns, " (term)")
+        return pd.DataFrame(columns)
 
-def _as_given(column: Column) -> Any:
-    if isinstance(column, Text):
-        return column.cells.to_pandas()
-    # A workbook holds 7 as 7.0.
-    return pd.Series(column).convert_dtypes() if column.dtype.kind == "f" else column
+    width = len(getattr(model, "classes_", [None])) * (len(model.summary()) if explain else 1)
+    chunks = chunks.split(max(1, _MOST_CELLS // width))
+    return with_witnesses(chunks, model.schema_).results(frame)
 
 
 def _predictions(model: Any, table: Table) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import contextlib
 import datetime
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -23,10 +23,16 @@ _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 @dataclass(frozen=True, eq=False)
 class Text:
-    """Cells whose meaning is still to be read. ``declared`` marks a categorical dtype."""
+    """Cells whose meaning is still to be read.
+
+    Attributes:
+        declared: Whether they came with a categorical dtype.
+        witnesses: If these are part of a longer column, cells that show how all of it is written.
+    """
 
     cells: pa.Array | pa.ChunkedArray
     declared: bool = False
+    witnesses: pa.Array | None = None
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -35,15 +41,22 @@ class Text:
         if isinstance(self.cells, pa.ChunkedArray) and len(rows) <= _FEW_ROWS:
             # `take` would first join the chunks.
             cells = [self.cells[row].as_py() for row in rows.tolist()]
-            return Text(pa.array(cells, self.cells.type), self.declared)
-        return Text(one_array(self.cells.take(rows)), self.declared)
+            return replace(self, cells=pa.array(cells, self.cells.type))
+        return replace(self, cells=one_array(self.cells.take(rows)))
 
     @cached_property
     def distinct(self) -> tuple[pa.Array, np.ndarray]:
-        """The distinct cells, trimmed, and each row's position among them. Null is ``""``."""
-        encoded = one_array(self.cells.dictionary_encode(null_encoding="encode"))
+        """The distinct cells, trimmed, and each row's position among them. Null is ``""``.
+
+        Witnesses come first, though no row may hold them.
+        """
+        cells = self.cells
+        if self.witnesses is not None:
+            cells = pa.concat_arrays([self.witnesses.cast(cells.type), one_array(cells)])
+        encoded = one_array(cells.dictionary_encode(null_encoding="encode"))
         words = pc.utf8_trim_whitespace(encoded.dictionary)
-        return (words.fill_null("") if words.null_count else words), encoded.indices.to_numpy()
+        codes = encoded.indices.to_numpy()[len(cells) - len(self) :]
+        return (words.fill_null("") if words.null_count else words), codes
 
 
 # An array holds booleans, integers, floats, datetime64 (UTC) or timedelta64.

@@ -21,6 +21,7 @@ from glassformer.data.quantities import (
 )
 from glassformer.data.spelling.numbers import PERCENT
 from glassformer.data.spelling.parsed import Parsed
+from glassformer.data.tally import warn_of_rows, warn_of_words
 
 Kind = Literal["number", "date", "duration", "levels", "empty"]
 
@@ -57,10 +58,7 @@ class Feature:
         else:
             values = self._read_quantity(column, self.kind, notation)
         if not self.has_missing and (count := int(np.isnan(values).sum())):
-            warn(
-                f"Column {quote(self.name)} is missing in {counted(count, 'row')}, "
-                "and never was at fit. Its term scores 0 there."
-            )
+            warn_of_rows(("missing", self.name), count, self._say_missing)
         return values
 
     def display(self, values: np.ndarray) -> pd.Index:
@@ -85,12 +83,22 @@ class Feature:
         distinct, rows = as_text(column).distinct
         words = distinct.to_pylist()
         codes = self._level_index.codes(words, notation, self.has_missing)
-        if unseen := sorted({words[at] for at in np.flatnonzero(codes == UNSEEN)}):
-            warn(
-                f"Column {quote(self.name)} has {counted(len(unseen), 'level')} never seen at "
-                f"fit: {listing(unseen)}. Its term scores 0 there."
-            )
+        if unseen := [words[at] for at in np.flatnonzero(codes == UNSEEN)]:
+            warn_of_words(self.name, unseen, self._say_unseen)
         return codes[rows]
+
+    def _say_missing(self, count: int) -> str:
+        return (
+            f"Column {quote(self.name)} is missing in {counted(count, 'row')}, "
+            "and never was at fit. Its term scores 0 there."
+        )
+
+    def _say_unseen(self, words: list[str], is_complete: bool) -> str:
+        count = ("" if is_complete else "over ") + counted(len(words), "level")
+        return (
+            f"Column {quote(self.name)} has {count} never seen at fit: {listing(words)}. "
+            "Its term scores 0 there."
+        )
 
     def _read_quantity(self, column: Column, kind: Quantity, notation: Notation) -> np.ndarray:
         parsed = parse_quantity(column, kind, notation, self.name, self.habit)
@@ -112,8 +120,13 @@ class Feature:
 
 
 def warn_of_stray_text(parsed: Parsed, column: Column, kind: Quantity, name: Name) -> None:
-    warn(
-        f"Column {quote(name)} holds {kind}s, but other text in "
-        f"{counted(int(parsed.unread.sum()), 'row')}, such as {first_unread(parsed, column)}. "
-        "That text is taken as missing. If the column holds codes, name it as categorical."
-    )
+    first = first_unread(parsed, column)
+
+    def wording(count: int) -> str:
+        return (
+            f"Column {quote(name)} holds {kind}s, but other text in {counted(count, 'row')}, "
+            f"such as {first}. That text is taken as missing. "
+            "If the column holds codes, name it as categorical."
+        )
+
+    warn_of_rows(("stray text", name), int(parsed.unread.sum()), wording)

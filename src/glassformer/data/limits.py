@@ -4,5 +4,8 @@ MAX_COLUMNS = 10_000
 MAX_CLASSES = 200
 MAX_LEVELS = 200_000  # distinct values in one column, before the rare ones are pooled
 MAX_CELL_LENGTH = 100_000  # characters
+MAX_LINE_BYTES = 64 * 2**20  # in a file that is read in chunks
+
+# For a file that is read whole.
 MAX_FILE_BYTES = 2 * 2**30  # after decompression
 MAX_CELLS = 500_000_000  # rows times columns, in a file

@@ -12,6 +12,7 @@ from glassformer.data.spelling.dates import parse_dates, to_seconds
 from glassformer.data.spelling.durations import parse_durations
 from glassformer.data.spelling.numbers import parse_numbers, plain_number
 from glassformer.data.spelling.parsed import Parsed
+from glassformer.data.tally import row_number
 from glassformer.errors import InputError
 
 Quantity = Literal["number", "date", "duration"]
@@ -40,16 +41,18 @@ def parse_quantity(
         parsed = parse_durations(as_text(column), notation)
     if kind != "number" or not notation.na:
         return parsed
-    marked = np.isin(parsed.values, missing_numbers(notation))
-    return replace(parsed, values=np.where(marked, np.nan, parsed.values))
+
+    def unmarked(values: np.ndarray) -> np.ndarray:
+        return np.where(np.isin(values, missing_numbers(notation)), np.nan, values)
+
+    distinct = None if parsed.distinct is None else unmarked(parsed.distinct)
+    return replace(parsed, values=unmarked(parsed.values), distinct=distinct)
 
 
 def with_truth_values(parsed: Parsed, column: Column) -> Parsed:
     """Where numbers are expected, true is 1 and false is 0."""
-    if (
-        not parsed.unread.any()
-        or not np.isin(parsed.values[~np.isnan(parsed.values)], (0, 1)).all()
-    ):
+    numbers = parsed.values if parsed.distinct is None else parsed.distinct
+    if not parsed.unread.any() or not np.isin(numbers[~np.isnan(numbers)], (0, 1)).all():
         return parsed
     words, codes = as_text(column).distinct
     truth = np.array([_TRUTH_VALUES.get(w.lower(), np.nan) for w in words.to_pylist()])[codes]
@@ -65,7 +68,8 @@ def missing_numbers(notation: Notation) -> list[float]:
 
 def first_unread(parsed: Parsed, column: Column) -> str:
     row = int(parsed.unread.argmax())
-    return f"{quote(as_text(column[np.array([row])]).cells[0].as_py())} in row {row + 1:,}"
+    cell = as_text(column[np.array([row])]).cells[0].as_py()
+    return f"{quote(cell)} in row {row_number(row):,}"
 
 
 def check_all_read(parsed: Parsed, column: Column, kind: Quantity, name: object) -> None:

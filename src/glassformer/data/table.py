@@ -59,7 +59,8 @@ class Table:
 
     def take(self, rows: Any) -> "Table":
         """The rows at these positions, or where this mask is true."""
-        rows = np.arange(self.n_rows)[rows]
+        is_run = isinstance(rows, slice)  # a short run of a long table should cost little
+        rows = np.arange(*rows.indices(self.n_rows)) if is_run else np.arange(self.n_rows)[rows]
         columns = tuple(column[rows] for column in self.columns)
         index = None if self.index is None else self.index[rows]
         return replace(self, columns=columns, n_rows=len(rows), index=index)

@@ -1,12 +1,14 @@
 """The rows below the header: which are data, and whether they fit it."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
 
+from glassformer.data.chunks import Chunks
 from glassformer.data.columns import Column, Text, as_text
 from glassformer.data.files.header import Header
 from glassformer.data.limits import MAX_CELL_LENGTH
@@ -22,7 +24,10 @@ _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Body:
-    """``place`` says where in the file a row is. If ``padded``, null is a cell never written."""
+    """A run of rows. ``place`` says where in the file one is.
+
+    If ``padded``, null is a cell never written.
+    """
 
     columns: Sequence[Column]
     n_rows: int
@@ -30,25 +35,20 @@ class Body:
     padded: bool = False
 
 
-def tidy(header: Header, body: Body) -> Table:
+Bodies = Callable[[], Iterable[Body]]
+"""Gives all the rows below the header, each time that it is called."""
+
+
+def tidy(header: Header, bodies: Bodies) -> Chunks:
     """The table without empty rows, repeated headers, or empty columns that have no name."""
-    names = header.names if header.named else _names_of_full_columns(header, body)
-    if not body.n_rows:
+    names = header.names if header.named else _names_of_full_columns(header, bodies)
+    survey = _Survey(names, header.named, bodies)
+    survey.report_skipped()
+    survey.skip_total()
+    survey.report_uneven()
+    if not survey.n_data:
         raise InputError("It has no rows of data.")
-    _check_fit(body, len(names))
-    columns = body.columns[: len(names)]
-    # In a table of one column, an empty cell is a missing value.
-    empty = _rows_where(columns, [""] * len(names)) & (len(names) > 1)
-    repeated = _rows_where(columns, names) if header.named else np.zeros_like(empty)
-    _report_skipped(body, empty, "empty row")
-    _report_skipped(body, repeated, "repeated header")
-    data = ~(empty | repeated)
-    _skip_total(body, data)
-    if body.padded:
-        _report_uneven(body, data)
-    table = Table(names, tuple(columns), body.n_rows, header.named)
-    table = table if data.all() else table.take(data)
-    return table.without(_unnamed_and_empty(table))
+    return Chunks.of(survey.tables, survey.n_data)
 
 
 def too_many_cells(place: str, width: int) -> InputError:
@@ -58,14 +58,120 @@ def too_many_cells(place: str, width: int) -> InputError:
     )
 
 
-def _names_of_full_columns(header: Header, body: Body) -> tuple[Name, ...]:
+class _Survey:
+    """What one pass over all the rows shows. A row is known by its position among them all."""
+
+    def __init__(self, names: tuple[Name, ...], named: bool, bodies: Bodies) -> None:
+        self._names, self._named, self._bodies = names, named, bodies
+        self._unnamed = [j for j, name in enumerate(names) if name == f"Unnamed: {j}"]
+        # Rows by kind: why they are skipped or, for data, how many cells they have.
+        self._counts: Counter[str | int] = Counter()
+        self._first_rows: dict[str | int, int] = {}
+        self._first_filled: dict[int, int] = {}  # by unnamed column
+        self._last_row, self._last_word, self._last_width = -1, "", 0
+        self._end = 0  # no row from here on is data
+        for body in bodies():
+            self._add(body, start=self._end)
+            self._end += body.n_rows
+
+    @property
+    def n_data(self) -> int:
+        return sum(self._counts[width] for width in self._widths())
+
+    def report_skipped(self) -> None:
+        for noun in ("empty row", "repeated header"):
+            if count := self._counts[noun]:
+                warn(f"Skipped {counted(count, noun)}, from {self._place(self._first_rows[noun])}.")
+
+    def skip_total(self) -> None:
+        """Leave out the last row of data if it alone begins with "Total"."""
+        word = self._last_word
+        if not _TOTAL.fullmatch(word) or self.n_data == 1:
+            return
+        if sum(_cells_equal(body.columns[0], word).sum() for body in self._bodies()) == 1:
+            warn(f"Skipped the last row, which begins {quote(word)}, as a row of sums.")
+            self._counts[self._last_width] -= 1
+            self._end = self._last_row
+
+    def report_uneven(self) -> None:
+        """A row that is shorter or longer than the rest may have cells in the wrong columns."""
+        odd = sorted(self._widths(), key=lambda width: (self._counts[width], width))[:-1]
+        if odd:
+            count = counted(sum(self._counts[width] for width in odd), "row")
+            place = self._place(min(self._first_rows[width] for width in odd))
+            warn(
+                f"The number of cells differs from the usual in {count}, first on {place}. "
+                "Cells that a row lacks are missing."
+            )
+
+    def tables(self) -> Iterator[Table]:
+        blank = [j for j in self._unnamed if self._first_filled.get(j, self._end) >= self._end]
+        is_all_data, start = self.n_data == self._end, 0
+        for body in self._bodies():
+            columns = tuple(body.columns[: len(self._names)])
+            table = Table(self._names, columns, body.n_rows, self._named)
+            data = np.arange(body.n_rows) < self._end - start
+            if not is_all_data:
+                data &= ~np.any(list(self._skipped(body).values()), axis=0)
+            start += body.n_rows
+            table = table if data.all() else table.take(data)
+            yield table.without([self._names[j] for j in blank])
+
+    def _add(self, body: Body, start: int) -> None:
+        _check_fit(body, len(self._names))
+        skipped, widths = self._skipped(body), _cells_written(body)
+        data = ~np.any(list(skipped.values()), axis=0)
+        by_width = {int(width): data & (widths == width) for width in np.unique(widths[data])}
+        for kind, rows in [*skipped.items(), *by_width.items()]:
+            if rows.any():
+                self._counts[kind] += int(rows.sum())
+                self._first_rows.setdefault(kind, start + int(rows.argmax()))
+        for j in set(self._unnamed) - set(self._first_filled):
+            if (filled := data & ~_cells_equal(body.columns[j], "")).any():
+                self._first_filled[j] = start + int(filled.argmax())
+        if len(last := np.flatnonzero(data)[-1:]):
+            self._last_row, self._last_width = start + int(last[0]), int(widths[last[0]])
+            self._last_word = (as_text(body.columns[0][last]).cells[0].as_py() or "").strip()
+
+    def _skipped(self, body: Body) -> dict[str, np.ndarray]:
+        width = len(self._names)
+        columns = body.columns[:width]
+        # In a table of one column, an empty cell is a missing value.
+        skipped = {"empty row": _rows_where(columns, [""] * width) & (width > 1)}
+        if self._named:
+            skipped["repeated header"] = _rows_where(columns, self._names)
+        return skipped
+
+    def _widths(self) -> list[int]:
+        return [kind for kind, count in self._counts.items() if isinstance(kind, int) and count]
+
+    def _place(self, row: int) -> str:
+        for body in self._bodies():
+            if row < body.n_rows:
+                break
+            row -= body.n_rows
+        return body.place(row)
+
+
+def _names_of_full_columns(header: Header, bodies: Bodies) -> tuple[Name, ...]:
     """Without a header, a column that every row writes counts, even if it starts out empty."""
     width = len(header.names)
-    for j, column in enumerate(body.columns[width:], start=width):
-        is_written = not (body.padded and as_text(column).cells.null_count)
-        if is_written and not _cells_equal(column, "").all():
-            width = j + 1
-    return positional_names(width)
+    filled, unwritten = set(), set()
+    for body in bodies():
+        for j, column in enumerate(body.columns[width:], start=width):
+            if body.padded and as_text(column).cells.null_count:
+                unwritten.add(j)
+            if not _cells_equal(column, "").all():
+                filled.add(j)
+    return positional_names(max((j + 1 for j in filled - unwritten), default=width))
+
+
+def _cells_written(body: Body) -> np.ndarray:
+    widths = np.full(body.n_rows, len(body.columns))
+    for cells in (as_text(column).cells for column in body.columns if body.padded):
+        if cells.null_count:
+            widths -= as_mask(cells.is_null())
+    return widths
 
 
 def _check_fit(body: Body, width: int) -> None:
@@ -103,40 +209,3 @@ def _cells_equal(column: Column, word: str) -> np.ndarray:
         return np.isnan(column) & (not word)
     equal = pc.equal(pc.utf8_trim_whitespace(column.cells), word)
     return as_mask(equal.fill_null(not word))
-
-
-def _report_skipped(body: Body, rows: np.ndarray, noun: str) -> None:
-    if rows.any():
-        warn(f"Skipped {counted(int(rows.sum()), noun)}, from {body.place(int(rows.argmax()))}.")
-
-
-def _report_uneven(body: Body, data: np.ndarray) -> None:
-    """A row that is shorter or longer than the rest may have its cells in the wrong columns."""
-    lacking = np.zeros(body.n_rows, dtype=np.intp)
-    for cells in (as_text(column).cells for column in body.columns):
-        if cells.null_count:
-            lacking += as_mask(cells.is_null())
-    uneven = data & (lacking != np.bincount(lacking[data], minlength=1).argmax())
-    if uneven.any():
-        warn(
-            f"The number of cells differs from the usual in {counted(int(uneven.sum()), 'row')}, "
-            f"first on {body.place(int(uneven.argmax()))}. Cells that a row lacks are missing."
-        )
-
-
-def _skip_total(body: Body, data: np.ndarray) -> None:
-    """Clear the last row in ``data`` if it alone begins with "Total"."""
-    last = np.flatnonzero(data)[-1:]
-    first_column = body.columns[0]
-    word = (as_text(first_column[last]).cells[0].as_py() or "").strip() if len(last) else ""
-    if _TOTAL.fullmatch(word) and _cells_equal(first_column, word).sum() == 1 < data.sum():
-        warn(f"Skipped the last row, which begins {quote(word)}, as a row of sums.")
-        data[last] = False
-
-
-def _unnamed_and_empty(table: Table) -> list[Name]:
-    return [
-        name
-        for j, (name, column) in enumerate(zip(table.names, table.columns, strict=True))
-        if name == f"Unnamed: {j}" and _cells_equal(column, "").all()
-    ]

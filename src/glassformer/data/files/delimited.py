@@ -2,20 +2,21 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import clevercsv
 import pyarrow as pa
 import pyarrow.csv
-from bs4.dammit import UnicodeDammit
 
+from glassformer.data.chunks import Chunks
 from glassformer.data.columns import from_arrow
+from glassformer.data.files.blocks import Pieces, marking_last
 from glassformer.data.files.body import Body, tidy
 from glassformer.data.files.header import HEAD_ROWS, find_header
 from glassformer.data.files.options import FileOptions
-from glassformer.data.files.records import Record, padded_cells, records
+from glassformer.data.files.records import OpenQuoteError, Record, lines_of, padded_cells, records
 from glassformer.data.messages import warn
-from glassformer.data.table import Table
 from glassformer.errors import InputError
 
 _DELIMITERS = [",", ";", "\t", "|"]
@@ -25,11 +26,11 @@ _LINE_END = re.compile(rb"\r\n|\r|\n")
 _INNER_BLANK_LINE = re.compile(rb"[^\r\n]\r?\n\r?\n[^\r\n]")
 
 
-def read_delimited(data: bytes, options: FileOptions) -> tuple[Table, str]:
-    """The table, and the delimiter that it had."""
-    data = _as_utf8(data)
-    delimiter = _find_delimiter(data)
-    filled = (record for record in records(data, delimiter) if any(map(str.strip, record.cells)))
+def read_delimited(blocks: Pieces, options: FileOptions) -> tuple[Chunks, str]:
+    """The table in these blocks of UTF-8 lines, and the delimiter that it had."""
+    delimiter = _find_delimiter(blocks())
+    lines = itertools.chain.from_iterable(map(lines_of, blocks()))
+    filled = (record for record in records(lines, delimiter) if any(map(str.strip, record.cells)))
     head = list(itertools.islice(filled, HEAD_ROWS))
     header = find_header([record.cells for record in head], options)
     rows = head[header.first_row :]
@@ -38,45 +39,121 @@ def read_delimited(data: bytes, options: FileOptions) -> tuple[Table, str]:
     width = max(len(header.names), *(len(row.cells) for row in rows))
     # Start right below the header, where a row may hold only missing values.
     first_line = head[header.first_row - 1].next_line if header.first_row else 1
-    return tidy(header, _read_body(data, delimiter, first_line, width)), delimiter
+    reader = _BodyReader(blocks, delimiter, first_line, width)
+    if width == 1 and reader.has_blank_lines():
+        warn("Skipped blank lines. In a file of one column, write a missing value as NA.")
+    return tidy(header, reader.bodies), delimiter
 
 
-def _as_utf8(data: bytes) -> bytes:
-    if not data.isascii():  # ASCII is UTF-8 already, and a large file is slow to copy
-        text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-        data = (text or "").encode(errors="replace")
-    if b"\0" in data:
-        raise InputError("It holds NUL bytes, so it is not text. Nor is it Parquet or a workbook.")
-    return data.removesuffix(b"\x1a")  # how DOS ends a file
-
-
-def _find_delimiter(data: bytes) -> str:
-    sample = _LINE_END.sub(b"\n", data[:_SAMPLE_BYTES]).decode(errors="ignore")
-    if len(data) > _SAMPLE_BYTES:
+def _find_delimiter(blocks: Iterable[bytes]) -> str:
+    start = b""
+    for block in blocks:
+        if len(start := start + block[: _SAMPLE_BYTES + 1]) > _SAMPLE_BYTES:
+            break
+    sample = _LINE_END.sub(b"\n", start[:_SAMPLE_BYTES]).decode(errors="ignore")
+    if len(start) > _SAMPLE_BYTES:
         sample = sample.rpartition("\n")[0] or sample
     dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS)
     return (dialect and dialect.delimiter) or ","
 
 
-def _read_body(data: bytes, delimiter: str, first_line: int, width: int) -> Body:
-    def rows() -> Iterator[Record]:
-        return (row for row in records(data, delimiter) if row.line >= first_line)
+@dataclass(frozen=True)
+class _Lines:
+    """The lines of ``data`` from position ``start``. The first is ``line`` in its file."""
 
-    def place(row: int) -> str:
-        return f"line {next(itertools.islice(rows(), row, None)).line:,}"
+    data: bytes
+    start: int
+    line: int
 
-    start = _start_of_line(data, first_line)
-    cells = _regular_cells(data, start, delimiter, width)
-    if cells is None:
-        cells = padded_cells(rows(), width, delimiter)
-    if width == 1 and _INNER_BLANK_LINE.search(data, start):
-        warn("Skipped blank lines. In a file of one column, write a missing value as NA.")
-    return Body([from_arrow(column) for column in cells.columns], len(cells), place, padded=True)
+    def __bool__(self) -> bool:
+        return self.start < len(self.data)
+
+    def records(self, delimiter: str) -> Iterator[Record]:
+        return records(lines_of(self.data, self.start), delimiter, self.line)
+
+    def from_line(self, line: int) -> "_Lines":
+        ends = _LINE_END.finditer(self.data, self.start)
+        starts = [self.start, *(e.end() for e in itertools.islice(ends, max(line - self.line, 0)))]
+        return _Lines(self.data, starts[-1], self.line + len(starts) - 1)
+
+    def next_line(self) -> int:
+        count = self.data.count(b"\n", self.start)
+        if b"\r" in self.data:
+            count += self.data.count(b"\r", self.start) - self.data.count(b"\r\n", self.start)
+        return self.line + count
 
 
-def _start_of_line(data: bytes, line: int) -> int:
-    ends = itertools.islice(_LINE_END.finditer(data), line - 1)
-    return max((end.end() for end in ends), default=0)
+class _BodyReader:
+    """The rows from ``first_line`` on, as a body for each block."""
+
+    def __init__(self, blocks: Pieces, delimiter: str, first_line: int, width: int) -> None:
+        self._blocks, self._delimiter = blocks, delimiter
+        self._first_line, self._width = first_line, width
+        self._is_irregular = False
+        self._whole: Body | None = None
+
+    def bodies(self) -> Iterator[Body]:
+        if self._whole is not None:
+            yield self._whole
+            return
+        unfinished = None
+        for number, (lines, is_last) in enumerate(self._below_header()):
+            if unfinished is not None:
+                data = unfinished.data[unfinished.start :] + lines.data
+                lines = _Lines(data, 0, unfinished.line)
+            body, unfinished = self._read(lines, is_last)
+            if is_last and number == 0:
+                self._whole = body
+            if body.n_rows:
+                yield body
+        if unfinished is not None:
+            yield self._read(unfinished, is_last=True)[0]
+
+    def has_blank_lines(self) -> bool:
+        edge = b""
+        for lines, _ in self._below_header():
+            if _INNER_BLANK_LINE.search(text := edge + lines.data[lines.start :]):
+                return True
+            edge = text[-5:]
+        return False
+
+    def _below_header(self) -> Iterator[tuple[_Lines, bool]]:
+        line = 1
+        for block, is_last in marking_last(self._blocks()):
+            if lines := _Lines(block, 0, line).from_line(self._first_line):
+                yield lines, is_last
+            line = line if is_last else lines.next_line()
+
+    def _read(self, lines: _Lines, is_last: bool) -> tuple[Body, _Lines | None]:
+        """The rows that end within these lines, and the start of one that does not."""
+        unfinished = None
+
+        def finished_rows() -> Iterator[Record]:
+            nonlocal unfinished
+            try:
+                yield from lines.records(self._delimiter)
+            except OpenQuoteError as error:
+                if is_last:
+                    raise
+                unfinished = lines.from_line(error.line)
+
+        def place(row: int) -> str:
+            return f"line {next(itertools.islice(finished_rows(), row, None)).line:,}"
+
+        cells = self._quick_cells(lines)
+        if cells is None:
+            self._is_irregular = True
+            cells = padded_cells(finished_rows(), self._width, self._delimiter)
+        columns = [from_arrow(column) for column in cells.columns]
+        return Body(columns, len(cells), place, padded=True), unfinished
+
+    def _quick_cells(self, lines: _Lines) -> pa.Table | None:
+        # The slow way drops a cell's leading spaces. If one block needs it, all must agree.
+        if self._is_irregular:
+            openings = (f"{before} ".encode() for before in (self._delimiter, "\n", "\r"))
+            if lines.data.startswith(b" ") or any(text in lines.data for text in openings):
+                return None
+        return _regular_cells(lines.data, lines.start, self._delimiter, self._width)
 
 
 def _regular_cells(data: bytes, start: int, delimiter: str, width: int) -> pa.Table | None:

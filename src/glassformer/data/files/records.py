@@ -3,7 +3,7 @@
 import csv
 import io
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -23,25 +23,48 @@ class Record(NamedTuple):
     next_line: int
 
 
-def records(data: bytes, delimiter: str) -> Iterator[Record]:
-    """The rows of UTF-8 text, without its blank lines."""
-    lines, copies = itertools.tee(io.TextIOWrapper(io.BytesIO(data), encoding="utf-8"))
+class OpenQuoteError(InputError):
+    """The text ended inside a quoted cell, of the row that starts on ``line``."""
+
+    line: int
+
+
+def lines_of(data: bytes, start: int = 0) -> Iterator[str]:
+    """The lines of UTF-8 text, from a position in it."""
+    file = io.BytesIO(data)
+    file.seek(start)
+    return io.TextIOWrapper(file, encoding="utf-8")
+
+
+def records(text: Iterable[str], delimiter: str, first_line: int = 1) -> Iterator[Record]:
+    """The rows in these lines, without the blank ones."""
+    lines, copies = itertools.tee(text)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    line = 1
+    line = first_line
     try:
         for cells in reader:
-            written = list(itertools.islice(copies, reader.line_num + 1 - line))
+            next_line = first_line + reader.line_num
+            written = list(itertools.islice(copies, next_line - line))
             if len(written) > 1 or (cells and cells[-1].endswith("\n")):
                 # A stray quote swallows rows, so a row of several lines must be well formed.
                 next(csv.reader(written, delimiter=delimiter, skipinitialspace=True, strict=True))
             if cells:
-                yield Record(cells, line, reader.line_num + 1)
-            line = reader.line_num + 1
+                yield Record(cells, line, next_line)
+            line = next_line
     except csv.Error as error:
-        fault = "a quotation mark that is not closed at the end of its cell"
-        if "limit" in str(error):
-            fault = f"a cell over the limit of {MAX_CELL_LENGTH:,} characters, or {fault}"
-        raise InputError(f"The row on line {line:,} has {fault}.") from error
+        raise _quoting_error(str(error), line) from error
+
+
+def _quoting_error(cause: str, line: int) -> InputError:
+    fault = "a quotation mark that is not closed at the end of its cell"
+    if "limit" in cause:
+        fault = f"a cell over the limit of {MAX_CELL_LENGTH:,} characters, or {fault}"
+    message = f"The row on line {line:,} has {fault}."
+    if "end of data" not in cause:
+        return InputError(message)
+    error = OpenQuoteError(message)
+    error.line = line
+    return error
 
 
 def padded_cells(rows: Iterator[Record], width: int, delimiter: str) -> pa.Table:
@@ -52,7 +75,7 @@ def padded_cells(rows: Iterator[Record], width: int, delimiter: str) -> pa.Table
         check_size(n_rows := n_rows + len(batch), width)
         columns = zip(*(_padded(row, width, delimiter) for row in batch), strict=True)
         batches.append(pa.record_batch([pa.array(c, pa.string()) for c in columns], names))
-    return pa.Table.from_batches(batches)
+    return pa.Table.from_batches(batches, pa.schema((name, pa.string()) for name in names))
 
 
 def _padded(row: Record, width: int, delimiter: str) -> list[str | None]:

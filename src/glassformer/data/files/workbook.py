@@ -6,24 +6,26 @@ from typing import Any
 
 import numpy as np
 
+from glassformer.data.chunks import Chunks
 from glassformer.data.columns import Column, cell_text, from_numpy
 from glassformer.data.files.body import Body, tidy
 from glassformer.data.files.header import HEAD_ROWS, find_header
 from glassformer.data.files.options import FileOptions
 from glassformer.data.messages import listing, one_line, quote, warn
 from glassformer.data.names import Name, NameIndex, loose_name
-from glassformer.data.table import Table, check_size
+from glassformer.data.table import check_size
 from glassformer.errors import InputError
 
 
-def read_workbook(data: bytes, options: FileOptions) -> Table:
+def read_workbook(data: bytes, options: FileOptions) -> Chunks:
     rows = _sheet_rows(data, options)
     numbers = [n for n, row in enumerate(rows, start=1) if any(cell != "" for cell in row)]
     head = [[cell_text(cell) for cell in rows[n - 1]] for n in numbers[:HEAD_ROWS]]
     header = find_header(head, options)
     numbers = numbers[header.first_row :]
     columns = [_column(cells) for cells in zip(*(rows[n - 1] for n in numbers), strict=True)]
-    return tidy(header, Body(columns, len(numbers), lambda row: f"row {numbers[row]:,}"))
+    body = Body(columns, len(numbers), lambda row: f"row {numbers[row]:,}")
+    return tidy(header, lambda: [body] if numbers else [])
 
 
 def _sheet_rows(data: bytes, options: FileOptions) -> list[list[Any]]:

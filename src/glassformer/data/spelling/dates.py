@@ -1,5 +1,6 @@
 """Dates and times written as text, in seconds since 1970 (UTC where a zone is given)."""
 
+import itertools
 import re
 
 import numpy as np
@@ -22,6 +23,7 @@ _DAY_AND_TIME = (
     r" ?(?:Z|UTC|GMT)?(?P<zone>[+-]\d\d(?::?\d\d)?)?)?$"
 )
 _COMPACT_TIME = r"^(\d{8})T(\d\d)(\d\d)(\d\d)"
+_FULL_YEAR = r"(?s).*\d{4}.*"
 _YEAR_2040 = 2_208_988_800
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
@@ -52,10 +54,9 @@ def check_date_format(date_format: str) -> None:
 
 def parse_dates(text: Text, notation: Notation, name: object, habit: str | None = None) -> Parsed:
     """Read a column of dates. ``habit`` is the format or the order that it had at fit."""
-    if notation.date_format is None and not (habit and "%" in habit):
-        moments = cast_or_none(text.cells, pa.timestamp("us"))
-        if moments is not None:
-            return Parsed.in_full(to_seconds(moments))
+    moments = plain_dates(text.cells, notation, habit) if text.witnesses is None else None
+    if moments is not None:
+        return Parsed.in_full(to_seconds(moments))
     words, codes = text.distinct
     missing = is_missing_quantity(words, notation.na)
     values = np.full(len(words), np.nan)
@@ -63,8 +64,26 @@ def parse_dates(text: Text, notation: Notation, name: object, habit: str | None 
     return Parsed(values, np.isnan(values) & ~missing, habit).take(codes)
 
 
+def plain_dates(cells: pa.Array, notation: Notation, habit: str | None) -> np.ndarray | None:
+    """The quick way, for a column of ISO 8601 dates that has no format of its own."""
+    return None if _formats(notation, habit) else cast_or_none(cells, pa.timestamp("us"))
+
+
+def date_traits(words: pa.Array, notation: Notation, habit: str | None) -> list[np.ndarray]:
+    """All that a word can tell about how to read the other dates in its column."""
+    readings = [*_readings(words).values()]
+    readings += [_in_format(words, date_format) for date_format in _formats(notation, habit)]
+    is_short = ~matches(words, _FULL_YEAR)
+    traits = [one == other for one, other in itertools.combinations_with_replacement(readings, 2)]
+    return traits + [is_short & (values >= _YEAR_2040) for values in readings]
+
+
 def is_in_format(word: str, date_format: str) -> bool:
     return not np.isnan(_in_format(pa.array([word]), date_format)[0])
+
+
+def _formats(notation: Notation, habit: str | None) -> list[str]:
+    return [given for given in (notation.date_format, habit) if given and "%" in given]
 
 
 def _read(
@@ -106,7 +125,7 @@ def _in_another_order(
 def _report_century(words: pa.Array, values: np.ndarray, name: object) -> None:
     """A year of two digits that lands far ahead may well be a birth in the last century."""
     far = words.filter(values >= _YEAR_2040)
-    if short := far.filter(~matches(far, r"(?s).*\d{4}.*"))[:1].to_pylist():
+    if short := far.filter(~matches(far, _FULL_YEAR))[:1].to_pylist():
         warn(
             f"Column {quote(name)} has years of two digits, and {quote(short[0])} is read as in "
             "the 2000s. If it is not, write the years in full."

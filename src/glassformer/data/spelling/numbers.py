@@ -44,7 +44,7 @@ def plain_number(word: str) -> int | float | None:
 
 
 def parse_numbers(text: Text, notation: Notation, name: object) -> Parsed:
-    values = _parse_plain(text.cells, notation.decimal)
+    values = plain_numbers(text.cells, notation.decimal) if text.witnesses is None else None
     if values is not None:
         return Parsed.in_full(values)
     words, codes = text.distinct
@@ -56,6 +56,15 @@ def parse_numbers(text: Text, notation: Notation, name: object) -> Parsed:
     return Parsed(values, np.isnan(values) & ~missing, PERCENT if percent.any() else None).take(
         codes
     )
+
+
+def number_traits(words: pa.Array, missing_numbers: list[float]) -> list[np.ndarray]:
+    """All that a word can tell about how to read the other numbers in its column."""
+    by_point, by_comma = readings = both_readings(words)
+    traits = [by_point == by_comma, as_mask(pc.ends_with(words, "%"))]
+    for values in readings:
+        traits += [np.isnan(values), np.isin(values, (0, 1)), np.isin(values, missing_numbers)]
+    return traits
 
 
 def both_readings(words: pa.Array) -> tuple[np.ndarray, np.ndarray]:
@@ -71,7 +80,7 @@ def marks_shown(by_point: np.ndarray, by_comma: np.ndarray) -> set[str]:
     return {mark for mark, needed in needs.items() if needed.any()}
 
 
-def _parse_plain(cells: pa.Array, decimal: str | None) -> np.ndarray | None:
+def plain_numbers(cells: pa.Array, decimal: str | None) -> np.ndarray | None:
     """The quick way, for a column of plain numbers and the usual missing markers."""
     if decimal != "." and pc.any(pc.match_substring(cells, ".")).as_py():
         return None

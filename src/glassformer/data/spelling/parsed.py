@@ -1,6 +1,6 @@
 """What a parser makes of a column."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -12,18 +12,21 @@ class Parsed:
     """Values, with NaN both where a cell is missing and where it is ``unread``.
 
     ``habit`` is how the column was written, where another file could leave that open.
+    ``distinct`` holds the value of each distinct word, witnesses too, if it was read by word.
     """
 
     values: np.ndarray
     unread: np.ndarray
     habit: str | None = None
+    distinct: np.ndarray | None = None
 
     @classmethod
     def in_full(cls, values: np.ndarray, habit: str | None = None) -> "Parsed":
         return cls(values, np.zeros(len(values), dtype=bool), habit)
 
     def take(self, rows: np.ndarray) -> "Parsed":
-        return replace(self, values=self.values[rows], unread=self.unread[rows])
+        """From a value for each distinct word, to one for each row."""
+        return Parsed(self.values[rows], self.unread[rows], self.habit, self.values)
 
 
 def matches(words: pa.Array, pattern: str) -> np.ndarray:
