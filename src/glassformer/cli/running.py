@@ -28,9 +28,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         return fail(str(error), _FAILED)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting fails too
+        _drop_unwritable_output()
         return _PIPE_CLOSED
     except OSError as error:
+        _drop_unwritable_output()
         place = f": {error.filename}" if error.filename else ""
         return fail(f"{error.strerror or error}{place}", _FAILED)
     except MemoryError:
@@ -38,6 +39,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return fail("Interrupted.", _INTERRUPTED)
     return 0
+
+
+def _drop_unwritable_output() -> None:
+    """Or exiting would try to write it again, and fail with a traceback."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager

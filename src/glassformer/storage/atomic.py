@@ -1,5 +1,6 @@
 """Writing a file so that a failure leaves the old one as it was."""
 
+import errno
 import os
 import shutil
 import uuid
@@ -9,17 +10,22 @@ from pathlib import Path
 
 from glassformer.errors import InputError
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a temporary path that takes the place of `path` if the block succeeds."""
+    """Yield a temporary path that takes the place of `path` if the block succeeds.
+
+    Only a kill that cannot be caught leaves the temporary file behind.
+    """
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: the folder {target.parent} does not exist.")
     # The suffix stays, since some writers choose their format by it.
-    temporary = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+    temporary = target.with_name(f".partial-{uuid.uuid4().hex}{target.suffix}")
     try:
         yield temporary
         with temporary.open("rb+") as written:
@@ -27,5 +33,9 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, temporary)
         temporary.replace(target)
+    except OSError as error:
+        if error.errno in _NO_ROOM or error.filename == str(temporary):
+            raise OSError(error.errno, os.strerror(error.errno or 0), str(path)) from error
+        raise
     finally:
         temporary.unlink(missing_ok=True)
