@@ -17,29 +17,34 @@ def pretrain(
 ) -> None:
     """Pretrain GAMformer on synthetic tables. Run it again to resume.
 
+    Under torchrun, the processes share each batch.
+
     Args:
         out: The folder for the checkpoint and the state of the run.
         preset: cpu gives the shipped weights. paper is the published network, for a GPU.
         seed: Fixes the first weights and every table.
-        device: Where the network runs, such as cuda.
+        device: Where the network runs: auto, cpu, cuda or mps.
         n_jobs: Threads; -1 is every core.
         max_steps: Pause after this many more steps.
     """
     from glassformer.arguments import check_count, check_n_jobs
-    from glassformer.compute import find_device, threads
+    from glassformer.compute import threads
     from glassformer.gamformer.presets import PRESETS
     from glassformer.gamformer.pretraining import CHECKPOINT_NAME, Run
+    from glassformer.gamformer.team import joined_team
     from glassformer.progress import progress_bar
 
     check_count("seed", seed, 0, 2**32 - 1)
     check_n_jobs(n_jobs)
     if max_steps is not None:
         check_count("max-steps", max_steps, 1)
-    run = Run(PRESETS[preset], out, seed, find_device(device))
-    if run.tasks_seen:
-        say(f"Resuming after {run.tasks_seen:,} tasks.")
-    with threads(n_jobs), progress_bar("Pretraining", show=True) as report:
-        run.train(max_steps, report)
-    state = "Finished" if run.is_finished else "Paused"
-    say(f"{state} after {run.tasks_seen:,} of {run.preset.n_tasks:,} tasks.")
-    say(f"To fit with it: --checkpoint {out / CHECKPOINT_NAME}")
+    with joined_team(device) as team:
+        run = Run(PRESETS[preset], out, seed, team.device)
+        if run.tasks_seen and team.is_first:
+            say(f"Resuming after {run.tasks_seen:,} tasks.")
+        with threads(n_jobs), progress_bar("Pretraining", show=team.is_first) as report:
+            run.train(max_steps, report)
+    if team.is_first:
+        state = "Finished" if run.is_finished else "Paused"
+        say(f"{state} after {run.tasks_seen:,} of {run.preset.n_tasks:,} tasks.")
+        say(f"To fit with it: --checkpoint {out / CHECKPOINT_NAME}")

@@ -19,6 +19,7 @@ from glassformer.gamformer.checkpoint import (
 from glassformer.gamformer.episode import Episode
 from glassformer.gamformer.presets import Preset
 from glassformer.gamformer.priors.tasks import draw_task
+from glassformer.gamformer.team import Team
 from glassformer.progress import Report, stay_quiet
 from glassformer.storage.archive import Format, Json, nest, unnest
 
@@ -35,17 +36,21 @@ class Run:
     """A backbone, its optimiser and how far they have got.
 
     A task depends only on the seed and its own number, so a resumed run repeats an unbroken one.
+    In a team the processes share each batch, and only the first one writes.
     """
 
     def __init__(self, preset: Preset, folder: Path, seed: int, device: torch.device) -> None:
-        self.preset, self.folder, self.seed, self.device = preset, folder, seed, device
+        self.preset, self.folder, self.seed, self.team = preset, folder, seed, Team.on(device)
         self.backbone = build_backbone(preset.architecture, seed).to(device)
         self._parameters = list(self.backbone.parameters())
         self._optimiser = torch.optim.AdamW(self._parameters, betas=(0.9, 0.99), foreach=True)
         self.tasks_seen, self.seconds, self.loss, self._usual_norm = 0, 0.0, 0.0, 1.0
-        folder.mkdir(parents=True, exist_ok=True)
+        if self.team.is_first:
+            folder.mkdir(parents=True, exist_ok=True)
         if (folder / STATE_NAME).exists():
             self._resume()
+        self._check_same_start()
+        self._set_gradients = self.team.gradient_setter(self.backbone)
 
     @property
     def is_finished(self) -> bool:
@@ -66,39 +71,51 @@ class Run:
 
     def _step(self) -> None:
         started = time.monotonic()
-        batch_size = self.preset.batch_size_at(self.tasks_seen)
-        total = [torch.zeros_like(parameter) for parameter in self._parameters]
-        for _ in range(batch_size):
-            self._add_gradient_of_next_task(total, 1 / batch_size)
-        for parameter, gradient in zip(self._parameters, total, strict=True):
-            parameter.grad = gradient
+        gradients, outcomes = self._own_share(self.preset.batch_size_at(self.tasks_seen))
+        for norm, loss in self.team.total(outcomes).tolist():
+            self.tasks_seen += 1
+            if np.isfinite(norm + loss):
+                self._usual_norm = _updated_norm(self._usual_norm, norm)
+                self.loss += (loss - self.loss) / min(self.tasks_seen, _LOSS_MEMORY)
+        self._set_gradients(gradients)
         self._optimiser.param_groups[0]["lr"] = self.preset.learning_rate_at(self.tasks_seen)
         self._optimiser.step()
         self.seconds += time.monotonic() - started
 
-    def _add_gradient_of_next_task(self, total: list[torch.Tensor], weight: float) -> None:
-        """Each task is clipped alone, since a few have gradients far larger than the rest."""
-        task = draw_task(self.preset.prior, self.seed, self.tasks_seen)
-        self.tasks_seen += 1
+    def _own_share(self, batch_size: int) -> tuple[list[torch.Tensor], np.ndarray]:
+        """This process's part of the batch's mean gradient, and of its tasks' norms and losses.
+
+        Each task is clipped alone, since a few have gradients far larger than the rest.
+        """
+        total = [torch.zeros_like(parameter) for parameter in self._parameters]
+        outcomes, usual_norm = np.zeros((batch_size, 2)), self._usual_norm
+        for k in range(self.team.rank, batch_size, self.team.size):
+            loss = self._attempt(self.tasks_seen + k)
+            most = _CLIP_MULTIPLE * usual_norm
+            norm = float(torch.nn.utils.clip_grad_norm_(self._parameters, most))
+            outcomes[k] = norm, loss
+            if np.isfinite(norm + loss):
+                usual_norm = _updated_norm(usual_norm, norm)
+                for gradient, parameter in zip(total, self._parameters, strict=True):
+                    gradient.add_(cast(torch.Tensor, parameter.grad), alpha=1 / batch_size)
+        return total, outcomes
+
+    def _attempt(self, number: int) -> float:
+        """Leave one task's gradient in the backbone, and return its loss."""
+        task, device = draw_task(self.preset.prior, self.seed, number), self.team.device
         self.backbone.zero_grad()
-        # Most processors only emulate bfloat16, many times slower than float32.
-        is_mixed = self.preset.mixed_precision and self.device.type != "cpu"
-        with torch.autocast(self.device.type, torch.bfloat16, is_mixed):
+        is_mixed = self.preset.mixed_precision and _has_fast_bfloat16(device)
+        with torch.autocast(device.type, torch.bfloat16, is_mixed):
             episode = Episode(self.backbone, task)
         episode.backward()
-        most = _CLIP_MULTIPLE * self._usual_norm
-        norm, loss = float(torch.nn.utils.clip_grad_norm_(self._parameters, most)), episode.loss()
-        if not np.isfinite(norm + loss):
-            return
-        self._usual_norm += 0.01 * (min(norm, most) - self._usual_norm)
-        self.loss += (loss - self.loss) / min(self.tasks_seen, _LOSS_MEMORY)
-        for gradient, parameter in zip(total, self._parameters, strict=True):
-            gradient.add_(cast(torch.Tensor, parameter.grad), alpha=weight)
+        return episode.loss()
 
     def _settings(self) -> Json:
         return {"preset": json.loads(json.dumps(asdict(self.preset))), "seed": self.seed}
 
     def _save(self) -> None:
+        if not self.team.is_first:
+            return
         progress = {"tasks_seen": self.tasks_seen, "seconds": self.seconds, "loss": self.loss}
         history = self._settings() | progress
         arrays = nest("weights", weights_of(self.backbone))
@@ -122,3 +139,20 @@ class Run:
             self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
             self.tasks_seen, self.seconds = saved["tasks_seen"], saved["seconds"]
             self.loss, self._usual_norm = saved["loss"], saved["usual_norm"]
+
+    def _check_same_start(self) -> None:
+        starts = np.zeros(self.team.size)
+        starts[self.team.rank] = self.tasks_seen
+        if (self.team.total(starts) != self.tasks_seen).any():
+            raise InputError(
+                f"The processes see different runs in {self.folder}. Share one folder."
+            )
+
+
+def _updated_norm(usual: float, norm: float) -> float:
+    return usual + 0.01 * (min(norm, _CLIP_MULTIPLE * usual) - usual)
+
+
+def _has_fast_bfloat16(device: torch.device) -> bool:
+    """Older GPUs and most processors only emulate it, many times slower than float32."""
+    return device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
