@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from glassformer.estimators.gamformer import GAMformerClassifier, GAMformerRegressor
     from glassformer.estimators.model_file import load
     from glassformer.estimators.namformer import NAMformerClassifier, NAMformerRegressor
+    from glassformer.estimators.tuning.search import tune
     from glassformer.families.regression import Tweedie
     from glassformer.namformer.settings import Training, Transformer
 
@@ -27,6 +28,7 @@ __all__ = [
     "Transformer",
     "Tweedie",
     "load",
+    "tune",
 ]
 
 # Imported on first use, so that `glassformer --help` need not wait for scikit-learn.
@@ -39,6 +41,7 @@ _HOMES = {
     "Transformer": "namformer.settings",
     "Tweedie": "families.regression",
     "load": "estimators.model_file",
+    "tune": "estimators.tuning.search",
 }
 
 

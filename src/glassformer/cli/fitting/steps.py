@@ -1,5 +1,6 @@
 """From a table to a saved model, saying what is decided on the way."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,20 @@ from glassformer.cli.fitting.advice import point_out_leak, suggest_categorical
 from glassformer.cli.fitting.description import describe_model, describe_schema
 from glassformer.cli.fitting.estimator import build_estimator, settle_method
 from glassformer.cli.fitting.task import settle_task
-from glassformer.cli.fitting.training_rows import training_rows
+from glassformer.cli.fitting.training_rows import TrainingRows, training_rows
 from glassformer.data.messages import counted, quote
 from glassformer.data.schema import infer_schema
 from glassformer.data.table import Table
 
 
-def fit_and_save(table: Table, target: str, settings: FitSettings, out: Path) -> Any:
+def fit_and_save(
+    table: Table,
+    target: str,
+    settings: FitSettings,
+    out: Path,
+    adjust: Callable[[Any, TrainingRows], Any] | None = None,
+) -> Any:
+    """`adjust` takes the estimator that the settings ask for, and gives the one to fit."""
     task = settle_task(table, target, settings)
     rows = training_rows(table, target, task.has_classes, settings)
     schema, values = infer_schema(
@@ -30,6 +38,8 @@ def fit_and_save(table: Table, target: str, settings: FitSettings, out: Path) ->
     say(f"Target {quote(rows.target.name)}: {task.description}")
     say(f"Method: {type(model).__name__}" + (f" ({reason})" if reason else ""))
 
+    if adjust is not None:
+        model = adjust(model, rows)
     model.fit(rows.table, rows.target, sample_weight=rows.weights)
     model.save(out)  # first, so that a closed pipe cannot cost a long fit
     describe_model(model)

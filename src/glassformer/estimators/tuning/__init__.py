@@ -1,0 +1,1 @@
+"""Searching for NAMformer's settings. Only `advice` imports Optuna."""
