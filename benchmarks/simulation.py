@@ -38,11 +38,22 @@ def simulate(n_rows: int, n_numeric: int, seed: int) -> tuple[pd.DataFrame, np.n
     return X, y
 
 
+def true_effects(X: pd.DataFrame) -> pd.DataFrame:
+    """Each numeric feature's effect on these rows, centred, with its share of the product."""
+    names = [name for name in X if name.startswith("x")]
+    effects = pd.DataFrame(
+        {
+            name: shape(X[name]) + X[name] / 2 ** (len(names) - 1)
+            for name, shape in zip(names, SHAPES, strict=False)
+        }
+    )
+    return effects - effects.mean()
+
+
+def r2_of_terms(terms: pd.DataFrame, X: pd.DataFrame) -> list[float]:
+    """Each numeric feature's R² against its true effect. The terms are not rescaled."""
+    return [r2_score(truth, terms[name]) for name, truth in true_effects(X).items()]
+
+
 def shape_r2(model: Any, X: pd.DataFrame) -> list[float]:
-    """Each numeric feature's R² against its centred true effect. The model's is not rescaled."""
-    terms, names = model.explain(X), [name for name in X if name.startswith("x")]
-    scores = []
-    for name, shape in zip(names, SHAPES, strict=False):
-        truth = shape(X[name]) + X[name] / 2 ** (len(names) - 1)
-        scores.append(r2_score(truth - truth.mean(), terms[name]))
-    return scores
+    return r2_of_terms(model.explain(X), X)

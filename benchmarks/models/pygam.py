@@ -7,16 +7,15 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from pygam import LinearGAM, LogisticGAM, PoissonGAM, f, s
-from pygam.terms import TermList
+from pygam import LinearGAM, LogisticGAM, PoissonGAM, f, l, s
+from pygam.terms import Term, TermList
 
 from benchmarks.datasets import Dataset
 from benchmarks.models import Predict
 from benchmarks.models._columns import as_totals, as_words
 from benchmarks.models._frames import split_exposure, text_columns
 
-_MOST_SPLINES = 25  # as in the NAMformer paper
-_FEWEST_SPLINES = 4
+_SPLINES = 25  # as in the NAMformer paper
 
 
 def fit(data: Dataset, seed: int) -> Predict:
@@ -35,10 +34,12 @@ def fit(data: Dataset, seed: int) -> Predict:
 
 
 def _terms(X: pd.DataFrame) -> TermList:
-    texts, sizes = text_columns(X), X.nunique().clip(_FEWEST_SPLINES, _MOST_SPLINES)
-    return TermList(
-        *(f(j) if name in texts else s(j, n_splines=int(sizes[name])) for j, name in enumerate(X))
-    )
+    def term(j: int, name: str) -> Term:
+        if name in text_columns(X):
+            return f(j)
+        return l(j) if X[name].nunique() == 2 else s(j, n_splines=_SPLINES)
+
+    return TermList(*(term(j, name) for j, name in enumerate(X)))
 
 
 def _encoder(X: pd.DataFrame) -> Callable[[pd.DataFrame], np.ndarray]:

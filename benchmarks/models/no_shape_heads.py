@@ -1,0 +1,10 @@
+"""One of NAMformer's networks at its defaults, without the shape heads."""
+
+from benchmarks.datasets import Dataset
+from benchmarks.models import Predict
+from benchmarks.models._networks import WithoutShapeHeads, fit_network
+from glassformer import Training, Transformer
+
+
+def fit(data: Dataset, seed: int) -> Predict:
+    return fit_network(data, seed, WithoutShapeHeads, Transformer(), Training()).predict

@@ -1,0 +1,39 @@
+"""GAMformer's Table 2: its AUC beside other additive models' and black boxes'."""
+
+from pathlib import Path
+
+from benchmarks.common import show
+from benchmarks.papers._models import EBM_PAIRS_NOTE, fit_quickly, load_fold, usual_score
+from benchmarks.papers._published import GAMFORMER_AUC
+from benchmarks.papers._running import beside, command, measure_all
+
+_FOLDS = 10
+
+
+def measure(model: str, dataset: str, fold: int, rows: int) -> dict[str, float]:
+    data = load_fold(dataset, fold, _FOLDS).with_rows(rows)
+    return {"auc": 100 * usual_score(data, fit_quickly(model, data, fold))}
+
+
+def main(
+    folder: Path,
+    *,
+    sets: tuple[str, ...] = tuple(GAMFORMER_AUC),
+    folds: int = 2,
+    rows: int = 3_000,
+) -> None:
+    """The paper runs all ten folds on all rows. Our GAMformer has mains only, like the paper's."""
+    models = list(GAMFORMER_AUC.index)
+    grid = {"model": models, "dataset": sets, "fold": range(folds), "rows": [rows]}
+    results = measure_all(folder / "gamformer_scores.json", measure, **grid)
+    by_fold = results.groupby(["model", "dataset"])["auc"]
+    show(
+        f"GAMformer's Table 2: AUC in per cent. {folds} of {_FOLDS} folds, at most {rows:,} "
+        f"training rows. {EBM_PAIRS_NOTE}",
+        beside(by_fold.mean().unstack().loc[models], GAMFORMER_AUC),
+    )
+    show("Our standard error between folds", by_fold.sem().unstack().loc[models])
+
+
+if __name__ == "__main__":
+    command(main)
