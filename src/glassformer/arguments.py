@@ -4,6 +4,8 @@ from collections.abc import Collection
 from math import inf
 from numbers import Integral, Real
 
+import numpy as np
+
 from glassformer.errors import InputError
 
 
@@ -21,6 +23,11 @@ def check_count(name: str, value: object, least: int, most: float = inf) -> None
     ):
         span = f"of at least {least}" if most == inf else f"from {least} to {most}"
         raise InputError(f"`{name}` must be a whole number {span}, not {value!r}.")
+
+
+def check_flag(name: str, value: object) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"`{name}` must be True or False, not {value!r}.")
 
 
 def check_n_jobs(n_jobs: object) -> None:

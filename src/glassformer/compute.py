@@ -12,11 +12,18 @@ from glassformer.errors import InputError
 
 
 def find_device(name: str) -> torch.device:
+    """The device so named. For "auto" it is the GPU that torch finds, or else the CPU."""
+    if name == "auto":
+        return find_device(
+            str(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+        )
     try:
-        return torch.empty(0, dtype=torch.float64, device=name).device
+        return torch.empty(0, device=name).device
     except (AssertionError, RuntimeError, TypeError, ImportError) as error:
-        cause = str(error).splitlines()[0][:150]
-        raise InputError(f"The device {name!r} cannot be used: {cause}") from error
+        cause = str(error).splitlines()[0].split(". ")[0][:150].rstrip(".")
+        raise InputError(
+            f"The device {name!r} cannot be used: {cause}. 'auto' takes a GPU if there is one."
+        ) from error
 
 
 @contextmanager

@@ -1,41 +1,74 @@
-"""What the training rows showed about each feature, since a model keeps no rows."""
+"""What the training rows showed about each term, since a model keeps no rows."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from glassformer.additive.terms import Tables
-from glassformer.data.binning import BinnedRows
+from glassformer.additive.terms import Main, Pair, Tables
+from glassformer.data.binning import BinnedRows, bin_rows
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
+    """The arrays are by entry for a main, and on the grid of cells for a pair."""
+
     rows: np.ndarray
-    """How many lie nearest to each entry."""
+    """How many lie nearest."""
     share: np.ndarray
-    """Each entry's share of the weight. The main's mean under these is zero."""
-    marginal: np.ndarray
-    """(entries, scores): the mean score given each entry, less the overall mean."""
+    """The share of the weight. The term's mean under these is zero."""
+    marginal: np.ndarray | None
+    """A main's (entries, scores) mean score given each entry, less the overall mean."""
     importance: float
-    """The weighted mean of the main's absolute value."""
+    """The weighted mean of the term's absolute value."""
+    exposure: np.ndarray | None = None
+    """The exposure of the nearest rows, if the model has one."""
 
 
-def profile_features(
-    tables: Tables, rows: BinnedRows, score: np.ndarray, weight: np.ndarray
+def profile_terms(
+    tables: Tables,
+    values: np.ndarray,
+    score: np.ndarray,
+    weight: np.ndarray,
+    exposure: np.ndarray | None = None,
 ) -> tuple[Profile, ...]:
     """Profiles from the training rows and their (rows, scores) score, offset aside."""
     weight = weight / weight.sum()
-    deviation, profiles = score - weight @ score, []
-    for feature, main in enumerate(tables.mains):
-        term, share = rows.look_up(feature, main.values), rows.totals(feature, weight)
-        others = weight[:, None] * (deviation - term)
-        totals = np.column_stack([rows.totals(feature, column) for column in others.T])
-        means = totals / np.maximum(share, 1e-300)[:, None]
-        if (n_knots := len(main.axis.knots)) > 2:
-            means[:n_knots] = _smooth(means[:n_knots], share[:n_knots], len(rows))
-        importance = float((weight @ np.abs(term)).mean())
-        profiles.append(Profile(rows.counts(feature), share, main.values + means, importance))
-    return tuple(profiles)
+    deviation = score - weight @ score
+    mains = [
+        _profile_main(main, bin_rows(column[:, None], [main.axis]), deviation, weight, exposure)
+        for main, column in zip(tables.mains, values.T, strict=True)
+    ]
+    return (*mains, *(_profile_pair(pair, values, weight, exposure) for pair in tables.pairs))
+
+
+def importance(term_score: np.ndarray, share: np.ndarray) -> float:
+    return float((share @ np.abs(term_score)).mean())
+
+
+def _profile_main(
+    main: Main,
+    rows: BinnedRows,
+    deviation: np.ndarray,
+    weight: np.ndarray,
+    exposure: np.ndarray | None,
+) -> Profile:
+    term, share = rows.look_up(0, main.values), rows.totals(0, weight)
+    others = weight[:, None] * (deviation - term)
+    totals = np.column_stack([rows.totals(0, column) for column in others.T])
+    means = totals / np.maximum(share, 1e-300)[:, None]
+    if (n_knots := len(main.axis.knots)) > 2:
+        means[:n_knots] = _smooth(means[:n_knots], share[:n_knots], len(rows))
+    exposures = None if exposure is None else rows.counts(0, exposure)
+    return Profile(rows.counts(0), share, main.values + means, importance(term, weight), exposures)
+
+
+def _profile_pair(
+    pair: Pair, values: np.ndarray, weight: np.ndarray, exposure: np.ndarray | None
+) -> Profile:
+    cells = pair.cells(values)
+    share, term = (cells.design.T @ weight).reshape(cells.shape), cells.design @ pair.flat
+    exposures = None if exposure is None else cells.counts(exposure)
+    return Profile(cells.counts(), share, None, importance(term, weight), exposures)
 
 
 def _smooth(means: np.ndarray, share: np.ndarray, n_rows: int) -> np.ndarray:

@@ -106,6 +106,16 @@ def minimise(
     return coefficients
 
 
+def line_search(cost: Callable[[float], float], length: float) -> float:
+    """Halve a step's length until it costs no more than staying put."""
+    before = cost(0.0)
+    for _ in range(_MAX_HALVINGS):
+        if cost(length) <= before:
+            return length
+        length /= 2
+    return 0.0
+
+
 def _precision(atoms: np.ndarray, variance: np.ndarray) -> np.ndarray:
     covariance = (atoms * variance[:, None, :]) @ atoms.transpose(0, 2, 1)
     diagonal = np.einsum("fii->fi", covariance)

@@ -1,16 +1,16 @@
 """An additive model as JSON and arrays, and back."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from glassformer.additive.model import AdditiveModel, Estimate, Remainder
+from glassformer.additive.model import AdditiveModel, Distillation, Edit, Estimate, Remainder
 from glassformer.additive.profiles import Profile
-from glassformer.additive.terms import Main, Tables
-from glassformer.data.axes import Axis
-from glassformer.data.schema import Feature, Schema
+from glassformer.additive.table_state import require_shape, restore_tables, tables_state
+from glassformer.additive.terms import Main, Tables, Term
+from glassformer.additive.uncertainty import Band, Uncertainty
+from glassformer.data.schema import Schema
 from glassformer.families.base import Family
 from glassformer.families.classification import classification_family
 from glassformer.families.regression import Gaussian, Tweedie
@@ -26,14 +26,24 @@ def model_state(model: AdditiveModel) -> tuple[Json, Arrays]:
         "power": model.family.power if isinstance(model.family, Tweedie) else None,
         "classes": None if model.classes is None else _classes_json(model.classes),
         "target_name": model.target_name,
-        "validation_scores": [
-            [name, None if np.isnan(x) else x] for name, x in model.validation_scores.items()
-        ],
+        "validation_scores": [[k, _or_null(x)] for k, x in model.validation_scores.items()],
+        "linear_scores": [[k, _or_null(x)] for k, x in model.linear_scores.items()],
         "remainder_share": estimate.remainder_share,
+        "tests": [[_or_null(each.p_value), each.note] for each in estimate.uncertainties],
+        "monotone": list(model.monotone.items()),
+        "edits": [[edit.position, edit.action, edit.intercept_change] for edit in model.edits],
+        "distillation": None if model.distillation is None else asdict(model.distillation),
     }
     arrays = nest("tables", tables_state(estimate.tables))
+    if model.linear is not None:
+        arrays |= nest("linear", tables_state(model.linear))
     for j, profile in enumerate(estimate.profiles):
-        arrays |= {f"profiles/{j}/{name}": np.asarray(x) for name, x in asdict(profile).items()}
+        kept = {name: np.asarray(x) for name, x in vars(profile).items() if x is not None}
+        arrays |= nest(f"profiles/{j}", kept)
+    for j, uncertainty in enumerate(estimate.uncertainties):
+        arrays |= nest(f"bands/{j}", vars(uncertainty.band) if uncertainty.band else {})
+    for k, edit in enumerate(model.edits):
+        arrays |= nest(f"edits/{k}", {"before": edit.before, "after": edit.after})
     return content, arrays
 
 
@@ -44,60 +54,75 @@ def restore_model(
     family = _restore_family(classes, content["power"])
     if family.name != content["family"]:
         raise ValueError("its family does not match its classes or its power")
-    tables = restore_tables(unnest("tables", arrays), schema.features)
-    require_shape(tables.intercept, (family.n_scores,))
-    profiles = tuple(_restore_profile(arrays, j, main) for j, main in enumerate(tables.mains))
-    estimate = Estimate(tables, profiles, remainder, float(content["remainder_share"]))
-    scores = {str(k): np.nan if x is None else float(x) for k, x in content["validation_scores"]}
     if not isinstance(content["target_name"], str | int | None):
         raise TypeError("the target's name is not text")
-    return AdditiveModel(schema, family, estimate, classes, content["target_name"], scores)
-
-
-def tables_state(tables: Tables) -> Arrays:
-    arrays = axes_state([main.axis for main in tables.mains]) | {"intercept": tables.intercept}
-    return arrays | {f"values/{j}": main.values for j, main in enumerate(tables.mains)}
-
-
-def restore_tables(arrays: Arrays, features: Sequence[Feature]) -> Tables:
-    intercept = require_shape(arrays["intercept"], (arrays["intercept"].size,)).astype(float)
-    mains = tuple(
-        Main(axis, require_shape(arrays[f"values/{j}"], (axis.size, len(intercept))))
-        for j, axis in enumerate(restore_axes(arrays, features))
+    tables = restore_tables(unnest("tables", arrays), schema.features, family.n_scores)
+    linear, distilled = unnest("linear", arrays), content["distillation"]
+    return AdditiveModel(
+        schema,
+        family,
+        _restore_estimate(content, arrays, tables, remainder),
+        classes,
+        content["target_name"],
+        validation_scores={str(k): _or_nan(x) for k, x in content["validation_scores"]},
+        linear_scores={str(k): _or_nan(x) for k, x in content["linear_scores"]},
+        linear=restore_tables(linear, schema.features, family.n_scores) if linear else None,
+        monotone={range(len(tables.mains)).index(j): int(way) for j, way in content["monotone"]},
+        edits=tuple(_restore_edit(arrays, *edit, tables) for edit in enumerate(content["edits"])),
+        distillation=None if distilled is None else Distillation(**distilled),
     )
-    return Tables(intercept, mains)
 
 
-def axes_state(axes: Sequence[Axis]) -> Arrays:
-    """Levels and special codes are the schema's, so they are not stored again."""
-    knots = {f"knots/{j}": axis.knots for j, axis in enumerate(axes)}
-    return knots | {"steps": np.array([axis.steps for axis in axes])}
-
-
-def restore_axes(arrays: Arrays, features: Sequence[Feature]) -> tuple[Axis, ...]:
-    axes = []
-    for j, (feature, steps) in enumerate(zip(features, arrays["steps"], strict=True)):
-        knots = require_shape(arrays[f"knots/{j}"], (arrays[f"knots/{j}"].size,))
-        has_levels = feature.kind in ("levels", "empty")
-        if has_levels != (len(knots) == 0) or (knots[1:] <= knots[:-1]).any():
-            raise ValueError(f"the knots of {feature.name!r} do not suit it")
-        axes.append(Axis(knots, len(feature.levels), feature.special, bool(steps)))
-    return tuple(axes)
-
-
-def require_shape(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    if array.shape != shape or array.dtype not in (np.float64, np.int64):
-        raise ValueError(f"an array is {array.dtype} {array.shape}, not 64-bit {shape}")
-    return array
-
-
-def _restore_profile(arrays: Arrays, feature: int, main: Main) -> Profile:
-    by_entry = (main.axis.size,)
-    shapes = {"rows": by_entry, "share": by_entry, "marginal": main.values.shape, "importance": ()}
-    rows, share, marginal, importance = (
-        require_shape(arrays[f"profiles/{feature}/{name}"], shape) for name, shape in shapes.items()
+def _restore_estimate(
+    content: Json, arrays: Arrays, tables: Tables, remainder: Remainder | None
+) -> Estimate:
+    terms, tests = list(enumerate(tables.terms)), content["tests"]
+    profiles = tuple(_restore_profile(arrays, j, term) for j, term in terms)
+    uncertainties = tuple(
+        Uncertainty(_restore_band(arrays, j, term), _or_nan(p_value), str(note))
+        for (j, term), (p_value, note) in zip(terms, tests, strict=bool(tests))
     )
-    return Profile(rows, share, marginal, float(importance))
+    return Estimate(tables, profiles, remainder, float(content["remainder_share"]), uncertainties)
+
+
+def _restore_profile(arrays: Arrays, position: int, term: Term) -> Profile:
+    def part(name: str, shape: tuple[int, ...]) -> np.ndarray:
+        return require_shape(arrays[f"profiles/{position}/{name}"], shape)
+
+    grid = term.values.shape[:-1]
+    marginal = part("marginal", term.values.shape) if isinstance(term, Main) else None
+    exposure = part("exposure", grid) if f"profiles/{position}/exposure" in arrays else None
+    importance = float(part("importance", ()))
+    return Profile(part("rows", grid), part("share", grid), marginal, importance, exposure)
+
+
+def _restore_band(arrays: Arrays, position: int, term: Term) -> Band | None:
+    if f"bands/{position}/reference" not in arrays:
+        return None
+    size, n_scores = flat = (term.values[..., 0].size, term.values.shape[-1])
+    spread = (n_scores, size, size) if isinstance(term, Main) else flat
+    return Band(
+        require_shape(arrays[f"bands/{position}/reference"], flat),
+        require_shape(arrays[f"bands/{position}/spread"], spread),
+        float(require_shape(arrays[f"bands/{position}/unit"], ())),
+    )
+
+
+def _restore_edit(arrays: Arrays, number: int, saved: list[Any], tables: Tables) -> Edit:
+    position, action, intercept_change = saved
+    shape = tables.terms[position].values.shape
+    before, after = (
+        require_shape(arrays[f"edits/{number}/{x}"], shape) for x in ("before", "after")
+    )
+    return Edit(position, str(action), before, after, float(intercept_change))
+
+
+def _or_null(number: float) -> float | None:
+    return None if np.isnan(number) else number
+
+
+def _or_nan(number: float | None) -> float:
+    return np.nan if number is None else float(number)
 
 
 def _classes_json(classes: np.ndarray) -> Json:

@@ -25,6 +25,27 @@ class BinnedRows:
     def take(self, rows: np.ndarray | slice) -> "BinnedRows":
         return BinnedRows(self.axes, self.entry[rows], self.fraction[rows])
 
+    def select(self, features: Sequence[int]) -> "BinnedRows":
+        axes = tuple(self.axes[j] for j in features)
+        return BinnedRows(axes, self.entry[:, features], self.fraction[:, features])
+
+    def coarsened(self, axes: Sequence[Axis]) -> "BinnedRows":
+        """The same rows on axes that keep some of these knots, the ends among them."""
+        entry, fraction = np.empty_like(self.entry), np.empty_like(self.fraction)
+        for j, (fine, coarse) in enumerate(zip(self.axes, axes, strict=True)):
+            place, start = (
+                np.arange(fine.size) - fine.n_ordinary + coarse.n_ordinary,
+                np.zeros(fine.size),
+            )
+            width, n_knots = np.zeros(fine.size), len(fine.knots)
+            if n_knots:
+                place[:n_knots], start[:n_knots] = coarse.locate(fine.knots)
+                ends = np.where(place[1:n_knots] > place[: n_knots - 1], 1.0, start[1:n_knots])
+                width[: n_knots - 1] = ends - start[: n_knots - 1]
+            own = self.entry[:, j]
+            entry[:, j], fraction[:, j] = place[own], start[own] + width[own] * self.fraction[:, j]
+        return BinnedRows(tuple(axes), entry, fraction)
+
     def look_up(self, feature: int, table: np.ndarray) -> np.ndarray:
         """The value of an (entries, scores) table at every row: (rows, scores)."""
         entry, fraction = self.entry[:, feature], self.fraction[:, feature, None]
@@ -38,10 +59,10 @@ class BinnedRows:
         totals[1:] += np.bincount(entry, passed_on, size)[:-1]
         return totals
 
-    def counts(self, feature: int) -> np.ndarray:
-        """How many rows lie nearest to each entry."""
+    def counts(self, feature: int, amounts: np.ndarray | None = None) -> np.ndarray:
+        """How many rows, or how much of their amounts, lie nearest to each entry."""
         nearest = self.entry[:, feature] + (self.fraction[:, feature] > 0.5)
-        return np.bincount(nearest, minlength=self.axes[feature].size)
+        return np.bincount(nearest, amounts, self.axes[feature].size)
 
 
 def bin_rows(values: np.ndarray, axes: Sequence[Axis]) -> BinnedRows:

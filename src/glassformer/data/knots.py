@@ -11,6 +11,7 @@ from glassformer.data.schema import Feature
 
 _MAX_TREE_ROWS = 100_000
 _MIN_LEAF_ROWS = 8
+_STEP_BANDS = 12
 
 
 def quantile_axes(
@@ -22,6 +23,23 @@ def quantile_axes(
         return _quantile_axis(features[j], values[:, j], n_knots)
 
     return tuple(map_columns(axis, range(len(features)), len(values)))
+
+
+def step_axis(feature: Feature, column: np.ndarray) -> Axis:
+    """About a dozen bands of equal counts, or one for each value if there are few."""
+    axis = _quantile_axis(feature, column, _STEP_BANDS + 1)
+    # The largest value would start a band of its own, which suits it only if it is common.
+    is_rare = np.mean(column == axis.knots[-1]) < 0.1 / _STEP_BANDS
+    knots = axis.knots[:-1] if is_rare and len(axis.knots) > 2 else axis.knots
+    return replace(axis, knots=knots, steps=True)
+
+
+def fewer_knots(axis: Axis, mass: np.ndarray, n_knots: int) -> Axis:
+    """At most `n_knots` of an axis's knots, evenly spread over the mass at its entries."""
+    mass = mass[: len(axis.knots)]
+    if len(mass) <= n_knots:
+        return axis
+    return replace(axis, knots=axis.knots[_spread(mass + 1e-12, n_knots)])
 
 
 def add_tree_knots(

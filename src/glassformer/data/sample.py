@@ -1,6 +1,7 @@
 """The training rows, as a method receives them."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +24,13 @@ class Sample:
     groups: np.ndarray | None = None
     time: np.ndarray | None = None
     exposure: np.ndarray | None = None
+    settled: np.ndarray | None = None
+    """(rows, scores): terms that are already fitted, and act as a further offset."""
+
+    @property
+    def base(self) -> np.ndarray:
+        """The part of the score that is not to be fitted: (rows, scores) or (rows, 1)."""
+        return self.offset[:, None] if self.settled is None else self.offset[:, None] + self.settled
 
     def __len__(self) -> int:
         return len(self.target)
@@ -37,4 +45,10 @@ class Sample:
             None if self.groups is None else self.groups[rows],
             None if self.time is None else self.time[rows],
             None if self.exposure is None else self.exposure[rows],
+            None if self.settled is None else self.settled[rows],
         )
+
+    def select(self, features: Sequence[int], settled: np.ndarray) -> "Sample":
+        """Some of the features, beside the score that the others have settled."""
+        kept = tuple(self.features[j] for j in features)
+        return replace(self, features=kept, values=self.values[:, features], settled=settled)

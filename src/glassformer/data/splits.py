@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from glassformer.data.binning import BinnedRows
 from glassformer.data.sample import Sample
 from glassformer.errors import InputError
 
@@ -30,6 +31,17 @@ def inner_splits(
     else:
         place = _shuffle_rows(sample.target if stratify else np.zeros(len(sample)), rng)
     return [_window(place, k * fraction, fraction) for k in range(n_splits)]
+
+
+def split_by_content(sample: Sample, rows: BinnedRows, fraction: float, *, stratify: bool) -> Split:
+    """One split that needs no seed, and is the same in whatever order rows and columns come."""
+    codes = np.random.default_rng(0).integers(2**40, size=max(axis.size for axis in rows.axes))
+    likeness = sum(codes[entry] for entry in rows.entry.T)
+    within = np.round(rows.fraction.sum(axis=1), 6)
+    order = np.lexsort([sample.weight, sample.target, within, likeness])
+    strata = sample.take(order)
+    [split] = inner_splits(strata, 1, fraction, np.random.default_rng(0), stratify=stratify)
+    return Split(np.sort(order[split.train]), np.sort(order[split.held_out]))
 
 
 def _shuffle_rows(strata: np.ndarray, rng: np.random.Generator) -> np.ndarray:

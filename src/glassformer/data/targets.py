@@ -16,6 +16,7 @@ from glassformer.data.names import Name
 from glassformer.data.notation import Notation
 from glassformer.data.quantities import check_all_read, first_unread, parse_quantity
 from glassformer.data.table import Table
+from glassformer.data.tally import row_number
 from glassformer.errors import InputError
 
 
@@ -175,4 +176,4 @@ def _checked_finite(values: np.ndarray, what: str) -> np.ndarray:
 
 
 def _where(rows: np.ndarray) -> str:
-    return f"{counted(int(rows.sum()), 'row')}, first in row {int(rows.argmax()) + 1:,}"
+    return f"{counted(int(rows.sum()), 'row')}, first in row {row_number(int(rows.argmax())):,}"

@@ -4,39 +4,45 @@ import os
 from abc import ABCMeta, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from glassformer.additive.model import AdditiveModel, Estimate
+from glassformer.additive.bands.assess import assess
+from glassformer.additive.distil import drop_remainder
+from glassformer.additive.fitting import Fitted, validate
+from glassformer.additive.linear import fit_linear
+from glassformer.additive.model import AdditiveModel
+from glassformer.additive.structure import Structure
 from glassformer.arguments import check_count, check_n_jobs
 from glassformer.data.names import Name
 from glassformer.data.sample import Sample
 from glassformer.data.schema import Roles, Schema, infer_schema
 from glassformer.data.table import Table, as_table
-from glassformer.data.targets import role_groups
 from glassformer.errors import InputError
-from glassformer.estimators.inputs import Labelled, NewRows, name_of, read_new_rows
+from glassformer.estimators.changing import Changing
+from glassformer.estimators.exporting import Exporting
+from glassformer.estimators.inputs import Labelled, name_of
 from glassformer.estimators.model_file import describe, save_model
+from glassformer.estimators.structure import read_structure
 from glassformer.families.base import Family
-from glassformer.present import frames
-from glassformer.present.effects import effect_frame
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from glassformer.progress import Report, progress_bar
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class AdditiveEstimator(BaseEstimator, metaclass=ABCMeta):
+class AdditiveEstimator(Changing, Exporting, BaseEstimator, metaclass=ABCMeta):
     """A dataclass, so that each parameter is declared once and reaches every `__init__`."""
 
     categorical: Sequence[Name] | None = None
     special: Mapping[Name, Sequence[float]] | None = None
+    pairs: Literal["auto"] | int | Sequence[tuple[Name, Name]] = "auto"
+    bands: Literal["auto"] | bool = "auto"
+    monotone: Mapping[Name, int] | None = None
+    knots: Mapping[Name, Sequence[Any]] | None = None
+    shape: Literal["linear", "steps"] = "linear"
     offset: Name | None = None
     groups: Name | None = None
     time: Name | None = None
@@ -50,73 +56,17 @@ class AdditiveEstimator(BaseEstimator, metaclass=ABCMeta):
 
         Only the ratios between weights matter. A row with zero weight is as good as absent.
         """
-        self._check_arguments()
-        roles = Roles(getattr(self, "exposure", None), self.offset, self.groups, self.time)
-        rows, family, classes = self._read_training_rows(as_table(X), y, sample_weight, roles)
-        schema, values = infer_schema(
-            rows.table, categorical=self.categorical, special=self.special, roles=roles
-        )
-        estimate, scores = self._estimate(rows.sample(schema.features, values, roles), family)
-        self._model = AdditiveModel(schema, family, estimate, classes, name_of(y), scores)
+        schema, sample, family, classes = self._read(X, y, sample_weight)
+        form = self.pairs, self.monotone, self.knots, self.shape
+        structure = read_structure(schema, sample, family, *form)
+
+        from glassformer.compute import threads
+
+        with threads(self.n_jobs), progress_bar("Fitting", show=self.verbose) as report:
+            model = self._fit_model(schema, sample, family, structure, report)
+        self._model = replace(model, classes=classes, target_name=name_of(y))
         self._description = describe(self)
         return self
-
-    def explain(self, X: Any) -> pd.DataFrame:
-        """Each row's terms, on the link scale. They add up to its score.
-
-        The columns are `intercept`, `offset` if any, one a feature, and `remainder` if any.
-        With more than two classes they have two levels: class, then term.
-        """
-        rows = self._new_rows(X)
-        return frames.explanation(self._fitted, rows.values, rows.offset, rows.table.index)
-
-    def effect(
-        self,
-        feature: Name,
-        *,
-        reference: Any = None,
-        scale: Literal["link", "ratio"] = "link",
-        kind: Literal["additive", "marginal"] = "additive",
-    ) -> pd.DataFrame:
-        """A feature's table: its `effect` at each knot or level, and the training `rows` there.
-
-        `reference` gives contrasts with that value. `scale="ratio"` gives relativities or odds
-        ratios. `kind="marginal"` gives the mean score around each value, less the overall mean,
-        which also holds the effects of correlated features.
-        """
-        return effect_frame(self._fitted, feature, reference, scale, kind)
-
-    def summary(self) -> pd.DataFrame:
-        """The terms by `importance`: the mean absolute effect on the training rows."""
-        return frames.summary(self._fitted)
-
-    def evaluate(
-        self, X: Any, y: Any, sample_weight: Any = None, by: Name | None = None
-    ) -> pd.DataFrame:
-        """The deviance and the usual measures: one row, or one for each value of column `by`."""
-        model, owner = self._fitted, type(self).__name__
-        table = model.schema.align(as_table(X), owner)
-        roles = replace(model.schema.roles, groups=None, time=None)
-        rows = Labelled.of(table, self._read_known_target(y, table.n_rows), sample_weight, roles)
-        model.family.check_target(rows.target)
-        sample = rows.sample(model.schema.features, model.schema.apply(rows.table, owner), roles)
-        groups = None if by is None else role_groups(rows.table, by)
-        return frames.evaluation(model, sample, groups, by)
-
-    def plot(self, feature: Name | None = None, ax: "Axes | None" = None) -> "Figure":
-        """One feature's effect with the data's density, or the leading features' together."""
-        from glassformer.present.shape_plots import plot_shapes
-
-        return plot_shapes(self._fitted, feature, ax)
-
-    def plot_explanation(self, row: Any, ax: "Axes | None" = None) -> "Figure":
-        """How one row's terms add up to its score. `row` is a one-row table, a Series or a dict."""
-        from glassformer.present.explanation_plot import plot_explanation
-
-        rows = self._new_rows(_as_one_row(row))
-        if rows.table.n_rows != 1:
-            raise InputError(f"plot_explanation takes one row, not {rows.table.n_rows:,}.")
-        return plot_explanation(self._fitted, rows.values, rows.offset, ax)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, which `glassformer.load` opens."""
@@ -166,11 +116,51 @@ class AdditiveEstimator(BaseEstimator, metaclass=ABCMeta):
         check_is_fitted(self)
         return self._model
 
-    def _new_rows(self, X: Any) -> NewRows:
-        return read_new_rows(X, self.schema_, type(self).__name__)
+    def _read(
+        self, X: Any, y: Any, sample_weight: Any
+    ) -> tuple[Schema, Sample, Family, np.ndarray | None]:
+        self._check_arguments()
+        roles = Roles(getattr(self, "exposure", None), self.offset, self.groups, self.time)
+        rows, family, classes = self._read_training_rows(as_table(X), y, sample_weight, roles)
+        schema, values = infer_schema(
+            rows.table, categorical=self.categorical, special=self.special, roles=roles
+        )
+        return schema, rows.sample(schema.features, values, roles), family, classes
+
+    def _read_sample(self, X: Any, y: Any, sample_weight: Any) -> tuple[Sample, Family]:
+        return self._read(X, y, sample_weight)[1:3]
+
+    def _fit_model(
+        self, schema: Schema, sample: Sample, family: Family, structure: Structure, report: Report
+    ) -> AdditiveModel:
+        fitted, distillation = self._fit_terms(sample, family, structure, report), None
+        if fitted.estimate.remainder is not None and not self._keeps_remainder():
+            report(1.0, "dropping the remainder")
+            fitted, distillation = drop_remainder(fitted, family, sample, structure.monotone)
+        estimate = fitted.estimate
+        if self.bands:
+            report(1.0, "working out the bands")
+            found = assess(estimate.tables, family, sample, structure, insist=self.bands != "auto")
+            estimate = replace(estimate, uncertainties=found)
+        scores, linear_scores = validate(family, sample, fitted.trials)
+        return AdditiveModel(
+            schema,
+            family,
+            estimate,
+            validation_scores=scores,
+            linear_scores=linear_scores,
+            linear=fit_linear(sample, family),
+            monotone=structure.monotone,
+            distillation=distillation,
+        )
+
+    def _keeps_remainder(self) -> bool:
+        return True
 
     def _check_arguments(self) -> None:
         check_n_jobs(self.n_jobs)
+        if not isinstance(self.bands, bool | np.bool_) and str(self.bands) != "auto":
+            raise InputError(f'`bands` must be "auto", True or False, not {self.bands!r}.')
 
     def _rng(self) -> np.random.Generator:
         """Without a `random_state`, NumPy's global stream is left alone too."""
@@ -187,15 +177,7 @@ class AdditiveEstimator(BaseEstimator, metaclass=ABCMeta):
         """The rows, their family and any classes."""
 
     @abstractmethod
-    def _read_known_target(self, y: Any, n_rows: int) -> np.ndarray:
-        """A target in the fitted model's terms."""
-
-    @abstractmethod
-    def _estimate(self, sample: Sample, family: Family) -> tuple[Estimate, dict[str, float]]:
-        """The method's estimate and its validation scores."""
-
-
-def _as_one_row(row: Any) -> Any:
-    if isinstance(row, pd.Series | dict):
-        return [dict(row)]
-    return [row] if isinstance(row, list | tuple | np.ndarray) and np.ndim(row) == 1 else row
+    def _fit_terms(
+        self, sample: Sample, family: Family, structure: Structure, report: Report
+    ) -> Fitted:
+        """Run the method."""

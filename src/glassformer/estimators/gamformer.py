@@ -3,14 +3,15 @@
 import os
 from dataclasses import dataclass
 
-from glassformer.additive.model import Estimate
+from glassformer.additive.fitting import Fitted, fit_with
+from glassformer.additive.structure import Structure
 from glassformer.arguments import check_count
 from glassformer.data.sample import Sample
 from glassformer.errors import InputError
 from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.tasks import Classifier, Regressor
 from glassformer.families.base import Family
-from glassformer.progress import progress_bar
+from glassformer.progress import Report
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -25,18 +26,16 @@ class _GAMformer(AdditiveEstimator):
         if self.validation_folds is not None:
             check_count("validation_folds", self.validation_folds, 2, 100)
 
-    def _estimate(self, sample: Sample, family: Family) -> tuple[Estimate, dict[str, float]]:
-        from glassformer.compute import find_device, threads
+    def _fit_terms(
+        self, sample: Sample, family: Family, structure: Structure, report: Report
+    ) -> Fitted:
+        from glassformer.compute import find_device
         from glassformer.gamformer.checkpoint import load_checkpoint
-        from glassformer.gamformer.inference import cross_validate, fit_gamformer
+        from glassformer.gamformer.inference import GAMformer
 
         backbone = load_checkpoint(self.checkpoint, find_device(self.device))
-        with threads(self.n_jobs), progress_bar("Fitting", show=self.verbose) as report:
-            report(0.0, "writing the tables")
-            estimate, folds = fit_gamformer(sample, family, backbone), self.validation_folds
-            if folds is None:
-                return estimate, {}
-            return estimate, cross_validate(sample, family, backbone, folds, self._rng(), report)
+        method = GAMformer(family, backbone, self.validation_folds, self._rng(), report)
+        return fit_with(method, sample, family, structure, most_features=None)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -48,9 +47,12 @@ class GAMformerRegressor(_GAMformer, Regressor):
     checkpoint : path, optional
         Weights from `glassformer pretrain`, in place of those that ship with the package.
     validation_folds : int, optional
-        Fill `validation_scores_` by cross-validation, at the cost of one more pass a fold.
-        The model itself is the same, and `random_state` affects only these folds.
-    family, exposure, categorical, special, offset, groups, time, device, n_jobs, verbose
+        Fill `validation_scores_` by cross-validation, at the cost of one more fit a fold.
+        The model itself is the same, and `random_state` affects only these folds. Without it the
+        scores are from the fifth of the rows that `pairs="auto"` holds out.
+    family, exposure, pairs, bands, monotone, knots, shape, categorical, special
+        As for `NAMformerRegressor`.
+    offset, groups, time, device, n_jobs, verbose
         As for `NAMformerRegressor`.
     """
 

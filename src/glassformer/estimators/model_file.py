@@ -9,7 +9,7 @@ import numpy as np
 
 from glassformer import __version__
 from glassformer.additive.model import AdditiveModel, Remainder
-from glassformer.additive.state import model_state, require_shape, restore_model
+from glassformer.additive.state import model_state, restore_model
 from glassformer.data.schema import Schema
 from glassformer.families.regression import Tweedie
 from glassformer.namformer.settings import Training, Transformer
@@ -18,7 +18,7 @@ from glassformer.storage.archive import Arrays, Format, Json, nest, unnest
 if TYPE_CHECKING:
     from glassformer.estimators.base import AdditiveEstimator
 
-MODEL = Format("model", version=1)
+MODEL = Format("model", version=2)
 
 _PARAMETER_OBJECTS = {kind.__name__: kind for kind in (Training, Transformer, Tweedie)}
 
@@ -47,6 +47,7 @@ def load(path: str | os.PathLike[str], device: str = "cpu") -> "AdditiveEstimato
     or from a newer version raises a ValueError that says which.
     """
     with MODEL.reading(path) as (content, arrays):
+        content = _migrate(content, arrays)
         parameters = {name: _from_json(value) for name, value in content["parameters"].items()}
         parameters["device"] = device
         estimator = _estimators()[content["estimator"]](**parameters)
@@ -57,6 +58,22 @@ def load(path: str | os.PathLike[str], device: str = "cpu") -> "AdditiveEstimato
         if content["estimator"].endswith("Classifier") != estimator._model.family.has_classes:
             raise ValueError("its family does not suit its estimator")
     return estimator
+
+
+def _migrate(content: Json, arrays: Arrays) -> Json:
+    """Version 1 had no pairs, bands, constraints or edits, and its networks read every feature."""
+    if "tests" in content:
+        return content
+    parameters, remainder = (
+        content["parameters"] | {"pairs": 0, "bands": False},
+        content["remainder"],
+    )
+    if remainder is not None:
+        remainder = remainder | {"features": range(len(arrays["tables/steps"]))}
+    added: Json = {name: [] for name in ("tests", "linear_scores", "monotone", "edits")}
+    return (
+        content | added | {"parameters": parameters, "remainder": remainder, "distillation": None}
+    )
 
 
 def _estimators() -> dict[str, type["AdditiveEstimator"]]:
@@ -76,9 +93,8 @@ def _restore_remainder(
     from glassformer.compute import find_device
     from glassformer.namformer.ensemble import NetworkRemainder
 
-    require_shape(arrays["remainder/intercept"], arrays["tables/intercept"].shape)
-    own_arrays = unnest("remainder", arrays)
-    return NetworkRemainder.restore(content, own_arrays, schema.features, find_device(device))
+    own_arrays, n_scores = unnest("remainder", arrays), arrays["tables/intercept"].size
+    return NetworkRemainder.restore(content, own_arrays, schema, n_scores, find_device(device))
 
 
 def _to_json(value: Any) -> Any:

@@ -4,19 +4,25 @@ from copy import copy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
+import numpy as np
 import pandas as pd
 
-from glassformer.additive.model import Estimate
-from glassformer.arguments import check_choice, check_count
+from glassformer.additive.fitting import Fitted, fit_with
+from glassformer.additive.structure import Structure
+from glassformer.arguments import check_choice, check_count, check_flag
 from glassformer.data.sample import Sample
+from glassformer.errors import InputError
 from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.tasks import Classifier, Regressor
 from glassformer.families.base import Family
 from glassformer.namformer.settings import Training, Transformer, check_training, check_transformer
-from glassformer.progress import progress_bar
+from glassformer.progress import Report
 
 if TYPE_CHECKING:
     from glassformer.namformer.ensemble import NetworkRemainder
+
+# Attention costs the square of the tokens. Further features keep their mains, and get no token.
+_MOST_TOKENS = 64
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -25,16 +31,21 @@ class _NAMformer(AdditiveEstimator):
     network: Transformer | None = None
     training: Training | None = None
     n_bags: int = 3
+    remainder: bool = True
 
     def attention(self, X: Any) -> pd.DataFrame:
         """The CLS token's attention to each feature in the last layer. Each row sums to one.
 
         It shows where the network looks, not what a feature does: `explain` shows that.
         """
-        rows = self._new_rows(X)
-        ensemble = cast("NetworkRemainder", self._fitted.estimate.remainder).ensemble
+        rows, remainder = self._new_rows(X), self._fitted.estimate.remainder
+        if remainder is None:
+            raise InputError("This model is tables only, so it has no attention to show.")
+        attention, read = np.zeros(rows.values.shape), list(remainder.features)
+        ensemble = cast("NetworkRemainder", remainder).ensemble
+        attention[:, read] = ensemble.attention(rows.values[:, read])
         names = [feature.name for feature in self.schema_.features]
-        return pd.DataFrame(ensemble.attention(rows.values), rows.table.index, names)
+        return pd.DataFrame(attention, rows.table.index, names)
 
     def set_params(self, **params: Any) -> Self:
         """As in scikit-learn. `network__width` and the like work on the defaults too."""
@@ -47,6 +58,9 @@ class _NAMformer(AdditiveEstimator):
         super()._check_arguments()
         check_choice("identify", self.identify, ("projection", "dropout"))
         check_count("n_bags", self.n_bags, 1, 1000)
+        check_flag("remainder", self.remainder)
+        if self.identify == "dropout" and (self.knots or self.shape != "linear"):
+            raise InputError('`knots` and `shape` need identify="projection".')
         self._settings()
 
     def _settings(self) -> tuple[Transformer, Training]:
@@ -55,13 +69,18 @@ class _NAMformer(AdditiveEstimator):
             Training() if self.training is None else check_training(self.training),
         )
 
-    def _estimate(self, sample: Sample, family: Family) -> tuple[Estimate, dict[str, float]]:
-        from glassformer.compute import find_device, threads
-        from glassformer.namformer.fitting import Plan, fit_namformer
+    def _fit_terms(
+        self, sample: Sample, family: Family, structure: Structure, report: Report
+    ) -> Fitted:
+        from glassformer.compute import find_device
+        from glassformer.namformer.fitting import NAMformer
 
-        plan, device = Plan(*self._settings(), self.n_bags, self.identify), find_device(self.device)
-        with threads(self.n_jobs), progress_bar("Fitting", show=self.verbose) as report:
-            return fit_namformer(sample, family, plan, self._rng(), device, report)
+        running = self._rng(), find_device(self.device), self.n_jobs, report
+        method = NAMformer(family, *self._settings(), self.n_bags, self.identify, *running)
+        return fit_with(method, sample, family, structure, _MOST_TOKENS)
+
+    def _keeps_remainder(self) -> bool:
+        return self.remainder
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -73,6 +92,19 @@ class NAMformerRegressor(_NAMformer, Regressor):
     family : {"gaussian", "poisson", "gamma", "tweedie"} or Tweedie, default="gaussian"
     exposure : column name, optional
         The target is a total over this column, and so is the prediction.
+    pairs : "auto", int or list of two names, default="auto"
+        The pairs of features that get a table of their own: as many as held-out rows support,
+        the best so many, or those named.
+    bands : "auto" or bool, default="auto"
+        Work out 95% bands and p-values. True allows larger models than "auto" does.
+    monotone : dict, optional
+        Features in which the whole score never falls (+1) or never rises (-1).
+    knots : dict, optional
+        A feature's knots, such as `{"age": [25, 30]}`. With steps they are where bands start.
+    shape : {"linear", "steps"}, default="linear"
+        Whether the tables of numbers are joined by lines, or held in bands.
+    remainder : bool, default=True
+        False ends the fit with `to_additive`, which leaves tables only.
     identify : {"projection", "dropout"}, default="projection"
         Whether the effects are the best additive stand-in for the networks, or the shape heads
         trained with feature dropout, as in the paper.
@@ -88,9 +120,9 @@ class NAMformerRegressor(_NAMformer, Regressor):
         Added to the score as it is.
     groups, time : column name, optional
         Inner splits keep these groups whole, and run forward in this time.
-    device : str, default="cpu"
+    device : {"cpu", "cuda", "mps", "auto"}, default="cpu"
     n_jobs : int, optional
-        Threads for the fit: one by default, and -1 for every core.
+        How many cores to use. By default the bags of a large table share all of them.
     random_state : int, optional
     verbose : bool, default=False
         Draw a progress bar on standard error.

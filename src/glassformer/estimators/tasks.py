@@ -15,6 +15,7 @@ from glassformer.data.targets import code_labels, read_labels, read_target
 from glassformer.errors import InputError
 from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.inputs import Labelled
+from glassformer.estimators.partitions import by_partition, is_partitioned
 from glassformer.families.base import Family
 from glassformer.families.classification import classification_family
 from glassformer.families.regression import Tweedie, regression_family
@@ -27,6 +28,8 @@ class Regressor(RegressorMixin, AdditiveEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """The mean of the target. With an `exposure` it is a total, not a rate."""
+        if is_partitioned(X):
+            return by_partition(self.predict, X)
         rows = self._new_rows(X)
         mean = self._fitted.family.mean(self._fitted.score(rows.values, rows.offset))[:, 0]
         return mean if rows.exposure is None else mean * rows.exposure
@@ -62,15 +65,21 @@ class Classifier(ClassifierMixin, AdditiveEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable label."""
+        if is_partitioned(X):
+            return by_partition(self.predict, X)
         most_probable = self.predict_proba(X).argmax(axis=1)
         return self.classes_[most_probable]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """(rows, classes) probabilities."""
+        if is_partitioned(X):
+            return by_partition(self.predict_proba, X)
         return self._fitted.family.mean(self._score(X))
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The score: the log-odds of the second class or, with more classes, a column each."""
+        if is_partitioned(X):
+            return by_partition(self.decision_function, X)
         score = self._score(X)
         return score[:, 0] if score.shape[1] == 1 else score
 

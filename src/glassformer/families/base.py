@@ -53,3 +53,7 @@ class Family(ABC):
     @abstractmethod
     def intercept(self, target: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
         """The (n_scores,) constant that fits best beside a (rows,) offset."""
+
+    def balance(self, target: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
+        """The (n_scores,) constant that makes a score's weighted predicted total the actual one."""
+        return self.intercept(target, weight, score[:, 0])

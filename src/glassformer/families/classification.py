@@ -9,6 +9,7 @@ from scipy.special import expit, logit, softmax
 from glassformer.families.base import Family, Hessian
 
 _RAREST_SHARE = 1e-12
+_BALANCING_ROUNDS = 200
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,23 @@ class Multiclass(Family):
         shares = np.bincount(target, weight / weight.sum(), self.n_classes)
         logs = np.log(np.maximum(shares, _RAREST_SHARE))
         return logs - logs.mean()
+
+    def balance(self, target: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return scale_to_shares(
+            np.bincount(target, weight / weight.sum(), self.n_classes), score, weight
+        )
+
+
+def scale_to_shares(shares: np.ndarray, score: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """The constants that bring the classes' mean probabilities to these shares."""
+    wanted, shift = np.log(np.maximum(shares, _RAREST_SHARE)), np.zeros(len(shares))
+    for _ in range(_BALANCING_ROUNDS):
+        found = np.average(softmax(score + shift, axis=1), axis=0, weights=weight)
+        change = wanted - np.log(np.maximum(found, _RAREST_SHARE))
+        shift += change - change.mean()
+        if np.abs(change).max() < 1e-11:
+            break
+    return shift
 
 
 def classification_family(n_classes: int) -> Family:

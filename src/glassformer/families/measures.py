@@ -19,14 +19,19 @@ def measure(family: Family, sample: Sample, score: np.ndarray) -> dict[str, floa
     target, weight = sample.target, sample.weight / sample.weight.max()
     mean = family.mean(score)
     with np.errstate(all="ignore"):
-        deviance = 2 * float(np.average(family.loss(target, score), weights=weight))
+        mean_deviance = deviance(family, sample, score)
         if family.has_classes:
-            others = {"log_loss": deviance / 2} | _class_measures(target, mean, weight)
+            others = {"log_loss": mean_deviance / 2} | _class_measures(target, mean, weight)
         else:
             others = _error_measures(target, mean[:, 0], weight, sample.exposure)
             others |= _amount_measures(target, mean[:, 0], weight)
-    measures = {"deviance": deviance} | others
+    measures = {"deviance": mean_deviance} | others
     return {name: float(x) if np.isfinite(x) else np.nan for name, x in measures.items()}
+
+
+def deviance(family: Family, sample: Sample, score: np.ndarray) -> float:
+    weight = sample.weight / sample.weight.max()
+    return 2 * float(np.average(family.loss(sample.target, score), weights=weight))
 
 
 def measure_held_out(

@@ -29,7 +29,9 @@ class Objective:
 
     @classmethod
     def of(cls, family: Family, sample: Sample) -> "Objective":
-        intercept = family.intercept(sample.target, effective_weights(sample.weight), sample.offset)
+        intercept = family.intercept(
+            sample.target, effective_weights(sample.weight), sample.base[:, 0]
+        )
         return cls._standardise(family, sample, intercept, _scale(family, sample, intercept))
 
     def on(self, sample: Sample) -> "Objective":
@@ -40,7 +42,7 @@ class Objective:
     def _standardise(
         cls, family: Family, sample: Sample, intercept: np.ndarray, scale: float
     ) -> "Objective":
-        target, base = sample.target, sample.offset[:, None] + intercept
+        target, base = sample.target, sample.base + intercept
         if family.link == "identity":
             target, base = (target - base[:, 0]) / (scale or 1.0), np.zeros_like(base)
         elif family.link == "log":
@@ -48,10 +50,20 @@ class Objective:
             target, base = target * np.exp(-level), base - level
         return cls(family, intercept, scale, target, effective_weights(sample.weight), base)
 
-    def take(self, rows: np.ndarray) -> "Objective":
+    def take(self, rows: np.ndarray | slice) -> "Objective":
         return replace(
             self, target=self.target[rows], weight=self.weight[rows], base=self.base[rows]
         )
+
+    def only(self, rows: np.ndarray) -> "Objective":
+        """All rows stay, but the others have no weight."""
+        weight = np.zeros(len(self.weight))
+        weight[rows] = self.weight[rows]
+        return replace(self, weight=weight)
+
+    def shifted(self, score: np.ndarray | float) -> "Objective":
+        """The loss of what is added to this score."""
+        return replace(self, base=self.base + score)
 
     def mean_loss(self, score: np.ndarray | float) -> float:
         return self.loss(score) / self.weight.sum()
@@ -74,14 +86,15 @@ class Objective:
 
     def dispersion(self, score: np.ndarray | float, freedom_used: float) -> float:
         """The noise's variance, relative to what the family assumes."""
-        if self.family.has_classes:
-            return 1.0
+        return 1.0 if self.family.has_classes else self._observed_dispersion(score, freedom_used)
+
+    def _observed_dispersion(self, score: np.ndarray | float, freedom_used: float) -> float:
         n_rows, n_free_scores = np.count_nonzero(self.weight), max(self.base.shape[1] - 1, 1)
         squares = (self.gradient(score) ** 2).sum(axis=1) / n_free_scores
         noise = self._total_noise(squares, self.curvature(score))
         return float(np.clip(noise / max(n_rows - freedom_used, n_rows / 4), 1e-6, 1e6))
 
-    def design_effects(self, rows: BinnedRows) -> np.ndarray:
+    def design_effects(self, rows: BinnedRows, score: np.ndarray | float = 0.0) -> np.ndarray:
         """How many rows are worth one independent row, for each feature."""
         return np.ones(len(rows.axes))
 
@@ -99,7 +112,7 @@ def effective_weights(weight: np.ndarray) -> np.ndarray:
 def _scale(family: Family, sample: Sample, intercept: np.ndarray) -> float:
     if family.has_classes:
         return 1.0
-    residual = sample.target - family.mean(sample.offset[:, None] + intercept)[:, 0]
+    residual = sample.target - family.mean(sample.base + intercept)[:, 0]
     largest = np.abs(residual).max()
     if not sample.target.any() and family.link == "log":
         return 0.0

@@ -97,6 +97,10 @@ class Tweedie(Family):
         expected = logsumexp((2 - self.power) * offset, b=weight)
         return np.array([observed - expected])
 
+    def balance(self, target: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
+        # Only Poisson's best intercept balances the totals.
+        return Tweedie(1.0).intercept(target, weight, score[:, 0])
+
 
 def regression_family(family: object) -> Family:
     """The family that an estimator's `family` argument stands for."""

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 from glassformer.additive.basis import Basis
+from glassformer.additive.structure import Structure
 from glassformer.data.binning import bin_rows
 from glassformer.data.knots import quantile_axes
 from glassformer.data.sample import Sample
@@ -16,9 +17,11 @@ _FLOOR_FOR_CLASSES, _FLOOR_FOR_AMOUNTS = 0.03, 0.003
 _EARLY_DRAFT_WEIGHT = 0.25
 
 
-def lay_out(backbone: Backbone, sample: Sample, objective: Objective) -> Basis:
+def lay_out(
+    backbone: Backbone, sample: Sample, objective: Objective, structure: Structure
+) -> Basis:
     axes = quantile_axes(sample.features, sample.values, backbone.n_knots(len(sample)))
-    return Basis(bin_rows(sample.values, axes), objective.weight)
+    return Basis(bin_rows(sample.values, structure.table_axes(axes)), objective.weight)
 
 
 class Episode:
@@ -26,7 +29,7 @@ class Episode:
 
     def __init__(self, backbone: Backbone, task: Task) -> None:
         objective = Objective.of(task.family, task.train)
-        basis = lay_out(backbone, task.train, objective)
+        basis = lay_out(backbone, task.train, objective, Structure())
         self._drafts = backbone(basis, objective)
         self._design = basis.design_for(bin_rows(task.query.values, basis.rows.axes))
         self._query = objective.on(task.query)

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 import torch
 
-from glassformer.additive.state import (
+from glassformer.additive.table_state import (
     axes_state,
     require_shape,
     restore_axes,
@@ -16,7 +16,7 @@ from glassformer.additive.state import (
 from glassformer.additive.terms import Tables
 from glassformer.compute import seeded
 from glassformer.data.binning import bin_rows
-from glassformer.data.schema import Feature
+from glassformer.data.schema import Feature, Schema
 from glassformer.namformer.network import Network
 from glassformer.namformer.settings import Transformer, check_transformer
 from glassformer.storage.archive import Arrays, Json, nest, unnest
@@ -24,11 +24,7 @@ from glassformer.storage.archive import Arrays, Json, nest, unnest
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """score = intercept + scale * the mean of the bags' outputs
-
-    The bags were trained in float32 and run in float64, so that a row's score does not depend
-    on the rows around it.
-    """
+    """score = intercept + scale * the mean of the bags' outputs"""
 
     bags: tuple[Network, ...]
     settings: Transformer
@@ -49,8 +45,11 @@ class NetworkRemainder:
 
     ensemble: Ensemble
     baseline: Tables
+    features: tuple[int, ...]
+    """Those that have a token. The ensemble and the baseline know no others."""
 
     def score(self, values: np.ndarray) -> np.ndarray:
+        values = values[:, self.features]
         return self.ensemble.score(values) - self.baseline.score(values)
 
     def state(self) -> tuple[Json, Arrays]:
@@ -59,21 +58,27 @@ class NetworkRemainder:
         for k, bag in enumerate(ensemble.bags):
             weights = {name: x.float().cpu().numpy() for name, x in bag.state_dict().items()}
             arrays |= nest(f"bags/{k}/weights", weights) | nest(f"bags/{k}", axes_state(bag.axes))
-        sizes = {"n_bags": len(ensemble.bags), "scale": ensemble.scale}
+        sizes = {"n_bags": len(ensemble.bags), "scale": ensemble.scale, "features": self.features}
         return sizes | {"network": asdict(ensemble.settings)}, arrays
 
     @classmethod
     def restore(
-        cls, content: Json, arrays: Arrays, features: Sequence[Feature], device: torch.device
+        cls, content: Json, arrays: Arrays, schema: Schema, n_scores: int, device: torch.device
     ) -> "NetworkRemainder":
-        baseline = restore_tables(unnest("baseline", arrays), features)
+        positions = tuple(range(len(schema.features)).index(j) for j in content["features"])
+        features = [schema.features[j] for j in positions]
+        baseline = restore_tables(unnest("baseline", arrays), features, n_scores)
         intercept = require_shape(arrays["intercept"], baseline.intercept.shape)
         settings = check_transformer(Transformer(**content["network"]))
         bags = tuple(
-            _restore_bag(unnest(f"bags/{k}", arrays), features, len(intercept), settings).to(device)
+            _restore_bag(unnest(f"bags/{k}", arrays), features, n_scores, settings).for_scoring(
+                device
+            )
             for k in range(max(content["n_bags"], 1))
         )
-        return cls(Ensemble(bags, settings, intercept, float(content["scale"])), baseline)
+        return cls(
+            Ensemble(bags, settings, intercept, float(content["scale"])), baseline, positions
+        )
 
 
 def _restore_bag(
@@ -84,4 +89,4 @@ def _restore_bag(
     bag.load_state_dict(
         {name: torch.from_numpy(x) for name, x in unnest("weights", arrays).items()}
     )
-    return bag.double().eval()
+    return bag

@@ -2,24 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
 from glassformer.additive.projection import project, unexplained_share
-from glassformer.additive.terms import Main, Tables
-from glassformer.data.axes import Axis
+from glassformer.additive.structure import Structure
+from glassformer.additive.terms import Main, Pair, Tables, across_classes
 from glassformer.data.binning import bin_rows
 from glassformer.data.knots import add_tree_knots, quantile_axes
 from glassformer.data.sample import Sample
 from glassformer.data.splits import Split
-from glassformer.namformer.ensemble import Ensemble
+from glassformer.namformer.bags import Bag
 from glassformer.namformer.network import Network
 
 # The tables need not be as coarse, or as fine, as the network's own encoding.
 _QUANTILE_KNOTS, _TREE_LEAVES = 41, 24
 
 
-def by_projection(sample: Sample, score: np.ndarray, split: Split) -> tuple[Tables, float]:
+def by_projection(
+    sample: Sample, score: np.ndarray, split: Split, structure: Structure, least_gain: float
+) -> tuple[Tables, float]:
     """The best additive stand-in for the networks' score, and the share that it leaves."""
     deviation = score[split.train] - score.mean(axis=0)
     deviation /= np.abs(deviation).max() or 1.0
@@ -30,44 +33,46 @@ def by_projection(sample: Sample, score: np.ndarray, split: Split) -> tuple[Tabl
         sample.weight[split.train],
         n_leaves=_TREE_LEAVES,
     )
-    return project(score, bin_rows(sample.values, axes), sample.weight, split)
+    rows = bin_rows(sample.values, structure.table_axes(axes))
+    return project(score, rows, sample.weight, split, structure.pairs, least_gain)
 
 
 def by_shape_heads(
-    sample: Sample, score: np.ndarray, ensemble: Ensemble, splits: Sequence[Split]
+    sample: Sample,
+    score: np.ndarray,
+    split: Split,
+    structure: Structure,
+    bags: Sequence[Bag],
+    scale: float,
 ) -> tuple[Tables, float]:
-    """The mean of the bags' shape heads, and the share that they leave on held-out rows."""
-    mains = [_mean_main(group) for group in zip(*map(_heads, ensemble.bags), strict=True)]
-    rows = bin_rows(sample.values, [main.axis for main in mains])
-    shapes = [ensemble.scale * main.values for main in mains]
-    tables = Tables.centred(ensemble.intercept, shapes, rows, sample.weight)
-    tables = replace(tables, intercept=np.average(score, axis=0, weights=sample.weight))
+    """The mean of the bags' shape heads, and the share that they leave on held-out rows.
+
+    As in the paper there are no pairs, unless a count or a list asks for them.
+    """
+    heads = [_heads(bag.network, scale) for bag in bags]
+    mains = [_mean_main(group) for group in zip(*heads, strict=True)]
+    rows, pairs = bin_rows(sample.values, [main.axis for main in mains]), cast(tuple[Pair, ...], ())
+    if structure.pairs and structure.pairs != "auto":
+        pairs = project(score, rows, sample.weight, split, structure.pairs)[0].pairs
+    intercept = np.average(score, axis=0, weights=sample.weight)
+    centred = Tables.centred(intercept, [main.values for main in mains], rows, sample.weight)
     shares = [
-        _share_beyond_heads(bag, sample.take(split.held_out))
-        for bag, split in zip(ensemble.bags, splits, strict=True)
+        unexplained_share(
+            scale * bag.held_out_score,
+            Tables(intercept, own, pairs).score(sample.values[bag.split.held_out]),
+            sample.weight[bag.split.held_out],
+        )
+        for bag, own in zip(bags, heads, strict=True)
     ]
-    return tables, float(np.mean(shares)) if ensemble.scale else 0.0
+    return Tables(intercept, centred.mains, pairs), float(np.mean(shares))
 
 
-def _heads(bag: Network) -> tuple[Main, ...]:
-    return tuple(Main(*pair) for pair in zip(bag.axes, bag.shapes(), strict=True))
-
-
-def _share_beyond_heads(bag: Network, sample: Sample) -> float:
-    score = bag.score(bin_rows(sample.values, bag.axes))
-    heads = Tables(np.zeros(score.shape[1]), _heads(bag)).score(sample.values)
-    if score.shape[1] > 1:
-        heads -= heads.mean(axis=1, keepdims=True)
-    return unexplained_share(score, heads, sample.weight)
+def _heads(network: Network, scale: float) -> tuple[Main, ...]:
+    shapes = zip(network.axes, network.shapes(), strict=True)
+    return tuple(Main(axis, scale * across_classes(shape)) for axis, shape in shapes)
 
 
 def _mean_main(mains: Sequence[Main]) -> Main:
     """Exact, since its knots are those of all the mains together."""
     axis = replace(mains[0].axis, knots=np.unique(np.concatenate([m.axis.knots for m in mains])))
-    return Main(axis, np.mean([_on_finer_axis(main, axis) for main in mains], axis=0))
-
-
-def _on_finer_axis(main: Main, axis: Axis) -> np.ndarray:
-    if not len(axis.knots):
-        return main.values
-    return np.vstack([main.at(axis.knots), main.values[main.axis.n_ordinary :]])
+    return Main(axis, np.mean([main.on(axis) for main in mains], axis=0))

@@ -50,6 +50,10 @@ class Network(nn.Module):
         score = self.bias + embeddings.flatten(1) @ self.shape_heads.flatten(0, 1) + context
         return score - score.mean(dim=1, keepdim=True) if score.shape[1] > 1 else score
 
+    def for_scoring(self, device: torch.device) -> "Network":
+        """In float64, so that a row's score does not depend on the rows around it. MPS has none."""
+        return self.to(device, torch.float32 if device.type == "mps" else torch.float64).eval()
+
     def score(self, rows: BinnedRows) -> np.ndarray:
         return self._in_chunks(self, rows)
 
@@ -67,7 +71,7 @@ class Network(nn.Module):
         """Each shape head's (entries, scores) output."""
         tables = self.embeddings.table().split([axis.size for axis in self.axes])
         pairs = zip(tables, self.shape_heads, strict=True)
-        return [(table @ head).double().cpu().numpy() for table, head in pairs]
+        return [(table @ head).cpu().double().numpy() for table, head in pairs]
 
     def inputs(self, rows: BinnedRows) -> tuple[Tensor, Tensor]:
         entry, fraction = (
@@ -81,4 +85,4 @@ class Network(nn.Module):
     ) -> np.ndarray:
         size = max(_CHUNK_CELLS // len(self.axes), 32)
         chunks = (rows.take(slice(start, start + size)) for start in range(0, len(rows), size))
-        return torch.cat([compute(*self.inputs(chunk)) for chunk in chunks]).double().cpu().numpy()
+        return torch.cat([compute(*self.inputs(chunk)) for chunk in chunks]).cpu().double().numpy()

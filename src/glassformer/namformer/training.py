@@ -1,5 +1,6 @@
 """Training one network, with weight averaging and early stopping."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from math import ceil
 
@@ -13,11 +14,12 @@ from glassformer.families.objective import Objective
 from glassformer.namformer.network import Network
 from glassformer.namformer.optimiser import Optimiser
 from glassformer.namformer.settings import Training
-from glassformer.progress import Report
 
 # A gain smaller than this share of the validation loss does not buy more patience.
 _WORTHWHILE_GAIN = 5e-4
-_USUAL_EPOCHS = 25
+
+OnEpoch = Callable[[int, float], None]
+"""Hears each epoch's number and held-out loss."""
 
 
 def train(
@@ -26,7 +28,7 @@ def train(
     objective: Objective,
     split: Split,
     settings: Training,
-    report: Report,
+    on_epoch: OnEpoch | None = None,
 ) -> Network:
     """The averaged network from the epoch with the best loss on the held-out rows."""
     trainer = _Trainer(network, rows.take(split.train), objective.take(split.train), settings)
@@ -42,8 +44,8 @@ def train(
         stale_epochs += 1
         if loss < loss_to_beat:
             loss_to_beat, stale_epochs = loss * (1 - _WORTHWHILE_GAIN), 0
-        done = max(epoch / (epoch + _USUAL_EPOCHS), epoch / settings.max_epochs)
-        report(done, f"epoch {epoch}")
+        if on_epoch is not None:
+            on_epoch(epoch, loss)
         if stale_epochs >= settings.patience:
             break
         if stale_epochs and stale_epochs % settings.decay_patience == 0:

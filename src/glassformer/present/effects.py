@@ -1,70 +1,83 @@
-"""One feature's table, in the user's own values."""
+"""One term's table, in the user's own values."""
 
-import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from glassformer.additive.model import AdditiveModel
-from glassformer.additive.profiles import Profile
 from glassformer.additive.terms import Main
 from glassformer.arguments import check_choice
 from glassformer.data.axes import Axis
-from glassformer.data.columns import from_pandas
 from glassformer.data.messages import quote
 from glassformer.data.names import Name
-from glassformer.data.notation import Notation
 from glassformer.data.schema import Feature
-from glassformer.errors import InputError, InputWarning
-from glassformer.present.frames import feature_position
-
-
-def shown_entries(feature: Feature, axis: Axis) -> tuple[np.ndarray, np.ndarray]:
-    """The entries worth showing, and the inner value of each. Missing is last, if fit saw any."""
-    missing = [np.nan] if feature.has_missing or feature.kind == "empty" else []
-    inner = np.array([*axis.knots, *range(axis.n_levels), *axis.special, *missing], dtype=float)
-    return np.arange(len(inner)), inner
+from glassformer.errors import InputError
+from glassformer.present.names import find_term, term_features
+from glassformer.present.values import read_values, shown_entries
 
 
 def effect_frame(
-    model: AdditiveModel, name: Name, reference: Any, scale: str, kind: str
+    model: AdditiveModel, name: Name | Sequence[Name], reference: Any, scale: str, kind: str
 ) -> pd.DataFrame:
     check_choice("scale", scale, ("link", "ratio"))
     check_choice("kind", kind, ("additive", "marginal"))
     if scale == "ratio" and model.family.link == "identity":
         raise InputError('A Gaussian model\'s effects add up, so they have no `scale="ratio"`.')
-    position = feature_position(model, name)
-    feature, profile = model.schema.features[position], model.estimate.profiles[position]
-    main = model.estimate.tables.mains[position]
-    if kind == "marginal":
-        main = Main(main.axis, profile.marginal)
-    entries, inner = shown_entries(feature, main.axis)
-    effect = main.values[entries]
-    if reference is not None:
-        effect = effect - main.at(_read_reference(feature, reference))
-    return _as_frame(
-        model, feature.display(inner), np.exp(effect) if scale == "ratio" else effect, profile
+    position, swapped = find_term(model, name)
+    effect, half_width = _effect_and_half_width(model, position, reference, kind)
+    columns = {"effect": effect, "lower": effect - half_width, "upper": effect + half_width}
+    if scale == "ratio":
+        with np.errstate(over="ignore"):
+            columns = {column: np.exp(values) for column, values in columns.items()}
+    columns["rows"] = np.broadcast_to(
+        model.estimate.profiles[position].rows[..., None], effect.shape
     )
+    index, cells = effect_index(model, position, swapped)
+    frame = pd.DataFrame({column: x.ravel()[cells] for column, x in columns.items()}, index)
+    if scale == "ratio":
+        frame.attrs["scale"] = scale  # so that `edit` cannot take ratios for effects
+    return frame
 
 
-def _as_frame(
-    model: AdditiveModel, index: pd.Index, effect: np.ndarray, profile: Profile
-) -> pd.DataFrame:
-    rows = profile.rows[: len(index)].repeat(effect.shape[1])
-    if effect.shape[1] > 1:
-        index = pd.MultiIndex.from_product([index, model.classes], names=[index.name, "class"])
-    return pd.DataFrame({"effect": effect.ravel(), "rows": rows}, index)
+def effect_index(model: AdditiveModel, position: int, swapped: bool) -> tuple[pd.Index, np.ndarray]:
+    """The index of a term's frame, and where each of its rows lies in the flattened values."""
+    term = model.estimate.tables.terms[position]
+    features = [model.schema.features[j] for j in term_features(model, position)]
+    axes = [term.axis] if isinstance(term, Main) else term.axes
+    levels = [f.display(shown_entries(f, axis)[1]) for f, axis in zip(features, axes, strict=True)]
+    cells = np.arange(term.values.size).reshape(term.values.shape)
+    cells = cells[tuple(slice(len(level)) for level in levels)]
+    if swapped:
+        levels, cells = levels[::-1], cells.swapaxes(0, 1)
+    if model.family.n_scores > 1:
+        levels.append(pd.Index(model.classes, name="class"))
+    return levels[0] if len(levels) == 1 else pd.MultiIndex.from_product(levels), cells.ravel()
 
 
-def _read_reference(feature: Feature, reference: Any) -> np.ndarray:
-    if feature.pooled and reference == feature.levels[-1]:
-        return np.array([len(feature.levels) - 1.0])
-    with warnings.catch_warnings(action="ignore", category=InputWarning):
-        inner = feature.read(from_pandas(pd.Series([reference])), Notation())
+def _effect_and_half_width(
+    model: AdditiveModel, position: int, reference: Any, kind: str
+) -> tuple[np.ndarray, np.ndarray | float]:
+    term, band = model.estimate.tables.terms[position], model.estimate.uncertainty(position).band
+    values, marginal, contrast = term.values, model.estimate.profiles[position].marginal, None
+    if not isinstance(term, Main):
+        if reference is not None or kind == "marginal":
+            raise InputError('`reference` and `kind="marginal"` are for one feature, not a pair.')
+    elif reference is not None:
+        contrast = _reference_weights(model.schema.features[position], term.axis, reference)
+    if kind == "marginal" and marginal is not None:
+        values, band = marginal, None
+    half_width = np.nan if band is None else band.half_width(values, contrast)
+    return values if contrast is None else values - contrast @ values, half_width
+
+
+def _reference_weights(feature: Feature, axis: Axis, reference: Any) -> np.ndarray:
+    """How much each entry counts in the effect at the reference."""
+    inner = read_values(feature, [reference])
     is_unseen = feature.kind == "levels" and inner[0] < 0
     if is_unseen or (np.isnan(inner[0]) and not (feature.has_missing and pd.isna(reference))):
         raise InputError(
             f"The reference {quote(reference)} is not a value of {quote(feature.name)}."
         )
-    return inner
+    return Main(axis, np.eye(axis.size)).at(inner)[0]

@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from glassformer.additive.model import AdditiveModel
 from glassformer.data.names import Name
 from glassformer.present import style
-from glassformer.present.frames import term_names, term_values
+from glassformer.present.frames import term_values
+from glassformer.present.names import term_names
 
 _MAX_FEATURES = 12
 
@@ -40,7 +41,7 @@ def _steps(
     mains = [
         (f"{style.plain(name, 30)} = {style.value_label(feature, value, 24)}", terms[name])
         for name, feature, value in zip(
-            term_names(model), model.schema.features, values, strict=True
+            term_names(model), model.schema.features, values, strict=False
         )
     ]
     mains.sort(key=lambda step: -abs(step[1]))

@@ -9,25 +9,7 @@ from glassformer.additive.model import AdditiveModel
 from glassformer.data.names import Name
 from glassformer.data.sample import Sample
 from glassformer.families.measures import measure
-
-_RESERVED = ("intercept", "offset", "remainder")
-
-
-def term_names(model: AdditiveModel) -> list[Name]:
-    """The features' names, with a mark on any that one of the other terms has taken."""
-    names = [feature.name for feature in model.schema.features]
-    for position, name in enumerate(names):
-        if name in _RESERVED:
-            while name in names:
-                name = f"{name} (feature)"
-            names[position] = name
-    return names
-
-
-def feature_position(model: AdditiveModel, name: Name) -> int:
-    """Where a feature is, by its own name or its term's."""
-    terms = term_names(model)
-    return terms.index(name) if name in terms else model.schema.position(name)
+from glassformer.present.names import term_names
 
 
 def term_values(
@@ -38,7 +20,7 @@ def term_values(
     terms: dict[Name, np.ndarray] = {"intercept": np.tile(tables.intercept, (len(values), 1))}
     if model.schema.roles.offset is not None:
         terms["offset"] = offset[:, None]
-    terms.update(zip(term_names(model), tables.terms(values), strict=True))
+    terms.update(zip(term_names(model), tables.term_scores(values), strict=True))
     if remainder is not None:
         terms["remainder"] = remainder.score(values)
     return terms
@@ -56,8 +38,14 @@ def explanation(
 
 
 def summary(model: AdditiveModel) -> pd.DataFrame:
-    importance = [profile.importance for profile in model.estimate.profiles]
-    frame = pd.DataFrame({"importance": importance}, pd.Index(term_names(model), name="term"))
+    estimate = model.estimate
+    tests = [estimate.uncertainty(position) for position in range(len(estimate.profiles))]
+    columns = {
+        "importance": [profile.importance for profile in estimate.profiles],
+        "p_value": [test.p_value for test in tests],
+        "note": [test.note for test in tests],
+    }
+    frame = pd.DataFrame(columns, pd.Index(term_names(model), name="term"))
     return frame.sort_values("importance", ascending=False, kind="stable")
 
 
@@ -68,7 +56,17 @@ def evaluation(
     by: Name | None,
 ) -> pd.DataFrame:
     """`groups` holds each row's code and each code's label."""
-    score = model.score(sample.values, sample.offset)
+    return evaluation_of(model.score(sample.values, sample.offset), model, sample, groups, by)
+
+
+def evaluation_of(
+    score: np.ndarray,
+    model: AdditiveModel,
+    sample: Sample,
+    groups: tuple[np.ndarray, list[Any]] | None,
+    by: Name | None,
+) -> pd.DataFrame:
+    """For rows that are scored already, so that the sample needs no features."""
     codes, labels = groups or (np.zeros(len(sample), dtype=int), ["all"])
     members = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
     measures = [

@@ -12,7 +12,7 @@ from glassformer.additive.model import AdditiveModel
 from glassformer.additive.terms import Main
 from glassformer.data.schema import Feature
 from glassformer.present import style
-from glassformer.present.effects import shown_entries
+from glassformer.present.values import shown_entries
 
 _MAX_LEVELS, _LETTERS_ACROSS = 20, 48
 _DENSITY_HEIGHT, _DENSITY_BARS = 0.18, 40

@@ -12,7 +12,7 @@ from glassformer.additive.model import AdditiveModel
 from glassformer.data.names import Name
 from glassformer.errors import InputError
 from glassformer.present import style
-from glassformer.present.frames import feature_position
+from glassformer.present.names import find_term
 from glassformer.present.shape_panel import draw_shape
 
 MAX_PANELS = 12
@@ -21,7 +21,7 @@ _MAX_LEGEND_ENTRIES = 30
 
 def plot_shapes(model: AdditiveModel, feature: Name | None, ax: Axes | None) -> Figure:
     if feature is not None:
-        return _plot_one(model, feature_position(model, feature), ax)
+        return _plot_one(model, find_term(model, feature)[0], ax)
     if ax is not None:
         raise InputError("An `ax` holds one feature's effect, so name the feature.")
     return _plot_leading(model)
@@ -39,7 +39,9 @@ def _plot_one(model: AdditiveModel, position: int, ax: Axes | None) -> Figure:
 
 def _plot_leading(model: AdditiveModel) -> Figure:
     """The panels share their vertical scale, so that sizes can be compared."""
-    importance = np.array([profile.importance for profile in model.estimate.profiles])
+    importance = np.array(
+        [profile.importance for profile in model.estimate.profiles[: len(model.schema.features)]]
+    )
     leading = np.argsort(-importance, kind="stable")[:MAX_PANELS]
     n_columns = 2 if len(leading) == 4 else min(len(leading), 3)
     n_rows = ceil(len(leading) / n_columns)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from glassformer.additive.atoms import KINDS
 from glassformer.additive.basis import Basis, Block
 from glassformer.additive.evidence import Evidence, weigh_atoms
+from glassformer.additive.linear import linear_atoms
 from glassformer.additive.solver import NewtonSystem, Smoother, minimise
 from glassformer.families.objective import Objective
 from glassformer.gamformer.backbones.base import require_finite
@@ -18,7 +18,6 @@ from glassformer.gamformer.backbones.base import require_finite
 # In nats of training likelihood, so the same tolerance suits every size of table.
 _TOLERANCE = 0.03
 _MAX_STEPS = 8
-_ABSENT = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +88,7 @@ def _linear_start(basis: Basis, objective: Objective, design_effects: list[np.nd
     # Past 100 features the start tightens fast, or it would fit every row and leave no evidence.
     variance = min(1 / np.sqrt(n_features), 1000 / n_features**2) / dispersion
     blocks = zip(basis.blocks, design_effects, strict=True)
-    smoother = Smoother(basis, [_linear_atoms(b) * variance / effect for b, effect in blocks])
+    smoother = Smoother(basis, [linear_atoms(b) * variance / effect for b, effect in blocks])
     return Fit(smoother, objective, np.zeros((basis.size, objective.family.n_scores)), dispersion)
 
 
@@ -136,11 +135,6 @@ def _discounted(evidence: Evidence, design_effect: np.ndarray) -> Evidence:
         noise=evidence.noise / design_effect,
         lean=evidence.lean / design_effect[..., None],
     )
-
-
-def _linear_atoms(block: Block) -> np.ndarray:
-    is_linear = np.array([kind in ("line", "level") for kind in KINDS])
-    return np.where(is_linear[block.kinds], 1.0, _ABSENT)
 
 
 def _along_atoms(block: Block, flat: np.ndarray) -> np.ndarray:

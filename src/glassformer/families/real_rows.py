@@ -1,6 +1,7 @@
-"""How much real rows can be trusted, where they break assumptions that the prior's rows keep."""
+"""How much real rows can be trusted, where they break what a family assumes."""
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +15,7 @@ from glassformer.families.objective import Objective
 class RealObjective(Objective):
     """Judges noise by the observed variance of the gradient, as a sandwich estimate does.
 
-    On rows like the prior's it agrees with the plain objective, on average.
+    On independent rows from the family it agrees with the plain objective, on average.
     """
 
     groups: np.ndarray | None = None
@@ -29,15 +30,19 @@ class RealObjective(Objective):
         worth = (squares / plain.weight).sum() / squares.sum()
         return replace(objective, weight=plain.weight * worth)
 
+    def take(self, rows: np.ndarray | slice) -> Objective:
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(cast(RealObjective, super().take(rows)), groups=groups)
+
     def _total_noise(self, squares: np.ndarray, curvature: np.ndarray) -> float:
         """A ratio of sums: one claim on a tiny exposure would swamp a mean of ratios."""
-        return len(squares) * squares.sum() / (curvature.sum() + 1e-300)
+        return np.count_nonzero(self.weight) * squares.sum() / (curvature.sum() + 1e-300)
 
-    def design_effects(self, rows: BinnedRows) -> np.ndarray:
+    def design_effects(self, rows: BinnedRows, score: np.ndarray | float = 0.0) -> np.ndarray:
         """A feature that is alike within a group has less evidence than its rows suggest."""
         if self.groups is None:
             return super().design_effects(rows)
-        gradient = self.gradient(0.0)
+        gradient = self.gradient(score)
         position = rows.entry + rows.fraction
         position -= np.average(position, axis=0, weights=self.weight)
         members = sparse.csr_array((np.ones(len(rows)), (self.groups, np.arange(len(rows)))))

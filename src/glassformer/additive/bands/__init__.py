@@ -1,0 +1,1 @@
+"""Confidence bands and p-values, from the real targets."""

@@ -1,0 +1,128 @@
+"""Bands and p-values for all mains, from one sandwich, so that each allows for the others."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import linalg
+
+from glassformer.additive.bands.reference import Reference
+from glassformer.additive.bands.sandwich import Columns, Reader, Sandwich
+from glassformer.additive.bands.significance import p_value
+from glassformer.additive.bands.validity import CONSTANT, Limits, verdict
+from glassformer.additive.modes import find_modes
+from glassformer.additive.terms import centre
+from glassformer.additive.uncertainty import Band, Uncertainty
+from glassformer.data.binning import BinnedRows, bin_rows
+from glassformer.data.knots import quantile_axes
+from glassformer.data.sample import Sample
+
+_LEAST_INFORMATION = 0.1
+_PROBE_KNOTS, _CURVE_PROBES, _LEVEL_PROBES = 20, 8, 24
+# The noise at a level is too uncertain for it to count fully until it has about this many rows.
+_ROWS_FOR_A_LEVEL = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Directions:
+    """A main's prior, best informed first."""
+
+    columns: Columns
+    coefficients: np.ndarray
+    """The reference's, as (directions, free scores)."""
+
+    def leading(self, count: int) -> Columns:
+        """Those that enter the sandwich. The rows say too little about the rest to matter."""
+        columns = self.columns
+        count = min(count, max(np.count_nonzero(columns.information > _LEAST_INFORMATION), 1))
+        return replace(
+            columns, shapes=columns.shapes[:, :count], information=columns.information[:count]
+        )
+
+
+def main_directions(reference: Reference) -> list[Directions]:
+    system, found = reference.system, {}
+    matrices = zip(system.curvatures, system.smoother.precisions, strict=True)
+    for block, (curvatures, precisions) in zip(system.basis.blocks, matrices, strict=True):
+        for j, curvature, precision in zip(block.features, curvatures, precisions, strict=True):
+            found[j] = _directions(reference, j, curvature, precision)
+    return [found[j] for j in sorted(found)]
+
+
+def assess_mains(
+    reference: Reference, directions: list[Directions], sample: Sample, limits: Limits
+) -> tuple[list[Uncertainty], float]:
+    """An uncertainty for each main, and the degrees of freedom that the residuals have left."""
+    probes, emphases = _probes(sample, reference.residuals.objective.weight)
+    count = _most_each([each.leading(10**6) for each in directions] + probes, limits.columns)
+    terms = [each.leading(count) for each in directions]
+    probes = [replace(probe, shapes=probe.shapes[:, :count]) for probe in probes]
+    sandwich = Sandwich(terms, probes, reference.residuals)
+    freedom = limits.residual_freedom(reference.spare_rows, sandwich.freedom)
+
+    found = []
+    for j, (term, whole, emphasis) in enumerate(zip(terms, directions, emphases, strict=True)):
+        band = _band(reference, j, whole.columns, sandwich.covariance(j), limits.widening(freedom))
+        if not len(emphasis) or not whole.columns.shapes.any():
+            found.append(Uncertainty(band, note=CONSTANT))
+            continue
+        coefficients = whole.coefficients[: term.shapes.shape[1]]
+        found.append(
+            verdict(band, p_value(sandwich, j, j, coefficients, emphasis[:count], freedom))
+        )
+    return found, freedom
+
+
+def _directions(
+    reference: Reference, feature: int, curvature: np.ndarray, precision: np.ndarray
+) -> Directions:
+    rows, objective = reference.system.basis.rows, reference.residuals.objective
+    axis = rows.axes[feature]
+    size = min(axis.size, len(curvature))
+    curvature, precision = curvature[:size, :size], precision[:size, :size]
+    information, vectors = linalg.eigh(curvature, (precision + precision.T) / 2)
+    information, vectors = information[::-1].clip(min=0), vectors[:, ::-1]
+    table = reference.tables.mains[feature].values[:size] / objective.scale
+    along = vectors.T @ curvature @ table @ reference.residuals.contrasts
+    share = rows.totals(feature, objective.weight / objective.weight.sum())
+    shapes = centre(np.pad(vectors, ((0, axis.size - size), (0, 0))), axis, share)
+    columns = Columns(_reader(rows, feature), shapes, information, reference.noise[feature])
+    return Directions(columns, along / (information[:, None] + 1e-9))
+
+
+def _probes(sample: Sample, weight: np.ndarray) -> tuple[list[Columns], list[np.ndarray]]:
+    """Shapes on quantile knots, which owe nothing to the target, and how much each counts."""
+    rows = bin_rows(sample.values, quantile_axes(sample.features, sample.values, _PROBE_KNOTS))
+    probes, emphases = [], []
+    for j, axis in enumerate(rows.axes):
+        shapes = find_modes(rows, j, weight).shapes
+        shapes = shapes[:, : _LEVEL_PROBES if axis.n_levels else _CURVE_PROBES]
+        # A shape's kurtosis says over how few rows it is spread.
+        n_rows = weight.sum() / (rows.totals(j, weight / weight.sum()) @ shapes**4)
+        order = 1.0 if axis.n_levels else np.arange(1, shapes.shape[1] + 1)
+        probes.append(Columns(_reader(rows, j), shapes, np.empty(0), 0.0))
+        emphases.append(n_rows / (n_rows + _ROWS_FOR_A_LEVEL) / order)
+    return probes, emphases
+
+
+def _reader(rows: BinnedRows, feature: int) -> Reader:
+    one = slice(feature, feature + 1)
+    column = BinnedRows(rows.axes[one], rows.entry[:, one], rows.fraction[:, one])
+    return lambda table, chosen: column.take(chosen).look_up(0, table)
+
+
+def _most_each(parts: list[Columns], budget: int) -> int:
+    """The most columns that any part may keep."""
+    sizes = np.array([part.shapes.shape[1] for part in parts])
+    fits = [count for count in range(1, sizes.max() + 1) if sizes.clip(max=count).sum() <= budget]
+    return max(fits, default=1)
+
+
+def _band(
+    reference: Reference, feature: int, whole: Columns, covariance: np.ndarray, widening: float
+) -> Band:
+    residuals, count = reference.residuals, covariance.shape[1]
+    leading, rest = whole.shapes[:, :count], whole.shapes[:, count:]
+    unresolved = (rest * whole.dispersion / (1 + whole.information[count:])) @ rest.T
+    by_score = (residuals.contrasts**2).sum(axis=1)[:, None, None]
+    spread = widening**2 * (leading @ covariance @ leading.T + by_score * unresolved)
+    return Band(reference.tables.mains[feature].values, spread, residuals.objective.scale)

@@ -1,0 +1,72 @@
+"""Features that bypass the method: their mains are fitted directly, and it works beside them.
+
+A monotone feature does, so that nothing else in the score can depend on it. So do the weakest
+features of a table too wide for the method.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glassformer.additive.basis import Basis
+from glassformer.additive.monotone import constrain, nearest_monotone
+from glassformer.additive.pairs.fast import fast_gains
+from glassformer.additive.smoothing import MainsFit, learn_mains
+from glassformer.additive.structure import Structure
+from glassformer.additive.terms import Main, Tables
+from glassformer.data.binning import bin_rows
+from glassformer.data.knots import quantile_axes
+from glassformer.data.sample import Sample
+from glassformer.families.base import Family
+from glassformer.families.objective import Objective
+from glassformer.families.real_rows import RealObjective
+
+_MOST_KNOTS, _KNOTS_WHEN_WIDE = 48, 16
+
+
+@dataclass(frozen=True, eq=False)
+class Direct:
+    mains: dict[int, Main]
+    others: tuple[int, ...]
+    """The features that are left for the method."""
+
+    def score(self, values: np.ndarray) -> np.ndarray | float:
+        return sum(main.at(values[:, j]) for j, main in self.mains.items())
+
+
+def fit_direct(sample: Sample, family: Family, structure: Structure, most: int | None) -> Direct:
+    """Leaves at most `most` features, unless named pairs need more.
+
+    The mains come from a fit of all features together, so they are adjusted for the others.
+    """
+    free = [j for j in range(len(sample.features)) if j not in structure.monotone]
+    is_wide = most is not None and len(free) > most
+    if not structure.monotone and not is_wide:
+        return Direct({}, tuple(free))
+    objective = RealObjective.around(Objective.of(family, sample), sample)
+    n_knots = _KNOTS_WHEN_WIDE if is_wide else int(np.clip(len(sample) ** 0.5, 8, _MOST_KNOTS))
+    axes = structure.table_axes(quantile_axes(sample.features, sample.values, n_knots))
+    rows = bin_rows(sample.values, axes)
+    # Among hundreds of features, some noise always looks like evidence.
+    caution = np.log(len(free)) / 2 if is_wide else 1.0
+    fit = learn_mains(Basis(rows, objective.weight), objective, caution)
+    fit = constrain(fit, objective, structure.monotone)
+    tables = fit.tables(objective)
+    if is_wide:
+        merit = _merits(fit, tables, objective)
+        named = {j for pair in structure.named_pairs for j in pair}
+        free = sorted(named.union(sorted(free, key=lambda j: -merit[j])[:most]))
+    mains = {j: main for j, main in enumerate(tables.mains) if j not in free}
+    for j, direction in structure.monotone.items():
+        mains[j] = nearest_monotone(mains[j], rows.totals(j, objective.weight), direction)
+    return Direct(mains, tuple(free))
+
+
+def _merits(fit: MainsFit, tables: Tables, objective: Objective) -> np.ndarray:
+    """How far each feature lowers the loss: alone, plus in its best pair."""
+    rows, curvature = fit.smoother.basis.rows, objective.curvature(fit.score)
+    alone = [
+        rows.totals(j, curvature) @ ((main.values / (objective.scale or 1.0)) ** 2).sum(axis=1) / 2
+        for j, main in enumerate(tables.mains)
+    ]
+    return np.array(alone) + fast_gains(rows, objective, fit.score).max(axis=1)

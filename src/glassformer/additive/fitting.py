@@ -1,0 +1,97 @@
+"""What every fit does around its method: direct mains, balance, profiles and validation."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from glassformer.additive.direct import Direct, fit_direct
+from glassformer.additive.linear import fit_linear
+from glassformer.additive.model import Estimate, Remainder
+from glassformer.additive.profiles import profile_terms
+from glassformer.additive.projection import deviation
+from glassformer.additive.structure import Structure
+from glassformer.additive.terms import Tables
+from glassformer.data.sample import Sample
+from glassformer.data.splits import Split
+from glassformer.families.base import Family
+from glassformer.families.measures import measure_held_out
+
+
+class Trial(NamedTuple):
+    """A fit to a split's training rows, as its (rows, scores) score on all rows."""
+
+    split: Split
+    score: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A method's work on the features that it was given. Scores leave the offset aside."""
+
+    tables: Tables
+    score: np.ndarray
+    trials: Sequence[Trial] = ()
+    remainder: Callable[[tuple[int, ...]], Remainder] | None = None
+    """Builds it, given where the method's features lie among all of them."""
+    remainder_share: float = 0.0
+
+
+Method = Callable[[Sample, Structure], Draft]
+
+
+class Fitted(NamedTuple):
+    estimate: Estimate
+    score: np.ndarray
+    trials: Sequence[Trial]
+
+
+def fit_with(
+    method: Method, sample: Sample, family: Family, structure: Structure, most_features: int | None
+) -> Fitted:
+    direct = fit_direct(sample, family, structure, most_features)
+    settled = np.zeros((len(sample), family.n_scores)) + direct.score(sample.values)
+    draft = Draft(Tables(np.zeros(family.n_scores), ()), np.zeros(settled.shape))
+    if direct.others:
+        inner = sample.select(direct.others, settled) if direct.mains else sample
+        draft = method(inner, structure.select(direct.others))
+    shift = balance(family, sample, settled + draft.score)
+    tables, score = _merge(direct, draft.tables, shift), settled + draft.score + shift
+
+    share = draft.remainder_share
+    if direct.mains and share:
+        ratio = deviation(draft.score, sample.weight) / deviation(score, sample.weight)
+        share = min(share * ratio**2, 1.0)
+    profiles = profile_terms(tables, sample.values, score, sample.weight, sample.exposure)
+    remainder = None if draft.remainder is None else draft.remainder(direct.others)
+    trials = [Trial(split, settled + part + shift) for split, part in draft.trials]
+    return Fitted(Estimate(tables, profiles, remainder, share), score, trials)
+
+
+def balance(family: Family, sample: Sample, score: np.ndarray) -> np.ndarray:
+    """What to add to a score so that the predicted total is the actual one."""
+    return family.balance(sample.target, sample.weight, score + sample.offset[:, None])
+
+
+def validate(
+    family: Family, sample: Sample, trials: Sequence[Trial]
+) -> tuple[dict[str, float], dict[str, float]]:
+    """The measures on the trials' held-out rows, and a linear model's on the same splits."""
+    if not trials:
+        return {}, {}
+    own = [(split.held_out, score[split.held_out]) for split, score in trials]
+    linear = [
+        (held_out, fit_linear(sample.take(train), family).score(sample.values[held_out]))
+        for (train, held_out), _ in trials
+    ]
+    return measure_held_out(family, sample, own), measure_held_out(family, sample, linear)
+
+
+def _merge(direct: Direct, inner: Tables, shift: np.ndarray) -> Tables:
+    mains = direct.mains | dict(zip(direct.others, inner.mains, strict=True))
+    pairs = tuple(
+        replace(pair, features=(direct.others[pair.features[0]], direct.others[pair.features[1]]))
+        for pair in inner.pairs
+    )
+    return Tables(inner.intercept + shift, tuple(mains[j] for j in sorted(mains)), pairs)

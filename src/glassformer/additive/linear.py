@@ -1,0 +1,35 @@
+"""The linear model that a fit's scores are set beside."""
+
+import numpy as np
+
+from glassformer.additive.atoms import KINDS
+from glassformer.additive.basis import Basis, Block
+from glassformer.additive.smoothing import as_tables
+from glassformer.additive.solver import Smoother, minimise
+from glassformer.additive.terms import Tables
+from glassformer.data.binning import bin_rows
+from glassformer.data.knots import quantile_axes
+from glassformer.data.sample import Sample
+from glassformer.families.base import Family
+from glassformer.families.objective import Objective
+
+_MOST_ROWS = 100_000
+_ABSENT = 1e-7
+
+
+def fit_linear(sample: Sample, family: Family) -> Tables:
+    """A ridge GLM on standardised numbers and on levels. Its lines end where the rows do."""
+    axes = quantile_axes(sample.features, sample.values, 2)
+    sample = sample.take(slice(None, None, -(-len(sample) // _MOST_ROWS)))
+    objective = Objective.of(family, sample)
+    basis = Basis(bin_rows(sample.values, axes), objective.weight)
+    smoother = Smoother(basis, [linear_atoms(block) for block in basis.blocks])
+    start = np.zeros((basis.size, family.n_scores))
+    found = minimise(smoother, objective, start, max_steps=10, tolerance=1e-3)
+    return as_tables(basis, found, objective)
+
+
+def linear_atoms(block: Block) -> np.ndarray:
+    """Unit variances for lines and levels, and next to none for the other atoms."""
+    is_linear = np.array([kind in ("line", "level") for kind in KINDS])
+    return np.where(is_linear[block.kinds], 1.0, _ABSENT)

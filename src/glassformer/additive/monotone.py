@@ -1,0 +1,52 @@
+"""Mains that never fall, or never rise, along their knots."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from glassformer.additive.smoothing import MainsFit
+from glassformer.additive.solver import Smoother
+from glassformer.additive.terms import Main
+from glassformer.families.objective import Objective
+
+_MOST_ROUNDS = 20
+_STIFFNESS = 100.0  # in units of all the rows' curvature
+
+
+def constrain(fit: MainsFit, objective: Objective, directions: Mapping[int, int]) -> MainsFit:
+    """Refit with a stiff spring across each gap between knots that slopes the wrong way.
+
+    The springs come and go until they settle (Eilers 2005). `nearest_monotone` then removes what
+    little slack they leave.
+    """
+    free, basis = fit.smoother, fit.smoother.basis
+    stiffness, tied = _STIFFNESS * objective.curvature(fit.score).sum(), None
+    for _ in range(_MOST_ROUNDS):
+        wrong = np.zeros(basis.size)
+        for feature, direction in directions.items():
+            start, n_knots = basis.starts[feature], len(basis.rows.axes[feature].knots)
+            rises = direction * np.diff(fit.coefficients[start : start + n_knots, 0])
+            wrong[start : start + n_knots - 1] = rises < 0
+        if np.array_equal(wrong, tied if tied is not None else 0 * wrong):
+            break
+        tied, smoother = wrong, Smoother(basis, free.variances)
+        for block, precision in zip(basis.blocks, smoother.precisions, strict=True):
+            gaps = np.diff(np.eye(precision.shape[1]), axis=0)
+            precision += stiffness * (gaps.T * block.view(tied)[:, None, :-1]) @ gaps
+        fit = fit.refit(objective, smoother)
+    return fit
+
+
+def nearest_monotone(main: Main, share: np.ndarray, direction: int) -> Main:
+    """The closest such main, under each entry's share of the weight. Its mean is the same."""
+    values, n_knots = main.values.copy(), len(main.axis.knots)
+    values[:n_knots, 0] = isotonic_regression(
+        values[:n_knots, 0], weights=share[:n_knots] + 1e-15, increasing=direction > 0
+    ).x
+    return replace(main, values=values)
+
+
+def is_monotone(main: Main, direction: int) -> bool:
+    return bool((direction * np.diff(main.values[: len(main.axis.knots), 0]) >= 0).all())

@@ -1,0 +1,1 @@
+"""Finding pairs, fitting them, and purifying them."""

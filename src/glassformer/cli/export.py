@@ -1,0 +1,5 @@
+"""glassformer export"""
+
+
+def export() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""glassformer report"""
+
+
+def report() -> None:
+    raise NotImplementedError

@@ -1,0 +1,76 @@
+"""Reading a changed copy of `effect` back into a term's table."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glassformer.additive.model import AdditiveModel
+from glassformer.additive.monotone import is_monotone
+from glassformer.additive.terms import Main
+from glassformer.data.messages import listing, quote
+from glassformer.errors import InputError
+from glassformer.present.effects import effect_index
+from glassformer.present.names import term_names
+
+# A table that has been through a file may have lost its knots' last digits.
+_DIGITS = 12
+
+
+def read_edited_values(
+    model: AdditiveModel, position: int, swapped: bool, given: Any
+) -> np.ndarray:
+    """The term's values with the given effects in place. Their rows may come in any order."""
+    name, term = quote(term_names(model)[position]), model.estimate.tables.terms[position]
+    effects = _effect_column(given, name)
+    index, cells = effect_index(model, position, swapped)
+    values = term.values.copy()
+    values.reshape(-1)[cells] = effects.to_numpy()[_match(index, effects.index, name)]
+    direction = model.monotone.get(position)
+    if direction and isinstance(term, Main) and not is_monotone(Main(term.axis, values), direction):
+        raise InputError(
+            f"{name} is monotone, so its effect may never {'fall' if direction > 0 else 'rise'} "
+            "from one knot to the next, and in this edit it does."
+        )
+    return values
+
+
+def _effect_column(given: Any, name: str) -> pd.Series:
+    column = given.get("effect") if isinstance(given, pd.DataFrame) else given
+    if not isinstance(column, pd.Series):
+        raise InputError(f"The values must be a changed copy of effect({name}), with its index.")
+    if given.attrs.get("scale") == "ratio":
+        raise InputError(f"These values are ratios. Edit effect({name}), on the link scale.")
+    numbers = pd.to_numeric(column, errors="coerce").astype(float)
+    if len(unusable := numbers.index[~np.isfinite(numbers)]):
+        raise InputError(
+            f"The effect of {name} is not a finite number at {listing(list(unusable))}."
+        )
+    return numbers
+
+
+def _match(own: pd.Index, given: pd.Index, name: str) -> np.ndarray:
+    """Where each of the table's own rows lies among the given ones."""
+    if own.equals(given):
+        return np.arange(len(own))
+    wanted, places = list(map(_key, own)), {_key(label): k for k, label in enumerate(given)}
+    faults = {
+        "lacks": [label for label, key in zip(own, wanted, strict=True) if key not in places],
+        "also has": [given[places[key]] for key in places.keys() - set(wanted)],
+        "repeats": list(given[given.duplicated()]),
+    }
+    found = [f"{fault} {listing(labels)}" for fault, labels in faults.items() if labels]
+    if found or len(places) != len(own):
+        raise InputError(
+            f"The values must have the index of effect({name}). "
+            f"Theirs {', and '.join(found) or 'cannot be matched with it'}."
+        )
+    return np.array([places[key] for key in wanted])
+
+
+def _key(label: Any) -> Any:
+    if isinstance(label, tuple):
+        return tuple(map(_key, label))
+    if pd.isna(label):
+        return None
+    return float(f"{label:.{_DIGITS}g}") if isinstance(label, float) else label

@@ -1,0 +1,1 @@
+"""The same numbers elsewhere: SQL, ONNX and a workbook."""
