@@ -14,12 +14,15 @@ from tests.tables import mixed_table
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and file size limits")
 
 FIT = "fit data.csv --target y --method gamformer --no-verbose --out"
+TUNE = "tune data.csv --target y --config quick.toml --no-verbose"
 # Each command, by the file whose writing is stopped.
 WRITERS = {
     "fitted.glass": f"{FIT} fitted.glass",
     "p.csv": "predict m.glass data.csv --out p.csv --explain",
     "p.csv.gz": "predict m.glass data.csv --out p.csv.gz --explain",
     "p.parquet": "predict m.glass data.csv --out p.parquet --explain",
+    "tuned.glass": f"{TUNE} --trials 1 --study done.json --out tuned.glass",
+    "m.sql": "export m.glass --out m.sql",
     "run/state.safetensors": "pretrain --out run --max-steps 1",
 }
 
@@ -54,6 +57,7 @@ def commands(tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults")
     X, y = mixed_table(100)
     X.assign(y=y).to_csv(folder / "data.csv", index=False)
+    (folder / "quick.toml").write_text("n_bags = 1\n[training]\nmax_epochs = 1\n")
     with subprocess.Popen(
         [sys.executable, "-B", Path(__file__).with_name("faulty.py")],
         cwd=folder,
@@ -98,6 +102,17 @@ def test_ctrl_c_gives_one_message(commands, name):
 def test_killed_pretraining_resumes_from_its_last_save(commands):
     commands.stop_midway("run/state.safetensors", "kill")
     assert "Resuming after 4 tasks" in commands.run(WRITERS["run/state.safetensors"])[1]
+
+
+def test_killed_tuning_resumes_from_its_study(commands):
+    command, study = f"{TUNE} --study s.json --out s.glass --trials", commands.folder / "s.json"
+    commands.run(f"{command} 1")
+    before = study.read_bytes()
+    assert commands.run(f"{command} 2", "kill", len(before) // 2)[0] == -signal.SIGXFSZ
+    assert study.read_bytes() == before
+    commands.run(f"{command} 2")
+    first, _ = json.loads(study.read_bytes())["trials"]
+    assert [first] == json.loads(before)["trials"]
 
 
 def test_a_full_standard_output_gives_one_message(commands):

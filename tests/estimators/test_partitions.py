@@ -32,7 +32,7 @@ def test_a_cluster_gives_the_local_numbers_with_the_index(fitted, dask_client):
     frame, X = frame[frame["years"] > 0.7], X[X["years"] > 0.7]  # the first partition is empty
     for name in filter(lambda name: hasattr(model, name), CLASSIFIER_METHODS):
         method = getattr(model, name)
-        lazy = by_partition(method, frame)
+        lazy = method(frame)
         assert lazy.npartitions == 4
         scored = dask_client.compute(lazy).result()
         assert_array_equal(scored, method(X))

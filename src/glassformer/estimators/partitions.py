@@ -4,7 +4,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from glassformer.data.table import Table, as_table
 from glassformer.errors import InputWarning
 
 Method = Callable[[Any], np.ndarray | pd.DataFrame]
-Output = pd.Series | pd.DataFrame
+Output: TypeAlias = pd.Series | pd.DataFrame
 
 
 def is_partitioned(X: Any) -> bool:

@@ -41,7 +41,8 @@ def _find_encoding(text: Pieces, marked_as: str | None) -> str | None:
         misfit = _first_misfit(text(), encoding)
         if misfit is None:
             return None if encoding == "utf-8" else encoding
-    return UnicodeDammit(misfit, user_encodings=_USUAL_ENCODINGS).original_encoding or "utf-8"
+    guess = UnicodeDammit(misfit or b"", user_encodings=_USUAL_ENCODINGS)
+    return guess.original_encoding or "utf-8"
 
 
 def _first_misfit(pieces: Iterator[bytes], encoding: str) -> bytes | None:

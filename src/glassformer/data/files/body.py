@@ -122,7 +122,7 @@ class _Survey:
         skipped, widths = self._skipped(body), _cells_written(body)
         data = ~np.any(list(skipped.values()), axis=0)
         by_width = {int(width): data & (widths == width) for width in np.unique(widths[data])}
-        for kind, rows in [*skipped.items(), *by_width.items()]:
+        for kind, rows in (skipped | by_width).items():
             if rows.any():
                 self._counts[kind] += int(rows.sum())
                 self._first_rows.setdefault(kind, start + int(rows.argmax()))
