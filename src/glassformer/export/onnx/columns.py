@@ -1,0 +1,109 @@
+"""The graph's inputs: one a column, read into the numbers that a schema gives."""
+
+import warnings
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from glassformer.data.columns import cell_text, from_numpy
+from glassformer.data.levels import UNSEEN, Level
+from glassformer.data.messages import quote
+from glassformer.data.names import Name
+from glassformer.data.notation import Notation
+from glassformer.data.quantities import missing_numbers
+from glassformer.data.schema import Feature, Schema
+from glassformer.data.spelling.missing import DASHES, MARKERS
+from glassformer.errors import InputWarning
+from glassformer.export.onnx.graph import Graph, Value
+from glassformer.export.onnx.tables import last_reached
+
+_LARGEST_EXACT_INTEGER = 2**53
+_MISSING_WORDS = {"NaN", "NaT", *DASHES, *MARKERS, *map(str.upper, MARKERS)}
+_FORMS = {
+    "number": "a number, or NaN",
+    "date": "seconds since 1970-01-01 UTC, or NaN",
+    "duration": "seconds, or NaN",
+    "levels": "a code, with 1 for true and 0 for false, or NaN",
+    "empty": "ignored, since it was empty at fit",
+    "text": "a level, or the empty string",
+}
+
+
+def input_names(schema: Schema, outputs: Collection[str]) -> dict[Name, str]:
+    """Each input bears its column's name, unless that is an output's or cannot be one."""
+    roles = [name for name in (schema.roles.exposure, schema.roles.offset) if name is not None]
+    columns = dict.fromkeys([*(feature.name for feature in schema.features), *roles])
+    taken = {"", *outputs}
+    own = {column: str(column) for column in columns if legal_name(column) == str(column)}
+    names = {column: name for column, name in own.items() if name not in taken}
+    taken |= set(names.values())
+    for column in (column for column in columns if column not in names):
+        name = legal_name(column)
+        while name in taken:
+            name += " (input)"
+        names[column] = name
+        taken.add(name)
+    return names
+
+
+def legal_name(name: object) -> str:
+    """Runtimes take names as UTF-8 strings that end at a NUL."""
+    return cell_text(str(name)).replace("\0", "?")
+
+
+class Columns:
+    def __init__(self, graph: Graph, schema: Schema, names: dict[Name, str]) -> None:
+        self._graph, self._names, self._notation = graph, names, Notation(na=schema.na)
+        self._inputs: dict[Name, Value] = {}
+
+    def feature(self, feature: Feature) -> Value:
+        """(rows, 1) quantities or level codes, with NaN for missing."""
+        if feature.kind == "number":
+            return self.number(feature.name)
+        if feature.kind != "levels":
+            column = self._input(feature.name, feature.kind)
+            return column * np.nan if feature.kind == "empty" else column
+        levels = (*feature.levels[:-1], *feature.pooled) if feature.pooled else feature.levels
+        read = self._numeric_levels if all(map(_is_exact_number, levels)) else self._text_levels
+        return read(feature, levels)
+
+    def number(self, name: Name) -> Value:
+        column = self._input(name, "number")
+        for marker in missing_numbers(self._notation):
+            column = column.op("Equal", marker).where(np.nan, column)
+        return column
+
+    def _numeric_levels(self, feature: Feature, levels: Iterable[Level]) -> Value:
+        keys = np.unique([*map(float, levels), *missing_numbers(self._notation)])
+        column, graph = self._input(feature.name, "levels"), self._graph
+        index = last_reached(column, [keys])
+        is_known = column.op("Equal", graph.op("Gather", keys, index))
+        other = column.op("IsNaN").where(np.nan, float(UNSEEN))
+        return is_known.where(graph.op("Gather", self._codes(feature, keys), index), other)
+
+    def _text_levels(self, feature: Feature, levels: Iterable[Level]) -> Value:
+        words = sorted({*map(cell_text, (*levels, *self._notation.na)), *_MISSING_WORDS})
+        codes = self._codes(feature, np.array(words, dtype=object))
+        index = self._input(feature.name, "text").op(
+            "LabelEncoder",
+            domain="ai.onnx.ml",
+            keys_strings=words,
+            values_int64s=range(len(words)),
+            default_int64=len(words),
+        )
+        return self._graph.op("Gather", np.append(codes, UNSEEN), index)
+
+    def _codes(self, feature: Feature, cells: np.ndarray) -> np.ndarray:
+        with warnings.catch_warnings(action="ignore", category=InputWarning):
+            return feature.read(from_numpy(cells), self._notation)
+
+    def _input(self, name: Name, form: str) -> Value:
+        if name not in self._inputs:
+            dtype, note = object if form == "text" else np.float64, f"{quote(name)}: {_FORMS[form]}"
+            column = self._graph.input(self._names[name], dtype, ["rows"], note)
+            self._inputs[name] = column.unsqueeze(1)
+        return self._inputs[name]
+
+
+def _is_exact_number(level: Level) -> bool:
+    return not isinstance(level, str) and abs(level) <= _LARGEST_EXACT_INTEGER
