@@ -23,6 +23,9 @@ WRITERS = {
     "p.parquet": "predict m.glass data.csv --out p.parquet --explain",
     "tuned.glass": f"{TUNE} --trials 1 --study done.json --out tuned.glass",
     "m.sql": "export m.glass --out m.sql",
+    "m.xlsx": "export m.glass --out m.xlsx",
+    "m.onnx": "export m.glass --out m.onnx",
+    "r.html": "report m.glass --out r.html",
     "run/state.safetensors": "pretrain --out run --max-steps 1",
 }
 
