@@ -22,7 +22,7 @@ class Exporting(Reading):
 
         The model must have no remainder.
         """
-        from glassformer.export.workbook import write_workbook
+        from glassformer.export.workbook.book import write_workbook
 
         write_workbook(self._fitted, path)
 

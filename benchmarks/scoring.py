@@ -1,0 +1,100 @@
+"""Time a tables-only model: `predict` against an EBM with as many terms, and its SQL in DuckDB.
+
+    python benchmarks/scoring.py [--rows 100000] [--repeats 3]
+
+Everything runs on one thread. It fails if `predict` is not 2 times as fast as the EBM's, if the
+query takes over 10 seconds for each 100,000 rows, or if the query and `predict` disagree.
+"""
+
+import argparse
+import sys
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import duckdb
+import numpy as np
+import pandas as pd
+from interpret.glassbox import ExplainableBoostingRegressor
+from threadpoolctl import threadpool_limits
+
+import glassformer as gf
+
+N_NUMBERS, N_WORDS, N_PAIRS, N_TRAINING_ROWS = 90, 10, 30, 3000
+LEAST_SPEED_UP = 2
+MOST_SQL_SECONDS = 10
+
+
+class Seconds(NamedTuple):
+    wall: float
+    cpu: float
+
+    def __str__(self) -> str:
+        return f"{self.wall:.2f} s ({self.cpu:.2f} s of CPU)"
+
+
+def draw_table(n_rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Numbers, a tenth of their columns with gaps, and then columns of eight words."""
+    random = np.random.default_rng(seed)
+    numbers = random.normal(size=(n_rows, N_NUMBERS))
+    products = (numbers[:, :N_PAIRS] * numbers[:, -N_PAIRS:]).sum(axis=1)
+    target = np.sin(numbers).sum(axis=1) + products + random.normal(size=n_rows)
+    numbers[:, ::10][random.random(numbers[:, ::10].shape) < 0.1] = np.nan
+    words = random.choice([f"level {k}" for k in range(8)], (n_rows, N_WORDS))
+    parts = [pd.DataFrame(numbers).add_prefix("number"), pd.DataFrame(words).add_prefix("word")]
+    return pd.concat(parts, axis=1), target
+
+
+def fit_both() -> tuple[Any, Any]:
+    X, y = draw_table(N_TRAINING_ROWS, seed=0)
+    pairs = [(f"number{j}", f"number{N_NUMBERS - N_PAIRS + j}") for j in range(N_PAIRS)]
+    ours = gf.GAMformerRegressor(pairs=pairs, bands=False, n_jobs=1, random_state=0).fit(X, y)
+    # An EBM's time to predict depends on its terms and bins, and not on how long it was boosted.
+    brief = {"max_rounds": 5, "smoothing_rounds": 0, "interaction_smoothing_rounds": 0}
+    ebm = ExplainableBoostingRegressor(interactions=pairs, outer_bags=1, n_jobs=1, **brief)
+    return ours, ebm.fit(X, y)
+
+
+def fastest(work: Callable[[], Any], repeats: int) -> tuple[Seconds, Any]:
+    times = []
+    for _ in range(repeats):
+        wall, cpu = time.perf_counter(), time.process_time()
+        result = work()
+        times.append(Seconds(time.perf_counter() - wall, time.process_time() - cpu))
+    return min(times), result
+
+
+def time_query(model: Any, X: pd.DataFrame, repeats: int) -> tuple[Seconds, np.ndarray]:
+    """From the query's text to every column of its result, planning included."""
+    query = model.to_sql("duckdb", "data")
+    with duckdb.connect(config={"threads": 1}) as connection:
+        connection.from_df(X).create("data")
+        seconds, result = fastest(lambda: connection.sql(query).to_arrow_table(), repeats)
+    return seconds, result["prediction"].to_numpy()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=100_000)
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+
+    ours, ebm = fit_both()
+    X, _ = draw_table(options.rows, seed=1)
+    print(
+        f"{options.rows:,} rows; {len(ours.summary())} terms, and {len(ebm.term_names_)} in the EBM"
+    )
+    own, predictions = fastest(lambda: ours.predict(X), options.repeats)
+    peer, _ = fastest(lambda: ebm.predict(X), options.repeats)
+    sql, from_sql = time_query(ours, X, options.repeats)
+    gap = np.abs(from_sql - predictions).max() / predictions.std()
+    print(f"predict  {own}\nEBM      {peer}\nDuckDB   {sql}")
+    print(f"speed-up {peer.wall / own.wall:.2f} ({peer.cpu / own.cpu:.2f} in CPU time)")
+    print(f"largest gap between SQL and predict: {gap:.1e} standard deviations")
+    is_quick = sql.wall <= MOST_SQL_SECONDS * max(1, options.rows / 100_000)
+    return 0 if peer.wall >= LEAST_SPEED_UP * own.wall and is_quick and gap < 1e-9 else 1
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        sys.exit(main())

@@ -1,0 +1,1 @@
+"""A tables-only model as one SQL query."""

@@ -1,0 +1,148 @@
+"""The stages from a raw row to its score: values, entries, fractions, and the sum of the terms."""
+
+from collections.abc import Sequence
+from math import prod
+
+import numpy as np
+
+from glassformer.additive.model import AdditiveModel
+from glassformer.data.feature import Feature
+from glassformer.export.sql.dialect import Dialect, Stage, case
+from glassformer.export.sql.reading import Reader
+from glassformer.export.tables_only import Ruler, distinct_rulers, term_rulers
+
+LARGEST_FLOAT = "1e308"
+
+_MOST_SUMMED = 16  # engines limit an expression's depth, and a + b + c is as deep as it is long
+_HALF_A_MICROSECOND = 5e-7
+
+
+class Scoring:
+    """The last stage has a `score_k` for each score, and `exposure` if the model has one."""
+
+    def __init__(self, model: AdditiveModel, sql: Dialect, prefix: str) -> None:
+        self._model, self._sql, self._prefix = model, sql, prefix
+        self._tables, self._reader = model.estimate.tables, Reader(sql, model.schema)
+        self._by_term = term_rulers(self._tables)
+        self._rulers = distinct_rulers(self._by_term)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        knots = {self._knots(r): self._cuts(r) for r in self._rulers if len(r.axis.knots)}
+        terms = enumerate(self._tables.terms)
+        return knots | {self._term(j): term.values.ravel() for j, term in terms}
+
+    def stages(self) -> list[Stage]:
+        roles, curved = self._roles(), [ruler for ruler in self._rulers if ruler.interpolates]
+        entries = {_entry(ruler): self._locate(ruler) for ruler in self._rulers}
+        fractions = {_fraction(ruler): self._fraction(ruler) for ruler in curved}
+        scores = {f"score_{k}": self._score(k) for k in range(self._model.family.n_scores)}
+        values = dict.fromkeys(_value(ruler.feature) for ruler in curved)
+        exposure = [name for name in roles if name == "exposure"]
+        return [
+            Stage(f"{self._prefix}values", self._values() | roles),
+            Stage(f"{self._prefix}entries", entries, [*values, *roles], reads_arrays=True),
+            Stage(f"{self._prefix}fractions", fractions, [*entries, *roles], reads_arrays=True),
+            Stage(f"{self._prefix}scores", scores, exposure, reads_arrays=True),
+        ]
+
+    def _values(self) -> dict[str, str]:
+        values: dict[str, str] = {}
+        for j, feature in enumerate(self._model.schema.features):
+            if feature.kind == "levels":
+                values |= self._reader.level_cells(feature, self._tables.mains[j].axis, _value(j))
+            elif feature.kind == "empty":
+                values[_value(j)] = self._reader.column(feature.name)
+            else:
+                values[_value(j)] = self._reader.quantity(feature)
+        return values
+
+    def _roles(self) -> dict[str, str]:
+        roles = self._model.schema.roles
+        named = {"exposure": roles.exposure, "score_offset": roles.offset}
+        return {
+            role: self._reader.quantity(Feature(name, "number"))
+            for role, name in named.items()
+            if name is not None
+        }
+
+    def _locate(self, ruler: Ruler) -> str:
+        feature, axis = self._model.schema.features[ruler.feature], ruler.axis
+        value = _value(ruler.feature)
+        if feature.kind == "empty":
+            return str(axis.missing)
+        if feature.kind == "levels":
+            return self._reader.level_entry(feature, axis, value)
+        special = [
+            (f"{value} = {self._sql.number(code)}", str(entry))
+            for entry, code in enumerate(axis.special, start=axis.n_ordinary)
+        ]
+        reached = self._sql.knots_reached(value, self._cuts(ruler), self._knots(ruler))
+        return case([(f"{value} IS NULL", str(axis.missing)), *special], reached)
+
+    def _cuts(self, ruler: Ruler) -> np.ndarray:
+        """A time on a step's knot must reach it, however an engine rounds its seconds."""
+        is_time = self._model.schema.features[ruler.feature].kind in ("date", "duration")
+        return ruler.axis.knots - (_HALF_A_MICROSECOND if is_time and ruler.axis.steps else 0.0)
+
+    def _fraction(self, ruler: Ruler) -> str:
+        sql, knots = self._sql, ruler.axis.knots
+        value, entry = _value(ruler.feature), _entry(ruler)
+        is_between = f"{entry} < {len(knots) - 1} AND {value} > {sql.number(knots[0])}"
+        left, right = (sql.element(self._knots(ruler), at) for at in (entry, f"{entry} + 1"))
+        if np.isinf(float(knots[-1]) - float(knots[0])):
+            value, left, right = (f"{each} / 2" for each in (value, left, right))
+        fraction = sql.flushed(f"({value} - {left}) / ({right} - {left})")
+        return case([(is_between, fraction)], "0e0")
+
+    def _score(self, k: int) -> str:
+        parts = [self._sql.number(self._tables.intercept[k])]
+        parts += [self._look_up(j, rulers, k) for j, rulers in enumerate(self._by_term)]
+        if self._model.schema.roles.offset is not None:
+            parts.append(case([(f"abs(score_offset) <= {LARGEST_FLOAT}", "score_offset")]))
+        return total(parts)
+
+    def _look_up(self, position: int, rulers: Sequence[Ruler], k: int) -> str:
+        """Interpolate along each ruler in turn. A next entry always exists: `unseen` is last."""
+        shape = self._tables.terms[position].values.shape
+        strides = [prod(shape[side + 1 :]) for side in range(len(rulers))]
+        cell = " + ".join(
+            _entry(ruler) + (f" * {stride}" if stride > 1 else "")
+            for ruler, stride in zip(rulers, strides, strict=True)
+        )
+
+        def along(side: int, shift: int) -> str:
+            if side == len(rulers):
+                at = f"{cell} + {shift}" if shift else cell
+                return self._sql.element(self._term(position), at)
+            here, fraction = along(side + 1, shift), _fraction(rulers[side])
+            if not rulers[side].interpolates:
+                return here
+            there = along(side + 1, shift + strides[side])
+            return f"({here} * (1 - {fraction}) + {there} * {fraction})"
+
+        return along(0, k)
+
+    def _knots(self, ruler: Ruler) -> str:
+        return f"{self._prefix}knots_{ruler.number}"
+
+    def _term(self, position: int) -> str:
+        return f"{self._prefix}term_{position + 1}"
+
+
+def total(parts: Sequence[str]) -> str:
+    if len(parts) <= _MOST_SUMMED:
+        return "\n    + ".join(parts)
+    starts = range(0, len(parts), _MOST_SUMMED)
+    return total([f"({total(parts[start : start + _MOST_SUMMED])})" for start in starts])
+
+
+def _value(feature: int) -> str:
+    return f"value_{feature + 1}"
+
+
+def _entry(ruler: Ruler) -> str:
+    return f"entry_{ruler.number}"
+
+
+def _fraction(ruler: Ruler) -> str:
+    return f"fraction_{ruler.number}"

@@ -1,0 +1,1 @@
+"""A tables-only model as an Excel workbook."""

@@ -1,0 +1,44 @@
+"""Putting the workbook together."""
+
+import io
+from os import PathLike
+
+from glassformer.additive.model import AdditiveModel
+from glassformer.errors import InputError
+from glassformer.export.tables_only import require_tables_only
+from glassformer.export.workbook.lookups import Lookups
+from glassformer.export.workbook.overview import write_edits, write_overview
+from glassformer.export.workbook.score import ScoreSheet
+from glassformer.export.workbook.sheet import Book
+from glassformer.export.workbook.terms import write_term
+from glassformer.present.names import term_names
+from glassformer.storage.atomic import replacing
+
+
+def write_workbook(model: AdditiveModel, path: str | PathLike[str]) -> None:
+    require_tables_only(model, "A workbook")
+    try:
+        from xlsxwriter import Workbook
+    except ImportError as error:
+        raise InputError("Workbooks need: pip install 'glassformer[excel]'") from error
+
+    with replacing(path) as temporary:
+        # In memory, so that a full disk is a plain OSError and leaves no scraps.
+        content = io.BytesIO()
+        workbook = Workbook(content, {"in_memory": True})
+        _fill(Book(workbook), model)
+        workbook.close()
+        temporary.write_bytes(content.getbuffer())
+
+
+def _fill(book: Book, model: AdditiveModel) -> None:
+    overview = book.add_sheet("Overview", [40, 32, 12, 12, 12, 60])
+    score = book.add_sheet("Score", [32, 22, 14, 14, 14])
+    edits = book.add_sheet("Edits", [12, 20, 20, 20, 20])
+    lookups = book.add_sheet("Lookups", [32, 22, 8])
+    names = term_names(model)
+    sheets = [book.add_sheet(name, [20, *[16] * 10]) for name in names]
+    effects = [write_term(sheets[j], model, j, name) for j, name in enumerate(names)]
+    intercepts = write_overview(overview, model, sheets)
+    write_edits(edits, model)
+    ScoreSheet(score, Lookups(lookups, model.schema), model).write(intercepts, effects)

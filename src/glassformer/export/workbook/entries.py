@@ -1,0 +1,64 @@
+"""A table's entries as a spreadsheet holds them."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+
+from glassformer.additive.model import AdditiveModel
+from glassformer.additive.terms import Main
+from glassformer.data.axes import Axis
+from glassformer.data.columns import cell_text
+from glassformer.data.feature import Feature
+from glassformer.export.workbook.sheet import Cell
+from glassformer.present.names import term_features
+
+_DAY = 86_400
+_DAYS_TO_1970 = 25_569
+_LONGEST_NUMBER = 10**15  # a spreadsheet keeps 15 digits
+
+
+def quantity_cells(feature: Feature, values: np.ndarray) -> list[Cell]:
+    """Inner numbers in a spreadsheet's units: dates and durations are days."""
+    if feature.kind == "date":
+        style = "time" if (values % _DAY).any() else "date"
+        return [Cell(value / _DAY + _DAYS_TO_1970, style) for value in values]
+    unit = _DAY if feature.kind == "duration" else 1
+    return [Cell(value / unit, "value") for value in values]
+
+
+def label_cell(label: object, style: str = "value") -> Cell:
+    """A level or a class."""
+    is_long = isinstance(label, int) and abs(label) >= _LONGEST_NUMBER
+    return Cell(str(label) if is_long else label, style)
+
+
+def n_listed(axis: Axis) -> int:
+    """How many entries a sheet lists. Only a level can be unseen."""
+    return axis.size - bool(len(axis.knots))
+
+
+def term_axes(model: AdditiveModel, position: int) -> list[tuple[Feature, Axis]]:
+    term = model.estimate.tables.terms[position]
+    features = [model.schema.features[j] for j in term_features(model, position)]
+    return list(zip(features, [term.axis] if isinstance(term, Main) else term.axes, strict=True))
+
+
+def listed_cells(model: AdditiveModel, position: int) -> Iterator[tuple[tuple, list[Cell]]]:
+    """For each row of a term's sheet: its index in the term's values, and its labels."""
+    labels = [_entry_labels(feature, axis) for feature, axis in term_axes(model, position)]
+    classes = [[label_cell(label)] for label in score_classes(model)] or [[]]
+    for index in product(*(range(len(each)) for each in labels), range(len(classes))):
+        own = [each[entry] for each, entry in zip(labels, index, strict=False)]
+        yield index, own + classes[index[-1]]
+
+
+def score_classes(model: AdditiveModel) -> list[object]:
+    """The classes, if each has a score of its own."""
+    return [] if model.classes is None or model.family.n_scores == 1 else model.classes.tolist()
+
+
+def _entry_labels(feature: Feature, axis: Axis) -> list[Cell]:
+    ordinary = [*quantity_cells(feature, axis.knots), *map(label_cell, feature.levels)]
+    others = [*(f"{cell_text(code)} (special)" for code in axis.special), "(missing)", "(unseen)"]
+    return [*ordinary, *(Cell(label, "note") for label in others)][: n_listed(axis)]

@@ -1,0 +1,72 @@
+"""The sheets that describe the model: its overview, and the record of its edits."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from glassformer.additive.model import AdditiveModel
+from glassformer.export.workbook.entries import listed_cells, score_classes
+from glassformer.export.workbook.sheet import Cell, Sheet
+from glassformer.present.names import term_names
+
+_PREDICTIONS = {
+    "identity": "the score",
+    "log": "exp(score)",
+    "logit": "the second class's probability is 1 / (1 + exp(-score))",
+    "softmax": "a class's probability is exp(its score) over the sum of those",
+}
+_DIRECTIONS = {1: "never falls", -1: "never rises"}
+
+
+def write_overview(sheet: Sheet, model: AdditiveModel, term_sheets: Sequence[Sheet]) -> str:
+    """Fill the sheet, and give the range that holds the intercepts."""
+    sheet.add_title("Overview", "The score is the intercept, plus any offset, plus the terms.")
+    sheet.add()
+    sheet.add_block((name, Cell(value, "value")) for name, value in _facts(model))
+    names = [f"Intercept of {label}" for label in score_classes(model)] or ["Intercept"]
+    values = (Cell(value, "value") for value in model.estimate.tables.intercept)
+    intercepts = sheet.add_block(zip(names, values, strict=True))
+    sheet.add_headings("term", "sheet", "importance", "p-value", "monotone", "note")
+    for position, name in enumerate(term_names(model)):
+        uncertainty = model.estimate.uncertainty(position)
+        sheet.add(
+            str(name),
+            Cell(None, link=term_sheets[position]),
+            Cell(model.estimate.profiles[position].importance, "effect"),
+            Cell(uncertainty.p_value, "effect"),
+            _DIRECTIONS.get(model.monotone.get(position, 0)),
+            uncertainty.note or None,
+        )
+    return intercepts.column("B")
+
+
+def write_edits(sheet: Sheet, model: AdditiveModel) -> None:
+    sheet.add_title("Edits", "In the order made." if model.edits else "The model has no edits.")
+    names = term_names(model)
+    for number, edit in enumerate(model.edits, start=1):
+        sheet.add_headings(f"Edit {number}", "term", "action", "intercept change")
+        sheet.add(None, str(names[edit.position]), edit.action, edit.intercept_change)
+        sheet.add_headings("before", "after", "at")
+        sheet.add_block(
+            [Cell(edit.before[index], "effect"), Cell(edit.after[index], "effect"), *labels]
+            for index, labels in listed_cells(model, edit.position)
+        )
+
+
+def _facts(model: AdditiveModel) -> Iterator[tuple[str, Any]]:
+    roles, family = model.schema.roles, model.family
+    lost = None if model.distillation is None else model.distillation.accuracy_lost
+    facts = {
+        "Target": model.target_name,
+        "Family": family.name,
+        "Tweedie power": getattr(family, "power", None) if family.name == "tweedie" else None,
+        "Link": family.link,
+        "Classes": None if model.classes is None else ", ".join(map(str, model.classes)),
+        "Prediction": _PREDICTIONS[family.link] + " × exposure" * (roles.exposure is not None),
+        "Exposure": roles.exposure,
+        "Offset": roles.offset,
+        "Edits": len(model.edits),
+        "Deviance added by dropping the remainder": None if lost is None else f"{lost:.2%}",
+    }
+    yield from ((name, value) for name, value in facts.items() if value is not None)
+    stage = ", before edits" if model.edits else ""
+    yield from ((f"Validation {name}{stage}", x) for name, x in model.validation_scores.items())

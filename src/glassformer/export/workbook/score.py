@@ -1,0 +1,171 @@
+"""The sheet whose formulas score one row. It opens on a common value of each feature."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import prod
+
+import numpy as np
+
+from glassformer.additive.model import AdditiveModel
+from glassformer.data.columns import cell_text
+from glassformer.data.feature import Feature
+from glassformer.export.tables_only import (
+    LARGEST_LOG_MEAN,
+    Ruler,
+    distinct_rulers,
+    output_names,
+    term_rulers,
+)
+from glassformer.export.workbook.entries import label_cell, n_listed, quantity_cells, score_classes
+from glassformer.export.workbook.lookups import Lookups
+from glassformer.export.workbook.placing import placing_formulas
+from glassformer.export.workbook.sheet import Cell, Sheet, column_letters
+from glassformer.present.names import term_names
+
+_HINTS = {
+    "number": "a number",
+    "date": "a date",
+    "duration": "a duration, in days",
+    "levels": "a level",
+    "empty": "not read: it was empty at fit",
+}
+
+
+class ScoreSheet:
+    """Four parts, from the top: inputs, outputs, terms, and the working.
+
+    Each formula is stored with its value for the example row, for readers that do not calculate.
+    """
+
+    def __init__(self, sheet: Sheet, lookups: Lookups, model: AdditiveModel) -> None:
+        self._sheet, self._lookups, self._model = sheet, lookups, model
+        self._tables = model.estimate.tables
+        self._by_term = term_rulers(self._tables)
+        self._example = _example_row(model)
+        self._score = model.score(self._example, np.zeros(1))
+        self._columns = [column_letters(k + 1) for k in range(model.family.n_scores)]
+        self._inputs: dict[int | str, str] = {}
+
+    def write(self, intercepts: str, effects: Sequence[str]) -> None:
+        """The arguments are the ranges that hold the intercepts, and each term's effects."""
+        sheet = self._sheet
+        sheet.add_title("Score", "Type one row into the yellow cells. An empty cell is missing.")
+        self._write_inputs()
+        # The upper parts refer to the lower, so their rows are counted first. A heading takes two.
+        score_row = sheet.next_row + 2 + len(output_names(self._model)) + 2
+        n_parts = 1 + ("offset" in self._inputs) + len(effects)
+        self._write_outputs(score_row)
+        self._write_terms(intercepts, effects, n_parts, working_row=score_row + n_parts + 3)
+        sheet.add_headings("working", "read as", "exact match", "entry", "fraction")
+        for ruler in distinct_rulers(self._by_term):
+            self._write_working(ruler)
+
+    def _write_inputs(self) -> None:
+        sheet, schema = self._sheet, self._model.schema
+        sheet.add_headings("input", "value", "holds")
+        for j, feature in enumerate(schema.features):
+            cell = _typed(feature, self._example[0, j])
+            value, hint = replace(cell, style=f"{cell.style} input"), _HINTS[feature.kind]
+            self._inputs[j] = f"B{sheet.add(str(feature.name), value, Cell(hint, 'note'))}"
+        for role, example in (("exposure", 1), ("offset", 0)):
+            if (name := getattr(schema.roles, role)) is not None:
+                row = sheet.add(str(name), Cell(example, "input"), Cell(f"the {role}", "note"))
+                self._inputs[role] = f"B{row}"
+
+    def _write_outputs(self, score_row: int) -> None:
+        sheet, model = self._sheet, self._model
+        sheet.add_headings("output", "value", *["class"] * (model.classes is not None))
+        means = model.family.mean(self._score)[0]
+        if model.classes is None:
+            sheet.add("prediction", Cell(means[0], "result", self._mean(f"B{score_row}")))
+            return
+        labels, first = [label_cell(x) for x in model.classes.tolist()], sheet.next_row + 1
+        shares, classes = (f"{x}{first}:{x}{first + len(labels) - 1}" for x in "BC")
+        best = f"INDEX({classes},MATCH(MAX({shares}),{shares},0))"
+        sheet.add("prediction", Cell(labels[means.argmax()].value, "result", best))
+        rows = zip(output_names(model)[1:], means, self._shares(score_row), labels, strict=True)
+        sheet.add_block((name, Cell(p, "result", formula), x) for name, p, formula, x in rows)
+
+    def _mean(self, score: str) -> str:
+        is_log = self._model.family.link == "log"
+        mean = f"EXP(MAX(-700,MIN({score},{LARGEST_LOG_MEAN})))" if is_log else score
+        if (exposure := self._inputs.get("exposure")) is None:
+            return mean
+        return f"IF(AND(ISNUMBER({exposure}),{exposure}>=0),{exposure}*{mean},NA())"
+
+    def _shares(self, row: int) -> list[str]:
+        if len(self._columns) == 1:
+            return [f"1/(1+EXP(MAX(-700,MIN({sign}B{row},700))))" for sign in ("", "-")]
+        scores = f"B{row}:{self._columns[-1]}{row}"
+        all_odds = f"SUMPRODUCT(EXP({scores}-MAX({scores})))"
+        return [f"EXP({x}{row}-MAX({scores}))/{all_odds}" for x in self._columns]
+
+    def _write_terms(
+        self, intercepts: str, effects: Sequence[str], n_parts: int, working_row: int
+    ) -> None:
+        sheet, scores = self._sheet, range(len(self._columns))
+
+        def add(name: object, values: np.ndarray, formulas: list[str], style: str = "") -> None:
+            cells = zip(values, formulas, strict=True)
+            sheet.add(str(name), *(Cell(x, f"effect {style}", formula) for x, formula in cells))
+
+        sheet.add_headings("term", *(score_classes(self._model) or ["effect"]))
+        first, last = sheet.next_row + 1, sheet.next_row + n_parts
+        add("score", self._score[0], [f"SUM({x}{first}:{x}{last})" for x in self._columns], "total")
+        add("intercept", self._tables.intercept, [f"INDEX({intercepts},{k + 1})" for k in scores])
+        if (offset := self._inputs.get("offset")) is not None:
+            add("offset", np.zeros(1), [f"IF(ISNUMBER({offset}),{offset},NA())"])
+        values, names = self._tables.term_scores(self._example), term_names(self._model)
+        for name, value, rulers, table in zip(names, values, self._by_term, effects, strict=True):
+            rows = [working_row + ruler.number - 1 for ruler in rulers]
+            add(name, value[0], [_look_up(table, rulers, rows, k, len(scores)) for k in scores])
+
+    def _write_working(self, ruler: Ruler) -> None:
+        feature, axis = self._model.schema.features[ruler.feature], ruler.axis
+        inner, typed = self._example[:, ruler.feature], self._inputs[ruler.feature]
+        [entry], [fraction] = axis.locate(inner)
+        read = _typed(feature, inner[0])
+        is_exact = feature.kind == "levels" or axis.n_ordinary <= entry < axis.missing
+        match = entry + 1 if is_exact else 0
+        values = ["" if read.value is None else read.value, match, entry + 1, fraction]
+        formulas = placing_formulas(self._lookups, feature, ruler, typed, self._sheet.next_row)
+        cells = (Cell(x, "value", formula) for x, formula in zip(values, formulas, strict=True))
+        self._sheet.add(str(feature.name), *cells)
+
+
+def _look_up(table: str, rulers: Sequence[Ruler], rows: Sequence[int], k: int, n: int) -> str:
+    """Score `k` of `n`, interpolated along each ruler. `rows` hold the rulers' working."""
+    sizes = [*(n_listed(ruler.axis) for ruler in rulers), n]
+
+    def along(side: int, place: str) -> str:
+        if side == len(rulers):
+            return f"INDEX({table},{place}{k + 1})"
+        entry, fraction, stride = f"D{rows[side]}", f"E{rows[side]}", prod(sizes[side + 1 :])
+        here = along(side + 1, f"{place}({entry}-1)*{stride}+")
+        if not rulers[side].interpolates:
+            return here
+        there = along(side + 1, f"{place}({entry}-({fraction}=0))*{stride}+")
+        return f"({here}*(1-{fraction})+{there}*{fraction})"
+
+    return along(0, "")
+
+
+def _example_row(model: AdditiveModel) -> np.ndarray:
+    """(1, features): the knot or level with the most rows."""
+    row = np.full((1, len(model.schema.features)), np.nan)
+    for j, main in enumerate(model.estimate.tables.mains):
+        if main.axis.n_ordinary:
+            entry = model.estimate.profiles[j].rows[: main.axis.n_ordinary].argmax()
+            row[0, j] = main.axis.knots[entry] if len(main.axis.knots) else entry
+    return row
+
+
+def _typed(feature: Feature, inner: float) -> Cell:
+    """What a user would type for an inner value."""
+    if np.isnan(inner):
+        return Cell(None)
+    if feature.kind != "levels":
+        return quantity_cells(feature, np.array([inner]))[0]
+    is_pool = feature.pooled and inner == len(feature.levels) - 1
+    # As text, so that a typed 007 or =A1 stays as it is.
+    return Cell(cell_text(feature.pooled[0] if is_pool else feature.levels[int(inner)]), "text")

@@ -1,0 +1,56 @@
+"""A sheet for each term."""
+
+import numpy as np
+
+from glassformer.additive.model import AdditiveModel
+from glassformer.data.axes import Axis
+from glassformer.data.feature import Feature
+from glassformer.export.workbook.entries import listed_cells, score_classes, term_axes
+from glassformer.export.workbook.sheet import Cell, Sheet, column_letters
+
+_RATIOS = {"log": "relativity", "logit": "odds ratio", "softmax": "odds ratio"}
+
+
+def write_term(sheet: Sheet, model: AdditiveModel, position: int, name: object) -> str:
+    """Fill the sheet, and give the range that holds the effects."""
+    axes, columns = term_axes(model, position), _columns(model, position)
+    notes = [note for feature, axis in axes for note in _reading_notes(feature, axis)]
+    uncertainty = model.estimate.uncertainty(position)
+    band = "Lower and upper bound a 95% band." if uncertainty.band else uncertainty.note
+    sheet.add_title(name, *notes, band)
+    labels = [feature.name for feature, _ in axes] + ["class"] * bool(score_classes(model))
+    sheet.add_headings(*labels, *columns, freeze=True)
+    block = sheet.add_block(
+        [*cells, *(Cell(values[index], style) for values, style in columns.values())]
+        for index, cells in listed_cells(model, position)
+    )
+    return block.column(column_letters(len(labels)))
+
+
+def _columns(model: AdditiveModel, position: int) -> dict[str, tuple[np.ndarray, str]]:
+    """Each column's values, in the shape of the term's, and its style."""
+    estimate = model.estimate
+    effect, band = estimate.tables.terms[position].values, estimate.uncertainty(position).band
+    half_width = np.nan if band is None else band.half_width(effect)
+    effects = {"effect": effect, "lower": effect - half_width, "upper": effect + half_width}
+    if ratio := _RATIOS.get(model.family.link):
+        with np.errstate(over="ignore"):
+            ratios = [np.exp(values) for values in effects.values()]
+        effects |= dict(zip([ratio, f"{ratio} lower", f"{ratio} upper"], ratios, strict=True))
+    columns = {name: (values, "effect") for name, values in effects.items()}
+    profile = estimate.profiles[position]
+    columns["rows"] = np.broadcast_to(profile.rows[..., None], effect.shape), "count"
+    if profile.exposure is not None:
+        columns["exposure"] = np.broadcast_to(profile.exposure[..., None], effect.shape), "amount"
+    return columns
+
+
+def _reading_notes(feature: Feature, axis: Axis) -> list[str]:
+    if not len(axis.knots):
+        if not feature.pooled:
+            return []
+        return [f"{feature.name}: {feature.levels[-1]} stands for the rare levels in Lookups."]
+    name = f"{feature.name}, in days" if feature.kind == "duration" else feature.name
+    if axis.steps:
+        return [f"{name}: each value starts a step. The first step also holds all below it."]
+    return [f"{name}: the effect is a straight line between values, and flat beyond the ends."]

@@ -1,0 +1,79 @@
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import glassformer
+from tests.tables import mixed_table, quick
+
+X, Y = mixed_table(100)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return quick("gamformer", pairs=[("curve", "colour")]).fit(X, Y)
+
+
+@pytest.fixture(autouse=True)
+def _saved(model, tmp_path):
+    model.save(tmp_path / "m.glass")
+
+
+def test_sql_scores_the_named_table(run, model):
+    run("export m.glass --format sql --out query.txt --dialect sqlite --table homes")
+    with closing(sqlite3.connect(":memory:")) as connection:
+        X.to_sql("homes", connection, index=False)
+        found = pd.read_sql(Path("query.txt").read_text(), connection)
+    np.testing.assert_allclose(found["prediction"], model.predict(X), rtol=1e-9)
+
+
+def test_the_suffix_gives_the_format(run, model):
+    run("export m.glass --out m.SQL")
+    assert Path("m.SQL").read_text() == model.to_sql("duckdb", "data") + "\n"
+    run("export m.glass --out m.xlsx")
+    assert "curve & colour" in pd.read_excel("m.xlsx", sheet_name=None, engine="calamine")
+    run("export m.glass --out m.onnx")
+    assert [x.name for x in pytest.importorskip("onnx").load("m.onnx").graph.output] == [
+        "prediction"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--out m.txt", "Add --format"),
+        ("--out m.sql --format xlsx", "ends in .sql"),
+        ("--out m.xlsx --table t", "are for SQL"),
+        ("--out m.sql --dialect oracle", "'duckdb', 'sqlite', 'postgresql'"),
+        ("--out m.sql --table a..b", "must be a name"),
+        ("--out m.glass --format sql", "also an input"),
+        ("--out nowhere/m.sql", "does not exist"),
+    ],
+)
+def test_mistakes_write_nothing(refuse, model, flags, words):
+    assert words in refuse(f"export m.glass {flags}")
+    assert [path.name for path in Path().iterdir()] == ["m.glass"]
+    np.testing.assert_array_equal(glassformer.load("m.glass").predict(X), model.predict(X))
+
+
+def test_a_remainder_is_refused_and_the_old_file_stays(refuse):
+    quick("namformer", epochs=1, pairs=0, bands=False).fit(X, Y).save("m.glass")
+    for out in (Path("m.sql"), Path("m.xlsx")):
+        out.write_text("old")
+        assert "to_additive" in refuse(f"export m.glass --out {out}")
+        assert out.read_text() == "old"
+
+
+def test_tables_are_exported_without_torch(tmp_path):
+    script = (
+        "import sys; from glassformer.cli import main\n"
+        "for out in ('m.sql', 'm.xlsx', 'm.onnx'):\n"
+        "    assert main(['export', 'm.glass', '--out', out]) == 0\n"
+        "assert 'torch' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
