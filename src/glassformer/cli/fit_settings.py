@@ -12,9 +12,11 @@ from glassformer.errors import InputError
 
 _COLUMNS = Parameter(group=Group("Columns", sort_key=1))
 _MODEL = Parameter(group=Group("Model", sort_key=2))
-_RUNNING = Parameter(group=Group("Running", sort_key=3))
+_STRUCTURE = Parameter(group=Group("Tables", sort_key=3))
+_RUNNING = Parameter(group=Group("Running", sort_key=4))
 _TOML_ONLY = Parameter(parse=False)
-_LISTS = ("na", "drop", "categorical", "special")
+_BY_COLUMN = ("special", "monotone", "knots")
+_LISTS = ("na", "drop", "categorical", *_BY_COLUMN)
 _TABLES = ("network", "training")
 
 
@@ -40,7 +42,13 @@ class FitSettings:
         n_bags: NAMformer: how many networks to average.
         identify: NAMformer: how the effects are told apart. The default is projection.
         checkpoint: GAMformer: a file of pretrained weights.
-        device: Where torch runs, such as cpu or cuda.
+        pairs: auto (the default), a count, or a pair such as lat,lon. Pairs may be repeated.
+        monotone: A direction for the score, as COLUMN=+1, -1, up or down. May be repeated.
+        knots: A column's knots, as COLUMN=25,30. With steps, bands start there. May be repeated.
+        shape: Whether the tables of numbers are lines, the default, or steps.
+        bands: Work out 95% bands and p-values. By default all but the largest models get them.
+        remainder: Keep NAMformer's remainder, the default, or end with tables only.
+        device: Where torch runs: cpu, the default, cuda, mps, or auto for a GPU if there is one.
         n_jobs: How many threads to use. -1 is one a core.
         random_state: The seed. The default is 0.
         verbose: Show a progress bar. It is on by default.
@@ -62,6 +70,12 @@ class FitSettings:
     n_bags: Annotated[int | None, _MODEL] = None
     identify: Annotated[Literal["projection", "dropout"] | None, _MODEL] = None
     checkpoint: Annotated[Path | None, _MODEL] = None
+    pairs: Annotated[Columns, _STRUCTURE] = None
+    monotone: Annotated[Columns, _STRUCTURE] = None
+    knots: Annotated[Columns, _STRUCTURE] = None
+    shape: Annotated[Literal["linear", "steps"] | None, _STRUCTURE] = None
+    bands: Annotated[bool | None, _STRUCTURE, Parameter(negative="--no-bands")] = None
+    remainder: Annotated[bool | None, _STRUCTURE, Parameter(negative="--no-remainder")] = None
     device: Annotated[str | None, _RUNNING] = None
     n_jobs: Annotated[int | None, _RUNNING] = None
     random_state: Annotated[int | None, _RUNNING] = None
@@ -109,14 +123,18 @@ def _filled(settings: Settings, config: dict[str, Any], path: Path) -> Settings:
 
 def _converted(name: str, hint: Any, value: Any) -> Any:
     """Spell the value as its flag would be typed, so that both are checked alike."""
-    if name == "special" and isinstance(value, dict):
-        return [f"{column}={','.join(_words(codes))}" for column, codes in value.items()]
+    if name in _BY_COLUMN and isinstance(value, dict):
+        return [f"{column}={','.join(_words(each))}" for column, each in value.items()]
     if isinstance(value, dict) != (name in _TABLES):
         raise ValueError(name)
     if name in _TABLES:
         return value
     if name in _LISTS:
         return _words(value)
+    if name == "pairs":
+        return [",".join(_words(x)) for x in value] if isinstance(value, list) else [str(value)]
+    if name == "bands" and value == "auto":
+        return None
     (word,) = _words(value)
     return convert(hint, [word])
 

@@ -1,6 +1,7 @@
 """The estimator that the settings ask for."""
 
 import inspect
+from dataclasses import replace
 from typing import Any
 
 import glassformer
@@ -10,7 +11,7 @@ from glassformer.errors import InputError
 from glassformer.estimators.choice import choose_method
 
 _OWN_SETTINGS = {
-    "namformer": ("n_bags", "identify", "network", "training"),
+    "namformer": ("n_bags", "identify", "network", "training", "remainder"),
     "gamformer": ("checkpoint",),
 }
 _VALIDATION_FOLDS = 5
@@ -19,6 +20,8 @@ _CLASS_NAMES = {"namformer": "NAMformer", "gamformer": "GAMformer"}
 
 def settle_method(settings: FitSettings, n_rows: int) -> tuple[str, str | None]:
     """The method, and the reason for it unless the user named it."""
+    if not settings.remainder:  # both methods can end without one
+        settings = replace(settings, remainder=None)
     implied = {
         method: _as_written(next(iter(given)))
         for method, names in _OWN_SETTINGS.items()
@@ -44,10 +47,13 @@ def build_estimator(
     arguments: dict[str, Any] = {"random_state": 0, "verbose": True, **rows.roles.given()}
     arguments |= {"categorical": rows.categorical or None, "special": rows.special or None}
     arguments |= settings.given("device", "n_jobs", "random_state", "verbose", "n_bags", "identify")
+    arguments |= rows.structure | settings.given("shape", "bands")
     if settings.family is not None or settings.tweedie_power is not None:
         arguments["family"] = _family(settings)
     if method == "gamformer":
         arguments |= {"checkpoint": settings.checkpoint, "validation_folds": _VALIDATION_FOLDS}
+    else:
+        arguments |= settings.given("remainder")
     if settings.network is not None:
         arguments["network"] = _from_table(glassformer.Transformer, "network", settings.network)
     if settings.training is not None:

@@ -1,6 +1,7 @@
 """A file's table, split into what an estimator takes."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from glassformer.cli.file_flags import column_names
 from glassformer.cli.fit_settings import FitSettings
 from glassformer.cli.fitting.counters import row_counters
+from glassformer.cli.fitting.structure_flags import read_structure_flags
 from glassformer.cli.target_column import rows_with_target, weights_of
 from glassformer.data.messages import quote
 from glassformer.data.names import Name
@@ -25,6 +27,8 @@ class TrainingRows:
     categorical: list[Name]
     special: dict[Name, list[float]]
     dropped: list[str]
+    structure: dict[str, Any]
+    """The estimator's `pairs`, `monotone` and `knots`, if given."""
 
 
 def training_rows(
@@ -37,7 +41,8 @@ def training_rows(
     _check_apart(table, target, roles | weight, dropped)
     categorical = [table.own_name(name) for name in column_names(settings.categorical, table)]
     special = _special_codes(settings.special or [], table)
-    in_use = {table.own_name(name) for name in (*roles.values(), *categorical, *special)}
+    structure, shaped = read_structure_flags(settings, table)
+    in_use = {table.own_name(name) for name in (*roles.values(), *categorical, *special, *shaped)}
     not_in_x = [target, *weight.values(), *dropped]
     counters = row_counters(table.without(not_in_x), in_use)  # before any row is dropped
     table, y = rows_with_target(table, target, has_classes)
@@ -52,6 +57,7 @@ def training_rows(
         categorical=[name for name in categorical if name in X.names],
         special=special,
         dropped=dropped,
+        structure=structure,
     )
 
 
