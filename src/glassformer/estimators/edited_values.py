@@ -1,5 +1,6 @@
 """Reading a changed copy of `effect` back into a term's table."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,10 @@ def read_edited_values(
     effects = _effect_column(given, name)
     index, cells = effect_index(model, position, swapped)
     values = term.values.copy()
-    values.reshape(-1)[cells] = effects.to_numpy()[_match(index, effects.index, name)]
+    flat, share = values.reshape(-1), model.estimate.profiles[position].share
+    flat[cells] = effects.to_numpy()[_match(index, effects.index, name)]
+    # All given rows move together, even a special code that no training row had.
+    flat[cells] -= np.tensordot(share, values, share.ndim)[cells % values.shape[-1]]
     direction = model.monotone.get(position)
     if direction and isinstance(term, Main) and not is_monotone(Main(term.axis, values), direction):
         raise InputError(
@@ -53,19 +57,34 @@ def _match(own: pd.Index, given: pd.Index, name: str) -> np.ndarray:
     """Where each of the table's own rows lies among the given ones."""
     if own.equals(given):
         return np.arange(len(own))
-    wanted, places = list(map(_key, own)), {_key(label): k for k, label in enumerate(given)}
+    labels = _with_times_read(given, own).tolist()
+    wanted = {_key(label): label for label in own.tolist()}
+    places = {_key(label): k for k, label in enumerate(labels)}
     faults = {
-        "lacks": [label for label, key in zip(own, wanted, strict=True) if key not in places],
-        "also has": [given[places[key]] for key in places.keys() - set(wanted)],
-        "repeats": list(given[given.duplicated()]),
+        "lacks": [label for key, label in wanted.items() if key not in places],
+        "also has": [labels[k] for key, k in places.items() if key not in wanted],
+        "repeats": [label for k, label in enumerate(labels) if places[_key(label)] != k],
     }
-    found = [f"{fault} {listing(labels)}" for fault, labels in faults.items() if labels]
+    found = [f"{fault} {listing(some)}" for fault, some in faults.items() if some]
     if found or len(places) != len(own):
         raise InputError(
             f"The values must have the index of effect({name}). "
             f"Theirs {', and '.join(found) or 'cannot be matched with it'}."
         )
     return np.array([places[key] for key in wanted])
+
+
+def _with_times_read(given: pd.Index, own: pd.Index) -> pd.Index:
+    """A table that has been through a file has its dates and durations as text."""
+    if given.nlevels != own.nlevels:
+        return given
+    levels = [given.get_level_values(k) for k in range(given.nlevels)]
+    for k, level in enumerate(levels):
+        dtype = own.get_level_values(k).dtype
+        if dtype.kind in "Mm" and level.dtype.kind == "O":
+            with suppress(ValueError, TypeError):
+                levels[k] = level.astype(dtype)
+    return levels[0] if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)
 
 
 def _key(label: Any) -> Any:

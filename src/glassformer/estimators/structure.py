@@ -1,6 +1,6 @@
 """From the `pairs`, `monotone`, `knots` and `shape` arguments to a model's structure."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -11,7 +11,7 @@ from glassformer.additive.structure import PairsWanted, Structure
 from glassformer.arguments import check_choice, check_count
 from glassformer.data.axes import Axis
 from glassformer.data.knots import quantile_axes, step_axis
-from glassformer.data.messages import quote
+from glassformer.data.messages import listing, quote, warn
 from glassformer.data.names import Name
 from glassformer.data.sample import Sample
 from glassformer.data.schema import Feature, Schema
@@ -79,10 +79,7 @@ def _require_order(feature: Feature, purpose: str) -> None:
 
 def _chosen_axis(feature: Feature, column: np.ndarray, given: Any, steps: bool) -> Axis:
     _require_order(feature, "have knots")
-    name, is_list = quote(feature.name), isinstance(given, Iterable) and not isinstance(given, str)
-    knots = np.unique(read_values(feature, list(given) if is_list else [given]))
-    if not np.isfinite(knots).all() or np.isin(knots, feature.special).any():
-        raise InputError(f"The knots of {name} must be finite, and none a special code: {given!r}.")
+    name, knots = quote(feature.name), _read_knots(feature, _as_list(given))
     if not 2 - steps <= len(knots) <= MOST_KNOTS:
         hint = "" if steps else ' One cut makes two bands with shape="steps".'
         raise InputError(f"{name} needs {2 - steps} to {MOST_KNOTS} knots, not {len(knots)}.{hint}")
@@ -90,7 +87,36 @@ def _chosen_axis(feature: Feature, column: np.ndarray, given: Any, steps: bool) 
     if steps and span.knots[0] < knots[0]:
         # A band starts at its knot, so the one below the first cut needs a knot too.
         knots = np.append(span.knots[0], knots)
-    return replace(span, knots=knots, steps=steps)
+    axis = replace(span, knots=knots, steps=steps)
+    return _without_empty_bands(feature, column, axis) if steps else axis
+
+
+def _read_knots(feature: Feature, given: list[Any]) -> np.ndarray:
+    subject = f"The knots of {quote(feature.name)}"
+    try:
+        knots = np.unique(read_values(feature, given))
+    except InputError as error:
+        raise InputError(f"{subject} must be {feature.kind}s, not {listing(given)}.") from error
+    if not np.isfinite(knots).all() or np.isin(knots, feature.special).any():
+        raise InputError(f"{subject} must be finite, and none a special code: {listing(given)}.")
+    return knots
+
+
+def _without_empty_bands(feature: Feature, column: np.ndarray, axis: Axis) -> Axis:
+    """Such a band would get its value from the trend of the others, however far away it lies."""
+    has_rows = np.isin(np.arange(len(axis.knots)), axis.locate(column)[0])
+    if has_rows.all() or not has_rows.any():
+        return axis
+    starts = feature.display(axis.knots[~has_rows]).astype(str).tolist()
+    warn(
+        f"No training row lies in the bands of {quote(feature.name)} that start at "
+        f"{listing(starts)}, so each is joined to its neighbour."
+    )
+    return replace(axis, knots=axis.knots[has_rows])
+
+
+def _as_list(given: Any) -> list[Any]:
+    return list(given) if np.iterable(given) and not isinstance(given, str) else [given]
 
 
 def _read_pairs(schema: Schema, pairs: Any, monotone: Mapping[int, int]) -> PairsWanted:
@@ -99,7 +125,7 @@ def _read_pairs(schema: Schema, pairs: Any, monotone: Mapping[int, int]) -> Pair
     if isinstance(pairs, Integral):
         check_count("pairs", pairs, 0, MOST_PAIRS)
         return int(pairs)
-    if isinstance(pairs, str) or not isinstance(pairs, Iterable):
+    if isinstance(pairs, str) or not np.iterable(pairs):
         raise InputError(
             f'`pairs` must be "auto", a count, or a list such as [("lat", "lon")], not {pairs!r}.'
         )
@@ -109,8 +135,7 @@ def _read_pairs(schema: Schema, pairs: Any, monotone: Mapping[int, int]) -> Pair
 
 
 def _read_pair(schema: Schema, pair: Any, monotone: Mapping[int, int]) -> tuple[int, int]:
-    is_list = isinstance(pair, Iterable) and not isinstance(pair, str)
-    names: list[Name] = list(pair) if is_list else [pair]
+    names: list[Name] = _as_list(pair)
     positions = [schema.position(name) for name in names]
     if len(set(positions)) != 2 or len(positions) != 2:
         raise InputError(
