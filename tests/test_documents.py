@@ -17,15 +17,21 @@ def blocks(page, language):
     return found
 
 
+def run_examples(page):
+    """The names that the page's Python leaves behind."""
+    names = {}
+    for block in blocks(page, "python"):
+        exec(block, names)
+    return names
+
+
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
 def test_the_readme_examples_in_python():
-    names = {}
-    for block in blocks("README.md", "python"):
-        exec(block, names)
+    names = run_examples("README.md")
     assert names["model"].score(names["X_test"], names["y_test"]) > 0.25
     assert Path("effects.png").stat().st_size > 10_000
 
@@ -45,8 +51,30 @@ def test_the_namformer_example():
     assert names["published"].network.encoding == "thermometer"
 
 
+def test_the_onnx_example():
+    assert run_examples("docs/onnx.md")["prediction"].shape == (200,)
+
+
+def test_the_claim_frequency_guide():
+    names = run_examples("docs/guides/claim-frequency.md")
+    city, tariff = names["relativities"].loc["city"], names["tariff"]
+    assert city["effect"] > 1.25 and city["lower"] < 1.5 < city["upper"]
+    capped = tariff.effect("region", reference="town", scale="ratio")
+    assert capped.loc["city", "effect"] == pytest.approx(1.25)
+    assert tariff.predict(names["X"]).sum() == pytest.approx(names["y"].sum())
+    assert len(names["scored"]) == 2000
+
+
+def test_the_credit_scorecard_guide():
+    names = run_examples("docs/guides/credit-scorecard.md")
+    points = names["card"]["points"]
+    assert points[[0, 6, 12, 24, 48]].is_monotonic_increasing and points.idxmax() == -7
+    assert len(names["reasons"]) > 20 and (names["reasons"]["effect_1"] < 0).all()
+    assert Path("scorecard.xlsx").stat().st_size > 1000
+
+
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda p: p.name
 )
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
