@@ -16,6 +16,7 @@ from glassformer.data.spelling.missing import DASHES, MARKERS
 from glassformer.errors import InputWarning
 from glassformer.export.onnx.graph import Graph, Value
 from glassformer.export.onnx.tables import last_reached
+from glassformer.export.spellings import own_levels
 
 _LARGEST_EXACT_INTEGER = 2**53
 _MISSING_WORDS = {"NaN", "NaT", *DASHES, *MARKERS, *map(str.upper, MARKERS)}
@@ -63,7 +64,7 @@ class Columns:
         if feature.kind != "levels":
             column = self._input(feature.name, feature.kind)
             return column * np.nan if feature.kind == "empty" else column
-        levels = (*feature.levels[:-1], *feature.pooled) if feature.pooled else feature.levels
+        levels = own_levels(feature)
         read = self._numeric_levels if all(map(_is_exact_number, levels)) else self._text_levels
         return read(feature, levels)
 

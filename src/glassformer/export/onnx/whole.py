@@ -11,14 +11,14 @@ from glassformer.export.onnx.columns import Columns, input_names, legal_name
 from glassformer.export.onnx.graph import Graph, Value
 from glassformer.export.onnx.network import cells_per_row, remainder_score
 from glassformer.export.onnx.tables import tables_score
-from glassformer.families.regression import _MAX_LOG
+from glassformer.export.tables_only import LARGEST_LOG_MEAN, output_names
 
 _OPSETS, _IR_VERSION = {"": 18, "ai.onnx.ml": 3}, 9
 _CHUNK_CELLS = 250_000  # in a chunk's largest tensor, so that memory hardly grows with the batch
 
 
 def whole_model(model: AdditiveModel) -> onnx.ModelProto:
-    outputs = _output_names(model.classes)
+    outputs = [legal_name(name) for name in output_names(model)]
     inputs = input_names(model.schema, outputs)
     graph = Graph({*inputs.values(), *outputs})
     columns, roles = Columns(graph, model.schema, inputs), model.schema.roles
@@ -42,13 +42,6 @@ def whole_model(model: AdditiveModel) -> onnx.ModelProto:
     )
 
 
-def _output_names(classes: np.ndarray | None) -> list[str]:
-    return [
-        "prediction",
-        *(legal_name(f"probability_{c}") for c in ([] if classes is None else classes)),
-    ]
-
-
 def _score(estimate: Estimate, values: Value) -> Value:
     score = tables_score(estimate.tables, values)
     remainder = estimate.remainder
@@ -63,7 +56,8 @@ def _chunk_rows(estimate: Estimate) -> int:
 
 
 def _exp(score: Value) -> Value:
-    return score.op("Greater", _MAX_LOG).where(_MAX_LOG, score).op("Exp")
+    largest = float(LARGEST_LOG_MEAN)
+    return score.op("Greater", largest).where(largest, score).op("Exp")
 
 
 def _write_classes(score: Value, classes: np.ndarray, names: list[str]) -> None:
