@@ -28,6 +28,7 @@ def test_fit_gives_the_library_s_model_and_describes_it(run, homes):
     assert "Method: GAMformerRegressor (about as accurate under 1,000 rows" in words
     assert f"r2 {model().validation_scores_['r2']:.4f}" in words
     assert "Leading terms, by importance size" in words
+    assert "p < 0.001" in words and "Terms: 2 features and" in words
     assert "Remainder: 0.0%" in words
     assert "Fitting" in result.err
     assert "Note" not in result.err
@@ -148,6 +149,9 @@ def test_bad_toml(refuse, homes, toml, cause):
         (f"{FIT} --special size", "COLUMN=-7,-8"),
         (f"{FIT} --date-format dd/mm/yyyy", "%d/%m/%Y"),
         (f"{FIT} --sheet one", "--sheet is for workbooks"),
+        (f"{FIT} --report no/r.html", "does not exist"),
+        (f"{FIT} --report m.glass", "another --report"),
+        (f"{FIT} --report homes.csv", "another --report"),
         (f"{FIT} --colour red", "--colour"),
     ],
 )

@@ -19,7 +19,32 @@ def words(figure):
 @pytest.fixture(scope="module")
 def binary():
     X, y = mixed_table(300, "binary")
-    return quick("namformer", "binary").fit(X, y), X
+    return quick("namformer", "binary", pairs=0).fit(X, y), X
+
+
+@pytest.fixture(scope="module")
+def places():
+    """Rows along a diagonal, with pairs of every two kinds of feature."""
+    rng = np.random.default_rng(0)
+    lat = rng.uniform(40, 50, 400)
+    X = pd.DataFrame(
+        {
+            "lat": lat,
+            "lon": lat - 40 + rng.normal(size=400),
+            "soil": rng.choice(["clay", "$and$", "silt"], 400),
+            "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 900, 400), "D"),
+        }
+    )
+    X["wet"] = (X["soil"] != "clay") & (rng.random(400) < 0.5)
+    X.loc[::10, "day"] = pd.NaT
+    y = (lat - 45) * (X["soil"] == "clay") + 3 * X["wet"] * (X["soil"] == "silt") + X["lon"]
+    pairs = [("lat", "lon"), ("lat", "soil"), ("soil", "wet"), ("day", "lon")]
+    y = y + rng.normal(size=400)
+    return quick("gamformer", pairs=pairs).fit(X, y), X, y
+
+
+def bands(figure):
+    return [part for part in figure.axes[0].collections if part.get_label() == "_band"]
 
 
 def test_a_shape_plot_shows_the_table_the_missing_value_and_the_remainder(binary):
@@ -43,6 +68,8 @@ def test_a_plot_goes_on_given_axes(binary):
     ax = Figure().add_subplot()
     assert binary[0].plot("curve", ax=ax) is ax.figure
     assert ax.get_xlabel() == "curve"
+    second = Figure().add_subplot()
+    assert binary[0].plot("line", second) is second.figure
 
 
 def test_the_overview_has_a_panel_a_feature_in_order_of_importance(binary):
@@ -69,8 +96,91 @@ def test_awkward_columns_are_drawn_with_their_text_intact(family):
     X["many"] = [f"level {k % 40}" for k in range(300)]
     X["empty"], X["constant"] = np.nan, 3.0
     X.loc[5, "noise"], X.loc[::6, "curve"] = 1e300, -7
-    model = quick("gamformer", family, special={"curve": [-7]}).fit(X, y)
+    model = quick("gamformer", family, pairs=0, special={"curve": [-7]}).fit(X, y)
     shown = words(model.plot())
     for expected in (r"\$\bad{\$", "2021", "20 of 40 levels", "tail cut", "-7", "(days)"):
         assert expected in shown
     assert "when = 2019-01-08" in words(model.plot_explanation(X.iloc[[1]]))
+    for figure in (model.plot_importance(), model.plot_calibration(X, y), model.plot_lift(X, y)):
+        assert words(figure)
+
+
+def test_the_bands_are_those_of_the_table(binary):
+    model, _ = binary
+    curve, levels = model.effect("curve"), model.effect("colour")
+    outline = bands(model.plot("curve"))[0].get_paths()[0].vertices[: 2 * len(curve), 1]
+    assert_allclose(outline, [*curve["lower"], *curve["upper"].iloc[::-1]])
+    bars = np.array(bands(model.plot("colour"))[0].get_segments())
+    assert_allclose(bars[..., 1], levels[["lower", "upper"]])
+
+
+def test_an_edited_term_has_no_band(binary):
+    model, _ = binary
+    edited = model.edit("curve", model.effect("curve")["effect"] / 2)
+    assert not bands(edited.plot("curve")) and bands(edited.plot("colour"))
+
+
+def test_a_heat_map_shows_the_table_and_greys_empty_cells(places):
+    model = places[0]
+    table = model.effect("wet", "soil")
+    picture = model.plot("soil", "wet").axes[0].images[0].get_array()
+    assert picture.mask.ravel().tolist() == (table["rows"] == 0).tolist()
+    assert picture.mask.sum() == 1
+    assert_allclose(picture.compressed(), table["effect"][table["rows"] > 0])
+    turned = model.plot("wet", "soil").axes[0].images[0].get_array()
+    assert_allclose(turned.filled(0), picture.filled(0).T)
+
+
+@pytest.mark.parametrize("names", [("lat", "lon"), ("lon", "lat"), [("lat", "lon")], ["lat & lon"]])
+def test_latitude_and_longitude_make_a_map_however_they_are_named(places, names):
+    ax = places[0].plot(*names).axes[0]
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("lon", "lat")
+    assert ax.get_aspect() == pytest.approx(2**0.5, rel=0.05)
+    is_grey = ax.images[0].get_array().mask
+    assert is_grey[0, -1] and is_grey[-1, 0] and not is_grey[100, 100]
+
+
+def test_pairs_of_mixed_kinds_are_labelled_in_the_user_s_values(places):
+    model, ax = places[0], Figure().add_subplot()
+    assert r"\$and\$" in words(model.plot("lat", "soil", ax=ax)) and ax.images
+    shown = words(model.plot("day", "lon"))
+    assert "2021" in shown and "missing" in shown
+    with pytest.raises(ValueError, match="no pair of 'day' and 'wet'"):
+        model.plot("day", "wet")
+
+
+def test_a_multiclass_pair_has_a_panel_a_class():
+    X, y = mixed_table(200, "multiclass")
+    model = quick("gamformer", "multiclass", pairs=[("curve", "colour")]).fit(X, y)
+    titles = [ax.get_title() for ax in model.plot("curve", "colour").axes if ax.images]
+    assert titles == ["class low", "class mid", "class top"]
+    with pytest.raises(ValueError, match="a panel for each class"):
+        model.plot("curve", "colour", ax=Figure().add_subplot())
+
+
+def test_pairs_are_in_the_waterfall_and_among_the_importances(places):
+    model, X, _ = places
+    figure = model.plot_explanation(X.iloc[[1]])
+    assert sorted(bar.get_width() for bar in figure.axes[0].patches) == pytest.approx(
+        sorted(model.explain(X.iloc[[1]]).iloc[0, 1:])
+    )
+    assert f"& wet = {X['wet'][1]}" in words(figure)
+    bars = model.plot_importance().axes[0].patches
+    assert_allclose([bar.get_width() for bar in bars], model.summary()["importance"])
+
+
+def test_calibration_and_lift_show_the_tenths_by_prediction(binary):
+    model, (X, y) = binary[0], mixed_table(500, "binary", seed=1)
+    rows = pd.DataFrame({"predicted": model.predict_proba(X)[:, 1], "actual": y == "yes"})
+    tenths = rows.groupby(pd.qcut(rows["predicted"], 10), observed=True).mean()
+    assert_allclose(model.plot_calibration(X, y).axes[0].lines[0].get_xydata(), tenths)
+    heights = [bar.get_height() for bar in model.plot_lift(X, y).axes[0].patches]
+    assert_allclose(heights, tenths["actual"] / rows["actual"].mean())
+
+
+def test_lift_is_weighted_and_is_no_ratio_for_a_target_below_zero(places):
+    model, X, y = places
+    weight = 1 + np.arange(len(X)) % 3
+    bars = model.plot_lift(X, y, weight).axes[0].patches
+    mean = np.average([b.get_height() for b in bars], weights=[b.get_width() for b in bars])
+    assert mean == pytest.approx(np.average(y, weights=weight))

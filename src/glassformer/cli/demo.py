@@ -8,23 +8,29 @@ from glassformer.cli.file_flags import NO_FILE_FLAGS
 from glassformer.cli.fit_settings import FitSettings
 from glassformer.cli.outputs import check_output
 
-_FILES = ("houses.csv", "houses.glass", "houses-effects.png", "houses-explanation.png")
+_FILES = (
+    "houses.csv",
+    "houses.glass",
+    "houses-effects.png",
+    "houses-explanation.png",
+    "houses-report.html",
+)
 _TARGET = "price"
 
 
 def demo(*, out: Path = Path("glassformer-demo")) -> None:
-    """Fit a model to simulated house sales, and leave it in a folder with its plots.
+    """Fit a model to simulated house sales, and leave it in a folder with its plots and report.
 
     Args:
         out: The folder to write.
     """
-    from glassformer.cli.demo_data import house_sales
+    from glassformer.cli.demo_data import house_sales, other_sales
     from glassformer.cli.fitting.steps import fit_and_save
     from glassformer.data.files.writing import write_frame
     from glassformer.storage.atomic import replacing
 
     out.mkdir(parents=True, exist_ok=True)
-    paths = data, saved, effects, explanation = [out / name for name in _FILES]
+    paths = data, saved, effects, explanation, report = [out / name for name in _FILES]
     for path in paths:
         check_output(path)
     write_frame(house_sales(), data)
@@ -34,6 +40,9 @@ def demo(*, out: Path = Path("glassformer-demo")) -> None:
     for path, figure in figures.items():
         with replacing(path) as temporary:
             figure.savefig(temporary, dpi=150)
-    say(f"Wrote to {out}: {', '.join(_FILES)}. Next, try:")
+    test = other_sales()
+    model.report(report, test.drop(columns=_TARGET), test[_TARGET])
+    say(f"Wrote to {out}: {', '.join(_FILES)}.")
+    say(f"Open {report} in a browser. Next, try:")
     command = ["glassformer", "predict", saved, data, "--explain", "--out", out / "predictions.csv"]
     say("  " + shlex.join(map(str, command)))

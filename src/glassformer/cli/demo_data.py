@@ -1,4 +1,4 @@
-"""The demo's data: effects of several shapes, and one interaction for the remainder to hold."""
+"""The demo's data: effects of several shapes, and one interaction for a pair to hold."""
 
 import numpy as np
 import pandas as pd
@@ -7,8 +7,17 @@ _DISTRICTS = {"Airport": -45, "Hillside": 25, "Old Town": 60, "Riverside": 35, "
 
 
 def house_sales(n_rows: int = 3000) -> pd.DataFrame:
+    return _draw_sales(n_rows, seed=0)
+
+
+def other_sales() -> pd.DataFrame:
+    """Test rows, which the fit never sees."""
+    return _draw_sales(1000, seed=1)
+
+
+def _draw_sales(n_rows: int, seed: int) -> pd.DataFrame:
     """Prices are in thousands."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     area = random.lognormal(4.6, 0.35, n_rows).round()
     built = random.integers(1900, 2024, n_rows)
     distance = random.gamma(2, 1, n_rows).round(2)

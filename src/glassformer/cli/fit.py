@@ -1,5 +1,6 @@
 """glassformer fit"""
 
+import os
 from pathlib import Path
 
 from glassformer.cli.console import say
@@ -14,6 +15,7 @@ def fit(
     /,
     *,
     out: Path,
+    report: Path | None = None,
     config: Path | None = None,
     settings: FitSettings = NO_SETTINGS,
     file_flags: FileFlags = NO_FILE_FLAGS,
@@ -23,6 +25,7 @@ def fit(
     Args:
         data: A CSV, TSV, Parquet or Excel file, gzipped or not.
         out: The model file to write, such as model.glass.
+        report: An HTML page to write about the model, such as report.html.
         config: A TOML file of these settings. A flag overrides it.
     """
     if config is not None:
@@ -30,9 +33,21 @@ def fit(
     if settings.target is None:
         raise InputError("Name the column to predict with --target.")
     check_output(out, data, config, settings.checkpoint)
+    if report is not None:
+        _check_report(report, out, data, config, settings.checkpoint)
     table = file_flags.read(data, expected=[settings.target])
 
     from glassformer.cli.fitting.steps import fit_and_save
 
-    fit_and_save(table, settings.target, settings, out)
+    model = fit_and_save(table, settings.target, settings, out)
     say(f"Saved {out}")
+    if report is not None:
+        model.report(report)
+        say(f"Wrote {report}")
+
+
+def _check_report(report: Path, out: Path, *inputs: Path | None) -> None:
+    files = {os.path.realpath(path) for path in (out, *inputs) if path is not None}
+    if os.path.realpath(report) in files:
+        raise InputError(f"Cannot write {report}: the fit uses that file. Choose another --report.")
+    check_output(report, *inputs)

@@ -1,8 +1,9 @@
 """The methods that read a fitted model. They delegate, and know nothing of how it was fitted."""
 
+import os
 from abc import abstractmethod
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,8 @@ from glassformer.estimators.inputs import Labelled, NewRows, read_new_rows
 from glassformer.estimators.partitions import by_partition, is_partitioned
 from glassformer.present import frames
 from glassformer.present.effects import effect_frame
+from glassformer.present.reasons import cells_of, reasons_frame
+from glassformer.present.report.given_rows import GivenRows
 from glassformer.storage.archive import Json
 
 if TYPE_CHECKING:
@@ -72,11 +75,64 @@ class Reading:
         groups = None if by is None else role_groups(table, by)
         return frames.evaluation(self._fitted, sample, groups, by)
 
-    def plot(self, feature: Name | None = None, ax: "Axes | None" = None) -> "Figure":
-        """One feature's effect with the data's density, or the leading features' together."""
+    def reasons(self, X: Any, toward: Any = None, top: int = 4) -> pd.DataFrame:
+        """The `top` terms that push each row furthest toward a class, or "higher" or "lower".
+
+        The default is the row's predicted class, or "higher". The columns are `reason_1`,
+        `value_1`, `effect_1`, `reason_2` and so on, and are missing once no term pushes that way.
+        A value is the row's own, a tuple for a pair. An effect is the term's value in `explain`.
+        """
+        rows = self._new_rows(X)
+        cells, index = cells_of(X, rows.table), rows.table.index
+        frame = reasons_frame(self._fitted, rows.values, rows.offset, cells, toward, top)
+        return frame if index is None else frame.set_axis(index)
+
+    def plot(
+        self,
+        feature: Name | tuple[Name, Name] | None = None,
+        other: "Name | Axes | None" = None,
+        ax: "Axes | None" = None,
+    ) -> "Figure":
+        """A feature's effect with its band, a pair's as a heat map, or the leading features'.
+
+        Name a pair as `plot("a", "b")`, `plot(("a", "b"))` or `plot("a & b")`. `ax` may also
+        come second, as in `plot("a", ax)`.
+        """
+        from matplotlib.axes import Axes
+
         from glassformer.present.shape_plots import plot_shapes
 
-        return plot_shapes(self._fitted, feature, ax)
+        if isinstance(other, Axes):
+            other, ax = None, other
+        if other is None:
+            return plot_shapes(self._fitted, feature, ax)
+        if feature is None or isinstance(feature, tuple | list):
+            raise InputError('Name a pair by its two features, as in `plot("a", "b")`.')
+        return plot_shapes(self._fitted, (feature, other), ax)
+
+    def plot_importance(self, ax: "Axes | None" = None) -> "Figure":
+        """The leading terms' mean absolute effects, as bars."""
+        from glassformer.present.importance_plot import plot_importance
+
+        return plot_importance(self._fitted, ax)
+
+    def plot_calibration(
+        self, X: Any, y: Any, sample_weight: Any = None, ax: "Axes | None" = None
+    ) -> "Figure":
+        """The actual mean against the predicted one, in ten groups ranked by prediction."""
+        from glassformer.present.performance_plots import plot_calibration
+
+        model, sample = self._fitted, self._labelled_rows(X, y, sample_weight)[1]
+        return plot_calibration(model, sample, model.score(sample.values, sample.offset), ax)
+
+    def plot_lift(
+        self, X: Any, y: Any, sample_weight: Any = None, ax: "Axes | None" = None
+    ) -> "Figure":
+        """The same ten groups' means, as multiples of the overall mean."""
+        from glassformer.present.performance_plots import plot_lift
+
+        model, sample = self._fitted, self._labelled_rows(X, y, sample_weight)[1]
+        return plot_lift(model, sample, model.score(sample.values, sample.offset), ax)
 
     def plot_explanation(self, row: Any, ax: "Axes | None" = None) -> "Figure":
         """How one row's terms add up to its score. `row` is a one-row table, a Series or a dict."""
@@ -86,6 +142,46 @@ class Reading:
         if rows.table.n_rows != 1:
             raise InputError(f"plot_explanation takes one row, not {rows.table.n_rows:,}.")
         return plot_explanation(self._fitted, rows.values, rows.offset, ax)
+
+    def report(
+        self, path: str | os.PathLike[str], X: Any = None, y: Any = None, sample_weight: Any = None
+    ) -> None:
+        """Write the whole model as one HTML page that works offline.
+
+        With X it adds three example rows. With y too it adds test scores, calibration and lift.
+        """
+        from glassformer.present.report.page import write_report
+
+        model = self._fitted
+        write_report(path, model, self._description, self._report_rows(X, y, sample_weight))
+
+    def _report_rows(self, X: Any, y: Any, sample_weight: Any) -> GivenRows | None:
+        if X is None and y is not None:
+            raise InputError("A report needs X to go with y.")
+        if y is None and sample_weight is not None:
+            raise InputError("`sample_weight` weighs the test scores, so it needs X and y.")
+        if X is None:
+            return None
+        table = as_table(X)
+        if table.index is None:  # so that rows keep their numbers when some are dropped
+            table = replace(table, index=pd.RangeIndex(table.n_rows))
+        if y is None:
+            rows = self._new_rows(table)
+            return GivenRows.of(self._fitted, rows.table, rows.values, rows.offset)
+        table, sample = self._labelled_rows(table, y, sample_weight)
+        return GivenRows.of(self._fitted, table, sample.values, sample.offset, sample)
+
+    def _repr_html_inner(self) -> str:
+        """What scikit-learn's `_repr_html_` calls."""
+        if not hasattr(self, "_description"):
+            return cast(Any, super())._repr_html_inner()
+        from glassformer.present.report.notebook import notebook_summary
+
+        return notebook_summary(self._fitted, self._description)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        html = {"text/html": self._repr_html_inner()} if hasattr(self, "_repr_html_") else {}
+        return {"text/plain": repr(self)} | html
 
     def _new_rows(self, X: Any) -> NewRows:
         return read_new_rows(X, self._fitted.schema, type(self).__name__)

@@ -1,112 +1,141 @@
-"""Drawing one main on one set of axes, above the density of the training rows."""
+"""Drawing one main with its band on one set of axes, above the density of the training rows."""
 
-import textwrap
+from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.cbook import pts_to_poststep
+from matplotlib.collections import LineCollection, PolyCollection
 
 from glassformer.additive.model import AdditiveModel
-from glassformer.additive.terms import Main
-from glassformer.data.schema import Feature
 from glassformer.present import style
-from glassformer.present.values import shown_entries
+from glassformer.present.rulers import Ruler
 
-_MAX_LEVELS, _LETTERS_ACROSS = 20, 48
 _DENSITY_HEIGHT, _DENSITY_BARS = 0.18, 40
-_SECONDS_A_DAY = 86_400
-_LARGEST_DRAWN = 1e150
-# A tail is cut off if it holds under this share of rows and would squash the rest to a sliver.
-_TAIL_SHARE, _LONGEST_TAIL = 0.02, 3.0
+_MOST_MARKED_KNOTS = 12
 
 
-def draw_shape(ax: Axes, model: AdditiveModel, position: int) -> None:
-    feature, main = model.schema.features[position], model.estimate.tables.mains[position]
-    rows = model.estimate.profiles[position].rows
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """What is drawn of a main. The tables are (entries, drawn scores)."""
+
+    ruler: Ruler
+    steps: bool
+    rows: np.ndarray
+    values: np.ndarray
+    half_width: np.ndarray | None = None
+    before: np.ndarray | None = None
+    """The values before an edit."""
+
+    @classmethod
+    def of(cls, model: AdditiveModel, position: int, scores: np.ndarray) -> "Shape":
+        estimate = model.estimate
+        main, rows = estimate.tables.mains[position], estimate.profiles[position].rows
+        band, half_width = estimate.uncertainty(position).band, None
+        if band is not None and len(scores) <= style.MOST_COLOURS:
+            half_width = band.half_width(main.values)[:, scores]
+        ruler = Ruler.of(model.schema.features[position], main.axis, rows)
+        return cls(ruler, main.axis.steps, rows, main.values[:, scores], half_width)
+
+    @property
+    def drawn(self) -> np.ndarray:
+        """The entries that are in view."""
+        return np.append(np.arange(len(self.values))[self.ruler.knots], self.ruler.points)
+
+
+def draw_shape(ax: Axes, shape: Shape, longest: int = 28) -> None:
+    """`longest` is how many letters a level's name may take."""
+    ruler = shape.ruler
     ax.axhline(0, color=style.QUIET, linewidth=0.6, zorder=1)
-    draw = _draw_curve if len(main.axis.knots) > 2 else _draw_levels
-    note = draw(ax, feature, main, rows)
-    ax.set_xlabel(style.plain(feature.name) + note, fontsize=10)
+    _draw_density(ax, shape)
+    if ruler.is_scale:
+        _draw_curves(ax, shape)
+    if len(ruler.points):
+        _draw_points(ax, shape)
+    if ruler.is_scale and len(ruler.points):
+        ax.axvline(ruler.x[-1] + ruler.spacing / 3, color=style.DENSITY, linewidth=0.8, ls=":")
+    if shape.half_width is not None:
+        _make_room_for_band(ax, shape, shape.half_width)
+    ruler.mark(ax.xaxis, longest)
+    ax.set_xlim(_limits(ruler))
+    ax.set_ymargin(0.15)
+    ax.set_xlabel(ruler.title(), fontsize=10)
     style.tidy(ax)
 
 
-def _draw_levels(ax: Axes, feature: Feature, main: Main, rows: np.ndarray) -> str:
-    entries, inner = shown_entries(feature, main.axis)
-    commonest = np.argsort(-rows[entries], kind="stable")[:_MAX_LEVELS]
-    shown = np.union1d(commonest, entries[np.isnan(inner)])
-    places = np.arange(len(shown), dtype=float)
-    _draw_density(ax, places, rows[shown] / rows.max(), 0.7)
-    _draw_points(ax, places, main.values[shown], 0.6)
-    _label_levels(ax, [style.value_label(feature, value, 28) for value in inner[shown]])
-    ax.set_xlim(-0.6, len(shown) - 0.4)
-    return "" if len(shown) == len(entries) else f" ({len(shown)} of {len(entries)} levels)"
+def _limits(ruler: Ruler) -> tuple[float, float]:
+    if not ruler.is_scale:
+        return -0.6, len(ruler.places) - 0.4
+    margin = (ruler.x[-1] - ruler.x[0]) / _DENSITY_BARS
+    return ruler.x[0] - margin, max([ruler.x[-1] + margin, *(ruler.places + 2.5 * margin)])
 
 
-def _label_levels(ax: Axes, labels: list[str]) -> None:
-    """Wrapped where every word fits under its level, and slanted where not."""
-    room = _LETTERS_ACROSS // len(labels)
-    if all(len(word) <= room for label in labels for word in label.split()):
-        ax.set_xticks(range(len(labels)), [textwrap.fill(label, room) for label in labels])
-    else:
-        ax.set_xticks(range(len(labels)), labels, rotation=45, ha="right", rotation_mode="anchor")
+def _draw_curves(ax: Axes, shape: Shape) -> None:
+    x, knots, n_scores = shape.ruler.x, shape.ruler.knots, shape.values.shape[1]
+    drawstyle = "steps-post" if shape.steps else "default"
+    marker = "o" if len(x) <= _MOST_MARKED_KNOTS else ""
+    for k, colour in enumerate(style.score_colours(n_scores)):
+        values = shape.values[knots, k]
+        if shape.before is not None:
+            ax.plot(x, shape.before[knots, k], "--", color=colour, lw=1, drawstyle=drawstyle)
+        ax.plot(x, values, color=colour, lw=1.8, drawstyle=drawstyle, marker=marker, ms=3.5)
+        if shape.half_width is not None:
+            outline = _outline(x, values, shape.half_width[knots, k], shape.steps)
+            alpha = 0.2 if n_scores == 1 else 0.12
+            band = PolyCollection([outline], facecolor=colour, alpha=alpha, lw=0, label="_band")
+            ax.add_collection(band, autolim=False)
 
 
-def _draw_curve(ax: Axes, feature: Feature, main: Main, rows: np.ndarray) -> str:
-    n_knots = len(main.axis.knots)
-    unit = 1 if feature.kind == "number" else _SECONDS_A_DAY
-    knots = main.axis.knots.clip(-_LARGEST_DRAWN, _LARGEST_DRAWN) / unit
-    kept = _without_long_tails(knots, rows[:n_knots])
-    x, low, high = knots[kept], knots[kept][0], knots[kept][-1]
-    for values, colour in zip(
-        main.values[kept].T, style.score_colours(main.values.shape[1]), strict=True
-    ):
-        drawstyle = "steps-post" if main.axis.steps else "default"
-        marker = "o" if n_knots <= 12 else ""
-        ax.plot(
-            x,
-            values,
-            color=colour,
-            linewidth=1.8,
-            drawstyle=drawstyle,
-            marker=marker,
-            markersize=3.5,
-        )
-    _set_ticks(ax, feature, low, high)
-
-    entries, inner = (part[n_knots:] for part in shown_entries(feature, main.axis))
-    beside = high + (high - low) * 0.15 * np.arange(1, len(entries) + 1)
-    centres, counts = _histogram(x, rows[kept])
-    heights = np.concatenate([counts, rows[entries]])
-    width = (high - low) / _DENSITY_BARS
-    _draw_density(ax, np.concatenate([centres, beside]), heights / heights.max(), width)
-    if len(entries):
-        _draw_points(ax, beside, main.values[entries], 2 * width)
-        ax.axvline(high + 2 * width, color=style.DENSITY, linewidth=0.8, linestyle=":")
-        labels = [style.value_label(feature, value) for value in inner]
-        ax.set_xticks(beside, labels, minor=True, rotation=90 * (len(labels) > 1), fontsize=8)
-    ax.set_xlim(low - width, max([high + width, *(beside + 2.5 * width)]))
-    return (" (days)" if feature.kind == "duration" else "") + _tail_note(feature, main, kept)
+def _outline(x: np.ndarray, values: np.ndarray, half_width: np.ndarray, steps: bool) -> np.ndarray:
+    edges = x, values - half_width, values + half_width
+    x, lower, upper = pts_to_poststep(*edges) if steps else edges
+    return np.column_stack([np.append(x, x[::-1]), np.append(lower, upper[::-1])])
 
 
-def _without_long_tails(knots: np.ndarray, rows: np.ndarray) -> slice:
-    cumulative = rows.cumsum() / max(rows.sum(), 1)
-    first, last = cumulative.searchsorted([_TAIL_SHARE, 1 - _TAIL_SHARE]).clip(0, len(knots) - 1)
-    reach = _LONGEST_TAIL * (knots[last] - knots[first])
-    if reach == 0:
-        return slice(0, len(knots))
-    return slice(
-        knots.searchsorted(knots[first] - reach), knots.searchsorted(knots[last] + reach, "right")
+def _draw_points(ax: Axes, shape: Shape) -> None:
+    """Each has its band as a bar, or a stem if it has none."""
+    ruler, n_scores = shape.ruler, shape.values.shape[1]
+    spread = ruler.spacing * (1 / 3 if ruler.is_scale else 0.6)
+    size = 3.5 if n_scores > 1 else 6 if len(ruler.points) <= _MOST_MARKED_KNOTS else 4.5
+    for k, colour in enumerate(style.score_colours(n_scores)):
+        x = ruler.places + spread * (k - (n_scores - 1) / 2) / n_scores
+        values = shape.values[ruler.points, k]
+        if shape.before is not None:
+            ax.plot(x, shape.before[ruler.points, k], "o", color=colour, ms=size + 2, mfc="none")
+        elif shape.half_width is None:
+            ax.vlines(x, 0, values, color=colour, linewidth=1.2)
+        else:
+            reach = shape.half_width[ruler.points, k]
+            ends = [[(at, y - r), (at, y + r)] for at, y, r in zip(x, values, reach, strict=True)]
+            bars = LineCollection(ends, color=colour, alpha=0.3, linewidth=size, label="_band")
+            ax.add_collection(bars, autolim=False)
+        ax.plot(x, values, "o", color=colour, markersize=size)
+
+
+def _make_room_for_band(ax: Axes, shape: Shape, half_width: np.ndarray) -> None:
+    """The band of a few rare rows may run out of view, or it would flatten the whole shape."""
+    values, widths = shape.values[shape.drawn], half_width[shape.drawn]
+    rows = shape.rows[shape.drawn] + 1e-9
+    typical = np.quantile(widths.mean(axis=1), 0.5, weights=rows, method="inverted_cdf")
+    widths = widths.clip(max=max(1.5 * np.ptp(values), 6 * typical))
+    ax.update_datalim([(0, (values - widths).min()), (0, (values + widths).max())], updatex=False)
+
+
+def _draw_density(ax: Axes, shape: Shape) -> None:
+    """A strip along the foot of the axes, whatever their vertical scale."""
+    ruler = shape.ruler
+    places, counts, width = ruler.places, shape.rows[ruler.points], 0.7
+    if ruler.is_scale:
+        centres, within = _histogram(ruler.x, shape.rows[ruler.knots])
+        places, counts = np.append(centres, places), np.append(within, counts)
+        width = (ruler.x[-1] - ruler.x[0]) / _DENSITY_BARS
+    corners = np.array([[-0.5, 0], [-0.5, 1], [0.5, 1], [0.5, 0]])
+    heights = _DENSITY_HEIGHT * counts / max(counts.max(), 1)
+    bars = [corners * (width, h) + (x, 0) for x, h in zip(places, heights, strict=True)]
+    strip = PolyCollection(
+        bars, transform=ax.get_xaxis_transform(), facecolor=style.DENSITY, linewidth=0, zorder=0
     )
-
-
-def _tail_note(feature: Feature, main: Main, kept: slice) -> str:
-    knots = main.axis.knots
-    if len(knots[kept]) == len(knots):
-        return ""
-    low, high = (style.value_label(feature, value) for value in knots[[0, -1]])
-    return f"\n(tail cut: spans {low} to {high})"
+    ax.add_collection(strip, autolim=False)
 
 
 def _histogram(knots: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -117,40 +146,3 @@ def _histogram(knots: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndar
     edges = np.linspace(knots[0], knots[-1], _DENSITY_BARS + 1)
     counts = np.diff(np.interp(edges, borders, np.append(0, rows.cumsum())))
     return (edges[1:] + edges[:-1]) / 2, counts
-
-
-def _set_ticks(ax: Axes, feature: Feature, low: float, high: float) -> None:
-    """Ticks only where there is data, which leaves room for the missing value beside it."""
-    ax.set_xlim(low, high)
-    if feature.kind == "date":
-        locator = AutoDateLocator(minticks=3, maxticks=7)
-        ax.xaxis.set_major_locator(locator)
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
-    else:
-        ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        ax.xaxis.set_major_formatter(
-            FuncFormatter(lambda x, _: f"{x:{',' if abs(x) >= 1e4 else ''}.10g}")
-        )
-    ax.set_xticks([tick for tick in ax.get_xticks() if low <= tick <= high])
-
-
-def _draw_points(ax: Axes, places: np.ndarray, values: np.ndarray, spread: float) -> None:
-    n_scores = values.shape[1]
-    for k, colour in enumerate(style.score_colours(n_scores)):
-        x = places + spread * (k - (n_scores - 1) / 2) / n_scores
-        ax.vlines(x, 0, values[:, k], color=colour, linewidth=1.2)
-        ax.plot(x, values[:, k], "o", color=colour, markersize=6 if n_scores == 1 else 3.5)
-
-
-def _draw_density(ax: Axes, places: np.ndarray, heights: np.ndarray, width: float) -> None:
-    """A strip along the foot of the axes, whatever their vertical scale."""
-    corners = np.array([[-0.5, 0], [-0.5, 1], [0.5, 1], [0.5, 0]])
-    bars = [
-        corners * (width, _DENSITY_HEIGHT * h) + (x, 0)
-        for x, h in zip(places, heights, strict=True)
-    ]
-    strip = PolyCollection(
-        bars, transform=ax.get_xaxis_transform(), facecolor=style.DENSITY, linewidth=0, zorder=0
-    )
-    ax.add_collection(strip, autolim=False)
-    ax.set_ymargin(0.15)

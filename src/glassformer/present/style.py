@@ -1,18 +1,22 @@
-"""What the figures share: colours, labels and a canvas."""
+"""What the figures share: colours, safe text and a canvas."""
 
 from io import BytesIO
+from typing import Literal, cast
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.typing import ColorType
 
 from glassformer.additive.model import AdditiveModel
-from glassformer.data.schema import Feature
+from glassformer.present import labels
 
 MAIN, AGAINST, DENSITY, QUIET = "#1f5fa8", "#c8502d", "#c9d1db", "#5b6470"
+MOST_COLOURS = 10
+_MOST_LEGEND_ENTRIES = 30
 
 
 class _Figure(Figure):
@@ -30,52 +34,51 @@ def new_figure(width: float, height: float) -> Figure:
     return figure
 
 
+def axes_or_new(ax: Axes | None, width: float = 6.4, height: float = 4.2) -> Axes:
+    return new_figure(width, height).add_subplot() if ax is None else ax
+
+
+def figure_of(ax: Axes) -> Figure:
+    return cast(Figure, ax.get_figure(root=True))
+
+
+def literal(label: str) -> str:
+    """With dollar signs kept from being read as mathematics."""
+    return label.replace("$", r"\$")
+
+
 def plain(text: object, longest: int = 40) -> str:
-    """A user's text on one short line, with dollar signs kept from being read as mathematics."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
-    return (line if len(line) <= longest else line[: longest - 1] + "…").replace("$", r"\$")
-
-
-def number(value: float, digits: int = 4) -> str:
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:.{digits}g}"
-
-
-def value_label(feature: Feature, value: float, longest: int = 40) -> str:
-    """One of a feature's inner values, as the user knows it."""
-    if np.isnan(value):
-        return "missing"
-    if feature.kind == "number":
-        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e12 else f"{value:.6g}"
-    if feature.kind == "levels" and value < 0:
-        return "an unseen level"
-    shown = str(feature.display(np.array([value]))[0])
-    return plain(shown if feature.kind == "levels" else shown.removesuffix(" 00:00:00"), longest)
-
-
-def score_label(model: AdditiveModel) -> str:
-    """What the score measures."""
-    if model.classes is not None:
-        is_binary = len(model.classes) == 2
-        return f"log-odds of {plain(model.classes[1], 24)}" if is_binary else "class score"
-    target = "the target" if model.target_name is None else plain(model.target_name, 24)
-    if model.schema.roles.exposure is not None:
-        target += f" per {plain(model.schema.roles.exposure, 16)}"
-    return f"log of {target}" if model.family.link == "log" else target
-
-
-def remainder_note(model: AdditiveModel) -> str:
-    if model.estimate.remainder is None:
-        return "The effects are the whole model: it has no remainder."
-    share = model.estimate.remainder_share
-    return f"Not shown: the remainder, {share:.1%} of the score's variance."
+    """A user's text, ready to be drawn."""
+    return literal(labels.short(text, longest))
 
 
 def score_colours(n_scores: int) -> list[ColorType]:
     if n_scores == 1:
         return [MAIN]
-    if n_scores <= 10:
+    if n_scores <= MOST_COLOURS:
         return [colormaps["tab10"](k) for k in range(n_scores)]
     return [colormaps["turbo"](k / (n_scores - 1)) for k in range(n_scores)]
+
+
+def leading_scores(model: AdditiveModel) -> np.ndarray:
+    """As many scores as colours can tell apart: the classes likeliest for an average row."""
+    return np.sort(np.argsort(-model.estimate.tables.intercept, kind="stable")[:MOST_COLOURS])
+
+
+def add_legend(
+    owner: Axes | Figure,
+    model: AdditiveModel,
+    scores: np.ndarray,
+    place: Literal["best", "outside right upper"] = "best",
+) -> None:
+    """Name the classes whose scores are drawn, if there are several."""
+    if 1 < len(scores) <= _MOST_LEGEND_ENTRIES:
+        lines = [Line2D([], [], color=colour) for colour in score_colours(len(scores))]
+        names = [" " + literal(labels.class_label(model, k, 20)) for k in scores]
+        title = f"{len(scores)} of {model.family.n_scores} classes"
+        is_cut = len(scores) < model.family.n_scores
+        look = {"fontsize": 8, "title_fontsize": 8, "frameon": False}
+        owner.legend(lines, names, loc=place, title=title if is_cut else None, **look)
 
 
 def tidy(ax: Axes) -> None:

@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+import pandas as pd
+
 from glassformer.cli.console import say, show_rows
+from glassformer.data.messages import counted
 from glassformer.data.schema import Feature, Schema
+from glassformer.present.labels import p_value
 
 _HEADINGS = {
     "number": "numbers",
@@ -28,13 +32,27 @@ def describe_schema(schema: Schema, dropped: Sequence[str]) -> None:
 
 def describe_model(model: Any) -> None:
     say()
-    say("Validation scores", "bold")
-    show_rows(model.validation_scores_.items())
-    terms = model.summary()["importance"].drop("remainder", errors="ignore")
-    say("Leading terms, by importance", "bold")
-    show_rows(terms.nlargest(_LEADING_TERMS).items())
+    if model.validation_scores_:
+        say("Validation scores", "bold")
+        show_rows(model.validation_scores_.items())
+    _describe_terms(model.summary(), len(model.schema_.features))
     say(f"Remainder: {model.remainder_share_:.1%} of the score's variance")
+    if (lost := model.accuracy_lost_) is not None:
+        change = "raised" if lost >= 0 else "lowered"
+        say(f"Dropping the remainder {change} the held-out deviance by {abs(lost):.1%}")
     say()
+
+
+def _describe_terms(terms: pd.DataFrame, n_features: int) -> None:
+    leading = terms.iloc[:_LEADING_TERMS]
+    say("Leading terms, by importance", "bold")
+    show_rows(
+        (name, importance, "" if note else p_value(p))
+        for name, importance, p, note in leading[["importance", "p_value", "note"]].itertuples()
+    )
+    for note in filter(None, leading["note"].unique()):
+        say(f"  No p-value: {note}")
+    say(f"Terms: {counted(n_features, 'feature')} and {counted(len(terms) - n_features, 'pair')}")
 
 
 def _entry(feature: Feature) -> str:

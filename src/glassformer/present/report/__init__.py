@@ -1,0 +1,1 @@
+"""A fitted model as one HTML page. The modules build plain data, which templates render."""

@@ -1,0 +1,40 @@
+from pathlib import Path
+
+import pytest
+
+import glassformer
+
+
+def test_fit_writes_a_report_that_names_what_was_dropped(fit, homes):
+    fit(homes.assign(spare=1), "--target price --drop spare --report r.html")
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert "Model of price" in page and "<b>spare</b>" in page
+
+
+def test_data_adds_test_scores_if_it_holds_the_target(run, fit, homes):
+    fit(homes)
+    homes[:50].to_csv("test.csv", index=False)
+    run("report m.glass --out r.html --data test.csv --sample-weight size")
+    test = homes[:50]
+    scores = glassformer.load("m.glass").evaluate(test, test["price"], test["size"])
+    assert f"<b>{scores['rmse'].iloc[0]:#.4g}</b>" in Path("r.html").read_text(encoding="utf-8")
+
+    homes.drop(columns="price").to_csv("new.csv", index=False)
+    assert "no test scores" in run("report m.glass --out r.html --data new.csv").err
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert "Example rows" in page and "Calibration" not in page
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--out m.glass", "also an input"),
+        ("--out no/r.html", "does not exist"),
+        ("--out r.html --target price", "--data"),
+        ("--out r.html --data data.csv --target cost", "no column 'cost'"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_no_page(refuse, fit, homes, flags, cause):
+    fit(homes)
+    assert cause in refuse(f"report m.glass {flags}")
+    assert not list(Path().glob("*.html"))
