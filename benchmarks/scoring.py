@@ -1,6 +1,6 @@
 """Time a tables-only model: `predict` against an EBM with as many terms, and its SQL in DuckDB.
 
-    python benchmarks/scoring.py [--rows 100000] [--repeats 3]
+    python benchmarks/scoring.py [--rows 100000] [--repeats 10]
 
 Everything runs on one thread. It fails if `predict` is not 2 times as fast as the EBM's, if the
 query takes over 10 seconds for each 100,000 rows, or if the query and `predict` disagree.
@@ -9,7 +9,9 @@ query takes over 10 seconds for each 100,000 rows, or if the query and `predict`
 import argparse
 import sys
 import time
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import duckdb
@@ -52,31 +54,35 @@ def fit_both() -> tuple[Any, Any]:
     # An EBM's time to predict depends on its terms and bins, and not on how long it was boosted.
     brief = {"max_rounds": 5, "smoothing_rounds": 0, "interaction_smoothing_rounds": 0}
     ebm = ExplainableBoostingRegressor(interactions=pairs, outer_bags=1, n_jobs=1, **brief)
+    warnings.filterwarnings("ignore", "Missing values detected")
     return ours, ebm.fit(X, y)
 
 
-def fastest(work: Callable[[], Any], repeats: int) -> tuple[Seconds, Any]:
-    times = []
-    for _ in range(repeats):
-        wall, cpu = time.perf_counter(), time.process_time()
-        result = work()
-        times.append(Seconds(time.perf_counter() - wall, time.process_time() - cpu))
-    return min(times), result
+def timed(work: Callable[[], Any]) -> tuple[Seconds, Any]:
+    wall, cpu = time.perf_counter(), time.process_time()
+    result = work()
+    return Seconds(time.perf_counter() - wall, time.process_time() - cpu), result
 
 
-def time_query(model: Any, X: pd.DataFrame, repeats: int) -> tuple[Seconds, np.ndarray]:
-    """From the query's text to every column of its result, planning included."""
+def time_predict(models: Sequence[Any], X: pd.DataFrame, repeats: int) -> list[Seconds]:
+    """The best time of each. They take turns, so that a busy spell slows them alike."""
+    rounds = [[timed(partial(model.predict, X))[0] for model in models] for _ in range(repeats)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def time_query(model: Any, X: pd.DataFrame) -> tuple[Seconds, np.ndarray]:
+    """One run, from the query's text to every column of its result, planning included."""
     query = model.to_sql("duckdb", "data")
     with duckdb.connect(config={"threads": 1}) as connection:
         connection.from_df(X).create("data")
-        seconds, result = fastest(lambda: connection.sql(query).to_arrow_table(), repeats)
+        seconds, result = timed(lambda: connection.sql(query).to_arrow_table())
     return seconds, result["prediction"].to_numpy()
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=10)
     options = parser.parse_args()
 
     ours, ebm = fit_both()
@@ -84,9 +90,9 @@ def main() -> int:
     print(
         f"{options.rows:,} rows; {len(ours.summary())} terms, and {len(ebm.term_names_)} in the EBM"
     )
-    own, predictions = fastest(lambda: ours.predict(X), options.repeats)
-    peer, _ = fastest(lambda: ebm.predict(X), options.repeats)
-    sql, from_sql = time_query(ours, X, options.repeats)
+    own, peer = time_predict([ours, ebm], X, options.repeats)
+    sql, from_sql = time_query(ours, X)
+    predictions = ours.predict(X)
     gap = np.abs(from_sql - predictions).max() / predictions.std()
     print(f"predict  {own}\nEBM      {peer}\nDuckDB   {sql}")
     print(f"speed-up {peer.wall / own.wall:.2f} ({peer.cpu / own.cpu:.2f} in CPU time)")

@@ -68,7 +68,7 @@ class Cells:
         # Past the table's end the fraction is zero, so what is read there does not matter.
         values = table.take(cell, axis=0, mode="clip")
         if self.second[1].any():
-            rise = np.diff(table, axis=0).take(cell, axis=0, mode="clip")
+            rise = (table[1:] - table[:-1]).take(cell, axis=0, mode="clip")
             rise *= self.second[1][:, None]
             values += rise
         return values

@@ -1,15 +1,15 @@
 """The tables of an additive model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from glassformer.additive.cells import Cells, Place
-from glassformer.data.axes import Axis
-from glassformer.data.binning import BinnedRows, bin_rows
+from glassformer.data.axes import Axis, Entries
+from glassformer.data.binning import BinnedRows, interpolate
 
-_CHUNK_ROWS = 16_384
+_CHUNK_ROWS = 25_000  # few enough for the temporary arrays to stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,7 @@ class Main:
 
     def at(self, column: np.ndarray) -> np.ndarray:
         """(rows, scores)"""
-        return bin_rows(column[:, None], [self.axis]).look_up(0, self.values)
+        return interpolate(self.values, *self.axis.locate(np.asarray(column, dtype=float)))
 
     def on(self, finer: Axis) -> np.ndarray:
         """The same function's values on an axis that has these knots and more."""
@@ -47,13 +47,21 @@ class Pair:
         """(cells, scores)"""
         return self.values.reshape(-1, self.values.shape[2])
 
-    def cells(self, values: np.ndarray, places: dict[tuple, Place] | None = None) -> Cells:
-        """Place (rows, features) values. `places` keeps that work for pairs on the same axes."""
+    def cells(
+        self,
+        values: np.ndarray,
+        places: dict[tuple, Place] | None = None,
+        on_mains: Mapping[int, Entries] | None = None,
+    ) -> Cells:
+        """Place (rows, features) values.
+
+        `places` keeps that work for pairs on the same axes, and `on_mains` makes it quicker.
+        """
         places = {} if places is None else places
         keys = [(j, axis.knots.tobytes()) for j, axis in zip(self.features, self.axes, strict=True)]
         for key, axis in zip(keys, self.axes, strict=True):
             if key not in places:
-                places[key] = axis.locate(values[:, key[0]])
+                places[key] = axis.locate(values[:, key[0]], (on_mains or {}).get(key[0]))
         return Cells(places[keys[0]], places[keys[1]], (self.axes[0].size, self.axes[1].size))
 
 
@@ -103,11 +111,15 @@ class Tables:
 
     def term_scores(self, values: np.ndarray) -> Iterator[np.ndarray]:
         """Each term's (rows, scores) value."""
-        for main, column in zip(self.mains, values.T, strict=True):
-            yield main.at(column)
+        paired, on_mains = {j for pair in self.pairs for j in pair.features}, {}
+        for j, (main, column) in enumerate(zip(self.mains, values.T, strict=True)):
+            entry, fraction = main.axis.locate(np.asarray(column, dtype=float))
+            if j in paired:
+                on_mains[j] = main.axis, entry
+            yield interpolate(main.values, entry, fraction)
         places: dict[tuple, Place] = {}
         for pair in self.pairs:
-            yield pair.cells(values, places).look_up(pair.flat)
+            yield pair.cells(values, places, on_mains).look_up(pair.flat)
 
     def score(self, values: np.ndarray) -> np.ndarray:
         score = np.tile(self.intercept, (len(values), 1))

@@ -1,10 +1,12 @@
 """The entries of one feature's table."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-_GRID_CELLS = 4096
+_GRID_CELLS = 2**14
+_FEWEST_FOR_GRID = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +39,16 @@ class Axis:
     def size(self) -> int:
         return self.missing + 2
 
-    def locate(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each value's entry, and the fraction of the way from it to the next entry."""
-        missing = np.isnan(values)
+    def locate(
+        self, values: np.ndarray, finer: "Entries | None" = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each value's entry, and the fraction of the way from it to the next entry.
+
+        The values' entries on a `finer` axis of the same feature spare a search.
+        """
+        missing = np.isnan(values).nonzero()
         if len(self.knots):
-            entry, fraction = self._locate_between_knots(values)
+            entry, fraction = self._locate_between_knots(values, finer)
         else:
             known = (values >= 0) & (values < self.n_levels)
             entry = np.where(known, values, self.unseen).astype(np.intp)
@@ -52,39 +59,68 @@ class Axis:
         entry[missing], fraction[missing] = self.missing, 0.0
         return entry, fraction
 
-    def _locate_between_knots(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _locate_between_knots(
+        self, values: np.ndarray, finer: "Entries | None"
+    ) -> tuple[np.ndarray, np.ndarray]:
         inside = values.clip(self.knots[0], self.knots[-1])
-        entry = _count_reached(self.knots, inside)
+        if finer is not None and finer[0]._has_knots(self.knots):
+            by_entry = self.knots[1:].searchsorted(finer[0].knots, side="right")
+            entry = by_entry.take(finer[1], mode="clip")
+        else:
+            entry = self._count_reached(inside)
         if self.steps:
             return entry, np.zeros(len(values))
-        # Halves, because the gap between two finite numbers can overflow.
+        halves, gaps = self._halves_and_gaps
+        inside *= 0.5
+        inside -= halves.take(entry, mode="clip")
+        inside /= gaps.take(entry, mode="clip")
+        return entry, inside
+
+    def _has_knots(self, knots: np.ndarray) -> bool:
+        return bool((self.knots.take(self.knots.searchsorted(knots), mode="clip") == knots).all())
+
+    @cached_property
+    def _halves_and_gaps(self) -> tuple[np.ndarray, np.ndarray]:
+        """Halves, because the gap between two finite numbers can overflow."""
         halves = self.knots / 2
         gaps = np.concatenate([halves[1:] - halves[:-1], [1.0]])
         gaps[gaps == 0] = 1.0
-        inside *= 0.5
-        inside -= halves.take(entry)
-        inside /= gaps.take(entry)
-        return entry, inside
+        return halves, gaps
+
+    def _count_reached(self, values: np.ndarray) -> np.ndarray:
+        """How many knots after the first each value reaches. They lie between the ends, or are NaN.
+
+        A search is slow on many rows, so an even grid answers for each cell that holds no knot.
+        """
+        if len(values) < _FEWEST_FOR_GRID or not 1e-300 < self._span < np.inf:
+            return self.knots[1:].searchsorted(values, side="right")
+        count = self._count_by_cell.take(self._cell_of(values), mode="clip")
+        unsure, count = (count < 0).nonzero(), count.astype(np.intp)
+        count[unsure] = self.knots[1:].searchsorted(values[unsure], side="right")
+        return count
+
+    @cached_property
+    def _span(self) -> float:
+        return float(self.knots[-1]) - float(self.knots[0])
+
+    @cached_property
+    def _count_by_cell(self) -> np.ndarray:
+        """It is -1 in a cell that holds a knot."""
+        knot_cells = self._cell_of(self.knots[1:])
+        counts = np.arange(len(self.knots), dtype=np.min_scalar_type(-len(self.knots)))
+        by_cell = counts.repeat(np.diff(knot_cells, prepend=0, append=_GRID_CELLS + 1))
+        by_cell[knot_cells] = -1
+        return by_cell
+
+    def _cell_of(self, numbers: np.ndarray) -> np.ndarray:
+        places = np.subtract(numbers, self.knots[0], dtype=float)
+        places *= _GRID_CELLS / self._span
+        # Adding 2**52 leaves the nearest whole number in the low bits, quicker than a cast does.
+        places += 2.0**52
+        cells = places.view(np.int64)
+        cells &= 2 * _GRID_CELLS - 1
+        return cells
 
 
-def _count_reached(knots: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """How many knots after the first each value reaches. Values lie between the ends, or are NaN.
-
-    A search is slow on many rows, so an even grid answers for each cell that holds no knot.
-    """
-    span = float(knots[-1]) - float(knots[0])
-    if len(values) < _GRID_CELLS or not 1e-300 < span < np.inf:
-        return knots[1:].searchsorted(values, side="right")
-
-    def cell_of(numbers: np.ndarray) -> np.ndarray:
-        places = numbers - knots[0]
-        places *= _GRID_CELLS / span
-        return np.fmax(places, 0, out=places).astype(np.intp)
-
-    knot_cells = cell_of(knots[1:])
-    by_cell = knot_cells.searchsorted(np.arange(_GRID_CELLS + 1))
-    by_cell[knot_cells] = -1
-    count = by_cell.take(cell_of(values))
-    unsure = np.flatnonzero(count < 0)
-    count[unsure] = knots[1:].searchsorted(values[unsure], side="right")
-    return count
+Entries = tuple[Axis, np.ndarray]
+"""An axis, and some rows' entries on it."""

@@ -48,8 +48,7 @@ class BinnedRows:
 
     def look_up(self, feature: int, table: np.ndarray) -> np.ndarray:
         """The value of an (entries, scores) table at every row: (rows, scores)."""
-        entry, fraction = self.entry[:, feature], self.fraction[:, feature, None]
-        return table[entry] * (1 - fraction) + table.take(entry + 1, axis=0, mode="clip") * fraction
+        return interpolate(table, self.entry[:, feature], self.fraction[:, feature])
 
     def totals(self, feature: int, amounts: np.ndarray) -> np.ndarray:
         """Share each row's amount between its two entries, and add up by entry."""
@@ -63,6 +62,16 @@ class BinnedRows:
         """How many rows, or how much of their amounts, lie nearest to each entry."""
         nearest = self.entry[:, feature] + (self.fraction[:, feature] > 0.5)
         return np.bincount(nearest, amounts, self.axes[feature].size)
+
+
+def interpolate(table: np.ndarray, entry: np.ndarray, fraction: np.ndarray) -> np.ndarray:
+    """(rows, scores) from an (entries, scores) table, each row between its entry and the next."""
+    table, fraction = np.asarray(table, dtype=float), fraction[:, None]
+    values, following = (each.take(entry, axis=0, mode="clip") for each in (table, table[1:]))
+    values *= 1 - fraction
+    following *= fraction
+    values += following
+    return values
 
 
 def bin_rows(values: np.ndarray, axes: Sequence[Axis]) -> BinnedRows:
