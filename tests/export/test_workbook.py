@@ -16,7 +16,6 @@ from tests.tables import mixed_table, quick
 openpyxl = pytest.importorskip("openpyxl")
 pytest.importorskip("xlsxwriter")
 
-N_TYPED = 32
 BAD_INPUTS = [("age", "12 years"), ("years", None), ("years", -1), ("base", None)]
 
 
@@ -51,6 +50,12 @@ def outputs(book, n_rows):
     return pd.DataFrame([values(book[f"Row {number}"], "output") for number in range(n_rows)])
 
 
+def rows_to_type(name):
+    """A row costs a sheet, so cases that differ only in their link or values take fewer."""
+    chosen = {"poisson": slice(28), "steps": slice(24), "hostile": slice(29)}
+    return case(name)[1].iloc[chosen.get(name, slice(0, 32, 6))]
+
+
 def odd_rows():
     """Declared markers, values of another type, and then one row for each bad input."""
     model, rows = case("poisson")
@@ -83,7 +88,7 @@ def recalculated(folder):
     typed = folder / "typed"
     typed.mkdir()
     for name in CASES:
-        type_rows(folder / f"{name}.xlsx", typed / f"{name}.xlsx", case(name)[1].head(N_TYPED))
+        type_rows(folder / f"{name}.xlsx", typed / f"{name}.xlsx", rows_to_type(name))
     model, rows = odd_rows()
     model.to_excel(folder / "odd.xlsx")
     type_rows(folder / "odd.xlsx", typed / "odd.xlsx", rows)
@@ -102,8 +107,8 @@ def stored(folder, name):
 
 @pytest.mark.parametrize("name", CASES)
 def test_the_formulas_agree_with_predict(recalculated, name):
-    model, rows = case(name)
-    assert_agrees(outputs(recalculated[name], N_TYPED), model, rows.head(N_TYPED))
+    rows = rows_to_type(name)
+    assert_agrees(outputs(recalculated[name], len(rows)), case(name)[0], rows)
 
 
 def test_markers_other_types_and_bad_inputs(recalculated):

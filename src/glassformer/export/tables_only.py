@@ -19,7 +19,7 @@ def require_tables_only(model: AdditiveModel, destination: str) -> None:
 
 
 def output_names(model: AdditiveModel) -> list[str]:
-    classes = [] if model.classes is None else model.classes
+    classes = [] if model.classes is None else list(model.classes)
     return ["prediction", *(f"probability_{label}" for label in classes)]
 
 

@@ -31,8 +31,8 @@ def _columns(model: AdditiveModel, position: int) -> dict[str, tuple[np.ndarray,
     """Each column's values, in the shape of the term's, and its style."""
     estimate = model.estimate
     effect, band = estimate.tables.terms[position].values, estimate.uncertainty(position).band
-    half_width = np.nan if band is None else band.half_width(effect)
-    effects = {"effect": effect, "lower": effect - half_width, "upper": effect + half_width}
+    lower, upper = (np.nan * effect,) * 2 if band is None else band.limits(effect)
+    effects = {"effect": effect, "lower": lower, "upper": upper}
     if ratio := _RATIOS.get(model.family.link):
         with np.errstate(over="ignore"):
             ratios = [np.exp(values) for values in effects.values()]
