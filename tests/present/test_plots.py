@@ -114,6 +114,17 @@ def test_the_bands_are_those_of_the_table(binary):
     assert_allclose(bars[..., 1], levels[["lower", "upper"]])
 
 
+def test_every_step_is_visible_with_its_band():
+    X, y = mixed_table(200)
+    knots = {"curve": [-1, 0, 1], "noise": [0.5]}
+    model = quick("gamformer", shape="steps", knots=knots, pairs=0).fit(X, y)
+    figure, last = model.plot("curve"), model.effect("curve").iloc[-1]
+    x, height = figure.axes[0].lines[1].get_xydata()[-1]
+    assert x > last.name and height == last["effect"]
+    assert [x, last["upper"]] in bands(figure)[0].get_paths()[0].vertices.tolist()
+    assert "under 0.5 | " in words(model.plot("noise"))
+
+
 def test_an_edited_term_has_no_band(binary):
     model, _ = binary
     edited = model.edit("curve", model.effect("curve")["effect"] / 2)

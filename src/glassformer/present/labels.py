@@ -15,7 +15,7 @@ def short(text: object, longest: int = 40) -> str:
 
 
 def number(value: float, digits: int = 4) -> str:
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:.{digits}g}"
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:z.{digits}g}"
 
 
 def signed(value: float) -> str:

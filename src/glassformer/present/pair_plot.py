@@ -39,15 +39,14 @@ class _Side:
     ends: tuple[float, float]
 
     @classmethod
-    def of(cls, ruler: Ruler, axis: Axis) -> "_Side":
+    def of(cls, ruler: Ruler) -> "_Side":
         n_points = len(ruler.points)
         if not ruler.is_scale:
             return cls(ruler, ruler.points, np.zeros(n_points), (-0.5, n_points - 0.5))
         x, spacing = ruler.x, ruler.spacing
-        # The last step, like each point, needs some width of its own.
-        ends = x[0], x[-1] + spacing * (n_points + 0.5 if n_points or axis.steps else 0)
+        ends = x[0], ruler.places[-1] + spacing / 2 if n_points else ruler.end
         centres = np.linspace(*ends, 2 * _PIXELS + 1)[1::2]
-        entry, fraction = Axis(x, steps=axis.steps).locate(centres)
+        entry, fraction = Axis(x, steps=ruler.steps).locate(centres)
         entry += ruler.knots.start
         for point, place in zip(ruler.points, ruler.places, strict=True):
             entry[centres > place - spacing / 2] = point
@@ -71,7 +70,7 @@ class HeatMap:
         pair = model.estimate.tables.pairs[position - len(model.schema.features)]
         rows = model.estimate.profiles[position].rows
         sides = [
-            _Side.of(Ruler.of(model.schema.features[j], axis, rows.sum(axis=1 - k)), axis)
+            _Side.of(Ruler.of(model.schema.features[j], axis, rows.sum(axis=1 - k)))
             for k, (j, axis) in enumerate(zip(pair.features, pair.axes, strict=True))
         ]
         swapped = _is_map(sides[1], sides[0]) or (swapped and not _is_map(*sides))

@@ -13,7 +13,7 @@ from glassformer.data.schema import Feature
 from glassformer.present import labels, style
 from glassformer.present.values import shown_entries
 
-_MOST_LEVELS, _LETTERS_ACROSS = 20, 44
+_MOST_LEVELS, _LETTERS_ACROSS = 20, 42
 _SECONDS_A_DAY = 86_400
 _LARGEST_DRAWN = 1e150
 _APART = 0.15
@@ -34,7 +34,8 @@ class Ruler:
     points: np.ndarray
     places: np.ndarray
     point_values: np.ndarray
-    note: str = ""
+    note: str
+    steps: bool
 
     @classmethod
     def of(cls, feature: Feature, axis: Axis, rows: np.ndarray) -> "Ruler":
@@ -47,12 +48,13 @@ class Ruler:
             commonest = np.argsort(-rows[entries], kind="stable")[:_MOST_LEVELS]
             shown = np.union1d(commonest, entries[np.isnan(inner)])
             note = "" if len(shown) == len(entries) else f" ({len(shown)} of {len(entries)} levels)"
-            return cls(feature, slice(0), x[:0], shown, np.arange(len(shown)), inner[shown], note)
+            places, steps = np.arange(len(shown)), axis.steps and n_knots > 1
+            return cls(feature, slice(0), x[:0], shown, places, inner[shown], note, steps)
         kept = _without_long_tails(x, rows[:n_knots])
         x, points = x[kept], entries[n_knots:]
         places = x[-1] + (x[-1] - x[0]) * _APART * np.arange(1, len(points) + 1)
         note = (" (days)" if feature.kind == "duration" else "") + _tail_note(feature, axis, kept)
-        return cls(feature, kept, x, points, places, inner[points], note)
+        return cls(feature, kept, x, points, places, inner[points], note, axis.steps)
 
     @property
     def is_scale(self) -> bool:
@@ -63,12 +65,19 @@ class Ruler:
         """The distance from one point to the next."""
         return _APART * (self.x[-1] - self.x[0]) if self.is_scale else 1.0
 
+    @property
+    def end(self) -> float:
+        """Where a scale stops. The last step needs some width of its own."""
+        return self.x[-1] + self.steps * self.spacing / 2
+
     def title(self, longest: int = 40) -> str:
         return style.plain(self.feature.name, longest) + self.note
 
     def mark(self, side: Side, longest: int = 28, letters: int = _LETTERS_ACROSS) -> None:
         """Put ticks on a side that has room for so many letters."""
         names = [labels.value_label(self.feature, value, longest) for value in self.point_values]
+        if self.steps and not self.is_scale:
+            names[:2] = [f"under {names[1]}", f"from {names[1]}"]
         is_across = side.axis_name == "x"  # type: ignore[attr-defined]
         if self.is_scale:
             self._mark_scale(side)

@@ -64,7 +64,7 @@ def _plot_leading(model: AdditiveModel) -> Figure:
 
 
 def _footnote(model: AdditiveModel, shapes: list[Shape]) -> str:
-    has_bands = any(shape.half_width is not None for shape in shapes)
+    has_bands = any(shape.limits is not None for shape in shapes)
     key = "Shading is the 95% band. " * has_bands + "Grey shows where the training rows lie."
     if n_pairs := len(model.estimate.tables.pairs):
         key += f" The model also has {counted(n_pairs, 'pair')}."

@@ -74,7 +74,7 @@ def term_cards(model: AdditiveModel, lines: list[TermLine]) -> Cards:
         {line.position for line in mains + pairs},
         _class_key(model, scores),
         model.family.n_scores,
-        any(shape.half_width is not None for shape in shapes),
+        any(shape.limits is not None for shape in shapes),
     )
 
 
@@ -93,7 +93,7 @@ def before_and_after(model: AdditiveModel, edit: Edit) -> Picture:
     if edit.position < len(model.schema.features):
         scores = style.leading_scores(model)
         shape, before = Shape.of(model, edit.position, scores), edit.before[:, scores]
-        return _shape(replace(shape, values=edit.after[:, scores], half_width=None, before=before))
+        return _shape(replace(shape, values=edit.after[:, scores], limits=None, before=before))
     k = int(np.abs(edit.after - edit.before).max(axis=(0, 1)).argmax())
     of_class = f" ({labels.class_label(model, k, 12)})" if model.family.n_scores > 1 else ""
     panels = [(f"before{of_class}", edit.before[..., k]), (f"after{of_class}", edit.after[..., k])]
