@@ -45,7 +45,7 @@ def test_correlated_features_get_their_own_effects_and_not_the_marginal_ones():
     rng = np.random.default_rng(0)
     values = rng.uniform(size=(2000, 2)) * 0.5 + rng.uniform(size=(2000, 1))
     tables, share = projected(values, 3 * values[:, 0] + 1)
-    first, second = tables.terms(values)
+    first, second = tables.term_scores(values)
     assert_allclose(first[:, 0], 3 * (values[:, 0] - values[:, 0].mean()), atol=0.01)
     assert np.abs(second).max() < 0.01
     assert share < 1e-4

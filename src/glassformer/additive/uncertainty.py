@@ -11,8 +11,8 @@ Z_95 = 1.959963984540054
 class Band:
     """Where the real targets put a term, and how precisely.
 
-    The model's own table is another estimate of the same effect. Its error is judged by the
-    reference's variance plus the squared gap between the two, so a band always holds the table.
+    The model's own table is another estimate of the same effect. A band is the reference's, and
+    stretches to hold the table, with one standard error to spare, wherever the two disagree.
     """
 
     reference: np.ndarray
@@ -22,18 +22,28 @@ class Band:
     unit: float
     """The spread is in squares of this, so that huge or tiny targets cannot overflow it."""
 
-    def half_width(self, values: np.ndarray, contrast: np.ndarray | None = None) -> np.ndarray:
-        """Half the 95% band around a term's values, in their shape.
+    def limits(
+        self, values: np.ndarray, contrast: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The lower and upper 95% limits for a term's values, in their shape.
 
         `contrast` holds a main's (entries,) weights of the point that each entry is compared with.
         """
-        gap = values.reshape(self.reference.shape) - self.reference
+        reference = self.reference.reshape(values.shape)
         variance = self.spread if self.spread.ndim == 2 else np.einsum("kee->ek", self.spread)
         if contrast is not None:
             shared = self.spread @ contrast
             variance = variance - 2 * shared.T + shared @ contrast
-            gap = gap - contrast @ gap
-        return Z_95 * np.hypot(self.unit * np.sqrt(variance.clip(min=0)), gap).reshape(values.shape)
+            values, reference = values - contrast @ values, reference - contrast @ reference
+        error = self.unit * np.sqrt(variance.clip(min=0)).reshape(values.shape)
+        return (
+            np.minimum(reference - Z_95 * error, values - error),
+            np.maximum(reference + Z_95 * error, values + error),
+        )
+
+    def half_width(self, values: np.ndarray) -> np.ndarray:
+        lower, upper = self.limits(values)
+        return (upper - lower) / 2
 
 
 @dataclass(frozen=True, eq=False)

@@ -127,9 +127,6 @@ class AdditiveEstimator(Changing, Exporting, BaseEstimator, metaclass=ABCMeta):
         )
         return schema, rows.sample(schema.features, values, roles), family, classes
 
-    def _read_sample(self, X: Any, y: Any, sample_weight: Any) -> tuple[Sample, Family]:
-        return self._read(X, y, sample_weight)[1:3]
-
     def _fit_model(
         self, schema: Schema, sample: Sample, family: Family, structure: Structure, report: Report
     ) -> AdditiveModel:

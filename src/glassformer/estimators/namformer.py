@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from glassformer.namformer.ensemble import NetworkRemainder
 
 # Attention costs the square of the tokens. Further features keep their mains, and get no token.
-_MOST_TOKENS = 64
+MOST_TOKENS = 64
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -77,7 +77,7 @@ class _NAMformer(AdditiveEstimator):
 
         running = self._rng(), find_device(self.device), self.n_jobs, report
         method = NAMformer(family, *self._settings(), self.n_bags, self.identify, *running)
-        return fit_with(method, sample, family, structure, _MOST_TOKENS)
+        return fit_with(method, sample, family, structure, MOST_TOKENS)
 
     def _keeps_remainder(self) -> bool:
         return self.remainder

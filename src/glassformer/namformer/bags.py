@@ -53,7 +53,7 @@ def fit_bags(
         (sample, objective, split, settings, int(rng.integers(2**63)), device, k)
         for k, split in enumerate(splits)
     ]
-    n_workers = _count_workers(n_jobs, sample, len(jobs), device)
+    n_workers = count_workers(n_jobs, sample, len(jobs), device)
     if n_workers == 1:
         return [fit_bag(*job, _reporter(report, job[-1], len(jobs), settings[1])) for job in jobs]
     bags: list[Bag] = []
@@ -89,7 +89,7 @@ def fit_bag(
         return Bag(network, split, network.score(rows))
 
 
-def _count_workers(n_jobs: int | None, sample: Sample, n_bags: int, device: torch.device) -> int:
+def count_workers(n_jobs: int | None, sample: Sample, n_bags: int, device: torch.device) -> int:
     backend, configured = joblib.parallel.get_active_backend()
     if not isinstance(backend, joblib.parallel.LokyBackend):
         return n_jobs or configured or -1

@@ -26,8 +26,8 @@ def effect_frame(
     if scale == "ratio" and model.family.link == "identity":
         raise InputError('A Gaussian model\'s effects add up, so they have no `scale="ratio"`.')
     position, swapped = find_term(model, name)
-    effect, half_width = _effect_and_half_width(model, position, reference, kind)
-    columns = {"effect": effect, "lower": effect - half_width, "upper": effect + half_width}
+    effect, lower, upper = _effect_and_limits(model, position, reference, kind)
+    columns = {"effect": effect, "lower": lower, "upper": upper}
     if scale == "ratio":
         with np.errstate(over="ignore"):
             columns = {column: np.exp(values) for column, values in columns.items()}
@@ -56,9 +56,9 @@ def effect_index(model: AdditiveModel, position: int, swapped: bool) -> tuple[pd
     return levels[0] if len(levels) == 1 else pd.MultiIndex.from_product(levels), cells.ravel()
 
 
-def _effect_and_half_width(
+def _effect_and_limits(
     model: AdditiveModel, position: int, reference: Any, kind: str
-) -> tuple[np.ndarray, np.ndarray | float]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     term, band = model.estimate.tables.terms[position], model.estimate.uncertainty(position).band
     values, marginal, contrast = term.values, model.estimate.profiles[position].marginal, None
     if not isinstance(term, Main):
@@ -68,8 +68,8 @@ def _effect_and_half_width(
         contrast = _reference_weights(model.schema.features[position], term.axis, reference)
     if kind == "marginal" and marginal is not None:
         values, band = marginal, None
-    half_width = np.nan if band is None else band.half_width(values, contrast)
-    return values if contrast is None else values - contrast @ values, half_width
+    lower, upper = (np.nan * values,) * 2 if band is None else band.limits(values, contrast)
+    return values if contrast is None else values - contrast @ values, lower, upper
 
 
 def _reference_weights(feature: Feature, axis: Axis, reference: Any) -> np.ndarray:

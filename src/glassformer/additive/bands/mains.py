@@ -1,13 +1,13 @@
 """Bands and p-values for all mains, from one sandwich, so that each allows for the others."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import linalg
 
 from glassformer.additive.bands.reference import Reference
 from glassformer.additive.bands.sandwich import Columns, Reader, Sandwich
-from glassformer.additive.bands.significance import p_value
+from glassformer.additive.bands.significance import p_values
 from glassformer.additive.bands.validity import CONSTANT, Limits, verdict
 from glassformer.additive.modes import find_modes
 from glassformer.additive.terms import centre
@@ -16,30 +16,13 @@ from glassformer.data.binning import BinnedRows, bin_rows
 from glassformer.data.knots import quantile_axes
 from glassformer.data.sample import Sample
 
-_LEAST_INFORMATION = 0.1
 _PROBE_KNOTS, _CURVE_PROBES, _LEVEL_PROBES = 20, 8, 24
 # The noise at a level is too uncertain for it to count fully until it has about this many rows.
 _ROWS_FOR_A_LEVEL = 20
 
 
-@dataclass(frozen=True, eq=False)
-class Directions:
-    """A main's prior, best informed first."""
-
-    columns: Columns
-    coefficients: np.ndarray
-    """The reference's, as (directions, free scores)."""
-
-    def leading(self, count: int) -> Columns:
-        """Those that enter the sandwich. The rows say too little about the rest to matter."""
-        columns = self.columns
-        count = min(count, max(np.count_nonzero(columns.information > _LEAST_INFORMATION), 1))
-        return replace(
-            columns, shapes=columns.shapes[:, :count], information=columns.information[:count]
-        )
-
-
-def main_directions(reference: Reference) -> list[Directions]:
+def main_directions(reference: Reference) -> list[Columns]:
+    """Each main's prior, as directions with the best informed first."""
     system, found = reference.system, {}
     matrices = zip(system.curvatures, system.smoother.precisions, strict=True)
     for block, (curvatures, precisions) in zip(system.basis.blocks, matrices, strict=True):
@@ -49,44 +32,36 @@ def main_directions(reference: Reference) -> list[Directions]:
 
 
 def assess_mains(
-    reference: Reference, directions: list[Directions], sample: Sample, limits: Limits
+    reference: Reference, directions: list[Columns], sample: Sample, limits: Limits
 ) -> tuple[list[Uncertainty], float]:
     """An uncertainty for each main, and the degrees of freedom that the residuals have left."""
     probes, emphases = _probes(sample, reference.residuals.objective.weight)
-    count = _most_each([each.leading(10**6) for each in directions] + probes, limits.columns)
-    terms = [each.leading(count) for each in directions]
+    count = _most_each([each.leading() for each in directions] + probes, limits.columns)
     probes = [replace(probe, shapes=probe.shapes[:, :count]) for probe in probes]
-    sandwich = Sandwich(terms, probes, reference.residuals)
+    sandwich = Sandwich([each.leading(count) for each in directions], probes, reference.residuals)
     freedom = limits.residual_freedom(reference.spare_rows, sandwich.freedom)
-
+    tables = [main.values / reference.residuals.objective.scale for main in reference.tables.mains]
+    chances = p_values(sandwich, tables, [emphasis[:count] for emphasis in emphases], freedom)
     found = []
-    for j, (term, whole, emphasis) in enumerate(zip(terms, directions, emphases, strict=True)):
-        band = _band(reference, j, whole.columns, sandwich.covariance(j), limits.widening(freedom))
-        if not len(emphasis) or not whole.columns.shapes.any():
-            found.append(Uncertainty(band, note=CONSTANT))
-            continue
-        coefficients = whole.coefficients[: term.shapes.shape[1]]
-        found.append(
-            verdict(band, p_value(sandwich, j, j, coefficients, emphasis[:count], freedom))
-        )
+    for j, (whole, emphasis, chance) in enumerate(zip(directions, emphases, chances, strict=True)):
+        band = _band(reference, j, whole, sandwich.covariance(j), limits.widening(freedom))
+        varies = len(emphasis) and whole.shapes.any()
+        found.append(verdict(band, chance) if varies else Uncertainty(band, note=CONSTANT))
     return found, freedom
 
 
 def _directions(
     reference: Reference, feature: int, curvature: np.ndarray, precision: np.ndarray
-) -> Directions:
+) -> Columns:
     rows, objective = reference.system.basis.rows, reference.residuals.objective
     axis = rows.axes[feature]
     size = min(axis.size, len(curvature))
     curvature, precision = curvature[:size, :size], precision[:size, :size]
     information, vectors = linalg.eigh(curvature, (precision + precision.T) / 2)
     information, vectors = information[::-1].clip(min=0), vectors[:, ::-1]
-    table = reference.tables.mains[feature].values[:size] / objective.scale
-    along = vectors.T @ curvature @ table @ reference.residuals.contrasts
     share = rows.totals(feature, objective.weight / objective.weight.sum())
     shapes = centre(np.pad(vectors, ((0, axis.size - size), (0, 0))), axis, share)
-    columns = Columns(_reader(rows, feature), shapes, information, reference.noise[feature])
-    return Directions(columns, along / (information[:, None] + 1e-9))
+    return Columns(_reader(rows, feature), shapes, information, reference.noise[feature])
 
 
 def _probes(sample: Sample, weight: np.ndarray) -> tuple[list[Columns], list[np.ndarray]]:

@@ -3,10 +3,9 @@
 import numpy as np
 from scipy import stats
 
-from glassformer.additive.bands.mains import Directions
 from glassformer.additive.bands.reference import Reference
 from glassformer.additive.bands.sandwich import Columns, Sandwich
-from glassformer.additive.bands.significance import p_value
+from glassformer.additive.bands.significance import p_values
 from glassformer.additive.bands.validity import CONSTANT, Limits, verdict
 from glassformer.additive.pairs.grid import Features
 from glassformer.additive.pairs.purify import purify
@@ -20,7 +19,7 @@ _FLOOR = 3.0  # the simplest shape's least prior variance, in units of what the 
 def assess_pair(
     reference: Reference,
     pair: Pair,
-    mains: list[Directions],
+    mains: list[Columns],
     limits: Limits,
     freedom: float,
     n_candidates: int,
@@ -33,7 +32,7 @@ def assess_pair(
     probes, emphasis = _probes(reference, pair.features)
     if not len(emphasis):
         return Uncertainty(note=CONSTANT)
-    shapes, information, coefficients = _directions(reference, pair, probes * emphasis)
+    shapes, information = _directions(reference, pair, probes * emphasis)
     share = min(limits.columns / (2 * _MAIN_DIRECTIONS + _PAIR_DIRECTIONS + _PROBES), 1.0)
     n_main, n_own, n_probes = (
         max(int(share * most), 1) for most in (_MAIN_DIRECTIONS, _PAIR_DIRECTIONS, _PROBES)
@@ -56,7 +55,8 @@ def assess_pair(
     chosen_share = min(len(reference.tables.pairs) / n_candidates, 1.0)
     widening = limits.widening(freedom) * stats.norm.isf(0.025 * chosen_share) / Z_95
     band = Band(pair.flat, widening**2 * variance, reference.residuals.objective.scale)
-    chance = p_value(sandwich, 0, 0, coefficients[:n_own], emphasis[:n_probes], freedom)
+    table = pair.flat / reference.residuals.objective.scale
+    [chance] = p_values(sandwich, [table], [emphasis[:n_probes]], freedom)
     return verdict(band, np.minimum(chance * n_candidates, 1.0))
 
 
@@ -74,14 +74,12 @@ def _probes(reference: Reference, features: Features) -> tuple[np.ndarray, np.nd
 
 def _directions(
     reference: Reference, pair: Pair, simplest: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The purified prior's shapes, their information, and the pair's coefficients along them."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The purified prior's shapes and their information, the best informed first."""
     residuals, learnt = reference.residuals, reference.pairs.priors[pair.features].shapes
     curvature = residuals.objective.curvature(residuals.score)
     gram = reference.grid.cells(pair.features).gram(curvature)
     floor = simplest * np.sqrt(_FLOOR / curvature.sum())
     shapes = np.hstack([purify(reference.grid, pair.features, learnt)[0], floor])
     information, rotation = np.linalg.eigh(shapes.T @ (gram @ shapes))
-    shapes, information = shapes @ rotation[:, ::-1], information[::-1].clip(min=0)
-    along = shapes.T @ (gram @ pair.flat) @ residuals.contrasts / residuals.objective.scale
-    return shapes, information, along / (information[:, None] + 1e-9)
+    return shapes @ rotation[:, ::-1], information[::-1].clip(min=0)

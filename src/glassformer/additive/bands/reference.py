@@ -16,10 +16,9 @@ from glassformer.data.binning import bin_rows
 from glassformer.data.sample import Sample
 from glassformer.families.real_rows import RealObjective
 
-# A learnt smoothness is itself uncertain, and one that has shrunk to nothing would leave no band.
-# So variances are widened, and each kind keeps a floor, in units of what the rows can resolve.
-_WIDENING = 2.0
-_FLOORS = {"line": 30, "log": 30, "rank": 10, "parabola": 3, "step": 3, "bend": 10, "level": 3}
+# A learnt variance that has shrunk to nothing would leave no band. So each kind of atom keeps a
+# floor, in units of what the rows can resolve.
+_FLOORS = {"line": 20, "log": 5, "rank": 2, "parabola": 1, "step": 0.5, "bend": 2, "level": 10}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +45,7 @@ def fit_reference(tables: Tables, sample: Sample, objective: RealObjective) -> R
     beside_pairs = objective.shifted(fits.score)
     curvature = beside_pairs.curvature(fit.score).sum() + 1e-6
     learnt = zip(basis.blocks, fit.smoother.variances, strict=True)
-    smoother = Smoother(basis, [_WIDENING * v + _floor(block) / curvature for block, v in learnt])
+    smoother = Smoother(basis, [v + _floor(block) / curvature for block, v in learnt])
     fit = replace(fit, dispersion=fit.dispersion / 10).refit(beside_pairs, smoother)
 
     system, score = NewtonSystem(smoother, beside_pairs, fit.score), fit.score + fits.score

@@ -9,17 +9,19 @@ where the second term is the smoothing bias, averaged over the prior (Nychka 198
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
 from glassformer.families.base import Hessian
+from glassformer.families.objective import Objective
 from glassformer.families.real_rows import RealObjective
 
 _CHUNK_NUMBERS = 1_000_000
-_LEAST_LEVERAGE = 0.02
+_LEAST_LEVERAGE, _LEAST_INFORMATION = 0.01, 0.1
 _FLAT_INTERCEPT = 1e-9
 
 Reader = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -35,6 +37,12 @@ class Columns:
     information: np.ndarray
     """The curvature along each shape, which are orthogonal under it."""
     dispersion: float
+
+    def leading(self, most: int | None = None) -> "Columns":
+        """The first shapes, as far as the rows say enough about them to matter."""
+        informed = max(np.count_nonzero(self.information[:most] > _LEAST_INFORMATION), 1)
+        shapes, information = self.shapes[:, :informed], self.information[:informed]
+        return replace(self, shapes=shapes, information=information)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +64,32 @@ class Residuals:
         return linalg.helmert(n_scores).T if n_scores > 1 else np.ones((1, 1))
 
 
+class Chunk(NamedTuple):
+    rows: np.ndarray
+    design: np.ndarray
+    objective: Objective
+    score: np.ndarray
+    ends_group: np.ndarray | None
+    """Which rows are the last of their group. Rows come in the order of their groups."""
+
+
+class Scatter:
+    """The sum of the outer products of rows' vectors or, with groups, of their groups' sums."""
+
+    def __init__(self, size: int) -> None:
+        self.matrix, self._open_group = np.zeros((size, size)), np.zeros(size)
+
+    def add(self, vectors: np.ndarray, ends_group: np.ndarray | None) -> None:
+        if ends_group is not None:
+            vectors = np.add.reduceat(vectors, np.flatnonzero(np.append(True, ends_group[:-1])))
+            vectors[0] += self._open_group
+            self._open_group = vectors[-1] * ~ends_group[-1]
+            vectors = vectors if ends_group[-1] else vectors[:-1]
+        self.matrix += vectors.T @ vectors
+
+
 class Sandwich:
-    """The intercept and `terms` are fitted. `probes` are only measured, for tests.
+    """The intercept and `terms` are fitted. `probes` only enter the curvature, for tests.
 
     Matrices run over columns and, within each, over free scores.
     """
@@ -65,9 +97,9 @@ class Sandwich:
     def __init__(
         self, terms: Sequence[Columns], probes: Sequence[Columns], residuals: Residuals
     ) -> None:
-        self._parts, self._residuals = [*terms, *probes], residuals
+        self.terms, self._probes, self.residuals = terms, probes, residuals
         self._n_free = n_free = residuals.contrasts.shape[1]
-        edges = n_free * np.cumsum([1] + [part.shapes.shape[1] for part in self._parts])
+        edges = n_free * np.cumsum([1] + [part.shapes.shape[1] for part in (*terms, *probes)])
         spans = list(map(slice, edges[:-1], edges[1:]))
         self.spans, self.probe_spans = spans[: len(terms)], spans[len(terms) :]
         self.fitted = slice(0, edges[len(terms)])
@@ -75,9 +107,10 @@ class Sandwich:
         dispersions = [np.full(term.shapes.shape[1], term.dispersion) for term in terms]
         self.prior_noise = np.concatenate([[0], *dispersions]).repeat(n_free)
 
-        self.curvature, self.meat = np.zeros((2, edges[-1], edges[-1]))
-        self.descent = np.zeros(edges[-1])
-        self._accumulate()
+        self.curvature, self._meat = np.zeros((edges[-1],) * 2), Scatter(self.fitted.stop)
+        for chunk in self.chunks():
+            self._add_curvature(chunk.design, chunk.objective.hessian(chunk.score))
+            self._add_noise(chunk)
         penalty = np.where(self.prior_noise > 0, 1.0, _FLAT_INTERCEPT)
         self.inverse = _inverse(self.curvature[self.fitted, self.fitted] + np.diag(penalty))
 
@@ -89,41 +122,27 @@ class Sandwich:
     def covariance(self, term: int) -> np.ndarray:
         """(scores, directions, directions), for one term's coefficients."""
         rows = self.inverse[self.spans[term]]
-        joint = (
-            rows @ self.meat[self.fitted, self.fitted] @ rows.T + rows * self.prior_noise @ rows.T
-        )
-        size, contrasts = len(joint) // self._n_free, self._residuals.contrasts
+        joint = self.residuals.inflation * rows @ self._meat.matrix @ rows.T
+        joint += rows * self.prior_noise @ rows.T
+        size, contrasts = len(joint) // self._n_free, self.residuals.contrasts
         joint = joint.reshape(size, self._n_free, size, self._n_free)
-        return np.einsum("iajb,ka,kb->kij", joint, contrasts, contrasts)
+        return np.einsum("iajb,ka,kb->kij", joint, contrasts, contrasts, optimize=True)
 
-    def _accumulate(self) -> None:
-        residuals, open_group = self._residuals, np.zeros(len(self.descent))
-        for rows, ends_group in self._chunks():
-            design = np.hstack(
-                [np.ones((len(rows), 1))] + [p.at(p.shapes, rows) for p in self._parts]
-            )
-            objective, score = residuals.objective.take(rows), residuals.score[rows]
-            self._add_curvature(design, objective.hessian(score))
-            self._add_leverage(design, objective.curvature(score))
-            gradient = objective.gradient(score) @ residuals.contrasts
-            gradients = (design[:, :, None] * gradient[:, None, :]).reshape(len(rows), -1)
-            self.descent -= gradients.sum(axis=0)
-            if ends_group is not None:
-                gradients, open_group = _sum_groups(gradients, ends_group, open_group)
-            self.meat += gradients.T @ gradients
-        self.meat *= residuals.inflation
-
-    def _chunks(self) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
-        """Rows in the order of their groups, and which of them are the last of theirs."""
-        groups, n_rows = self._residuals.objective.groups, len(self._residuals.score)
-        order = np.arange(n_rows) if groups is None else groups.argsort(kind="stable")
+    def chunks(self) -> Iterator[Chunk]:
+        objective, score = self.residuals.objective, self.residuals.score
+        groups = objective.groups
+        order = np.arange(len(score)) if groups is None else groups.argsort(kind="stable")
         is_last = None if groups is None else np.diff(groups[order], append=-1) != 0
-        size = max(_CHUNK_NUMBERS // len(self.descent), 1024)
-        for chunk in (slice(start, start + size) for start in range(0, n_rows, size)):
-            yield order[chunk], None if is_last is None else is_last[chunk]
+        size = max(_CHUNK_NUMBERS // len(self.curvature), 1024)
+        for part in (slice(start, start + size) for start in range(0, len(score), size)):
+            rows = order[part]
+            columns = [each.at(each.shapes, rows) for each in (*self.terms, *self._probes)]
+            design = np.hstack([np.ones((len(rows), 1)), *columns])
+            ends_group = None if is_last is None else is_last[part]
+            yield Chunk(rows, design, objective.take(rows), score[rows], ends_group)
 
     def _add_curvature(self, design: np.ndarray, hessian: Hessian) -> None:
-        contrasts, n_free = self._residuals.contrasts, self._n_free
+        contrasts, n_free = self.residuals.contrasts, self._n_free
         for a in range(n_free):
             weights = hessian(np.tile(contrasts[:, a], (len(design), 1))) @ contrasts
             rooted = design * np.sqrt(weights[:, a, None].clip(min=0))
@@ -133,26 +152,19 @@ class Sandwich:
                 self.curvature[a::n_free, b::n_free] += cross
                 self.curvature[b::n_free, a::n_free] += cross
 
-    def _add_leverage(self, design: np.ndarray, curvature: np.ndarray) -> None:
-        """A row that pulls the fit to itself hides its noise. The family's own takes its place."""
-        residuals = self._residuals
-        leverage = curvature * (design[:, : len(self._shrinkage)] ** 2 @ self._shrinkage)
-        leverage = np.minimum(leverage * residuals.design_effect, 1.0)
-        hidden = leverage * curvature * residuals.dispersion * residuals.design_effect
+    def _add_noise(self, chunk: Chunk) -> None:
+        residuals, design = self.residuals, chunk.design[:, : len(self._shrinkage)]
+        gradient = chunk.objective.gradient(chunk.score) @ residuals.contrasts
+        by_row = (design[:, :, None] * gradient[:, None, :]).reshape(len(design), -1)
+        self._meat.add(by_row, chunk.ends_group)
+        # A row that pulls the fit to itself hides its noise. The family's own takes its place.
+        curvature = chunk.objective.curvature(chunk.score) * residuals.design_effect
+        leverage = np.minimum(curvature * (design**2 @ self._shrinkage), 1.0)
         pulls = leverage > _LEAST_LEVERAGE
-        rooted = design[pulls] * np.sqrt(hidden[pulls, None])
-        gram = rooted.T @ rooted
+        rooted = design[pulls] * np.sqrt(leverage * curvature * residuals.dispersion)[pulls, None]
+        hidden = rooted.T @ rooted
         for a in range(self._n_free):
-            self.meat[a :: self._n_free, a :: self._n_free] += gram
-
-
-def _sum_groups(
-    gradients: np.ndarray, ends_group: np.ndarray, carried: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The sums of the groups that end in this chunk, and that of the one left open."""
-    gradients[0] += carried
-    sums = np.add.reduceat(gradients, np.flatnonzero(np.append(True, ends_group[:-1])))
-    return (sums, 0 * carried) if ends_group[-1] else (sums[:-1], sums[-1])
+            self._meat.matrix[a :: self._n_free, a :: self._n_free] += hidden
 
 
 def _inverse(matrix: np.ndarray) -> np.ndarray:

@@ -1,51 +1,84 @@
 """A robust score test that a term is absent.
 
-The rows' pull is measured along a few shapes that were fixed without the target, after taking out
-what the other terms could explain. The statistic is a weighted sum of squares, so the sandwich is
-never inverted: that is what makes robust Wald tests too eager.
+The rows' pull is measured along a few probes, shapes that were fixed without the target, after
+taking out what the other terms could explain. Its variance comes from the residuals without the
+term, and is never inverted: the statistic is a weighted sum of squares. Robust Wald tests do the
+opposite on both counts, and reject too often.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import stats
 
-from glassformer.additive.bands.sandwich import Sandwich
+from glassformer.additive.bands.sandwich import Chunk, Sandwich, Scatter
 
 # A shape is beyond testing if the other terms leave less than this share of it.
 _LEAST_OWN_SHARE = 1e-4
 
 
-def p_value(
+def p_values(
     sandwich: Sandwich,
-    term: int,
-    probe: int,
-    coefficients: np.ndarray,
-    emphasis: np.ndarray,
+    tables: Sequence[np.ndarray],
+    emphases: Sequence[np.ndarray],
     residual_freedom: float,
-) -> float:
-    """NaN if the other terms can stand in for this one.
+) -> list[float]:
+    """One for each of the first terms, from its table in standard units and its probes' weights.
 
-    `coefficients` are the term's (directions, free scores), and `emphasis` weighs the probes.
+    It is NaN where the other terms can stand in for this one.
     """
-    own, probes, fitted = sandwich.spans[term], sandwich.probe_spans[probe], sandwich.fitted
-    curvature, meat, inverse = sandwich.curvature, sandwich.meat, sandwich.inverse
-    # The regression of the probes on all fitted columns but the term's own.
-    through = inverse @ curvature[fitted, probes]
-    through -= inverse[:, own] @ np.linalg.solve(inverse[own, own], through[own])
+    tests = [_Test(sandwich, term, table) for term, table in enumerate(tables)]
+    for chunk in sandwich.chunks():
+        for test in tests:
+            test.add(chunk)
+    return [t.p_value(e, residual_freedom) for t, e in zip(tests, emphases, strict=True)]
 
-    left = curvature[probes, probes] - curvature[probes, fitted] @ through
-    pull = sandwich.descent[probes] - through.T @ sandwich.descent[fitted]
-    pull += (curvature[probes, own] - through.T @ curvature[fitted, own]) @ coefficients.ravel()
-    shared = meat[probes, fitted] @ through
-    variance = meat[probes, probes] - shared - shared.T + through.T @ meat[fitted, fitted] @ through
-    variance += through.T * sandwich.prior_noise @ through
 
-    whitening = _whitening(left, curvature[probes, probes].diagonal())
-    if not whitening.any():
-        return np.nan
-    whitening *= np.sqrt(emphasis).repeat(coefficients.shape[1])[:, None]
-    statistic = float(((whitening @ pull) ** 2).sum())
-    weights = np.linalg.eigvalsh(whitening @ variance @ whitening.T).clip(min=0)
-    return _tail(statistic, weights, residual_freedom)
+class _Test:
+    def __init__(self, sandwich: Sandwich, term: int, table: np.ndarray) -> None:
+        self._sandwich, self._term, self._table = sandwich, sandwich.terms[term], table
+        own, self._probes, inverse = (
+            sandwich.spans[term],
+            sandwich.probe_spans[term],
+            sandwich.inverse,
+        )
+        # The regression of the probes on all fitted columns but the term's own.
+        self._through = inverse @ sandwich.curvature[sandwich.fitted, self._probes]
+        self._through -= inverse[:, own] @ np.linalg.solve(inverse[own, own], self._through[own])
+        self._pull, self._scatter = (
+            np.zeros(self._through.shape[1]),
+            Scatter(self._through.shape[1]),
+        )
+
+    def add(self, chunk: Chunk) -> None:
+        contrasts, n_rows = self._sandwich.residuals.contrasts, len(chunk.rows)
+        own = chunk.objective.hessian(chunk.score)(self._term.at(self._table, chunk.rows))
+        residual = (own - chunk.objective.gradient(chunk.score)) @ contrasts
+        n_free = contrasts.shape[1]
+        n_fitted = len(self._through) // n_free
+        probes = chunk.design[:, self._probes.start // n_free : self._probes.stop // n_free]
+        explained = chunk.design[:, :n_fitted] @ self._through.reshape(n_fitted, -1)
+        pulls = (probes[:, :, None] * residual[:, None, :]).reshape(n_rows, -1)
+        pulls -= np.einsum("rk,rkp->rp", residual, explained.reshape(n_rows, n_free, -1))
+        self._pull += pulls.sum(axis=0)
+        self._scatter.add(pulls, chunk.ends_group)
+
+    def p_value(self, emphasis: np.ndarray, residual_freedom: float) -> float:
+        sandwich, probes, through = self._sandwich, self._probes, self._through
+        whole = sandwich.curvature[probes, probes]
+        left = whole - sandwich.curvature[probes, sandwich.fitted] @ through
+        unshared = left.diagonal() - (through**2).sum(axis=0)
+        if not (unshared > _LEAST_OWN_SHARE * whole.diagonal()).any():
+            return np.nan
+        weights = np.sqrt(emphasis).repeat(len(left) // len(emphasis))
+        whitening = weights[:, None] * _whitening(left, whole.diagonal())
+        # The other terms have taken some of the noise, and their smoothing adds a bias.
+        used = sandwich.freedom * sandwich.residuals.design_effect / len(sandwich.residuals.score)
+        variance = self._scatter.matrix * sandwich.residuals.inflation / max(1 - used, 0.5)
+        variance += through.T * sandwich.prior_noise @ through
+        statistic = float(((whitening @ self._pull) ** 2).sum())
+        spectrum = np.linalg.eigvalsh(whitening @ variance @ whitening.T).clip(min=0)
+        return _tail(statistic, spectrum, residual_freedom)
 
 
 def _whitening(left: np.ndarray, whole: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from glassformer.estimators.tuning.problem import Problem
 from glassformer.estimators.tuning.spaces import Space, as_fields
 from glassformer.estimators.tuning.study import Study
 from glassformer.estimators.tuning.trial import run_trial
-from glassformer.namformer.bags import _count_workers
+from glassformer.namformer.bags import count_workers
 from glassformer.progress import Report
 
 
@@ -24,7 +24,7 @@ def run_batches(
     report: Report,
 ) -> None:
     """A batch has a trial a worker, and the study is saved after each."""
-    n_jobs = _count_workers(n_jobs, problem.sample, trials, find_device(problem.device))
+    n_jobs = count_workers(n_jobs, problem.sample, trials, find_device(problem.device))
     own, started = as_fields(problem.settings), time.monotonic()
     with joblib.Parallel(n_jobs, batch_size=1, max_nbytes=None) as parallel:
         while (done := len(study.trials)) < trials:

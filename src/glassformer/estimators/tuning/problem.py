@@ -12,7 +12,7 @@ from glassformer.additive.structure import Structure
 from glassformer.data.sample import Sample
 from glassformer.data.splits import Split, inner_splits
 from glassformer.errors import InputError
-from glassformer.estimators.namformer import _MOST_TOKENS, _NAMformer
+from glassformer.estimators.namformer import MOST_TOKENS, _NAMformer
 from glassformer.estimators.tuning.spaces import Settings, as_fields
 from glassformer.families.base import Family
 from glassformer.families.objective import Objective
@@ -34,7 +34,7 @@ def pose(
     estimator: _NAMformer, sample: Sample, family: Family, structure: Structure, seed: int
 ) -> Problem:
     """The task that the estimator's networks get in a fit: some features may bypass them."""
-    direct = fit_direct(sample, family, structure, _MOST_TOKENS)
+    direct = fit_direct(sample, family, structure, MOST_TOKENS)
     if not direct.others:
         raise InputError("Every feature is monotone, so there is no network to tune.")
     if direct.mains:
@@ -60,7 +60,7 @@ def identity(
         "random_state": seed if isinstance(seed, Integral) else None,
         "monotone": sorted(structure.monotone.items()),
     }
-    if structure.monotone or len(sample.features) > _MOST_TOKENS:
+    if structure.monotone or len(sample.features) > MOST_TOKENS:
         # These shape the mains that bypass the network.
         knots = sorted((j, axis.knots.tolist()) for j, axis in structure.axes.items())
         recorded |= {"knots": knots, "shape": estimator.shape, "pairs": structure.named_pairs}
