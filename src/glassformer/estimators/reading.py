@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, cast
 import numpy as np
 import pandas as pd
 
+from glassformer import __version__
 from glassformer.additive.model import AdditiveModel
 from glassformer.data.names import Name
 from glassformer.data.sample import Sample
@@ -152,8 +153,8 @@ class Reading:
         """
         from glassformer.present.report.page import write_report
 
-        model = self._fitted
-        write_report(path, model, self._description, self._report_rows(X, y, sample_weight))
+        model, rows = self._fitted, self._report_rows(X, y, sample_weight)
+        write_report(path, model, self._description, rows, __version__)
 
     def _report_rows(self, X: Any, y: Any, sample_weight: Any) -> GivenRows | None:
         if X is None and y is not None:

@@ -25,7 +25,7 @@ def plot_calibration(
             highest = 1 if model.family.has_classes else np.inf
             ends = np.clip([y - reach, y + reach], lowest, highest)
             ax.vlines(x, ends[0], ends[1], color=colour, alpha=0.3, linewidth=4)
-    span = ax.dataLim.min.min(), ax.dataLim.max.max()
+    span = min(ax.dataLim.min), max(ax.dataLim.max)
     ax.plot(span, span, "--", color=style.QUIET, linewidth=0.8, zorder=1)
     ax.set_xlabel(f"Predicted {_outcome(model)}", fontsize=9)
     ax.set_ylabel(f"Actual {_outcome(model)}", fontsize=9)
@@ -46,8 +46,9 @@ def plot_lift(model: AdditiveModel, sample: Sample, score: np.ndarray, ax: Axes 
         if len(scores) == 1:
             width = 0.85 * tenths.share
             ax.bar(middle, tenths.actual / unit, width, color=colour, label="actual")
-            look = {"color": style.AGAINST, "markersize": 4, "label": "predicted"}
-            ax.plot(middle, tenths.predicted / unit, "o-", **look)
+            ax.plot(
+                middle, tenths.predicted / unit, "o-", color=style.AGAINST, ms=4, label="predicted"
+            )
             ax.legend(loc="upper left", fontsize=8, frameon=False)
         elif tenths.overall:
             ax.plot(middle, tenths.actual / unit, "o-", color=colour, linewidth=1.2, markersize=4)

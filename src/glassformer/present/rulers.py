@@ -91,7 +91,7 @@ class Ruler:
     def _mark_scale(self, side: Side) -> None:
         """Ticks only where there is data, which leaves room for the points beside it."""
         low, high = self.x[0], self.x[-1]
-        side.set_view_interval(low, high, ignore=True)  # type: ignore[call-arg]
+        side.set_view_interval(low, high, ignore=True)
         if self.feature.kind == "date":
             locator = AutoDateLocator(minticks=3, maxticks=7)
             side.set_major_locator(locator)

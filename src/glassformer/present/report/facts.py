@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
-from glassformer import __version__
 from glassformer.additive.model import AdditiveModel
 from glassformer.data.messages import counted
 from glassformer.present.labels import short
@@ -82,9 +81,9 @@ def settings(description: Json) -> Facts:
     return [(name, short(_spelled(value), _LONGEST_SETTING)) for name, value in parameters]
 
 
-def versions(description: Json) -> Facts:
+def versions(description: Json, release: str) -> Facts:
     libraries = (f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "matplotlib"))
-    writers = [f"glassformer {__version__}", f"Python {platform.python_version()}", *libraries]
+    writers = [f"glassformer {release}", f"Python {platform.python_version()}", *libraries]
     return [
         ("Fitted with", f"glassformer {short(description['release'])}"),
         ("Reported with", ", ".join(writers)),

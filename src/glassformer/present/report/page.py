@@ -14,13 +14,18 @@ from glassformer.storage.atomic import replacing
 
 
 def write_report(
-    path: str | os.PathLike[str], model: AdditiveModel, description: Json, rows: GivenRows | None
+    path: str | os.PathLike[str],
+    model: AdditiveModel,
+    description: Json,
+    rows: GivenRows | None,
+    release: str,
 ) -> None:
+    """`description` is of the fit, and `release` is the one that writes the page."""
     with replacing(path) as temporary, pictures.drawing():
-        temporary.write_bytes(_page(model, description, rows).encode())
+        temporary.write_bytes(_page(model, description, rows, release).encode())
 
 
-def _page(model: AdditiveModel, description: Json, rows: GivenRows | None) -> str:
+def _page(model: AdditiveModel, description: Json, rows: GivenRows | None, release: str) -> str:
     lines, script = terms.term_lines(model), render("report.js")
     return render(
         "report.html",
@@ -28,7 +33,7 @@ def _page(model: AdditiveModel, description: Json, rows: GivenRows | None) -> st
         data=facts.data_facts(model),
         left_out=facts.left_out(model),
         settings=facts.settings(description),
-        versions=facts.versions(description),
+        versions=facts.versions(description, release),
         scores=scores.Scores.of(model, rows),
         performance=pictures.performance(model, rows),
         terms=lines,
