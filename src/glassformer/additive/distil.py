@@ -33,11 +33,11 @@ def to_tables(model: AdditiveModel, sample: Sample, *, has_targets: bool) -> Add
     score = estimate.tables.score(sample.values)
     if not has_targets:
         shift = match_totals(family, whole + sample.base, score + sample.base, sample.weight)
-        record = model.distillation or Distillation(len(sample))
+        record = Distillation(len(sample))
     else:
         shift = balance(family, sample, score)
-        deviances = (deviance(family, sample, x + sample.base) for x in (whole, score + shift))
-        record = Distillation(len(sample), *deviances)
+        before, after = (deviance(family, sample, x + sample.base) for x in (whole, score + shift))
+        record = Distillation(len(sample), before, after)
     if model.estimate.remainder is None:
         return replace(model, estimate=estimate.shifted(shift))
     return replace(model, estimate=estimate.shifted(shift), distillation=record)

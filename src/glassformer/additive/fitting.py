@@ -13,8 +13,9 @@ from glassformer.additive.profiles import profile_terms
 from glassformer.additive.projection import deviation
 from glassformer.additive.structure import Structure
 from glassformer.additive.terms import Tables
+from glassformer.data.binning import bin_rows
 from glassformer.data.sample import Sample
-from glassformer.data.splits import Split
+from glassformer.data.splits import Split, split_by_content
 from glassformer.families.base import Family
 from glassformer.families.measures import measure_held_out
 
@@ -52,8 +53,9 @@ def fit_with(
 ) -> Fitted:
     direct = fit_direct(sample, family, structure, most_features)
     settled = np.zeros((len(sample), family.n_scores)) + direct.score(sample.values)
-    draft = Draft(Tables(np.zeros(family.n_scores), ()), np.zeros(settled.shape))
-    if direct.others:
+    if not direct.others:
+        draft = _intercept_only(direct, sample, family, structure)
+    else:
         inner = sample.select(direct.others, settled) if direct.mains else sample
         draft = method(inner, structure.select(direct.others))
     shift = balance(family, sample, settled + draft.score)
@@ -86,6 +88,16 @@ def validate(
         for (train, held_out), _ in trials
     ]
     return measure_held_out(family, sample, own), measure_held_out(family, sample, linear)
+
+
+def _intercept_only(direct: Direct, sample: Sample, family: Family, structure: Structure) -> Draft:
+    """With every feature monotone no method runs, so the direct fit gets a trial of its own."""
+    rows = bin_rows(sample.values, [direct.mains[j].axis for j in sorted(direct.mains)])
+    nothing, trials = np.zeros((len(sample), family.n_scores)), []
+    if split := split_by_content(sample, rows, stratify=family.has_classes):
+        trial = fit_direct(sample.take(split.train), family, structure, None)
+        trials = [Trial(split, nothing + trial.score(sample.values) - direct.score(sample.values))]
+    return Draft(Tables(np.zeros(family.n_scores), ()), nothing, trials)
 
 
 def _merge(direct: Direct, inner: Tables, shift: np.ndarray) -> Tables:

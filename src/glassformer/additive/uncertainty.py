@@ -41,10 +41,6 @@ class Band:
             np.maximum(reference + Z_95 * error, values + error),
         )
 
-    def half_width(self, values: np.ndarray) -> np.ndarray:
-        lower, upper = self.limits(values)
-        return (upper - lower) / 2
-
 
 @dataclass(frozen=True, eq=False)
 class Uncertainty:

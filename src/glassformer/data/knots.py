@@ -50,19 +50,21 @@ def add_tree_knots(
     *,
     n_leaves: int,
     both_sides: bool = True,
+    design_effects: np.ndarray | float = 1.0,
 ) -> tuple[Axis, ...]:
     """Add the splits of a one-feature tree on the (rows, scores) target to each numeric axis.
 
     With `both_sides` a split gives the two data values around it, so that a jump stays sharp.
-    Otherwise it gives their midpoint.
+    Otherwise it gives their midpoint. A leaf's least size grows with the feature's design effect.
     """
     rows = slice(None, None, -(-len(values) // _MAX_TREE_ROWS))
     values, target, weight = values[rows], target[rows], weight[rows] / weight.mean()
-    refined = []
-    for axis, column in zip(axes, values.T, strict=True):
+    refined, effects = [], np.broadcast_to(design_effects, len(axes))
+    for axis, column, effect in zip(axes, values.T, effects, strict=True):
         usable = _is_ordinary(column, axis.special)
         if len(axis.knots) > 1 and n_leaves > 1 and usable.any():
-            below, above = _splits(column[usable], target[usable], weight[usable], n_leaves)
+            sizes = n_leaves, round(_MIN_LEAF_ROWS * effect)
+            below, above = _splits(column[usable], target[usable], weight[usable], *sizes)
             added = np.concatenate([below, above]) if both_sides else below / 2 + above / 2
             axis = replace(axis, knots=np.union1d(axis.knots, added))
         refined.append(axis)
@@ -109,14 +111,14 @@ def _is_ordinary(column: np.ndarray, special: tuple[float, ...]) -> np.ndarray:
 
 
 def _splits(
-    column: np.ndarray, target: np.ndarray, weight: np.ndarray, n_leaves: int
+    column: np.ndarray, target: np.ndarray, weight: np.ndarray, n_leaves: int, leaf_rows: int
 ) -> tuple[np.ndarray, np.ndarray]:
     from sklearn.tree import DecisionTreeRegressor
 
     # The tree sees ranks: it works in float32, which cannot tell Unix times apart.
     distinct, ranks = np.unique(column, return_inverse=True)
     tree = DecisionTreeRegressor(
-        max_leaf_nodes=n_leaves, min_samples_leaf=_MIN_LEAF_ROWS, random_state=0
+        max_leaf_nodes=n_leaves, min_samples_leaf=leaf_rows, random_state=0
     )
     nodes = tree.fit(ranks[:, None], target, sample_weight=weight).tree_
     below = nodes.threshold[nodes.feature >= 0].astype(int)

@@ -8,6 +8,8 @@ from glassformer.data.binning import BinnedRows
 from glassformer.data.sample import Sample
 from glassformer.errors import InputError
 
+_FEWEST_ROWS_TO_SPARE = 50
+
 
 class Split(NamedTuple):
     train: np.ndarray
@@ -33,14 +35,22 @@ def inner_splits(
     return [_window(place, k * fraction, fraction) for k in range(n_splits)]
 
 
-def split_by_content(sample: Sample, rows: BinnedRows, fraction: float, *, stratify: bool) -> Split:
-    """One split that needs no seed, and is the same in whatever order rows and columns come."""
+def split_by_content(sample: Sample, rows: BinnedRows, *, stratify: bool) -> Split | None:
+    """Hold out a fifth with no seed, alike in whatever order rows and columns come.
+
+    It is None where no rows can be spared.
+    """
+    if len(sample) < _FEWEST_ROWS_TO_SPARE:
+        return None
     codes = np.random.default_rng(0).integers(2**40, size=max(axis.size for axis in rows.axes))
-    likeness = sum(codes[entry] for entry in rows.entry.T)
-    within = np.round(rows.fraction.sum(axis=1), 6)
+    likeness, within = codes[rows.entry].sum(axis=1), rows.fraction.sum(axis=1).round(6)
     order = np.lexsort([sample.weight, sample.target, within, likeness])
-    strata = sample.take(order)
-    [split] = inner_splits(strata, 1, fraction, np.random.default_rng(0), stratify=stratify)
+    try:
+        [split] = inner_splits(
+            sample.take(order), 1, 0.2, np.random.default_rng(0), stratify=stratify
+        )
+    except InputError:
+        return None
     return Split(np.sort(order[split.train]), np.sort(order[split.held_out]))
 
 

@@ -64,12 +64,13 @@ def _migrate(content: Json, arrays: Arrays) -> Json:
     """Version 1 had no pairs, bands, constraints or edits, and its networks read every feature."""
     if "tests" in content:
         return content
-    parameters, remainder = (
-        content["parameters"] | {"pairs": 0, "bands": False},
-        content["remainder"],
-    )
+    parameters = content["parameters"] | {"pairs": 0, "bands": False}
+    remainder = content["remainder"]
     if remainder is not None:
-        remainder = remainder | {"features": range(len(arrays["tables/steps"]))}
+        network = remainder["network"] | {"summary": False}
+        remainder = remainder | {"features": range(len(arrays["tables/steps"])), "network": network}
+    if parameters.get("network") is not None:
+        parameters["network"]["value"]["summary"] = False
     added: Json = {name: [] for name in ("tests", "linear_scores", "monotone", "edits")}
     return (
         content | added | {"parameters": parameters, "remainder": remainder, "distillation": None}
@@ -110,7 +111,7 @@ def _to_json(value: Any) -> Any:
         return {"kind": "tuple", "value": _to_json(list(value))}
     if isinstance(value, Iterable) and not isinstance(value, str):
         return [_to_json(item) for item in value]
-    if isinstance(value, np.generic):
+    if isinstance(value, np.generic) and value.dtype.kind not in "Mm":
         return value.item()
     return value if isinstance(value, str | int | float | None) else str(value)
 

@@ -59,7 +59,7 @@ class _NAMformer(AdditiveEstimator):
         check_choice("identify", self.identify, ("projection", "dropout"))
         check_count("n_bags", self.n_bags, 1, 1000)
         check_flag("remainder", self.remainder)
-        if self.identify == "dropout" and (self.knots or self.shape != "linear"):
+        if self.identify == "dropout" and (self.knots is not None or self.shape != "linear"):
             raise InputError('`knots` and `shape` need identify="projection".')
         self._settings()
 
@@ -75,8 +75,18 @@ class _NAMformer(AdditiveEstimator):
         from glassformer.compute import find_device
         from glassformer.namformer.fitting import NAMformer
 
-        running = self._rng(), find_device(self.device), self.n_jobs, report
-        method = NAMformer(family, *self._settings(), self.n_bags, self.identify, *running)
+        (network, training), device = self._settings(), find_device(self.device)
+        method = NAMformer(
+            family,
+            network,
+            training,
+            self.n_bags,
+            self.identify,
+            self._rng(),
+            device,
+            self.n_jobs,
+            report,
+        )
         return fit_with(method, sample, family, structure, MOST_TOKENS)
 
     def _keeps_remainder(self) -> bool:

@@ -6,8 +6,10 @@ from typing import cast
 import numpy as np
 from scipy import sparse
 
-from glassformer.data.binning import BinnedRows
+from glassformer.data.binning import BinnedRows, bin_rows
+from glassformer.data.knots import quantile_axes
 from glassformer.data.sample import Sample
+from glassformer.families.base import Family
 from glassformer.families.objective import Objective
 
 
@@ -49,3 +51,11 @@ class RealObjective(Objective):
         by_group = sum(((members @ (position * g[:, None])) ** 2).sum(axis=0) for g in gradient.T)
         by_row = (gradient**2).sum(axis=1) @ position**2
         return np.maximum(by_group / (by_row + 1e-300), 1.0)
+
+
+def design_effects(family: Family, sample: Sample) -> np.ndarray | float:
+    """How many of the sample's rows are worth one independent row, for each feature."""
+    if sample.groups is None:
+        return 1.0
+    rows = bin_rows(sample.values, quantile_axes(sample.features, sample.values))
+    return RealObjective.around(Objective.of(family, sample), sample).design_effects(rows)

@@ -16,7 +16,6 @@ from glassformer.additive.structure import Structure
 from glassformer.additive.terms import Tables
 from glassformer.data.sample import Sample
 from glassformer.data.splits import Split, inner_splits, split_by_content
-from glassformer.errors import InputError
 from glassformer.families.base import Family
 from glassformer.families.objective import Objective
 from glassformer.families.real_rows import RealObjective
@@ -26,7 +25,6 @@ from glassformer.progress import Report
 
 # The paper's appendix F: the numbers of pairs to try, as ratios to the number of features.
 _PAIR_RATIOS = (0.01, 0.05, 0.1, 0.2, 0.4, 0.8, 0.9)
-_HELD_OUT, _FEWEST_ROWS_TO_SPLIT = 0.2, 50
 _PRICE_OF_A_PAIR = 1.0  # in nats of held-out likelihood
 
 
@@ -52,7 +50,7 @@ class GAMformer:
         pairs: Sequence[Features] = []
         if structure.pairs != "auto":
             pairs = settle_pairs(grid, structure.pairs, objective, basis.design @ coefficients)
-        elif split := self._split(sample, basis):
+        elif split := split_by_content(sample, basis.rows, stratify=self.family.has_classes):
             pairs, score = self._choose_pairs(sample, structure, split, grid, objective)
             trials = [Trial(split, objective.intercept + objective.scale * score)]
         fits = grid.sweep(pairs, objective, basis.design @ coefficients)
@@ -74,15 +72,6 @@ class GAMformer:
             coefficients = self.backbone(basis, objective)[-1].cpu().double().numpy()
         require_finite(coefficients)
         return coefficients
-
-    def _split(self, sample: Sample, basis: Basis) -> Split | None:
-        """None where no rows can be spared, which leaves the model without pairs."""
-        if len(sample) < _FEWEST_ROWS_TO_SPLIT:
-            return None
-        try:
-            return split_by_content(sample, basis.rows, _HELD_OUT, stratify=self.family.has_classes)
-        except InputError:
-            return None
 
     def _choose_pairs(
         self, sample: Sample, structure: Structure, split: Split, grid: PairGrid, whole: Objective

@@ -14,13 +14,14 @@ from glassformer.data.knots import add_tree_knots, quantile_axes
 from glassformer.data.sample import Sample
 from glassformer.data.splits import Split
 from glassformer.families.objective import Objective
+from glassformer.families.real_rows import design_effects
 from glassformer.namformer.network import Network
 from glassformer.namformer.settings import Training, Transformer
 from glassformer.namformer.training import OnEpoch, train
 from glassformer.progress import Report
 
 # Small steps suit smooth effects and large ones suit jumps, so the bags take turns.
-_STEP_SIZES = (0.1, 0.3, 0.03)
+_STEP_SIZES = (0.1, 0.3, 0.15)
 _USUAL_EPOCHS = 25
 # Below this many cells, starting a process takes longer than training a bag.
 _FEWEST_CELLS_FOR_PROCESSES = 15_000
@@ -75,15 +76,15 @@ def fit_bag(
     bag_number: int = 0,
     on_epoch: OnEpoch | None = None,
 ) -> Bag:
-    shape, training = settings
+    (shape, training), train_objective = settings, objective.take(split.train)
     # Knots from held-out rows would make noise look real to early stopping.
-    axes = _encoding_axes(sample.take(split.train), objective.residual()[split.train], shape)
+    axes = _encoding_axes(sample.take(split.train), train_objective, shape)
     rows = bin_rows(sample.values, axes)
+    train_rows = rows.take(split.train)
     with threads(1), seeded(seed, device), torch.enable_grad():
         network = Network(axes, objective.family.n_scores, shape).float()
         step_size = _STEP_SIZES[bag_number % len(_STEP_SIZES)]
-        weight = objective.weight[split.train]
-        network.embeddings.calibrate(rows.take(split.train), weight, shape.encoding, step_size)
+        network.embeddings.calibrate(train_rows, train_objective.weight, shape.encoding, step_size)
         network = train(network.to(device), rows, objective, split, training, on_epoch)
         network = network.for_scoring(device)
         return Bag(network, split, network.score(rows))
@@ -110,14 +111,15 @@ def _reporter(report: Report, bag_number: int, n_bags: int, training: Training) 
     return on_epoch
 
 
-def _encoding_axes(sample: Sample, target: np.ndarray, shape: Transformer) -> tuple[Axis, ...]:
-    """Knots at quantiles, and where a tree finds that the (rows, scores) target changes."""
+def _encoding_axes(sample: Sample, objective: Objective, shape: Transformer) -> tuple[Axis, ...]:
+    """Knots at quantiles, and where a tree finds that the target changes."""
     axes = add_tree_knots(
         quantile_axes(sample.features, sample.values, max(shape.quantile_bins + 1, 2)),
         sample.values,
-        target,
+        objective.residual(),
         sample.weight,
         n_leaves=shape.tree_bins,
         both_sides=shape.quantile_bins > 0,
+        design_effects=design_effects(objective.family, sample),
     )
     return tuple(replace(axis, steps=shape.encoding == "thermometer") for axis in axes)

@@ -11,6 +11,8 @@ from glassformer.data.axes import Axis
 from glassformer.data.binning import BinnedRows
 from glassformer.namformer.settings import Encoding
 
+_USUAL_KNOTS = 64
+
 
 class Embeddings(nn.Module):
     """A table with a vector for every entry of every feature.
@@ -56,7 +58,10 @@ class Embeddings(nn.Module):
         positions = [_positions(*pair, encoding) for pair in zip(rows.axes, shares, strict=True)]
         self.share[:, 0] = torch.from_numpy(np.concatenate(shares))
         self.position[:, 0] = torch.from_numpy(np.concatenate(positions))
-        self.step_size[:, 0] = torch.where(self.is_knot, step_size * (encoding != "standard"), 1.0)
+        # A sum over fewer knots needs larger steps to move as far.
+        n_knots = np.array([len(axis.knots) for axis in rows.axes]).clip(1, _USUAL_KNOTS)
+        steps = (step_size * np.sqrt(_USUAL_KNOTS / n_knots)).clip(max=1) * (encoding != "standard")
+        self.step_size[:, 0] = torch.where(self.is_knot, torch.from_numpy(steps)[self.feature], 1.0)
         with torch.no_grad():
             # A rare level starts near the mean, since few rows will move it.
             self.own.uniform_(-1, 1).mul_(self.own.shape[1] ** -0.5 * self.share.sqrt())

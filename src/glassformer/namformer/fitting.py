@@ -54,7 +54,7 @@ class NAMformer:
         [split] = inner_splits(sample, 1, _PROJECTION_HELD_OUT, self.rng, stratify=stratify)
         if self.identify == "projection":
             tables, share = by_projection(
-                sample, score, split, structure, _least_gain(bags, objective)
+                sample, self.family, score, split, structure, _least_gain(bags, objective)
             )
         else:
             tables, share = by_shape_heads(sample, score, split, structure, bags, scale)

@@ -13,6 +13,8 @@ from glassformer.data.binning import bin_rows
 from glassformer.data.knots import add_tree_knots, quantile_axes
 from glassformer.data.sample import Sample
 from glassformer.data.splits import Split
+from glassformer.families.base import Family
+from glassformer.families.real_rows import design_effects
 from glassformer.namformer.bags import Bag
 from glassformer.namformer.network import Network
 
@@ -21,7 +23,12 @@ _QUANTILE_KNOTS, _TREE_LEAVES = 41, 24
 
 
 def by_projection(
-    sample: Sample, score: np.ndarray, split: Split, structure: Structure, least_gain: float
+    sample: Sample,
+    family: Family,
+    score: np.ndarray,
+    split: Split,
+    structure: Structure,
+    least_gain: float,
 ) -> tuple[Tables, float]:
     """The best additive stand-in for the networks' score, and the share that it leaves."""
     deviation = score[split.train] - score.mean(axis=0)
@@ -32,6 +39,7 @@ def by_projection(
         deviation,
         sample.weight[split.train],
         n_leaves=_TREE_LEAVES,
+        design_effects=design_effects(family, sample),
     )
     rows = bin_rows(sample.values, structure.table_axes(axes))
     return project(score, rows, sample.weight, split, structure.pairs, least_gain)

@@ -1,6 +1,7 @@
 """One NAMformer network: equation 2 of the paper."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from itertools import pairwise
 
 import numpy as np
@@ -15,7 +16,9 @@ from glassformer.namformer.settings import Transformer
 from glassformer.namformer.transformer import Encoder, hidden_layer
 
 # Small enough for a chunk's activations to stay in the processor's cache.
-_CHUNK_CELLS = 8192
+_CHUNK_CELLS, _CHUNK_CELLS_ON_A_GPU = 8192, 2**19
+# A narrower network spends its time launching kernels, so bfloat16 could not speed it up.
+_LEAST_WIDTH_FOR_BFLOAT16 = 128
 
 
 class Network(nn.Module):
@@ -28,7 +31,7 @@ class Network(nn.Module):
         super().__init__()
         self.axes = tuple(axes)
         self.embeddings = Embeddings(axes, settings.width)
-        self.encoder = Encoder(settings)
+        self.encoder = Encoder(settings, len(axes))
         sizes = [settings.width, *settings.head_layers]
         hidden = [
             hidden_layer(*n, settings.activation, settings.head_dropout) for n in pairwise(sizes)
@@ -41,7 +44,9 @@ class Network(nn.Module):
     def forward(self, entry: Tensor, fraction: Tensor, feature_dropout: float = 0.0) -> Tensor:
         """(rows, scores), from the (rows, features) parts of binned rows."""
         embeddings = self.embeddings(entry, fraction)
-        context = self.head(self.encoder(embeddings)[0]) @ self.output
+        with _mixed_precision(embeddings, self.training):
+            cls = self.encoder(embeddings)[0]
+        context = self.head(cls.to(embeddings.dtype)) @ self.output
         if feature_dropout:
             kept = functional.dropout(
                 context.new_ones(len(entry), entry.shape[1] + 1, 1), feature_dropout
@@ -83,6 +88,14 @@ class Network(nn.Module):
     def _in_chunks(
         self, compute: Callable[[Tensor, Tensor], Tensor], rows: BinnedRows
     ) -> np.ndarray:
-        size = max(_CHUNK_CELLS // len(self.axes), 32)
+        cells = _CHUNK_CELLS if self.bias.device.type == "cpu" else _CHUNK_CELLS_ON_A_GPU
+        size = max(cells // len(self.axes), 32)
         chunks = (rows.take(slice(start, start + size)) for start in range(0, len(rows), size))
         return torch.cat([compute(*self.inputs(chunk)) for chunk in chunks]).cpu().double().numpy()
+
+
+def _mixed_precision(embeddings: Tensor, is_training: bool) -> AbstractContextManager:
+    pays = is_training and embeddings.is_cuda and embeddings.shape[2] >= _LEAST_WIDTH_FOR_BFLOAT16
+    if pays and torch.cuda.is_bf16_supported(including_emulation=False):
+        return torch.autocast("cuda", torch.bfloat16)
+    return nullcontext()

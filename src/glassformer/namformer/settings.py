@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from sklearn.base import BaseEstimator
 
-from glassformer.arguments import check_choice, check_count, check_number
+from glassformer.arguments import check_choice, check_count, check_flag, check_number
 from glassformer.errors import InputError
 
 Encoding = Literal["ple", "thermometer", "standard"]
@@ -21,7 +21,7 @@ class Transformer(BaseEstimator):
     ----------
     width : int, default=32
         The size of each feature's embedding. A multiple of `n_heads`.
-    n_layers, n_heads : int, default=2 and 4
+    n_layers, n_heads : int, default=2 and 2
         Transformer layers, and attention heads in each.
     head_layers : sequence of int, default=()
         Hidden sizes of the MLP that reads the CLS token. With none it is linear.
@@ -35,11 +35,14 @@ class Transformer(BaseEstimator):
         Leaves of the one-feature tree on the target whose splits become knots.
     quantile_bins : int, default=32
         Further bins, at quantiles. With 0 the knots are the tree's thresholds, as in the paper.
+    summary : bool, default=True
+        The CLS token starts with a linear summary of the row's embeddings. Attention alone starts
+        as an average, in which an interaction among a few of many features is easily lost.
     """
 
     width: int = 32
     n_layers: int = 2
-    n_heads: int = 4
+    n_heads: int = 2
     head_layers: Sequence[int] = ()
     activation: Activation = "geglu"
     attention_dropout: float = 0.0
@@ -48,6 +51,7 @@ class Transformer(BaseEstimator):
     encoding: Encoding = "ple"
     tree_bins: int = 24
     quantile_bins: int = 32
+    summary: bool = True
 
     @classmethod
     def paper(cls) -> "Transformer":
@@ -62,6 +66,7 @@ class Transformer(BaseEstimator):
             encoding="thermometer",
             tree_bins=150,
             quantile_bins=0,
+            summary=False,
         )
 
 
@@ -74,12 +79,13 @@ class Training(BaseEstimator):
     optimizer : {"muon", "adamw"}, default="muon"
         Muon trains the transformer's matrices, and leaves the other weights to AdamW.
     learning_rate : float, default=5e-3
-    weight_decay : float, default=1e-5
+    weight_decay : float, default=0.1
     batch_size : int or "auto", default="auto"
         "auto" grows with the table, from 32 to 1,024 rows.
     max_epochs : int, default=200
     patience : int, default=8
         Stop after this many epochs without a better validation loss, and keep the best weights.
+        Epochs of fewer than 30 batches count for less, down to a third, here and in the next.
     decay_patience, decay_factor : int and float, default=3 and 0.5
         Multiply the learning rate by the factor after this many epochs without one.
     averaging_epochs : float, default=2
@@ -93,7 +99,7 @@ class Training(BaseEstimator):
 
     optimizer: Literal["muon", "adamw"] = "muon"
     learning_rate: float = 5e-3
-    weight_decay: float = 1e-5
+    weight_decay: float = 0.1
     batch_size: int | Literal["auto"] = "auto"
     max_epochs: int = 200
     patience: int = 8
@@ -109,6 +115,7 @@ class Training(BaseEstimator):
         return cls(
             optimizer="adamw",
             learning_rate=1e-3,
+            weight_decay=1e-5,
             batch_size=128,
             patience=20,
             decay_patience=10,
@@ -138,6 +145,7 @@ def check_transformer(network: object) -> Transformer:
         check_number(name, getattr(network, name), zero=True, below=1)
     for name in ("tree_bins", "quantile_bins"):
         check_count(name, getattr(network, name), 0, 512)
+    check_flag("summary", network.summary)
     return network
 
 

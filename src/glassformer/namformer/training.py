@@ -17,6 +17,8 @@ from glassformer.namformer.settings import Training
 
 # A gain smaller than this share of the validation loss does not buy more patience.
 _WORTHWHILE_GAIN = 5e-4
+# Finding an interaction takes steps, not epochs, so a small table gets more patience.
+_BATCHES_IN_A_FULL_EPOCH, _MOST_STRETCH = 30, 3
 
 OnEpoch = Callable[[int, float], None]
 """Hears each epoch's number and held-out loss."""
@@ -35,6 +37,7 @@ def train(
     held_out_rows, held_out = rows.take(split.held_out), objective.take(split.held_out)
     best, best_loss = deepcopy(trainer.average), np.inf
     loss_to_beat, stale_epochs = np.inf, 0
+    stretch = min(max(_BATCHES_IN_A_FULL_EPOCH / trainer.n_batches, 1), _MOST_STRETCH)
     for epoch in range(1, settings.max_epochs + 1):
         trainer.run_epoch()
         loss = held_out.mean_loss(trainer.average.score(held_out_rows))
@@ -46,9 +49,9 @@ def train(
             loss_to_beat, stale_epochs = loss * (1 - _WORTHWHILE_GAIN), 0
         if on_epoch is not None:
             on_epoch(epoch, loss)
-        if stale_epochs >= settings.patience:
+        if stale_epochs >= ceil(settings.patience * stretch):
             break
-        if stale_epochs and stale_epochs % settings.decay_patience == 0:
+        if stale_epochs and stale_epochs % ceil(settings.decay_patience * stretch) == 0:
             trainer.slow_down()
     if not np.isfinite(best_loss):
         raise InputError("Training diverged. Try a lower `learning_rate`.")
@@ -65,12 +68,12 @@ class _Trainer:
         self._live: list[torch.Tensor] = list(network.parameters())
         self._averaged: list[torch.Tensor] = list(self.average.parameters())
         self._optimiser = Optimiser(network, settings)
-        self._n_batches = ceil(len(rows) / _batch_size(settings, len(rows)))
-        self._gradient_scale = self._n_batches / objective.curvature(0.0).sum()
+        self.n_batches = ceil(len(rows) / _batch_size(settings, len(rows)))
+        self._gradient_scale = self.n_batches / objective.curvature(0.0).sum()
         self._steps = 0
 
     def run_epoch(self) -> None:
-        for batch in torch.randperm(len(self._objective.target)).tensor_split(self._n_batches):
+        for batch in torch.randperm(len(self._objective.target)).tensor_split(self.n_batches):
             self._step(batch)
             self._update_average()
 
@@ -92,7 +95,7 @@ class _Trainer:
     @torch.no_grad()
     def _update_average(self) -> None:
         self._steps += 1
-        memory = min(self._settings.averaging_epochs * self._n_batches, self._steps / 4)
+        memory = min(self._settings.averaging_epochs * self.n_batches, self._steps / 4)
         torch._foreach_lerp_(self._averaged, self._live, 1 / max(memory, 1))
 
 

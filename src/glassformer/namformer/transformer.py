@@ -20,9 +20,11 @@ _MAX_PLAIN_TOKENS = 64
 
 
 class Encoder(nn.Module):
-    def __init__(self, settings: Transformer) -> None:
+    def __init__(self, settings: Transformer, n_features: int) -> None:
         super().__init__()
         self.cls = nn.Parameter(torch.randn(settings.width) * settings.width**-0.5)
+        n_inputs = n_features * settings.width
+        self.summary = nn.Linear(n_inputs, settings.width, bias=False) if settings.summary else None
         self.layers = nn.Sequential(
             *(_FullLayer(settings, is_first=k == 0) for k in range(settings.n_layers - 1))
         )
@@ -31,7 +33,10 @@ class Encoder(nn.Module):
 
     def forward(self, embeddings: Tensor) -> tuple[Tensor, Tensor]:
         """From (rows, features, width): the CLS token, and its (rows, heads, tokens) attention."""
-        tokens = torch.cat([self.cls.expand(len(embeddings), 1, -1), embeddings], dim=1)
+        cls = self.cls.expand(len(embeddings), -1)
+        if self.summary is not None:
+            cls = cls + self.summary(embeddings.flatten(1))
+        tokens = torch.cat([cls[:, None], embeddings], dim=1)
         cls, attention = self.last(self.layers(tokens))
         return self.norm(cls), attention
 

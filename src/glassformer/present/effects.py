@@ -74,10 +74,14 @@ def _effect_and_limits(
 
 def _reference_weights(feature: Feature, axis: Axis, reference: Any) -> np.ndarray:
     """How much each entry counts in the effect at the reference."""
-    inner = read_values(feature, [reference])
+    refusal = InputError(
+        f"The reference {quote(reference)} is not a value of {quote(feature.name)}."
+    )
+    try:
+        inner = read_values(feature, [reference])
+    except InputError as error:
+        raise refusal from error
     is_unseen = feature.kind == "levels" and inner[0] < 0
     if is_unseen or (np.isnan(inner[0]) and not (feature.has_missing and pd.isna(reference))):
-        raise InputError(
-            f"The reference {quote(reference)} is not a value of {quote(feature.name)}."
-        )
+        raise refusal
     return Main(axis, np.eye(axis.size)).at(inner)[0]

@@ -94,6 +94,8 @@ def _tail(statistic: float, weights: np.ndarray, residual_freedom: float) -> flo
         return np.nan
     statistic, weights = statistic / weights.max(), weights / weights.max()
     first, second, third = ((weights**k).sum() for k in (1, 2, 3))
-    scale, freedom = third / second, second**3 / third**2
+    # Below the mean, two moments do better: three put a floor under the statistic.
+    scale = third / second if statistic > first else second / first
+    freedom = second / scale**2
     matched = (statistic - first) / scale + freedom
     return float(stats.f.sf(matched / freedom, freedom, residual_freedom))

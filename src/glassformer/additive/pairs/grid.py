@@ -82,7 +82,7 @@ class PairGrid:
     ) -> PairFits:
         """Fit each pair in turn, beside the mains' score and the other pairs."""
         earlier = earlier or PairFits()
-        tables, priors, total = dict(earlier.tables), {}, earlier.score
+        tables, priors, total = earlier.tables, earlier.priors, earlier.score
         for features in pairs:
             noise = self.noise(objective, score + total)
             if features in tables:

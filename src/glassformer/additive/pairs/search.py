@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from glassformer.additive.pairs.fast import fast_gains
-from glassformer.additive.pairs.grid import Features, PairFits, PairGrid
+from glassformer.additive.pairs.grid import Features, PairGrid
 from glassformer.additive.structure import PairsWanted
 from glassformer.families.objective import Objective
 
@@ -33,8 +33,8 @@ def choose_pairs(
         return pairs, score + grid.sweep(pairs, train, score).score
     counts = sorted({0, *counts})
     ranked = _rank(grid, counts[-1], train, score, at_least=0)
-    best, trial = ([], score), score
-    least = held_out.loss(score)
+    best: tuple[list[Features], np.ndarray] = [], score
+    trial, least = score, held_out.loss(score)
     for count, (features, table) in enumerate(ranked[: counts[-1]], start=1):
         trial = trial + grid.cells(features).look_up(table)
         cost = held_out.loss(trial) + price * count
@@ -64,7 +64,7 @@ def _rank(
     found: list[tuple[float, Features, np.ndarray]] = []
     noise, idle = grid.noise(objective, score), 0
     for features in _shortlist(grid, objective, score)[: 2 * most + _SPARE_CANDIDATES]:
-        fit: PairFits = grid.fit(features, objective, score, noise)
+        fit = grid.fit(features, objective, score, noise)
         found.append((fit.priors[features].evidence, features, fit.tables[features]))
         idle += 1
         if found[-1][0] > _LEAST_EVIDENCE:

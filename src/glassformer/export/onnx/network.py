@@ -43,6 +43,8 @@ def _network(network: Any, values: Value) -> Value:
 def _encoder(encoder: Any, embeddings: Value) -> Value:
     shape = embeddings.op("Shape", end=1).op("Concat", [1, 1], axis=0)
     cls = embeddings.graph.op("Expand", _array(encoder.cls), shape)
+    if encoder.summary is not None:
+        cls = cls + _run(encoder.summary, embeddings.reshape(0, 1, -1))
     tokens = _run(encoder.layers, cls.op("Concat", embeddings, axis=1))
     return _run(encoder.norm, _run(encoder.last, tokens)).op("Flatten")
 
