@@ -69,7 +69,9 @@ def fit_ours(method: str, family: str, X: pd.DataFrame, y: np.ndarray) -> dict[s
     model = getattr(gf, method + task)(**settings).fit(X, y)
     p_values, effects = model.summary()["p_value"], {name: model.effect(name) for name in X}
     return {
-        name: Finding(e.index.to_numpy(), e["lower"].to_numpy(), e["upper"].to_numpy(), p_values[name])
+        name: Finding(
+            e.index.to_numpy(), e["lower"].to_numpy(), e["upper"].to_numpy(), p_values[name]
+        )
         for name, e in effects.items()
     }
 

@@ -44,7 +44,9 @@ def main() -> None:
     table = pd.DataFrame(
         {
             name: {"our p": f"{summary['p_value'][name]:.2g}", "mgcv's p": f"{p_values[name]:.2g}"}
-            | compare(model.effect(name), terms[terms["feature"] == name].drop(columns="feature"), X[name])
+            | compare(
+                model.effect(name), terms[terms["feature"] == name].drop(columns="feature"), X[name]
+            )
             for name in summary.index
         }
     )

@@ -51,6 +51,16 @@ def test_the_namformer_example():
     assert names["published"].network.encoding == "thermometer"
 
 
+def test_the_sql_example():
+    names = run_examples("docs/exports.md")
+    assert list(names["scored"]["prediction"]) == pytest.approx(names["model"].predict(names["X"]))
+
+
+def test_the_reading_example():
+    p_values = run_examples("docs/reading.md")["model"].summary()["p_value"]
+    assert p_values["age & power"] < 0.001 < p_values["colour"]
+
+
 def test_the_onnx_example():
     assert run_examples("docs/onnx.md")["prediction"].shape == (200,)
 

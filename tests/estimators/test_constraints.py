@@ -178,3 +178,10 @@ def test_wrong_arguments(odd, arguments, message):
 def test_more_than_two_classes_cannot_be_monotone():
     with pytest.raises(InputError, match="more than two classes"):
         quick("gamformer", "multiclass", monotone={"line": 1}).fit(*mixed_table(60, "multiclass"))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_model_whose_features_are_all_monotone_has_validation_scores(method):
+    X, y = mixed_table(400)
+    model = quick(method, monotone={"curve": 1, "line": 1}).fit(X[["curve", "line"]], y)
+    assert 0.3 < model.validation_scores_["r2"] < 0.8

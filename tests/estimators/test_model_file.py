@@ -5,9 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 
 from glassformer import GAMformerRegressor, Tweedie, load
-from tests.tables import mixed_table
+from tests.tables import FAMILIES, METHODS, mixed_table
 
 FROZEN = Path(__file__).parents[1] / "frozen" / "1"
 
@@ -27,9 +28,41 @@ def test_a_model_of_format_1_gives_the_terms_it_gave(name):
 @pytest.mark.parametrize("name", ["bins", "rows"])
 def test_a_checkpoint_of_format_1_writes_the_tables_it_wrote(name):
     X = frozen_rows()
-    model = GAMformerRegressor(checkpoint=FROZEN / f"{name}.safetensors").fit(X, X.pop("claims"))
+    model = GAMformerRegressor(checkpoint=FROZEN / f"{name}.safetensors", pairs=0)
+    model.fit(X, X.pop("claims"))
     expected = json.loads((FROZEN / "terms.json").read_text())[name]
     assert_allclose(model.explain(X[:8]), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("method", METHODS)
+def test_a_model_of_format_2_gives_what_it_gave(method, family):
+    folder, name = FROZEN.with_name("2"), f"{method}-{family}"
+    model, rows = load(folder / f"{name}.glass"), frozen_rows()[:8]
+    expected = json.loads((folder / "expected.json").read_text())[name]
+    predict = getattr(model, "predict_proba", model.predict)
+    assert_allclose(predict(rows), expected["prediction"], atol=1e-9)
+    assert_allclose(model.explain(rows), expected["terms"], atol=1e-9)
+    assert_allclose(model.effect("line"), np.array(expected["effect"], dtype=float), atol=1e-9)
+    assert_allclose(model.summary()["p_value"], np.array(expected["p"], dtype=float), atol=1e-9)
+
+
+def test_a_model_of_format_1_can_be_changed_and_saved_again(tmp_path):
+    model, rows = load(FROZEN / "namformer.glass"), frozen_rows()
+    assert (model.pairs, model.bands, model.network.summary) == (0, False, False)
+    assert model.summary()["p_value"].isna().all()
+    model.save(tmp_path / "whole")
+    assert_allclose(load(tmp_path / "whole").predict(rows), model.predict(rows))
+    model.to_additive(rows).monotonize("line", 1).save(tmp_path / "tables")
+    assert load(tmp_path / "tables").predict(rows).min() > 0
+
+
+def test_knots_given_as_an_array_of_dates_are_saved(tmp_path):
+    X, cuts = frozen_rows(), np.array(["2020-01-20", "2020-02-10"], "M8[ns]")
+    model = GAMformerRegressor(knots={"day": cuts}, shape="steps").fit(X, X.pop("claims"))
+    model.save(tmp_path / "m")
+    again = clone(load(tmp_path / "m")).fit(X, frozen_rows()["claims"])
+    assert list(again.effect("day").index[1:]) == list(cuts)
 
 
 def test_the_file_holds_the_parameters_of_the_fit(tmp_path):

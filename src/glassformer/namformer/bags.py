@@ -92,6 +92,8 @@ def fit_bag(
 
 def count_workers(n_jobs: int | None, sample: Sample, n_bags: int, device: torch.device) -> int:
     backend, configured = joblib.parallel.get_active_backend()
+    if getattr(backend, "uses_threads", False):
+        return 1  # Threads would share torch's one random stream.
     if not isinstance(backend, joblib.parallel.LokyBackend):
         return n_jobs or configured or -1
     if n_jobs is None and (

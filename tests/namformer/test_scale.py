@@ -1,0 +1,51 @@
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from glassformer import InputError, load
+from tests.tables import METHODS, mixed_table, quick
+
+
+def test_bags_on_a_dask_cluster_give_the_local_predictions(dask_client):
+    X, y = mixed_table()
+    local = quick("namformer", n_bags=2, n_jobs=1).fit(X, y)
+
+    def tasks_run():
+        return sum(dask_client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+    before = tasks_run()
+    with joblib.parallel_config(backend="dask", client=dask_client):
+        shared = quick("namformer", n_bags=2).fit(X, y)
+    assert tasks_run() > before
+    assert_allclose(shared.predict(X), local.predict(X), atol=1e-9)
+
+
+def test_bags_in_local_processes_or_threads_give_the_same_predictions():
+    X, y = mixed_table()
+    serial, in_processes = (quick("namformer", n_bags=2, n_jobs=n).fit(X, y) for n in (1, 2))
+    with joblib.parallel_config(backend="threading", n_jobs=2):
+        in_threads = quick("namformer", n_bags=2).fit(X, y)
+    assert_allclose(in_processes.predict(X), serial.predict(X), atol=1e-9)
+    assert_allclose(in_threads.predict(X), serial.predict(X), atol=1e-9)
+
+
+def test_a_wide_table_gives_tokens_to_its_leading_features_and_mains_to_all(tmp_path):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(500, 90))).add_prefix("x")
+    y = np.sin(2 * X["x89"]) + 2 * X["x80"] * X["x85"] + rng.normal(0, 0.3, 500)
+    model = quick("namformer", epochs=2, pairs=[("x0", "x1")], bands=False).fit(X, y)
+    has_token = model.attention(X[:20]).sum() > 0
+    assert 64 <= has_token.sum() <= 66 and has_token[["x89", "x80", "x85", "x0", "x1"]].all()
+    assert set(X) < set(model.summary().index)
+    model.save(tmp_path / "m")
+    assert_allclose(load(tmp_path / "m").explain(X[:20]).sum(axis=1), model.predict(X[:20]))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_auto_finds_a_device_and_an_absent_one_is_named(method):
+    X, y = mixed_table(60)
+    assert np.isfinite(quick(method, device="auto").fit(X, y).predict(X)).all()
+    with pytest.raises(InputError, match="'cuda:99' cannot be used"):
+        quick(method, device="cuda:99").fit(X, y)
