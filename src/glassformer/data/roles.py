@@ -14,5 +14,9 @@ class Roles:
     groups: Name | None = None
     time: Name | None = None
 
+    @property
+    def at_predict(self) -> "Roles":
+        return Roles(self.exposure, self.offset)
+
     def given(self) -> dict[str, Name]:
         return {role: name for role, name in vars(self).items() if name is not None}

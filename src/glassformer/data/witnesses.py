@@ -43,8 +43,8 @@ def with_witnesses(chunks: Chunks, schema: Schema) -> Chunks:
 
 
 def _quantities_in_text(table: Table, schema: Schema) -> dict[int, Feature]:
-    roles = (schema.roles.exposure, schema.roles.offset)
-    wanted = [*schema.features, *(Feature(name, "number") for name in roles if name is not None)]
+    roles = schema.roles.at_predict.given().values()
+    wanted = [*schema.features, *(Feature(name, "number") for name in roles)]
     found = {table.position(each.name): each for each in wanted if each.name in table.lookup}
     return {
         j: feature

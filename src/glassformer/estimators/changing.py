@@ -1,10 +1,8 @@
 """The methods that make a new model from a fitted one."""
 
 from copy import copy
-from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from glassformer.additive.distil import to_tables
@@ -12,11 +10,8 @@ from glassformer.additive.edits import edit_term, keep_total, monotonize_main
 from glassformer.additive.model import AdditiveModel
 from glassformer.data.messages import listing, quote
 from glassformer.data.names import Name
-from glassformer.data.sample import Sample
-from glassformer.data.table import as_table
 from glassformer.errors import InputError
 from glassformer.estimators.edited_values import read_edited_values
-from glassformer.estimators.inputs import Labelled
 from glassformer.estimators.reading import Reading
 from glassformer.estimators.structure import read_direction
 from glassformer.present.names import find_term, term_features, term_names
@@ -75,15 +70,6 @@ class Changing(Reading):
         if X is not None:
             edited = keep_total(edited, self._fitted, self._unlabelled_rows(X, None))
         return self._with(edited)
-
-    def _unlabelled_rows(self, X: Any, sample_weight: Any) -> Sample:
-        schema, owner = self._fitted.schema, type(self).__name__
-        table, roles = (
-            schema.align(as_table(X), owner),
-            replace(schema.roles, groups=None, time=None),
-        )
-        rows = Labelled.of(table, np.zeros(table.n_rows), sample_weight, roles)
-        return rows.sample(schema.features, schema.apply(rows.table, owner), roles)
 
 
 def _require_only_reader(model: AdditiveModel, feature: int) -> None:

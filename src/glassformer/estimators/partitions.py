@@ -58,7 +58,6 @@ def _empty_output(method: Any, columns: pd.Index) -> Output:
 def _blank_row(schema: Schema, columns: pd.Index) -> Table:
     """Every feature is missing. An exposure or an offset cannot be, so it is 1."""
     row = schema.align(as_table(pd.DataFrame(np.nan, index=[0], columns=columns)))
-    roles = (schema.roles.exposure, schema.roles.offset)
-    filled = {row.position(name) for name in roles if name is not None}
+    filled = {row.position(name) for name in schema.roles.at_predict.given().values()}
     cells = (np.ones(1) if j in filled else cell for j, cell in enumerate(row.columns))
     return replace(row, columns=tuple(cells))

@@ -13,7 +13,6 @@ from glassformer.additive.model import AdditiveModel
 from glassformer.data.names import Name
 from glassformer.data.sample import Sample
 from glassformer.data.table import Table, as_table
-from glassformer.data.targets import role_groups
 from glassformer.errors import InputError
 from glassformer.estimators.inputs import Labelled, NewRows, read_new_rows
 from glassformer.estimators.partitions import by_partition, is_partitioned
@@ -73,8 +72,8 @@ class Reading:
     ) -> pd.DataFrame:
         """The deviance and the usual measures: one row, or one for each value of column `by`."""
         table, sample = self._labelled_rows(X, y, sample_weight)
-        groups = None if by is None else role_groups(table, by)
-        return frames.evaluation(self._fitted, sample, groups, by)
+        score = self._fitted.score(sample.values, sample.offset)
+        return frames.evaluation(self._fitted, table, sample, score, by)
 
     def reasons(self, X: Any, toward: Any = None, top: int = 4) -> pd.DataFrame:
         """The `top` terms that push each row furthest toward a class, or "higher" or "lower".
@@ -189,13 +188,27 @@ class Reading:
 
     def _labelled_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[Table, Sample]:
         """The rows that count, read with the fitted schema."""
-        model, owner = self._fitted, type(self).__name__
-        table = model.schema.align(as_table(X), owner)
-        roles = replace(model.schema.roles, groups=None, time=None)
-        rows = Labelled.of(table, self._read_known_target(y, table.n_rows), sample_weight, roles)
+        rows = self._with_target(self._aligned(X), y, sample_weight)
+        return rows.table, self._as_sample(rows)
+
+    def _unlabelled_rows(self, X: Any, sample_weight: Any) -> Sample:
+        """The same, with zeros for a target."""
+        table, roles = self._aligned(X), self._fitted.schema.roles
+        return self._as_sample(Labelled.of(table, np.zeros(table.n_rows), sample_weight, roles))
+
+    def _aligned(self, X: Any) -> Table:
+        return self._fitted.schema.align(as_table(X), type(self).__name__)
+
+    def _with_target(self, table: Table, y: Any, sample_weight: Any) -> Labelled:
+        model, target = self._fitted, self._read_known_target(y, table.n_rows)
+        rows = Labelled.of(table, target, sample_weight, model.schema.roles)
         model.family.check_target(rows.target)
-        values = model.schema.apply(rows.table, owner)
-        return rows.table, rows.sample(model.schema.features, values, roles)
+        return rows
+
+    def _as_sample(self, rows: Labelled) -> Sample:
+        schema = self._fitted.schema
+        values = schema.apply(rows.table, type(self).__name__)
+        return rows.sample(schema.features, values, schema.roles.at_predict)
 
     @property
     @abstractmethod

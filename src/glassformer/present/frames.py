@@ -1,13 +1,13 @@
 """Explanations, summaries and evaluations as pandas frames."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from glassformer.additive.model import AdditiveModel
 from glassformer.data.names import Name
 from glassformer.data.sample import Sample
+from glassformer.data.table import Table
+from glassformer.data.targets import role_groups
 from glassformer.families.measures import measure
 from glassformer.present.names import term_names
 
@@ -50,24 +50,10 @@ def summary(model: AdditiveModel) -> pd.DataFrame:
 
 
 def evaluation(
-    model: AdditiveModel,
-    sample: Sample,
-    groups: tuple[np.ndarray, list[Any]] | None,
-    by: Name | None,
+    model: AdditiveModel, table: Table, sample: Sample, score: np.ndarray, by: Name | None
 ) -> pd.DataFrame:
-    """`groups` holds each row's code and each code's label."""
-    return evaluation_of(model.score(sample.values, sample.offset), model, sample, groups, by)
-
-
-def evaluation_of(
-    score: np.ndarray,
-    model: AdditiveModel,
-    sample: Sample,
-    groups: tuple[np.ndarray, list[Any]] | None,
-    by: Name | None,
-) -> pd.DataFrame:
-    """For rows that are scored already, so that the sample needs no features."""
-    codes, labels = groups or (np.zeros(len(sample), dtype=int), ["all"])
+    """The rows are scored already, so the table needs only `by`, and the sample no features."""
+    codes, labels = (np.zeros(len(sample), int), ["all"]) if by is None else role_groups(table, by)
     members = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
     measures = [
         {"rows": len(rows)} | measure(model.family, sample.take(rows), score[rows])
