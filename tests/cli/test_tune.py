@@ -13,11 +13,12 @@ def test_it_saves_the_best_model_and_resumes(run, refuse, homes):
     command = f"{TUNE} --config c.toml --study s.json"
     assert "None beat the starting settings" in run(f"{command} --trials 1").out
     [first] = json.loads(Path("s.json").read_text())["trials"]
-    out = run(f"{command} --trials 2").out
+    out = run(f"{command} --trials 2 --report r.html").out
     assert "2 trials: 2 complete" in out
     assert "The best was trial 2" in out
     kept, best = json.loads(Path("s.json").read_text())["trials"]
     assert kept == first
+    assert "Model of price" in Path("r.html").read_text(encoding="utf-8")
     model = glassformer.load("m.glass")
     assert (model.n_bags, model.training.learning_rate) == (1, best["changes"]["learning_rate"])
     assert "other data" in refuse(f"{command} --drop city")
@@ -29,6 +30,7 @@ def test_it_saves_the_best_model_and_resumes(run, refuse, homes):
         ("--method gamformer", "nothing to tune"),
         ("--trials 0", "trials"),
         ("--study m.glass", "different files"),
+        ("--study s.json --report s.json", "another --report"),
         ("--study homes.csv", "not a study"),
     ],
 )

@@ -91,7 +91,18 @@ NO_SETTINGS = FitSettings()
 Settings = TypeVar("Settings", FitSettings, FileFlags)
 
 
-def with_config(
+def gather_settings(
+    settings: FitSettings, file_flags: FileFlags, config: Path | None
+) -> tuple[str, FitSettings, FileFlags]:
+    """The target, which must be named, and the flags with any TOML file filled in."""
+    if config is not None:
+        settings, file_flags = _with_config(settings, file_flags, config)
+    if settings.target is None:
+        raise InputError("Name the column to predict with --target.")
+    return settings.target, settings, file_flags
+
+
+def _with_config(
     settings: FitSettings, file_flags: FileFlags, path: Path
 ) -> tuple[FitSettings, FileFlags]:
     """Fill in from a TOML file whatever the flags do not give."""

@@ -4,15 +4,23 @@ import os
 from pathlib import Path
 
 from glassformer.errors import InputError
+from glassformer.storage.atomic import check_destination
 
 
 def check_output(path: Path, *inputs: Path | None) -> None:
+    check_destination(path)
     folder = Path(os.path.realpath(path)).parent
-    if path.exists() and not path.is_file():
-        raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
-    if not folder.is_dir():
-        raise InputError(f"Cannot write {path}: the folder {folder} does not exist.")
     if not os.access(folder, os.W_OK):
         raise InputError(f"Cannot write {path}: the folder {folder} is read-only.")
     if path.exists() and any(given and given.exists() and path.samefile(given) for given in inputs):
         raise InputError(f"Cannot write {path}: it is also an input. Choose another --out.")
+
+
+def check_fit_outputs(out: Path, report: Path | None, *inputs: Path | None) -> None:
+    check_output(out, *inputs)
+    if report is None:
+        return
+    files = {os.path.realpath(path) for path in (out, *inputs) if path is not None}
+    if os.path.realpath(report) in files:
+        raise InputError(f"Cannot write {report}: the fit uses that file. Choose another --report.")
+    check_output(report, *inputs)

@@ -5,10 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from glassformer.cli.console import say
 from glassformer.cli.file_flags import NO_FILE_FLAGS, FileFlags
-from glassformer.cli.fit_settings import NO_SETTINGS, FitSettings, with_config
-from glassformer.cli.outputs import check_output
+from glassformer.cli.fit_settings import NO_SETTINGS, FitSettings, gather_settings
+from glassformer.cli.outputs import check_fit_outputs
 from glassformer.errors import InputError
 
 
@@ -17,6 +16,7 @@ def tune(
     /,
     *,
     out: Path,
+    report: Path | None = None,
     trials: int = 50,
     timeout: float | None = None,
     space: Literal["default", "paper"] = "default",
@@ -30,27 +30,25 @@ def tune(
     Args:
         data: A CSV, TSV, Parquet or Excel file, gzipped or not.
         out: The model file to write, such as model.glass.
+        report: An HTML page to write about the model, such as report.html.
         trials: How many settings to try, counting those already in the study.
         timeout: Seconds after which the search stops. The final fit comes on top.
         space: What to search. paper is the NAMformer paper's appendix G.
         study: A file that keeps the finished trials. The same command resumes from it.
         config: A TOML file of fit's settings. A flag overrides it.
     """
-    if config is not None:
-        settings, file_flags = with_config(settings, file_flags, config)
-    if settings.target is None:
-        raise InputError("Name the column to predict with --target.")
+    target, settings, file_flags = gather_settings(settings, file_flags, config)
     if settings.method == "gamformer" or settings.checkpoint is not None:
         raise InputError("GAMformer has nothing to tune: it is pretrained. Use glassformer fit.")
-    check_output(out, data, config)
     if study is not None and study.resolve() == out.resolve():
         raise InputError("--study and --out must be different files.")
+    check_fit_outputs(out, report, data, config, study)
 
-    from glassformer.cli.fitting.steps import fit_and_save
+    from glassformer.cli.fitting.steps import finish, fit_and_save
     from glassformer.cli.fitting.tuning import search_and_describe
     from glassformer.estimators.tuning.search import Search
 
     adjust = partial(search_and_describe, search=Search(trials, timeout, space, study))
-    table = file_flags.read(data, expected=[settings.target])
-    fit_and_save(table, settings.target, replace(settings, method="namformer"), out, adjust)
-    say(f"Saved {out}")
+    table = file_flags.read(data, expected=[target])
+    model = fit_and_save(table, target, replace(settings, method="namformer"), out, adjust)
+    finish(model, out, report)

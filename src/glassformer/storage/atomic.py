@@ -13,17 +13,23 @@ from glassformer.errors import InputError
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
+def check_destination(path: str | os.PathLike[str]) -> None:
+    target = Path(os.path.realpath(path))
+    # Both, since a link to a pipe resolves to a name that does not exist.
+    if any(each.exists() and not each.is_file() for each in (Path(path), target)):
+        raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
+    if not target.parent.is_dir():
+        raise InputError(f"Cannot write {path}: the folder {target.parent} does not exist.")
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` if the block succeeds.
 
     Only a kill that cannot be caught leaves the temporary file behind.
     """
+    check_destination(path)
     target = Path(path).resolve()
-    if target.exists() and not target.is_file():
-        raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
-    if not target.parent.is_dir():
-        raise InputError(f"Cannot write {path}: the folder {target.parent} does not exist.")
     # The suffix stays, since some writers choose their format by it.
     temporary = target.with_name(f".partial-{uuid.uuid4().hex}{target.suffix}")
     try:

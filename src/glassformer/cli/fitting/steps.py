@@ -45,3 +45,11 @@ def fit_and_save(
     describe_model(model)
     point_out_leak(model)
     return model
+
+
+def finish(model: Any, out: Path, report: Path | None) -> None:
+    """Say where the model is, and write any report."""
+    say(f"Saved {out}")
+    if report is not None:
+        model.report(report)
+        say(f"Wrote {report}")
