@@ -9,6 +9,7 @@ from glassformer.cli.kept_columns import copiers
 from glassformer.data.chunks import Chunks
 from glassformer.data.table import Table
 from glassformer.data.witnesses import with_witnesses
+from glassformer.export.outputs import output_names
 
 _MOST_CELLS = 2_000_000  # in the output for one chunk
 
@@ -33,12 +34,12 @@ def prediction_frames(
 
 
 def _predictions(model: Any, table: Table) -> dict[str, Any]:
-    if not hasattr(model, "classes_"):
-        return {"prediction": model.predict(table)}
-    probabilities = model.predict_proba(table)
-    by_class = zip(model.classes_, probabilities.T, strict=True)
-    labels = model.classes_[probabilities.argmax(axis=1)]
-    return {"prediction": labels} | {f"probability_{label}": p for label, p in by_class}
+    if (classes := getattr(model, "classes_", None)) is None:
+        columns = [model.predict(table)]
+    else:
+        probabilities = model.predict_proba(table)
+        columns = [classes[probabilities.argmax(axis=1)], *probabilities.T]
+    return dict(zip(output_names(classes), columns, strict=True))
 
 
 def _terms(model: Any, table: Table) -> dict[str, Any]:

@@ -5,10 +5,9 @@ import warnings
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
 from glassformer.data.axes import Axis
-from glassformer.data.columns import cell_text, from_pandas
+from glassformer.data.columns import cell_text, from_numpy
 from glassformer.data.feature import Feature
 from glassformer.data.levels import Level, loose_level
 from glassformer.data.notation import Notation
@@ -17,7 +16,7 @@ from glassformer.data.schema import Schema
 from glassformer.data.spelling.missing import DASHES, MARKERS, QUANTITY_MARKERS, is_missing_level
 from glassformer.errors import InputWarning
 
-_EXACT_INTEGERS = 2**53
+LARGEST_EXACT_INTEGER = 2**53
 
 
 def own_levels(feature: Feature) -> tuple[Level, ...]:
@@ -40,7 +39,7 @@ def level_numbers(schema: Schema, feature: Feature, axis: Axis) -> dict[float, i
     if any(isinstance(level, str) for level in levels):
         return {}
     numbers = [*map(float, levels), *missing_codes(schema)]
-    words = {cell_text(number): number for number in numbers if abs(number) < _EXACT_INTEGERS}
+    words = {cell_text(number): number for number in numbers if abs(number) < LARGEST_EXACT_INTEGER}
     return {words[w]: entry for w, entry in _entries(schema, feature, axis, list(words)).items()}
 
 
@@ -57,6 +56,12 @@ def missing_codes(schema: Schema) -> list[float]:
     return missing_numbers(Notation(na=schema.na))
 
 
+def level_codes(schema: Schema, feature: Feature, cells: np.ndarray) -> np.ndarray:
+    """Ask the reader that `predict` uses, so that the two cannot differ."""
+    with warnings.catch_warnings(action="ignore", category=InputWarning):
+        return np.asarray(feature.read(from_numpy(cells), Notation(na=schema.na)))
+
+
 def _spellings(level: Level) -> Iterator[str]:
     """Its own text, and what it becomes in a column of numbers or booleans."""
     word = cell_text(level)
@@ -70,10 +75,7 @@ def _spellings(level: Level) -> Iterator[str]:
 
 
 def _entries(schema: Schema, feature: Feature, axis: Axis, words: list[str]) -> dict[str, int]:
-    """Ask the reader that `predict` uses, so that the two cannot differ."""
     if not words:
         return {}
-    with warnings.catch_warnings(action="ignore", category=InputWarning):
-        column = from_pandas(pd.Series(words, dtype=object))
-        codes = np.asarray(feature.read(column, Notation(na=schema.na)))
+    codes = level_codes(schema, feature, np.array(words, dtype=object))
     return dict(zip(words, axis.locate(codes)[0].tolist(), strict=True))

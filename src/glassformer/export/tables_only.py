@@ -7,8 +7,6 @@ from glassformer.additive.terms import Main, Tables
 from glassformer.data.axes import Axis
 from glassformer.errors import InputError
 
-LARGEST_LOG_MEAN = 300  # where the log link's families stop
-
 
 def require_tables_only(model: AdditiveModel, destination: str) -> None:
     if model.estimate.remainder is not None:
@@ -18,14 +16,9 @@ def require_tables_only(model: AdditiveModel, destination: str) -> None:
         )
 
 
-def output_names(model: AdditiveModel) -> list[str]:
-    classes = [] if model.classes is None else list(model.classes)
-    return ["prediction", *(f"probability_{label}" for label in classes)]
-
-
 @dataclass(frozen=True, eq=False)
-class Ruler:
-    """One feature on one axis. Terms with the same ruler share the work of placing a row."""
+class Locator:
+    """One feature on one axis. Terms with the same locator share the work of placing a row."""
 
     number: int
     feature: int
@@ -36,21 +29,21 @@ class Ruler:
         return len(self.axis.knots) > 1 and not self.axis.steps
 
 
-def term_rulers(tables: Tables) -> list[tuple[Ruler, ...]]:
-    """The one or two rulers of each term."""
-    known: dict[tuple, Ruler] = {}
+def term_locators(tables: Tables) -> list[tuple[Locator, ...]]:
+    """The one or two locators of each term."""
+    known: dict[tuple, Locator] = {}
 
-    def ruler(feature: int, axis: Axis) -> Ruler:
+    def locator(feature: int, axis: Axis) -> Locator:
         key = feature, axis.knots.tobytes(), axis.steps
-        return known.setdefault(key, Ruler(len(known) + 1, feature, axis))
+        return known.setdefault(key, Locator(len(known) + 1, feature, axis))
 
     return [
-        (ruler(j, term.axis),)
+        (locator(j, term.axis),)
         if isinstance(term, Main)
-        else tuple(map(ruler, term.features, term.axes))
+        else tuple(map(locator, term.features, term.axes))
         for j, term in enumerate(tables.terms)
     ]
 
 
-def distinct_rulers(by_term: list[tuple[Ruler, ...]]) -> list[Ruler]:
-    return list(dict.fromkeys(ruler for rulers in by_term for ruler in rulers))
+def distinct_locators(by_term: list[tuple[Locator, ...]]) -> list[Locator]:
+    return list(dict.fromkeys(locator for locators in by_term for locator in locators))

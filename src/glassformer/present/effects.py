@@ -14,7 +14,7 @@ from glassformer.data.messages import quote
 from glassformer.data.names import Name
 from glassformer.data.schema import Feature
 from glassformer.errors import InputError
-from glassformer.present.names import find_term, term_features
+from glassformer.present.names import find_term, term_axes
 from glassformer.present.values import read_values, shown_entries
 
 
@@ -44,9 +44,7 @@ def effect_frame(
 def effect_index(model: AdditiveModel, position: int, swapped: bool) -> tuple[pd.Index, np.ndarray]:
     """The index of a term's frame, and where each of its rows lies in the flattened values."""
     term = model.estimate.tables.terms[position]
-    features = [model.schema.features[j] for j in term_features(model, position)]
-    axes = [term.axis] if isinstance(term, Main) else term.axes
-    levels = [f.display(shown_entries(f, axis)[1]) for f, axis in zip(features, axes, strict=True)]
+    levels = [f.display(shown_entries(f, axis)[1]) for f, axis in term_axes(model, position)]
     cells = np.arange(term.values.size).reshape(term.values.shape)
     cells = cells[tuple(slice(len(level)) for level in levels)]
     if swapped:

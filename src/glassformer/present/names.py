@@ -1,8 +1,11 @@
-"""What each term is called, and finding a term by its name."""
+"""What each term is called, what it reads, and finding a term by its name."""
 
 from collections.abc import Sequence
 
 from glassformer.additive.model import AdditiveModel
+from glassformer.additive.terms import Main
+from glassformer.data.axes import Axis
+from glassformer.data.feature import Feature
 from glassformer.data.messages import listing, quote
 from glassformer.data.names import Name
 from glassformer.errors import InputError
@@ -27,6 +30,12 @@ def term_features(model: AdditiveModel, position: int) -> tuple[int, ...]:
     tables = model.estimate.tables
     is_main = position < len(tables.mains)
     return (position,) if is_main else tables.pairs[position - len(tables.mains)].features
+
+
+def term_axes(model: AdditiveModel, position: int) -> list[tuple[Feature, Axis]]:
+    term = model.estimate.tables.terms[position]
+    features = [model.schema.features[j] for j in term_features(model, position)]
+    return list(zip(features, [term.axis] if isinstance(term, Main) else term.axes, strict=True))
 
 
 def find_term(model: AdditiveModel, name: Name | Sequence[Name]) -> tuple[int, bool]:

@@ -16,6 +16,7 @@ from glassformer.additive.model import AdditiveModel
 from glassformer.data.axes import Axis
 from glassformer.errors import InputError
 from glassformer.present import labels, style
+from glassformer.present.names import term_axes
 from glassformer.present.rulers import Ruler
 
 EMPTY = "#c6c6c6"
@@ -67,11 +68,10 @@ class HeatMap:
 
     @classmethod
     def of(cls, model: AdditiveModel, position: int, swapped: bool = False) -> "HeatMap":
-        pair = model.estimate.tables.pairs[position - len(model.schema.features)]
         rows = model.estimate.profiles[position].rows
         sides = [
-            _Side.of(Ruler.of(model.schema.features[j], axis, rows.sum(axis=1 - k)))
-            for k, (j, axis) in enumerate(zip(pair.features, pair.axes, strict=True))
+            _Side.of(Ruler.of(feature, axis, rows.sum(axis=1 - k)))
+            for k, (feature, axis) in enumerate(term_axes(model, position))
         ]
         swapped = _is_map(sides[1], sides[0]) or (swapped and not _is_map(*sides))
         least_limit = _LEAST_LIMIT * max(profile.importance for profile in model.estimate.profiles)

@@ -8,6 +8,7 @@ import numpy as np
 
 from glassformer.data.chunks import Chunks
 from glassformer.data.columns import Column, cell_text, from_numpy
+from glassformer.data.extras import require_extra
 from glassformer.data.files.body import Body, tidy
 from glassformer.data.files.header import HEAD_ROWS, find_header
 from glassformer.data.files.options import FileOptions
@@ -29,10 +30,9 @@ def read_workbook(data: bytes, options: FileOptions) -> Chunks:
 
 
 def _sheet_rows(data: bytes, options: FileOptions) -> list[list[Any]]:
-    try:
-        import python_calamine as calamine
-    except ImportError as error:
-        raise InputError("Workbooks need: pip install 'glassformer[excel]'") from error
+    require_extra("excel", "python_calamine", "Reading a workbook")
+    import python_calamine as calamine
+
     try:
         sheet = _choose_sheet(calamine.CalamineWorkbook.from_filelike(io.BytesIO(data)), options)
         check_size(sheet.total_height, sheet.total_width)

@@ -3,12 +3,12 @@
 import math
 import os
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any, TypeVar
 
 from sklearn.base import clone
 
 from glassformer.arguments import check_choice, check_count, check_number
+from glassformer.data.extras import require_extra
 from glassformer.data.messages import warn
 from glassformer.errors import InputError
 from glassformer.estimators.gamformer import GAMformerClassifier, GAMformerRegressor
@@ -37,8 +37,7 @@ class Search:
         check_choice("space", self.space, SPACES)
         if not isinstance(self.study, str | os.PathLike | None):
             raise InputError(f"`study` must be the path of a file, not {self.study!r}.")
-        if find_spec("optuna") is None:
-            raise InputError("Tuning needs Optuna: pip install 'glassformer[tune]'")
+        require_extra("tune", "optuna", "Tuning")
 
 
 def tune(

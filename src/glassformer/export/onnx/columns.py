@@ -1,24 +1,24 @@
 """The graph's inputs: one a column, read into the numbers that a schema gives."""
 
-import warnings
 from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from glassformer.data.columns import cell_text, from_numpy
+from glassformer.data.columns import cell_text
 from glassformer.data.levels import UNSEEN, Level
 from glassformer.data.messages import quote
 from glassformer.data.names import Name
-from glassformer.data.notation import Notation
-from glassformer.data.quantities import missing_numbers
 from glassformer.data.schema import Feature, Schema
 from glassformer.data.spelling.missing import DASHES, MARKERS
-from glassformer.errors import InputWarning
 from glassformer.export.onnx.graph import Graph, Value
 from glassformer.export.onnx.tables import last_reached
-from glassformer.export.spellings import own_levels
+from glassformer.export.spellings import (
+    LARGEST_EXACT_INTEGER,
+    level_codes,
+    missing_codes,
+    own_levels,
+)
 
-_LARGEST_EXACT_INTEGER = 2**53
 _MISSING_WORDS = {"NaN", "NaT", *DASHES, *MARKERS, *map(str.upper, MARKERS)}
 _FORMS = {
     "number": "a number, or NaN",
@@ -32,7 +32,7 @@ _FORMS = {
 
 def input_names(schema: Schema, outputs: Collection[str]) -> dict[Name, str]:
     """Each input bears its column's name, unless that is an output's or cannot be one."""
-    roles = [name for name in (schema.roles.exposure, schema.roles.offset) if name is not None]
+    roles = schema.roles.at_predict.given().values()
     columns = dict.fromkeys([*(feature.name for feature in schema.features), *roles])
     taken = {"", *outputs}
     own = {column: str(column) for column in columns if legal_name(column) == str(column)}
@@ -54,7 +54,7 @@ def legal_name(name: object) -> str:
 
 class Columns:
     def __init__(self, graph: Graph, schema: Schema, names: dict[Name, str]) -> None:
-        self._graph, self._names, self._notation = graph, names, Notation(na=schema.na)
+        self._graph, self._names, self._schema = graph, names, schema
         self._inputs: dict[Name, Value] = {}
 
     def feature(self, feature: Feature) -> Value:
@@ -70,21 +70,22 @@ class Columns:
 
     def number(self, name: Name) -> Value:
         column = self._input(name, "number")
-        for marker in missing_numbers(self._notation):
+        for marker in missing_codes(self._schema):
             column = column.op("Equal", marker).where(np.nan, column)
         return column
 
     def _numeric_levels(self, feature: Feature, levels: Iterable[Level]) -> Value:
-        keys = np.unique([*map(float, levels), *missing_numbers(self._notation)])
+        keys = np.unique([*map(float, levels), *missing_codes(self._schema)])
         column, graph = self._input(feature.name, "levels"), self._graph
         index = last_reached(column, [keys])
         is_known = column.op("Equal", graph.op("Gather", keys, index))
         other = column.op("IsNaN").where(np.nan, float(UNSEEN))
-        return is_known.where(graph.op("Gather", self._codes(feature, keys), index), other)
+        codes = level_codes(self._schema, feature, keys)
+        return is_known.where(graph.op("Gather", codes, index), other)
 
     def _text_levels(self, feature: Feature, levels: Iterable[Level]) -> Value:
-        words = sorted({*map(cell_text, (*levels, *self._notation.na)), *_MISSING_WORDS})
-        codes = self._codes(feature, np.array(words, dtype=object))
+        words = sorted({*map(cell_text, (*levels, *self._schema.na)), *_MISSING_WORDS})
+        codes = level_codes(self._schema, feature, np.array(words, dtype=object))
         index = self._input(feature.name, "text").op(
             "LabelEncoder",
             domain="ai.onnx.ml",
@@ -93,10 +94,6 @@ class Columns:
             default_int64=len(words),
         )
         return self._graph.op("Gather", np.append(codes, UNSEEN), index)
-
-    def _codes(self, feature: Feature, cells: np.ndarray) -> np.ndarray:
-        with warnings.catch_warnings(action="ignore", category=InputWarning):
-            return feature.read(from_numpy(cells), self._notation)
 
     def _input(self, name: Name, form: str) -> Value:
         if name not in self._inputs:
@@ -107,4 +104,4 @@ class Columns:
 
 
 def _is_exact_number(level: Level) -> bool:
-    return not isinstance(level, str) and abs(level) <= _LARGEST_EXACT_INTEGER
+    return not isinstance(level, str) and abs(level) <= LARGEST_EXACT_INTEGER

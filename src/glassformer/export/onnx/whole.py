@@ -11,14 +11,14 @@ from glassformer.export.onnx.columns import Columns, input_names, legal_name
 from glassformer.export.onnx.graph import Graph, Value
 from glassformer.export.onnx.network import cells_per_row, remainder_score
 from glassformer.export.onnx.tables import tables_score
-from glassformer.export.tables_only import LARGEST_LOG_MEAN, output_names
+from glassformer.export.outputs import LARGEST_LOG_MEAN, output_names
 
 _OPSETS, _IR_VERSION = {"": 18, "ai.onnx.ml": 3}, 9
 _CHUNK_CELLS = 250_000  # in a chunk's largest tensor, so that memory hardly grows with the batch
 
 
 def whole_model(model: AdditiveModel) -> onnx.ModelProto:
-    outputs = [legal_name(name) for name in output_names(model)]
+    outputs = [legal_name(name) for name in output_names(model.classes)]
     inputs = input_names(model.schema, outputs)
     graph = Graph({*inputs.values(), *outputs})
     columns, roles = Columns(graph, model.schema, inputs), model.schema.roles
@@ -33,7 +33,7 @@ def whole_model(model: AdditiveModel) -> onnx.ModelProto:
         if roles.exposure is not None:
             exposure = columns.number(roles.exposure)
             mean *= exposure.op("Less", 0.0).where(np.nan, exposure)
-        graph.output("prediction", mean.take(0, 1), np.float64, ["rows"])
+        graph.output(outputs[0], mean.take(0, 1), np.float64, ["rows"])
     return helper.make_model(
         graph.proto("glassformer"),
         opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from glassformer.additive.model import AdditiveModel
+from glassformer.export.outputs import LARGEST_LOG_MEAN, SMALLEST_LOG
 from glassformer.export.sql.dialect import Dialect, Stage, case
 from glassformer.export.sql.scoring import LARGEST_FLOAT, total
-from glassformer.export.tables_only import LARGEST_LOG_MEAN
-
-_SMALLEST_LOG = -700  # PostgreSQL raises an error where `exp` underflows
 
 
 def link_stages(model: AdditiveModel, sql: Dialect, prefix: str) -> list[Stage]:
@@ -49,7 +47,7 @@ def _mean(model: AdditiveModel) -> str:
 
 
 def _exp(value: str, *branches: tuple[str, str]) -> str:
-    return case([(f"{value} < {_SMALLEST_LOG}", "0e0"), *branches], f"exp({value})")
+    return case([(f"{value} < {SMALLEST_LOG}", "0e0"), *branches], f"exp({value})")
 
 
 def _label(sql: Dialect, label: Any) -> str:

@@ -6,13 +6,14 @@ from glassformer.additive.model import AdditiveModel
 from glassformer.arguments import check_choice
 from glassformer.data.messages import quote, warn
 from glassformer.errors import InputError
+from glassformer.export.outputs import output_names
 from glassformer.export.sql.dialect import Dialect, Plan
 from glassformer.export.sql.duckdb import DuckDB
 from glassformer.export.sql.link import link_stages, output_values
 from glassformer.export.sql.postgresql import PostgreSQL
 from glassformer.export.sql.scoring import Scoring
 from glassformer.export.sql.sqlite import SQLite
-from glassformer.export.tables_only import output_names, require_tables_only
+from glassformer.export.tables_only import require_tables_only
 
 _DIALECTS = {"duckdb": DuckDB(), "sqlite": SQLite(), "postgresql": PostgreSQL()}
 
@@ -54,9 +55,9 @@ def _table_parts(table: str | Sequence[str]) -> list[str]:
 def _input_names(model: AdditiveModel, sql: Dialect) -> dict[bytes, str]:
     """The columns that the query reads, by what the engine makes of their names."""
     schema = model.schema
-    read = [*(feature.name for feature in schema.features), schema.roles.exposure]
+    read = [*(f.name for f in schema.features), *schema.roles.at_predict.given().values()]
     names: dict[bytes, str] = {}
-    for name in (str(name) for name in [*read, schema.roles.offset] if name is not None):
+    for name in map(str, read):
         if (other := names.setdefault(sql.name_key(name), name)) != name:
             raise InputError(
                 f"{sql.name} cannot tell the columns {quote(other)} and {quote(name)} apart. "
@@ -68,7 +69,7 @@ def _input_names(model: AdditiveModel, sql: Dialect) -> dict[bytes, str]:
 def _output_names(model: AdditiveModel, sql: Dialect, inputs: dict[bytes, str]) -> list[str]:
     """SQL cannot rename one column of `*`, so it is an output that gives way."""
     names = []
-    for usual in output_names(model):
+    for usual in output_names(model.classes):
         name = usual
         while sql.name_key(name) in inputs:
             name = f"output_{name}"

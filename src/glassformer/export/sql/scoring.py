@@ -9,7 +9,7 @@ from glassformer.additive.model import AdditiveModel
 from glassformer.data.feature import Feature
 from glassformer.export.sql.dialect import Dialect, Stage, case
 from glassformer.export.sql.reading import Reader
-from glassformer.export.tables_only import Ruler, distinct_rulers, term_rulers
+from glassformer.export.tables_only import Locator, distinct_locators, term_locators
 
 LARGEST_FLOAT = "1e308"
 
@@ -23,20 +23,23 @@ class Scoring:
     def __init__(self, model: AdditiveModel, sql: Dialect, prefix: str) -> None:
         self._model, self._sql, self._prefix = model, sql, prefix
         self._tables, self._reader = model.estimate.tables, Reader(sql, model.schema)
-        self._by_term = term_rulers(self._tables)
-        self._rulers = distinct_rulers(self._by_term)
+        self._by_term = term_locators(self._tables)
+        self._locators = distinct_locators(self._by_term)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        knots = {self._knots(r): self._cuts(r) for r in self._rulers if len(r.axis.knots)}
+        knots = {self._knots(r): self._cuts(r) for r in self._locators if len(r.axis.knots)}
         terms = enumerate(self._tables.terms)
         return knots | {self._term(j): term.values.ravel() for j, term in terms}
 
     def stages(self) -> list[Stage]:
-        roles, curved = self._roles(), [ruler for ruler in self._rulers if ruler.interpolates]
-        entries = {_entry(ruler): self._locate(ruler) for ruler in self._rulers}
-        fractions = {_fraction(ruler): self._fraction(ruler) for ruler in curved}
+        roles, curved = (
+            self._roles(),
+            [locator for locator in self._locators if locator.interpolates],
+        )
+        entries = {_entry(locator): self._locate(locator) for locator in self._locators}
+        fractions = {_fraction(locator): self._fraction(locator) for locator in curved}
         scores = {f"score_{k}": self._score(k) for k in range(self._model.family.n_scores)}
-        values = dict.fromkeys(_value(ruler.feature) for ruler in curved)
+        values = dict.fromkeys(_value(locator.feature) for locator in curved)
         exposure = [name for name in roles if name == "exposure"]
         return [
             Stage(f"{self._prefix}values", self._values() | roles),
@@ -65,9 +68,9 @@ class Scoring:
             if name is not None
         }
 
-    def _locate(self, ruler: Ruler) -> str:
-        feature, axis = self._model.schema.features[ruler.feature], ruler.axis
-        value = _value(ruler.feature)
+    def _locate(self, locator: Locator) -> str:
+        feature, axis = self._model.schema.features[locator.feature], locator.axis
+        value = _value(locator.feature)
         if feature.kind == "empty":
             return str(axis.missing)
         if feature.kind == "levels":
@@ -76,19 +79,19 @@ class Scoring:
             (f"{value} = {self._sql.number(code)}", str(entry))
             for entry, code in enumerate(axis.special, start=axis.n_ordinary)
         ]
-        reached = self._sql.knots_reached(value, self._cuts(ruler), self._knots(ruler))
+        reached = self._sql.knots_reached(value, self._cuts(locator), self._knots(locator))
         return case([(f"{value} IS NULL", str(axis.missing)), *special], reached)
 
-    def _cuts(self, ruler: Ruler) -> np.ndarray:
+    def _cuts(self, locator: Locator) -> np.ndarray:
         """A time on a step's knot must reach it, however an engine rounds its seconds."""
-        is_time = self._model.schema.features[ruler.feature].kind in ("date", "duration")
-        return ruler.axis.knots - (_HALF_A_MICROSECOND if is_time and ruler.axis.steps else 0.0)
+        is_time = self._model.schema.features[locator.feature].kind in ("date", "duration")
+        return locator.axis.knots - (_HALF_A_MICROSECOND if is_time and locator.axis.steps else 0.0)
 
-    def _fraction(self, ruler: Ruler) -> str:
-        sql, knots = self._sql, ruler.axis.knots
-        value, entry = _value(ruler.feature), _entry(ruler)
+    def _fraction(self, locator: Locator) -> str:
+        sql, knots = self._sql, locator.axis.knots
+        value, entry = _value(locator.feature), _entry(locator)
         is_between = f"{entry} < {len(knots) - 1} AND {value} > {sql.number(knots[0])}"
-        left, right = (sql.element(self._knots(ruler), at) for at in (entry, f"{entry} + 1"))
+        left, right = (sql.element(self._knots(locator), at) for at in (entry, f"{entry} + 1"))
         if np.isinf(float(knots[-1]) - float(knots[0])):
             value, left, right = (f"{each} / 2" for each in (value, left, right))
         fraction = sql.flushed(f"({value} - {left}) / ({right} - {left})")
@@ -96,34 +99,34 @@ class Scoring:
 
     def _score(self, k: int) -> str:
         parts = [self._sql.number(self._tables.intercept[k])]
-        parts += [self._look_up(j, rulers, k) for j, rulers in enumerate(self._by_term)]
+        parts += [self._look_up(j, locators, k) for j, locators in enumerate(self._by_term)]
         if self._model.schema.roles.offset is not None:
             parts.append(case([(f"abs(score_offset) <= {LARGEST_FLOAT}", "score_offset")]))
         return total(parts)
 
-    def _look_up(self, position: int, rulers: Sequence[Ruler], k: int) -> str:
-        """Interpolate along each ruler in turn. A next entry always exists: `unseen` is last."""
+    def _look_up(self, position: int, locators: Sequence[Locator], k: int) -> str:
+        """Interpolate along each locator in turn. A next entry always exists: `unseen` is last."""
         shape = self._tables.terms[position].values.shape
-        strides = [prod(shape[side + 1 :]) for side in range(len(rulers))]
+        strides = [prod(shape[side + 1 :]) for side in range(len(locators))]
         cell = " + ".join(
-            _entry(ruler) + (f" * {stride}" if stride > 1 else "")
-            for ruler, stride in zip(rulers, strides, strict=True)
+            _entry(locator) + (f" * {stride}" if stride > 1 else "")
+            for locator, stride in zip(locators, strides, strict=True)
         )
 
         def along(side: int, shift: int) -> str:
-            if side == len(rulers):
+            if side == len(locators):
                 at = f"{cell} + {shift}" if shift else cell
                 return self._sql.element(self._term(position), at)
-            here, fraction = along(side + 1, shift), _fraction(rulers[side])
-            if not rulers[side].interpolates:
+            here, fraction = along(side + 1, shift), _fraction(locators[side])
+            if not locators[side].interpolates:
                 return here
             there = along(side + 1, shift + strides[side])
             return f"({here} * (1 - {fraction}) + {there} * {fraction})"
 
         return along(0, k)
 
-    def _knots(self, ruler: Ruler) -> str:
-        return f"{self._prefix}knots_{ruler.number}"
+    def _knots(self, locator: Locator) -> str:
+        return f"{self._prefix}knots_{locator.number}"
 
     def _term(self, position: int) -> str:
         return f"{self._prefix}term_{position + 1}"
@@ -140,9 +143,9 @@ def _value(feature: int) -> str:
     return f"value_{feature + 1}"
 
 
-def _entry(ruler: Ruler) -> str:
-    return f"entry_{ruler.number}"
+def _entry(locator: Locator) -> str:
+    return f"entry_{locator.number}"
 
 
-def _fraction(ruler: Ruler) -> str:
-    return f"fraction_{ruler.number}"
+def _fraction(locator: Locator) -> str:
+    return f"fraction_{locator.number}"

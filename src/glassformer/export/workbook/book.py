@@ -4,7 +4,7 @@ import io
 from os import PathLike
 
 from glassformer.additive.model import AdditiveModel
-from glassformer.errors import InputError
+from glassformer.data.extras import require_extra
 from glassformer.export.tables_only import require_tables_only
 from glassformer.export.workbook.lookups import Lookups
 from glassformer.export.workbook.overview import write_edits, write_overview
@@ -17,10 +17,8 @@ from glassformer.storage.atomic import replacing
 
 def write_workbook(model: AdditiveModel, path: str | PathLike[str]) -> None:
     require_tables_only(model, "A workbook")
-    try:
-        from xlsxwriter import Workbook
-    except ImportError as error:
-        raise InputError("Workbooks need: pip install 'glassformer[excel]'") from error
+    require_extra("excel", "xlsxwriter", "Writing a workbook")
+    from xlsxwriter import Workbook
 
     with replacing(path) as temporary:
         # In memory, so that a full disk is a plain OSError and leaves no scraps.

@@ -6,12 +6,11 @@ from itertools import product
 import numpy as np
 
 from glassformer.additive.model import AdditiveModel
-from glassformer.additive.terms import Main
 from glassformer.data.axes import Axis
 from glassformer.data.columns import cell_text
 from glassformer.data.feature import Feature
 from glassformer.export.workbook.sheet import Cell
-from glassformer.present.names import term_features
+from glassformer.present.names import term_axes
 
 _DAY = 86_400
 _DAYS_TO_1970 = 25_569
@@ -36,12 +35,6 @@ def label_cell(label: object, style: str = "value") -> Cell:
 def n_listed(axis: Axis) -> int:
     """How many entries a sheet lists. Only a level can be unseen."""
     return axis.size - bool(len(axis.knots))
-
-
-def term_axes(model: AdditiveModel, position: int) -> list[tuple[Feature, Axis]]:
-    term = model.estimate.tables.terms[position]
-    features = [model.schema.features[j] for j in term_features(model, position)]
-    return list(zip(features, [term.axis] if isinstance(term, Main) else term.axes, strict=True))
 
 
 def listed_cells(model: AdditiveModel, position: int) -> Iterator[tuple[tuple, list[Cell]]]:

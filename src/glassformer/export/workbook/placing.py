@@ -1,15 +1,15 @@
 """The formulas that find a typed value's entry, and its fraction of the way to the next."""
 
 from glassformer.data.feature import Feature
-from glassformer.export.tables_only import Ruler
+from glassformer.export.tables_only import Locator
 from glassformer.export.workbook.lookups import Lookups
 
 
 def placing_formulas(
-    lookups: Lookups, feature: Feature, ruler: Ruler, typed: str, row: int
+    lookups: Lookups, feature: Feature, locator: Locator, typed: str, row: int
 ) -> tuple[str, str, str, str]:
     """For columns B to E of this row: the value as read, any exact match, entry and fraction."""
-    axis, (value, match, entry) = ruler.axis, (f"{column}{row}" for column in "BCD")
+    axis, (value, match, entry) = locator.axis, (f"{column}{row}" for column in "BCD")
     if feature.kind == "empty":
         return '""', "0", str(axis.missing + 1), "0"
     if feature.kind == "levels":
@@ -25,7 +25,7 @@ def placing_formulas(
         _read_quantity(lookups, feature, typed),
         special,
         f'IF({value}="",{axis.missing + 1},IF({match}>0,{match},{reached}))',
-        _fraction(knots, len(axis.knots), value, entry) if ruler.interpolates else "0",
+        _fraction(knots, len(axis.knots), value, entry) if locator.interpolates else "0",
     )
 
 

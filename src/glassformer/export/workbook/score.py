@@ -9,13 +9,8 @@ import numpy as np
 from glassformer.additive.model import AdditiveModel
 from glassformer.data.columns import cell_text
 from glassformer.data.feature import Feature
-from glassformer.export.tables_only import (
-    LARGEST_LOG_MEAN,
-    Ruler,
-    distinct_rulers,
-    output_names,
-    term_rulers,
-)
+from glassformer.export.outputs import LARGEST_LOG_MEAN, SMALLEST_LOG, output_names
+from glassformer.export.tables_only import Locator, distinct_locators, term_locators
 from glassformer.export.workbook.entries import label_cell, n_listed, quantity_cells, score_classes
 from glassformer.export.workbook.lookups import Lookups
 from glassformer.export.workbook.placing import placing_formulas
@@ -40,7 +35,7 @@ class ScoreSheet:
     def __init__(self, sheet: Sheet, lookups: Lookups, model: AdditiveModel) -> None:
         self._sheet, self._lookups, self._model = sheet, lookups, model
         self._tables = model.estimate.tables
-        self._by_term = term_rulers(self._tables)
+        self._by_term = term_locators(self._tables)
         self._example = _example_row(model)
         self._score = model.score(self._example, np.zeros(1))
         self._columns = [column_letters(k + 1) for k in range(model.family.n_scores)]
@@ -52,13 +47,13 @@ class ScoreSheet:
         sheet.add_title("Score", "Type one row into the yellow cells. An empty cell is missing.")
         self._write_inputs()
         # The upper parts refer to the lower, so their rows are counted first. A heading takes two.
-        score_row = sheet.next_row + 2 + len(output_names(self._model)) + 2
+        score_row = sheet.next_row + 2 + len(output_names(self._model.classes)) + 2
         n_parts = 1 + ("offset" in self._inputs) + len(effects)
         self._write_outputs(score_row)
         self._write_terms(intercepts, effects, n_parts, working_row=score_row + n_parts + 3)
         sheet.add_headings("working", "read as", "exact match", "entry", "fraction")
-        for ruler in distinct_rulers(self._by_term):
-            self._write_working(ruler)
+        for locator in distinct_locators(self._by_term):
+            self._write_working(locator)
 
     def _write_inputs(self) -> None:
         sheet, schema = self._sheet, self._model.schema
@@ -75,27 +70,29 @@ class ScoreSheet:
     def _write_outputs(self, score_row: int) -> None:
         sheet, model = self._sheet, self._model
         sheet.add_headings("output", "value", *["class"] * (model.classes is not None))
+        prediction, *probabilities = output_names(model.classes)
         means = model.family.mean(self._score)[0]
         if model.classes is None:
-            sheet.add("prediction", Cell(means[0], "result", self._mean(f"B{score_row}")))
+            sheet.add(prediction, Cell(means[0], "result", self._mean(f"B{score_row}")))
             return
         labels, first = [label_cell(x) for x in model.classes.tolist()], sheet.next_row + 1
         shares, classes = (f"{x}{first}:{x}{first + len(labels) - 1}" for x in "BC")
         best = f"INDEX({classes},MATCH(MAX({shares}),{shares},0))"
-        sheet.add("prediction", Cell(labels[means.argmax()].value, "result", best))
-        rows = zip(output_names(model)[1:], means, self._shares(score_row), labels, strict=True)
+        sheet.add(prediction, Cell(labels[means.argmax()].value, "result", best))
+        rows = zip(probabilities, means, self._shares(score_row), labels, strict=True)
         sheet.add_block((name, Cell(p, "result", formula), x) for name, p, formula, x in rows)
 
     def _mean(self, score: str) -> str:
         is_log = self._model.family.link == "log"
-        mean = f"EXP(MAX(-700,MIN({score},{LARGEST_LOG_MEAN})))" if is_log else score
+        mean = f"EXP(MAX({SMALLEST_LOG},MIN({score},{LARGEST_LOG_MEAN})))" if is_log else score
         if (exposure := self._inputs.get("exposure")) is None:
             return mean
         return f"IF(AND(ISNUMBER({exposure}),{exposure}>=0),{exposure}*{mean},NA())"
 
     def _shares(self, row: int) -> list[str]:
         if len(self._columns) == 1:
-            return [f"1/(1+EXP(MAX(-700,MIN({sign}B{row},700))))" for sign in ("", "-")]
+            logs = (f"MAX({SMALLEST_LOG},MIN({sign}B{row},{-SMALLEST_LOG}))" for sign in ("", "-"))
+            return [f"1/(1+EXP({log}))" for log in logs]
         scores = f"B{row}:{self._columns[-1]}{row}"
         all_odds = f"SUMPRODUCT(EXP({scores}-MAX({scores})))"
         return [f"EXP({x}{row}-MAX({scores}))/{all_odds}" for x in self._columns]
@@ -116,33 +113,33 @@ class ScoreSheet:
         if (offset := self._inputs.get("offset")) is not None:
             add("offset", np.zeros(1), [f"IF(ISNUMBER({offset}),{offset},NA())"])
         values, names = self._tables.term_scores(self._example), term_names(self._model)
-        for name, value, rulers, table in zip(names, values, self._by_term, effects, strict=True):
-            rows = [working_row + ruler.number - 1 for ruler in rulers]
-            add(name, value[0], [_look_up(table, rulers, rows, k, len(scores)) for k in scores])
+        for name, value, locators, table in zip(names, values, self._by_term, effects, strict=True):
+            rows = [working_row + locator.number - 1 for locator in locators]
+            add(name, value[0], [_look_up(table, locators, rows, k, len(scores)) for k in scores])
 
-    def _write_working(self, ruler: Ruler) -> None:
-        feature, axis = self._model.schema.features[ruler.feature], ruler.axis
-        inner, typed = self._example[:, ruler.feature], self._inputs[ruler.feature]
+    def _write_working(self, locator: Locator) -> None:
+        feature, axis = self._model.schema.features[locator.feature], locator.axis
+        inner, typed = self._example[:, locator.feature], self._inputs[locator.feature]
         [entry], [fraction] = axis.locate(inner)
         read = _typed(feature, inner[0])
         is_exact = feature.kind == "levels" or axis.n_ordinary <= entry < axis.missing
         match = entry + 1 if is_exact else 0
         values = ["" if read.value is None else read.value, match, entry + 1, fraction]
-        formulas = placing_formulas(self._lookups, feature, ruler, typed, self._sheet.next_row)
+        formulas = placing_formulas(self._lookups, feature, locator, typed, self._sheet.next_row)
         cells = (Cell(x, "value", formula) for x, formula in zip(values, formulas, strict=True))
         self._sheet.add(str(feature.name), *cells)
 
 
-def _look_up(table: str, rulers: Sequence[Ruler], rows: Sequence[int], k: int, n: int) -> str:
-    """Score `k` of `n`, interpolated along each ruler. `rows` hold the rulers' working."""
-    sizes = [*(n_listed(ruler.axis) for ruler in rulers), n]
+def _look_up(table: str, locators: Sequence[Locator], rows: Sequence[int], k: int, n: int) -> str:
+    """Score `k` of `n`, interpolated along each locator. `rows` hold the locators' working."""
+    sizes = [*(n_listed(locator.axis) for locator in locators), n]
 
     def along(side: int, place: str) -> str:
-        if side == len(rulers):
+        if side == len(locators):
             return f"INDEX({table},{place}{k + 1})"
         entry, fraction, stride = f"D{rows[side]}", f"E{rows[side]}", prod(sizes[side + 1 :])
         here = along(side + 1, f"{place}({entry}-1)*{stride}+")
-        if not rulers[side].interpolates:
+        if not locators[side].interpolates:
             return here
         there = along(side + 1, f"{place}({entry}-({fraction}=0))*{stride}+")
         return f"({here}*(1-{fraction})+{there}*{fraction})"

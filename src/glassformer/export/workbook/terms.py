@@ -5,8 +5,9 @@ import numpy as np
 from glassformer.additive.model import AdditiveModel
 from glassformer.data.axes import Axis
 from glassformer.data.feature import Feature
-from glassformer.export.workbook.entries import listed_cells, score_classes, term_axes
+from glassformer.export.workbook.entries import listed_cells, score_classes
 from glassformer.export.workbook.sheet import Cell, Sheet, column_letters
+from glassformer.present.names import term_axes
 
 _RATIOS = {"log": "relativity", "logit": "odds ratio", "softmax": "odds ratio"}
 

@@ -1,0 +1,11 @@
+"""The output columns, which `predict` on the command line and every export share."""
+
+from collections.abc import Iterable
+
+LARGEST_LOG_MEAN = 300  # where the log link's families stop
+SMALLEST_LOG = -700  # some engines raise an error where `exp` underflows
+
+
+def output_names(classes: Iterable[object] | None) -> list[str]:
+    labels = () if classes is None else classes
+    return ["prediction", *(f"probability_{label}" for label in labels)]
