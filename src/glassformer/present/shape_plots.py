@@ -16,7 +16,7 @@ from glassformer.present.names import find_term
 from glassformer.present.pair_plot import plot_pair
 from glassformer.present.shape_panel import Shape, draw_shape
 
-MAX_PANELS = 12
+_MOST_PANELS = 12
 
 
 def plot_shapes(
@@ -46,7 +46,7 @@ def _plot_leading(model: AdditiveModel) -> Figure:
     """The panels share their vertical scale, so that sizes can be compared."""
     n_features, scores = len(model.schema.features), np.arange(model.family.n_scores)
     importance = np.array([profile.importance for profile in model.estimate.profiles[:n_features]])
-    leading = np.argsort(-importance, kind="stable")[:MAX_PANELS]
+    leading = np.argsort(-importance, kind="stable")[:_MOST_PANELS]
     shapes = [Shape.of(model, position, scores) for position in leading]
     n_columns = 2 if len(shapes) == 4 else min(len(shapes), 3)
     n_rows, score = ceil(len(shapes) / n_columns), style.literal(labels.score_label(model))
