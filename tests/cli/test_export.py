@@ -1,6 +1,4 @@
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -9,6 +7,7 @@ import pandas as pd
 import pytest
 
 import glassformer
+from tests.programs import imports_torch
 from tests.tables import mixed_table, quick
 
 X, Y = mixed_table(100)
@@ -70,10 +69,10 @@ def test_a_remainder_is_refused_and_the_old_file_stays(refuse):
 
 
 def test_tables_are_exported_without_torch(tmp_path):
-    script = (
-        "import sys; from glassformer.cli import main\n"
-        "for out in ('m.sql', 'm.xlsx', 'm.onnx'):\n"
-        "    assert main(['export', 'm.glass', '--out', out]) == 0\n"
-        "assert 'torch' not in sys.modules"
+    program = (
+        "from glassformer.cli import main\n"
+        "for out in sys.argv[2:]:\n"
+        "    assert main(['export', sys.argv[1], '--out', out]) == 0"
     )
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    paths = (tmp_path / f"m.{suffix}" for suffix in ("glass", "sql", "xlsx", "onnx"))
+    assert not imports_torch(program, *paths)

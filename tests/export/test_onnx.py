@@ -1,6 +1,5 @@
 """ONNX Runtime gives what `predict` gives."""
 
-import subprocess
 import sys
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from numpy.testing import assert_allclose
 from glassformer import Transformer, load
 from glassformer.cli import main
 from glassformer.errors import InputError
+from tests.programs import imports_torch
 from tests.tables import FAMILIES, draw_target, link_score, mixed_table, quick, true_score
 
 pytestmark = pytest.mark.filterwarnings("ignore::glassformer.errors.InputWarning")
@@ -261,10 +261,8 @@ def test_missing_markers_of_the_fit_hold(export, tmp_path):
 
 
 def test_tables_are_exported_without_torch_and_in_the_promised_versions(tmp_path):
-    program = "import sys, glassformer; glassformer.load(sys.argv[1]).to_onnx(sys.argv[2])"
-    program += "; print('torch' in sys.modules)"
-    command = [sys.executable, "-c", program, FROZEN / "gamformer.glass", tmp_path / "m.onnx"]
-    assert subprocess.check_output(command, text=True).strip() == "False"
+    program = "glassformer.load(sys.argv[1]).to_onnx(sys.argv[2])"
+    assert not imports_torch(program, FROZEN / "gamformer.glass", tmp_path / "m.onnx")
     written = onnx.load(tmp_path / "m.onnx")
     assert (written.ir_version, written.opset_import[0].version) == (9, 18)
 

@@ -65,7 +65,7 @@ def test_evaluating_by_a_column_is_evaluating_each_group(fitted):
 def test_a_feature_named_like_another_term_keeps_its_own_column():
     X, y = mixed_table()
     X.columns = ["intercept", "remainder", "intercept (feature)", "offset"]
-    model = quick("namformer").fit(X, y)
+    model = quick("namformer", pairs=0).fit(X, y)
     terms = model.explain(X)
     assert terms.columns.is_unique and terms.shape[1] == 6
     assert terms["intercept"].nunique() == 1

@@ -1,7 +1,5 @@
 import re
 import shutil
-import subprocess
-import sys
 from base64 import b64decode
 from pathlib import Path
 from xml.etree import ElementTree
@@ -15,6 +13,7 @@ from sklearn import config_context
 from glassformer import load
 from glassformer.errors import InputError, InputWarning
 from glassformer.present.report import pictures
+from tests.programs import imports_torch
 from tests.tables import mixed_table, quick
 
 ROOT = Path(__file__).parents[2]
@@ -155,13 +154,8 @@ def test_a_model_of_format_1_reports(name, tmp_path):
 
 
 def test_a_tables_only_model_reports_without_torch(tmp_path):
-    program = """
-import sys, glassformer
-glassformer.load(sys.argv[1]).report(sys.argv[2])
-print("torch" in sys.modules)
-"""
-    paths = ROOT / "tests/frozen/1/gamformer.glass", tmp_path / "r.html"
-    assert subprocess.check_output([sys.executable, "-c", program, *paths]).strip() == b"False"
+    program = "glassformer.load(sys.argv[1]).report(sys.argv[2])"
+    assert not imports_torch(program, ROOT / "tests/frozen/1/gamformer.glass", tmp_path / "r.html")
 
 
 def test_a_refusal_leaves_the_old_page(hostile, tmp_path):
