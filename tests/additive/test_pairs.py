@@ -125,3 +125,13 @@ def test_a_feature_named_like_a_pair_keeps_its_name():
 def test_wrong_pairs_are_refused(pairs):
     with pytest.raises(InputError, match=r"pairs|'q'"):
         quick("gamformer", pairs=pairs).fit(*planted(60))
+
+
+@pytest.mark.filterwarnings("ignore::glassformer.InputWarning")
+def test_to_additive_keeps_levels_that_its_rows_lack_and_learns_no_new_ones():
+    X, y = planted(600)
+    whole = quick("namformer", epochs=8, pairs=[("c", "kind")], bands=False).fit(X, y)
+    tables = whole.to_additive(X.replace({"kind": {"x": "new"}}))
+    before, after = (m.explain(X[X["kind"] == "x"])["c & kind"] for m in (whole, tables))
+    assert before.std() > 0.5 > 5 * (after - before).std()
+    assert not tables.explain(X.assign(kind="new"))[["kind", "c & kind"]].to_numpy().any()

@@ -54,7 +54,8 @@ def test_tables_stand_in_for_the_whole_and_state_the_loss(whole, tables, claims,
     X, y = claims
     assert whole.remainder_share_ > 0 and whole.accuracy_lost_ is None
     assert tables.remainder_share_ == 0 and "remainder" not in tables.explain(X)
-    assert np.corrcoef(link_score(tables, X), link_score(whole, X))[0, 1] > 0.98
+    left = np.var(link_score(tables, X) - link_score(whole, X)) / np.var(link_score(whole, X))
+    assert left < 1.5 * whole.remainder_share_ < 0.1
     after, before = (each.evaluate(X, y)["deviance"].item() for each in (tables, whole))
     assert_allclose(reloaded(tables, tmp_path).accuracy_lost_, after / before - 1)
 

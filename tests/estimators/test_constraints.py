@@ -70,7 +70,7 @@ def test_no_score_moves_the_wrong_way(method, family, n_rows, seed, arguments):
 def test_the_sweep_finds_a_free_model_out_and_a_bound_one_still_learns(method):
     X, y = entangled_table(300, "gaussian", 0)
     arguments = {"special": {"curve": [-7]}, "bands": False}
-    assert wrong_way(quick(method, **arguments).fit(X, y), X, "curve", +1) > 0.01
+    assert wrong_way(quick(method, epochs=10, **arguments).fit(X, y), X, "curve", +1) > 0.01
     bound = quick(method, monotone={"curve": +1}, **arguments).fit(X, y)
     assert wrong_way(bound, X, "curve", +1) < ROUNDING
     assert wrong_way(bound, X, "curve", -1) > 0.05
@@ -185,3 +185,11 @@ def test_a_model_whose_features_are_all_monotone_has_validation_scores(method):
     X, y = mixed_table(400)
     model = quick(method, monotone={"curve": 1, "line": 1}).fit(X[["curve", "line"]], y)
     assert 0.3 < model.validation_scores_["r2"] < 0.8
+
+
+def test_monotone_mains_do_not_leak_into_validation():
+    rng = np.random.default_rng(0)
+    X, y = pd.DataFrame(rng.normal(size=(300, 25))).add_prefix("x"), rng.integers(2, size=300)
+    monotone = dict.fromkeys(X.columns[1:], 1)
+    model = quick("gamformer", "binary", monotone=monotone, validation_folds=3, bands=False)
+    assert model.fit(X, y).validation_scores_["auc"] < 0.58

@@ -65,7 +65,8 @@ def test_terms_sum_to_the_score_and_survive_saving(method, options, family, tmp_
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_family_finds_the_true_terms(method, family):
     model = quick(method, family, epochs=12).fit(*mixed_table(900, family))
-    assert model.summary().index[[0, -1]].tolist() == ["curve", "noise"]
+    terms = list(model.summary().index)
+    assert terms[0] == "curve" and set(terms[1:3]) == {"line", "colour"}
     X, _ = mixed_table(300, family, seed=1)
     curve = model.explain(X)[("top", "curve") if family == "multiclass" else "curve"]
     assert np.corrcoef(curve, np.sin(1.5 * X["curve"]))[0, 1] > 0.93

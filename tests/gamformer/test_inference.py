@@ -61,7 +61,8 @@ def test_validation_changes_no_prediction():
     X, y = mixed_table(400)
     plain, validated = (GAMformerRegressor(validation_folds=k).fit(X, y) for k in (None, 4))
     assert_array_equal(plain.predict(X), validated.predict(X))
-    assert plain.validation_scores_ == {}
+    assert plain.validation_scores_["r2"] != validated.validation_scores_["r2"]
+    assert GAMformerRegressor(pairs=0).fit(X, y).validation_scores_ == {}
     assert plain.score(X, y) > validated.validation_scores_["r2"] > 0.8
 
 

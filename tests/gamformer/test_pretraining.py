@@ -6,6 +6,7 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
 from glassformer.additive.solver import Smoother
+from glassformer.additive.structure import Structure
 from glassformer.compute import threads
 from glassformer.errors import InputError
 from glassformer.families.objective import Objective
@@ -57,7 +58,7 @@ def test_the_slope_through_a_solve_is_the_true_one(monkeypatch):
     tasks = (draw_task(SMALL, 1, k) for k in range(50))
     task, rng = next(t for t in tasks if t.family.n_scores > 2), np.random.default_rng(0)
     objective = Objective.of(task.family, task.train)
-    basis = lay_out(build_backbone(BINS.architecture), task.train, objective)
+    basis = lay_out(build_backbone(BINS.architecture), task.train, objective, Structure())
     [block], upstream = basis.blocks, basis.transposed @ objective.gradient(0.0)
     direction = rng.uniform(size=block.atoms.shape[::2])
 

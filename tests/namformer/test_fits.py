@@ -18,7 +18,7 @@ def test_projection_recovers_the_papers_shapes_at_full_size():
 def test_an_interaction_is_learnt_and_shown_as_remainder():
     X = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (2000, 2)), columns=["a", "b"])
     y = X["a"] + 3 * X["a"] * X["b"]
-    model = quick("namformer", epochs=20).fit(X[:1500], y[:1500])
+    model = quick("namformer", epochs=20, pairs=0).fit(X[:1500], y[:1500])
     assert model.score(X[1500:], y[1500:]) > 0.97
     assert r2_score(y - X["a"], model.explain(X)["remainder"]) > 0.95
     assert model.remainder_share_ == pytest.approx(0.75, abs=0.15)

@@ -83,7 +83,9 @@ class Basis:
         amounts[:, 1:-1:2] = rows.fraction
         used = amounts != 0
         pointers = np.concatenate([[0], used.sum(axis=1).cumsum()])
-        return sparse.csr_array((amounts[used], columns[used], pointers), (n_rows, self.size))
+        return sparse.csr_array(
+            (amounts[used], columns[used], _narrow(pointers)), (n_rows, self.size)
+        )
 
     @cached_property
     def _overlap(self) -> sparse.csc_array:
@@ -94,7 +96,9 @@ class Basis:
         """(size, rows), with each of the (rows, features) cells at its entry."""
         n_rows, n_features = cells.shape
         entries, pointers = self.rows.entry + self.starts, np.arange(n_rows + 1) * n_features
-        return sparse.csc_array((cells.ravel(), entries.ravel(), pointers), (self.size, n_rows))
+        return sparse.csc_array(
+            (cells.ravel(), entries.ravel(), _narrow(pointers)), (self.size, n_rows)
+        )
 
     def own_curvatures(self, curvature: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         """Each feature's curvature, with the intercept free to move and the other features fixed.
@@ -123,6 +127,11 @@ class Basis:
             table[:size] = coefficients[start : start + size]
             tables.append(table)
         return tables
+
+
+def _narrow(pointers: np.ndarray) -> np.ndarray:
+    """SciPy widens a matrix's indices to match its pointers."""
+    return pointers.astype(np.int32) if pointers[-1] < 2**31 else pointers
 
 
 def _group_by_size(sizes: np.ndarray) -> list[np.ndarray]:

@@ -43,23 +43,39 @@ def fit_direct(sample: Sample, family: Family, structure: Structure, most: int |
     is_wide = most is not None and len(free) > most
     if not structure.monotone and not is_wide:
         return Direct({}, tuple(free))
+    tables, fit, objective = _fit_all(sample, family, structure, is_wide)
+    if is_wide:
+        merit = _merits(fit, tables, objective)
+        named = {j for pair in structure.named_pairs for j in pair}
+        free = sorted(named.union(sorted(free, key=lambda j: -merit[j])[:most]))
+    return Direct({j: main for j, main in enumerate(tables.mains) if j not in free}, tuple(free))
+
+
+def refit_direct(direct: Direct, sample: Sample, family: Family, structure: Structure) -> Direct:
+    """The same features' mains from other rows."""
+    if not direct.mains:
+        return direct
+    is_wide = len(direct.mains) > len(structure.monotone)
+    mains = _fit_all(sample, family, structure, is_wide)[0].mains
+    return Direct({j: mains[j] for j in direct.mains}, direct.others)
+
+
+def _fit_all(
+    sample: Sample, family: Family, structure: Structure, is_wide: bool
+) -> tuple[Tables, MainsFit, Objective]:
     objective = RealObjective.around(Objective.of(family, sample), sample)
     n_knots = _KNOTS_WHEN_WIDE if is_wide else int(np.clip(len(sample) ** 0.5, 8, _MOST_KNOTS))
     axes = structure.table_axes(quantile_axes(sample.features, sample.values, n_knots))
     rows = bin_rows(sample.values, axes)
     # Among hundreds of features, some noise always looks like evidence.
-    caution = np.log(len(free)) / 2 if is_wide else 1.0
+    caution = np.log(len(axes)) / 2 if is_wide else 1.0
     fit = learn_mains(Basis(rows, objective.weight), objective, caution)
     fit = constrain(fit, objective, structure.monotone)
     tables = fit.tables(objective)
-    if is_wide:
-        merit = _merits(fit, tables, objective)
-        named = {j for pair in structure.named_pairs for j in pair}
-        free = sorted(named.union(sorted(free, key=lambda j: -merit[j])[:most]))
-    mains = {j: main for j, main in enumerate(tables.mains) if j not in free}
     for j, direction in structure.monotone.items():
-        mains[j] = nearest_monotone(mains[j], rows.totals(j, objective.weight), direction)
-    return Direct(mains, tuple(free))
+        main = nearest_monotone(tables.mains[j], rows.totals(j, objective.weight), direction)
+        tables = tables.with_values(j, main.values)
+    return tables, fit, objective
 
 
 def _merits(fit: MainsFit, tables: Tables, objective: Objective) -> np.ndarray:

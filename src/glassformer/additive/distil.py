@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from glassformer.additive.basis import Basis
-from glassformer.additive.edits import set_values
+from glassformer.additive.edits import reached, set_values
 from glassformer.additive.fitting import Fitted, Trial, balance
 from glassformer.additive.model import AdditiveModel, Distillation, Estimate
 from glassformer.additive.pairs.grid import PairGrid
@@ -70,9 +70,11 @@ def _without_remainder(
 ) -> Estimate:
     """The caller settles the intercept."""
     tables = _imitate(estimate.tables, family, sample, teacher, fixed)
-    for position, term in enumerate(tables.terms):
+    for position, (old, new) in enumerate(zip(estimate.tables.terms, tables.terms, strict=True)):
         if position not in fixed:
-            estimate = set_values(estimate, position, term.values)
+            # These rows may hold levels or gaps that the fit never saw. Those stay as they were.
+            known = reached(old, estimate.profiles[position])[..., None]
+            estimate = set_values(estimate, position, np.where(known, new.values, old.values))
     return replace(estimate, remainder=None, remainder_share=0.0)
 
 

@@ -50,7 +50,7 @@ def set_values(estimate: Estimate, position: int, values: np.ndarray) -> Estimat
     """Put in a term's values, centred on the training rows, and bring its profile up to date."""
     term, old = estimate.tables.terms[position], estimate.profiles[position]
     values = across_classes(values)
-    values = values - _mean(values, old) * _reached(term, old)[..., None]
+    values = values - _mean(values, old) * reached(term, old)[..., None]
     marginal = None if old.marginal is None else old.marginal + values - term.values
     # The rows are gone, so the importance changes as it does at the entries.
     before, after = (_importance(each, old) for each in (term.values, values))
@@ -69,7 +69,7 @@ def _importance(values: np.ndarray, profile: Profile) -> float:
     return importance(values.reshape(profile.share.size, -1), profile.share.ravel())
 
 
-def _reached(term: Term, profile: Profile) -> np.ndarray:
+def reached(term: Term, profile: Profile) -> np.ndarray:
     if isinstance(term, Main):
         return reached_entries(term.axis, profile.share)
     first, second = (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glassformer.additive.direct import Direct, fit_direct
+from glassformer.additive.direct import Direct, fit_direct, refit_direct
 from glassformer.additive.linear import fit_linear
 from glassformer.additive.model import Estimate, Remainder
 from glassformer.additive.profiles import profile_terms
@@ -54,7 +54,7 @@ def fit_with(
     direct = fit_direct(sample, family, structure, most_features)
     settled = np.zeros((len(sample), family.n_scores)) + direct.score(sample.values)
     if not direct.others:
-        draft = _intercept_only(direct, sample, family, structure)
+        draft = _intercept_only(direct, sample, family)
     else:
         inner = sample.select(direct.others, settled) if direct.mains else sample
         draft = method(inner, structure.select(direct.others))
@@ -67,7 +67,10 @@ def fit_with(
         share = min(share * ratio**2, 1.0)
     profiles = profile_terms(tables, sample.values, score, sample.weight, sample.exposure)
     remainder = None if draft.remainder is None else draft.remainder(direct.others)
-    trials = [Trial(split, settled + part + shift) for split, part in draft.trials]
+    trials = []
+    for split, part in draft.trials:
+        unseen = refit_direct(direct, sample.take(split.train), family, structure)
+        trials.append(Trial(split, part + shift + unseen.score(sample.values)))
     return Fitted(Estimate(tables, profiles, remainder, share), score, trials)
 
 
@@ -90,14 +93,12 @@ def validate(
     return measure_held_out(family, sample, own), measure_held_out(family, sample, linear)
 
 
-def _intercept_only(direct: Direct, sample: Sample, family: Family, structure: Structure) -> Draft:
-    """With every feature monotone no method runs, so the direct fit gets a trial of its own."""
+def _intercept_only(direct: Direct, sample: Sample, family: Family) -> Draft:
+    """With every feature monotone no method runs, but the direct mains still need a trial."""
     rows = bin_rows(sample.values, [direct.mains[j].axis for j in sorted(direct.mains)])
-    nothing, trials = np.zeros((len(sample), family.n_scores)), []
-    if split := split_by_content(sample, rows, stratify=family.has_classes):
-        trial = fit_direct(sample.take(split.train), family, structure, None)
-        trials = [Trial(split, nothing + trial.score(sample.values) - direct.score(sample.values))]
-    return Draft(Tables(np.zeros(family.n_scores), ()), nothing, trials)
+    split = split_by_content(sample, rows, stratify=family.has_classes)
+    nothing = np.zeros((len(sample), family.n_scores))
+    return Draft(Tables(nothing[0], ()), nothing, [Trial(split, nothing)] if split else [])
 
 
 def _merge(direct: Direct, inner: Tables, shift: np.ndarray) -> Tables:

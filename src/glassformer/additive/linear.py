@@ -9,7 +9,7 @@ from glassformer.additive.solver import Smoother, minimise
 from glassformer.additive.terms import Tables
 from glassformer.data.binning import bin_rows
 from glassformer.data.knots import quantile_axes
-from glassformer.data.sample import Sample
+from glassformer.data.sample import Sample, at_most
 from glassformer.families.base import Family
 from glassformer.families.objective import Objective
 
@@ -20,7 +20,7 @@ _ABSENT = 1e-7
 def fit_linear(sample: Sample, family: Family) -> Tables:
     """A ridge GLM on standardised numbers and on levels. Its lines end where the rows do."""
     axes = quantile_axes(sample.features, sample.values, 2)
-    sample = sample.take(slice(None, None, -(-len(sample) // _MOST_ROWS)))
+    sample = sample.take(at_most(_MOST_ROWS, len(sample)))
     objective = Objective.of(family, sample)
     basis = Basis(bin_rows(sample.values, axes), objective.weight)
     smoother = Smoother(basis, [linear_atoms(block) for block in basis.blocks])

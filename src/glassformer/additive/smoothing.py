@@ -50,7 +50,9 @@ def learn_mains(basis: Basis, objective: Objective, caution: float = 1.0) -> Mai
 
     A `caution` above one asks for that many times the evidence.
     """
-    variances = [np.full(block.atoms.shape[::2], 0.1) for block in basis.blocks]
+    # Many features start tight, or they would fit every row and leave no noise to judge by.
+    first_guess = min(0.1, 20 / len(basis.rows.axes) ** 2)
+    variances = [np.full(block.atoms.shape[::2], first_guess) for block in basis.blocks]
     start = np.zeros((basis.size, objective.base.shape[1]))
     fit = MainsFit(Smoother(basis, variances), start, 0.1).refit(objective)
     for _ in range(_ADAPTATIONS):

@@ -32,7 +32,7 @@ def model_state(model: AdditiveModel) -> tuple[Json, Arrays]:
         "tests": [[_or_null(each.p_value), each.note] for each in estimate.uncertainties],
         "monotone": list(model.monotone.items()),
         "edits": [[edit.position, edit.action, edit.intercept_change] for edit in model.edits],
-        "distillation": None if model.distillation is None else asdict(model.distillation),
+        "distillation": None if model.distillation is None else _finite(model.distillation),
     }
     arrays = nest("tables", tables_state(estimate.tables))
     if model.linear is not None:
@@ -115,6 +115,11 @@ def _restore_edit(arrays: Arrays, number: int, saved: list[Any], tables: Tables)
         require_shape(arrays[f"edits/{number}/{x}"], shape) for x in ("before", "after")
     )
     return Edit(position, str(action), before, after, float(intercept_change))
+
+
+def _finite(distillation: Distillation) -> Json:
+    """A huge target's deviance can overflow, and JSON has no infinity."""
+    return {name: None if x == np.inf else x for name, x in asdict(distillation).items()}
 
 
 def _or_null(number: float) -> float | None:

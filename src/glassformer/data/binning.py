@@ -66,11 +66,11 @@ class BinnedRows:
 
 def interpolate(table: np.ndarray, entry: np.ndarray, fraction: np.ndarray) -> np.ndarray:
     """(rows, scores) from an (entries, scores) table, each row between its entry and the next."""
-    table, fraction = np.asarray(table, dtype=float), fraction[:, None]
-    values, following = (each.take(entry, axis=0, mode="clip") for each in (table, table[1:]))
-    values *= 1 - fraction
-    following *= fraction
-    values += following
+    table = np.asarray(table, dtype=float)
+    # A start plus a rise, so that a flat stretch is exactly flat.
+    values = np.diff(table, axis=0).take(entry, axis=0, mode="clip")
+    values *= fraction[:, None]
+    values += table.take(entry, axis=0, mode="clip")
     return values
 
 

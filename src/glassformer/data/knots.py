@@ -7,6 +7,7 @@ import numpy as np
 
 from glassformer.data.axes import Axis
 from glassformer.data.parallel import map_columns
+from glassformer.data.sample import at_most
 from glassformer.data.schema import Feature
 
 _MAX_TREE_ROWS = 100_000
@@ -57,7 +58,7 @@ def add_tree_knots(
     With `both_sides` a split gives the two data values around it, so that a jump stays sharp.
     Otherwise it gives their midpoint. A leaf's least size grows with the feature's design effect.
     """
-    rows = slice(None, None, -(-len(values) // _MAX_TREE_ROWS))
+    rows = at_most(_MAX_TREE_ROWS, len(values))
     values, target, weight = values[rows], target[rows], weight[rows] / weight.mean()
     refined, effects = [], np.broadcast_to(design_effects, len(axes))
     for axis, column, effect in zip(axes, values.T, effects, strict=True):

@@ -52,3 +52,10 @@ class Sample:
         """Some of the features, beside the score that the others have settled."""
         kept = tuple(self.features[j] for j in features)
         return replace(self, features=kept, values=self.values[:, features], settled=settled)
+
+
+def at_most(n_wanted: int, n_rows: int) -> np.ndarray | slice:
+    """All rows, or a fixed scatter of them. Every k-th row could miss a whole class."""
+    if n_rows <= n_wanted:
+        return slice(None)
+    return np.sort(np.random.default_rng(0).choice(n_rows, n_wanted, replace=False))

@@ -1,6 +1,6 @@
 """From the `pairs`, `monotone`, `knots` and `shape` arguments to a model's structure."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -125,7 +125,7 @@ def _read_pairs(schema: Schema, pairs: Any, monotone: Mapping[int, int]) -> Pair
     if isinstance(pairs, Integral):
         check_count("pairs", pairs, 0, MOST_PAIRS)
         return int(pairs)
-    if isinstance(pairs, str) or not np.iterable(pairs):
+    if isinstance(pairs, str | Iterator) or not np.iterable(pairs):
         raise InputError(
             f'`pairs` must be "auto", a count, or a list such as [("lat", "lon")], not {pairs!r}.'
         )

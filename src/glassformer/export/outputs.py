@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-LARGEST_LOG_MEAN = 300  # where the log link's families stop
 SMALLEST_LOG = -700  # some engines raise an error where `exp` underflows
 
 

@@ -9,7 +9,7 @@ from scipy.special import logsumexp, xlogy
 from glassformer.errors import InputError
 from glassformer.families.base import Family
 
-_MAX_LOG = 300.0
+LARGEST_LOG_MEAN = 300
 _LOG_OF_NOTHING = -30.0
 
 
@@ -68,10 +68,10 @@ class Tweedie(Family):
             )
 
     def mean(self, score: np.ndarray) -> np.ndarray:
-        return np.exp(np.minimum(score, _MAX_LOG))
+        return np.exp(np.minimum(score, LARGEST_LOG_MEAN))
 
     def loss(self, target: np.ndarray, score: np.ndarray) -> np.ndarray:
-        log_mean = score[:, 0].clip(-_MAX_LOG, _MAX_LOG)
+        log_mean = score[:, 0].clip(-LARGEST_LOG_MEAN, LARGEST_LOG_MEAN)
         if self.power == 1:
             return xlogy(target, target) - target * (log_mean + 1) + np.exp(log_mean)
         if self.power == 2:
@@ -84,11 +84,11 @@ class Tweedie(Family):
         )
 
     def gradient(self, target: np.ndarray, score: np.ndarray) -> np.ndarray:
-        mean = np.exp(score.clip(-_MAX_LOG, _MAX_LOG))
+        mean = np.exp(score.clip(-LARGEST_LOG_MEAN, LARGEST_LOG_MEAN))
         return (mean - target[:, None]) * mean ** (1 - self.power)
 
     def curvature(self, score: np.ndarray) -> np.ndarray:
-        return np.exp((2 - self.power) * score[:, 0].clip(-_MAX_LOG, _MAX_LOG))
+        return np.exp((2 - self.power) * score[:, 0].clip(-LARGEST_LOG_MEAN, LARGEST_LOG_MEAN))
 
     def intercept(self, target: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
         if not target.any():

@@ -52,8 +52,8 @@ class _Test:
 
     def add(self, chunk: Chunk) -> None:
         contrasts, n_rows = self._sandwich.residuals.contrasts, len(chunk.rows)
-        own = chunk.objective.hessian(chunk.score)(self._term.at(self._table, chunk.rows))
-        residual = (own - chunk.objective.gradient(chunk.score)) @ contrasts
+        without = chunk.score - self._term.at(self._table, chunk.rows)
+        residual = -chunk.objective.gradient(without) @ contrasts
         n_free = contrasts.shape[1]
         n_fitted = len(self._through) // n_free
         probes = chunk.design[:, self._probes.start // n_free : self._probes.stop // n_free]

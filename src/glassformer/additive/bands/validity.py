@@ -15,7 +15,9 @@ CONSTANT = "A feature that does not vary cannot be tested."
 _FEWEST_GROUPS, _FEWEST_EVENTS, _FEWEST_SPARE_ROWS = 15, 10, 10
 _LEAST_CLASS_CURVATURE = 2.0
 # The side of the sandwich's matrices, and the multiplications in one pass over the rows.
-_MOST_SIDE, _MOST_SIDE_IF_ASKED, _MOST_WORK = 2500, 6000, 2e11
+_MOST_SIDE, _MOST_SIDE_IF_ASKED, _MOST_WORK = 3000, 7500, 2e11
+# For each feature: three shapes to fit and three to test, so that a U or an S is still seen.
+_LEAST_COLUMNS = 6
 
 
 class NotValid(Exception):
@@ -34,7 +36,7 @@ class Limits:
         if n_groups is not None and n_groups < _FEWEST_GROUPS:
             raise NotValid(f"There are {n_groups} groups, and a test needs {_FEWEST_GROUPS}.")
         _require_events(family, sample.target)
-        n_free, least = max(family.n_scores - 1, 1), 2 * len(sample.features) + 1
+        n_free, least = max(family.n_scores - 1, 1), _LEAST_COLUMNS * len(sample.features)
         most = _MOST_SIDE_IF_ASKED if insist else _MOST_SIDE
         if least * n_free > most:
             advice = " Pass bands=True." if least * n_free <= _MOST_SIDE_IF_ASKED else ""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from glassformer.data.binning import BinnedRows
+from glassformer.data.sample import at_most
 from glassformer.families.objective import Objective
 
 _MOST_ROWS, _CHUNK_ROWS = 100_000, 8192
@@ -12,7 +13,7 @@ _MOST_CUTS, _MOST_COLUMNS = 8, 2000
 def fast_gains(rows: BinnedRows, objective: Objective, score: np.ndarray) -> np.ndarray:
     """(features, features): the fall in the loss from each pair's best two cuts."""
     used = np.flatnonzero(objective.weight)
-    used = used[:: -(-len(used) // _MOST_ROWS)]
+    used = used[at_most(_MOST_ROWS, len(used))]
     rows, objective, score = rows.take(used), objective.take(used), score[used]
     n_features = len(rows.axes)
     n_cuts = int(np.clip(_MOST_COLUMNS // n_features, 1, _MOST_CUTS))

@@ -16,7 +16,7 @@ from glassformer.families.objective import Objective
 _POWERS = (0.5, 1.0, 2.0)
 # Sizes in units of what the rows can just resolve.
 _SIZES = np.logspace(-1, 8, 28)
-_MOST_PRODUCTS = 500
+_MOST_PRODUCTS, _MOST_NUMBERS = 500, 4_000_000
 _LEAST_INFORMATION = 0.03
 _NEWTON_STEPS = 3
 
@@ -101,7 +101,8 @@ def _screen_products(
     products = np.outer(down, across).ravel()
     priors = np.vstack([np.outer(_SIZES / mass.sum(), products**power) for power in _POWERS])
     prior = priors[_evidence(priors, information, lean).argmax()]
-    order = np.argsort(-prior * information, kind="stable")[:_MOST_PRODUCTS]
+    order = np.argsort(-prior * information, kind="stable")
+    order = order[: min(_MOST_PRODUCTS, _MOST_NUMBERS // mass.size)]
     kept = order[: max(np.count_nonzero((prior * information)[order] > _LEAST_INFORMATION), 9)]
     i, j = np.divmod(kept, len(across))
     return (first[:, None, i] * second[None, :, j]).reshape(-1, len(kept)) * np.sqrt(prior[kept])

@@ -20,9 +20,10 @@ def add_pairs(
     pairs, weight = {pair.features: pair for pair in tables.pairs}, grid.weight / grid.weight.sum()
     mains, intercept = list(tables.mains), tables.intercept
     for features, table in fits.tables.items():
-        table = across_classes(scale * table) + (pairs[features].flat if features in pairs else 0)
         sides = [side for side, j in enumerate(features) if j not in fixed]
-        pure, parts = purify(grid, features, table, sides)
+        pure, parts = purify(grid, features, across_classes(scale * table), sides)
+        if features in pairs:
+            pure += pairs[features].flat
         for side, part in zip(sides, parts, strict=True):
             j = features[side]
             axis, share = grid.rows.axes[j], grid.rows.totals(j, weight)

@@ -11,7 +11,8 @@ from glassformer.export.onnx.columns import Columns, input_names, legal_name
 from glassformer.export.onnx.graph import Graph, Value
 from glassformer.export.onnx.network import cells_per_row, remainder_score
 from glassformer.export.onnx.tables import tables_score
-from glassformer.export.outputs import LARGEST_LOG_MEAN, output_names
+from glassformer.export.outputs import output_names
+from glassformer.families.regression import LARGEST_LOG_MEAN
 
 _OPSETS, _IR_VERSION = {"": 18, "ai.onnx.ml": 3}, 9
 _CHUNK_CELLS = 250_000  # in a chunk's largest tensor, so that memory hardly grows with the batch

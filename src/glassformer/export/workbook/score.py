@@ -9,12 +9,13 @@ import numpy as np
 from glassformer.additive.model import AdditiveModel
 from glassformer.data.columns import cell_text
 from glassformer.data.feature import Feature
-from glassformer.export.outputs import LARGEST_LOG_MEAN, SMALLEST_LOG, output_names
+from glassformer.export.outputs import SMALLEST_LOG, output_names
 from glassformer.export.tables_only import Locator, distinct_locators, term_locators
 from glassformer.export.workbook.entries import label_cell, n_listed, quantity_cells, score_classes
 from glassformer.export.workbook.lookups import Lookups
 from glassformer.export.workbook.placing import placing_formulas
 from glassformer.export.workbook.sheet import Cell, Sheet, column_letters
+from glassformer.families.regression import LARGEST_LOG_MEAN
 from glassformer.present.names import term_names
 
 _HINTS = {

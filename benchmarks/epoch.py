@@ -1,0 +1,77 @@
+"""One network against the reference FT-Transformer of equal size: python -m benchmarks.epoch
+
+Dropout is off in both, batches are of 256 rows, and each time is the best of several.
+"""
+
+from collections.abc import Callable
+from copy import deepcopy
+from timeit import timeit
+
+import pandas as pd
+import torch
+
+from benchmarks.common import estimator_for, show
+from benchmarks.datasets import Dataset, load_dataset
+from benchmarks.models.ft_transformer import BATCH_ROWS, Reference
+from glassformer import Training, Transformer
+from glassformer.data.binning import bin_rows
+from glassformer.families.objective import Objective
+from glassformer.namformer.bags import _encoding_axes
+from glassformer.namformer.network import Network
+from glassformer.namformer.training import _Trainer
+
+_REPEATS = 4
+Jobs = dict[str, Callable[[], object]]
+
+
+def ours(data: Dataset, shape: Transformer) -> Jobs:
+    _, sample, family, _ = estimator_for(data, "NAMformer")._read(data.X_train, data.y_train, None)
+    objective = Objective.of(family, sample)
+    rows = bin_rows(sample.values, _encoding_axes(sample, objective, shape))
+    network = Network(rows.axes, family.n_scores, shape)
+    network.embeddings.calibrate(rows, objective.weight, shape.encoding, 0.1)
+    trainer = _Trainer(network, rows, objective, Training(batch_size=BATCH_ROWS, feature_dropout=0))
+    fitted = deepcopy(network).for_scoring(torch.device("cpu"))
+    return {
+        "epoch": trainer.run_epoch,
+        "prediction": lambda: fitted.score(bin_rows(sample.values, rows.axes)),
+    }
+
+
+def reference(data: Dataset, shape: Transformer) -> Jobs:
+    model = Reference(
+        data,
+        n_blocks=shape.n_layers,
+        d_block=shape.width,
+        attention_n_heads=shape.n_heads,
+        ffn_d_hidden_multiplier=1.5,
+        attention_dropout=0.0,
+        ffn_dropout=0.0,
+    )
+    rows = torch.arange(len(data.y_train))
+    return {
+        "epoch": lambda: model.run_epoch(rows),
+        "prediction": lambda: model.score(model.encode(data.X_train), rows),
+    }
+
+
+def speed_ups(data: Dataset, shape: Transformer) -> dict[str, float]:
+    both, found = (reference(data, shape), ours(data, shape)), {}
+    for job in ("epoch", "prediction"):
+        # In turns, so that a change in the machine's load falls on both.
+        times = pd.DataFrame(
+            [timeit(jobs[job], number=1) for jobs in both] for _ in range(_REPEATS)
+        )
+        found[job] = times[0].min() / times[1].min()
+    return found
+
+
+def main() -> None:
+    torch.set_num_threads(1)
+    names = ("churn", "abalone", "kin8nm")
+    table = pd.DataFrame([speed_ups(load_dataset(name), Transformer()) for name in names], names)
+    show("The reference's time over ours, at our default size", table)
+
+
+if __name__ == "__main__":
+    main()
