@@ -31,7 +31,7 @@ def ours(data: Dataset, shape: Transformer) -> Jobs:
     network = Network(rows.axes, family.n_scores, shape)
     network.embeddings.calibrate(rows, objective.weight, shape.encoding, 0.1)
     trainer = _Trainer(network, rows, objective, Training(batch_size=BATCH_ROWS, feature_dropout=0))
-    fitted = deepcopy(network).for_scoring(torch.device("cpu"))
+    fitted = deepcopy(network).eval()
     return {
         "epoch": trainer.run_epoch,
         "prediction": lambda: fitted.score(bin_rows(sample.values, rows.axes)),

@@ -25,5 +25,5 @@ def test_a_model_fitted_on_a_gpu_scores_the_same_on_a_cpu(method, device, tmp_pa
     assert_allclose(
         load(tmp_path / "m.glass").predict(X),
         model.predict(X),
-        atol=1e-4 if device == "mps" else 1e-6,
+        atol=1e-4,
     )

@@ -40,9 +40,10 @@ def test_a_model_of_format_2_gives_what_it_gave(method, family):
     folder, name = FROZEN.with_name("2"), f"{method}-{family}"
     model, rows = load(folder / f"{name}.glass"), frozen_rows()[:8]
     expected = json.loads((folder / "expected.json").read_text())[name]
+    rounding = 1e-5 if model.remainder_share_ else 1e-9  # networks run in float32
     predict = getattr(model, "predict_proba", model.predict)
-    assert_allclose(predict(rows), expected["prediction"], atol=1e-9)
-    assert_allclose(model.explain(rows), expected["terms"], atol=1e-9)
+    assert_allclose(predict(rows), expected["prediction"], atol=rounding)
+    assert_allclose(model.explain(rows), expected["terms"], atol=rounding)
     assert_allclose(model.effect("line"), np.array(expected["effect"], dtype=float), atol=1e-9)
     assert_allclose(model.summary()["p_value"], np.array(expected["p"], dtype=float), atol=1e-9)
 

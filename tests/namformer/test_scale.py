@@ -49,3 +49,11 @@ def test_auto_finds_a_device_and_an_absent_one_is_named(method):
     assert np.isfinite(quick(method, device="auto").fit(X, y).predict(X)).all()
     with pytest.raises(InputError, match="'cuda:99' cannot be used"):
         quick(method, device="cuda:99").fit(X, y)
+
+
+def test_a_prediction_does_not_depend_on_the_rows_around_it():
+    X, y = mixed_table(700)
+    model = quick("namformer", bands=False).fit(X, y)
+    whole, order = model.predict(X), np.random.default_rng(0).permutation(700)
+    assert_allclose(model.predict(X.iloc[order]), whole[order], rtol=0, atol=1e-12)
+    assert_allclose(model.predict(X[601:602]), whole[601:602], rtol=0, atol=1e-12)

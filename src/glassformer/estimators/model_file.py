@@ -68,7 +68,8 @@ def _migrate(content: Json, arrays: Arrays) -> Json:
     remainder = content["remainder"]
     if remainder is not None:
         network = remainder["network"] | {"summary": False}
-        remainder = remainder | {"features": range(len(arrays["tables/steps"])), "network": network}
+        features = range(len(arrays["tables/steps"]))
+        remainder = remainder | {"features": features, "network": network, "float64": True}
     if parameters.get("network") is not None:
         parameters["network"]["value"]["summary"] = False
     added: Json = {name: [] for name in ("tests", "linear_scores", "monotone", "edits")}

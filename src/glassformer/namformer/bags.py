@@ -86,7 +86,6 @@ def fit_bag(
         step_size = _STEP_SIZES[bag_number % len(_STEP_SIZES)]
         network.embeddings.calibrate(train_rows, train_objective.weight, shape.encoding, step_size)
         network = train(network.to(device), rows, objective, split, training, on_epoch)
-        network = network.for_scoring(device)
         return Bag(network, split, network.score(rows))
 
 

@@ -59,7 +59,8 @@ class NetworkRemainder:
             weights = {name: x.float().cpu().numpy() for name, x in bag.state_dict().items()}
             arrays |= nest(f"bags/{k}/weights", weights) | nest(f"bags/{k}", axes_state(bag.axes))
         sizes = {"n_bags": len(ensemble.bags), "scale": ensemble.scale, "features": self.features}
-        return sizes | {"network": asdict(ensemble.settings)}, arrays
+        float64 = ensemble.bags[0].bias.dtype == torch.float64
+        return sizes | {"network": asdict(ensemble.settings), "float64": float64}, arrays
 
     @classmethod
     def restore(
@@ -70,9 +71,11 @@ class NetworkRemainder:
         baseline = restore_tables(unnest("baseline", arrays), features, n_scores)
         intercept = require_shape(arrays["intercept"], baseline.intercept.shape)
         settings = check_transformer(Transformer(**content["network"]))
+        # Models of format 1 were released scoring in float64, which MPS lacks.
+        dtype = torch.float64 if content["float64"] and device.type != "mps" else torch.float32
         bags = tuple(
-            _restore_bag(unnest(f"bags/{k}", arrays), features, n_scores, settings).for_scoring(
-                device
+            _restore_bag(unnest(f"bags/{k}", arrays), features, n_scores, settings).to(
+                device, dtype
             )
             for k in range(max(content["n_bags"], 1))
         )
@@ -89,4 +92,4 @@ def _restore_bag(
     bag.load_state_dict(
         {name: torch.from_numpy(x) for name, x in unnest("weights", arrays).items()}
     )
-    return bag
+    return bag.eval()

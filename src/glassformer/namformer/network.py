@@ -16,7 +16,7 @@ from glassformer.namformer.settings import Transformer
 from glassformer.namformer.transformer import Encoder, hidden_layer
 
 # Small enough for a chunk's activations to stay in the processor's cache.
-_CHUNK_CELLS, _CHUNK_CELLS_ON_A_GPU = 8192, 2**19
+_CHUNK_CELLS, _ROW_BLOCK, _CHUNKS_AT_ONCE_ON_A_GPU = 8192, 64, 32
 # A narrower network spends its time launching kernels, so bfloat16 could not speed it up.
 _LEAST_WIDTH_FOR_BFLOAT16 = 128
 
@@ -55,12 +55,8 @@ class Network(nn.Module):
         score = self.bias + embeddings.flatten(1) @ self.shape_heads.flatten(0, 1) + context
         return score - score.mean(dim=1, keepdim=True) if score.shape[1] > 1 else score
 
-    def for_scoring(self, device: torch.device) -> "Network":
-        """In float64, so that a row's score does not depend on the rows around it. MPS has none."""
-        return self.to(device, torch.float32 if device.type == "mps" else torch.float64).eval()
-
-    def score(self, rows: BinnedRows) -> np.ndarray:
-        return self._in_chunks(self, rows)
+    def score(self, rows: BinnedRows, *, steady: bool = True) -> np.ndarray:
+        return self._in_chunks(self, rows, steady)
 
     def attention(self, rows: BinnedRows) -> np.ndarray:
         """(rows, features): the last layer's attention from CLS, averaged over its heads."""
@@ -69,7 +65,7 @@ class Network(nn.Module):
             attention = self.encoder(self.embeddings(entry, fraction))[1].mean(dim=1)[:, 1:]
             return attention / attention.sum(dim=1, keepdim=True)
 
-        return self._in_chunks(to_features, rows)
+        return self._in_chunks(to_features, rows, steady=True)
 
     @torch.no_grad()
     def shapes(self) -> list[np.ndarray]:
@@ -86,12 +82,21 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def _in_chunks(
-        self, compute: Callable[[Tensor, Tensor], Tensor], rows: BinnedRows
+        self, compute: Callable[[Tensor, Tensor], Tensor], rows: BinnedRows, steady: bool
     ) -> np.ndarray:
-        cells = _CHUNK_CELLS if self.bias.device.type == "cpu" else _CHUNK_CELLS_ON_A_GPU
-        size = max(cells // len(self.axes), 32)
-        chunks = (rows.take(slice(start, start + size)) for start in range(0, len(rows), size))
-        return torch.cat([compute(*self.inputs(chunk)) for chunk in chunks]).cpu().double().numpy()
+        """With `steady`, every chunk is filled to one size.
+
+        Rounding depends on a tensor's shape, so a row's result then does not depend on how many
+        rows come with it, or on its place among them.
+        """
+        size = int(np.clip(_CHUNK_CELLS // len(self.axes) // _ROW_BLOCK, 1, 8)) * _ROW_BLOCK
+        size *= 1 if self.bias.device.type == "cpu" else _CHUNKS_AT_ONCE_ON_A_GPU
+        results = []
+        for start in range(0, len(rows), size):
+            chosen = np.arange(start, start + size)
+            chosen = chosen.clip(max=len(rows) - 1) if steady else chosen[chosen < len(rows)]
+            results.append(compute(*self.inputs(rows.take(chosen))))
+        return torch.cat(results)[: len(rows)].cpu().double().numpy()
 
 
 def _mixed_precision(embeddings: Tensor, is_training: bool) -> AbstractContextManager:

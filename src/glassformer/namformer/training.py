@@ -40,7 +40,7 @@ def train(
     stretch = min(max(_BATCHES_IN_A_FULL_EPOCH / trainer.n_batches, 1), _MOST_STRETCH)
     for epoch in range(1, settings.max_epochs + 1):
         trainer.run_epoch()
-        loss = held_out.mean_loss(trainer.average.score(held_out_rows))
+        loss = held_out.mean_loss(trainer.average.score(held_out_rows, steady=False))
         if loss < best_loss:
             best_loss = loss
             best.load_state_dict(trainer.average.state_dict())
