@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from benchmarks.common import estimator_for, fit_and_score, show
+from benchmarks.common import MAINS_ONLY, estimator_for, fit_and_score, show
 from benchmarks.datasets import load_dataset, names_in
 from benchmarks.gamformer import overall
 from glassformer.additive.atoms import KINDS
@@ -76,7 +76,9 @@ def on_unseen_tasks(backbone: Backbone) -> float:
 def on_real_sets(backbone: Backbone, group: str) -> dict[str, float]:
     with mock.patch("glassformer.gamformer.checkpoint.load_checkpoint", return_value=backbone):
         sets = map(load_dataset, names_in(group))
-        scores = pd.DataFrame(fit_and_score(estimator_for(d, "GAMformer"), d) for d in sets)
+        scores = pd.DataFrame(
+            fit_and_score(estimator_for(d, "GAMformer", **MAINS_ONLY), d) for d in sets
+        )
     return {f"{group}_{name}": value for name, value in overall(scores).items()}
 
 

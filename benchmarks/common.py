@@ -12,10 +12,12 @@ from glassformer.errors import InputWarning
 
 warnings.simplefilter("ignore", InputWarning)
 
+MAINS_ONLY = {"pairs": 0, "bands": False}
+
 
 def estimator_for(data: Dataset, method: str, **arguments: Any) -> Any:
     task = "Classifier" if data.has_classes else "Regressor"
-    return getattr(gf, f"{method}{task}")(random_state=0, **arguments)
+    return getattr(gf, f"{method}{task}")(**{"random_state": 0, "n_jobs": 1} | arguments)
 
 
 def fit_and_score(model: Any, data: Dataset) -> dict[str, float]:

@@ -1,11 +1,12 @@
 """GAMformer against main-effects EBM: python -m benchmarks.gamformer [accuracy] [speed]"""
 
 import sys
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import estimator_for, fit_and_score, show
+from benchmarks.common import MAINS_ONLY, estimator_for, fit_and_score, show
 from benchmarks.datasets import load_dataset, names_in, peer_scores
 
 LARGE_SETS = ["telco_churn", "support2", "adult"]
@@ -15,6 +16,7 @@ TIMED_SETS = [
 ]
 # So that sets whose classes can be separated do not decide the mean.
 LOSS_FLOOR = 0.1
+FORMS: dict[str, dict[str, Any]] = {"default": {}, "mains": MAINS_ONLY}
 
 
 def overall(scores: pd.DataFrame) -> dict[str, float]:
@@ -24,9 +26,15 @@ def overall(scores: pd.DataFrame) -> dict[str, float]:
 
 def accuracy() -> None:
     small = names_in("small")
-    ours = pd.DataFrame({name: _fit(name) for name in small + LARGE_SETS}).T
-    show("By data set", ours.join(peer_scores("ebm_main").add_prefix("ebm_")))
-    models = {"gamformer": ours} | {p: peer_scores(p) for p in ("ebm_main", "linear", "xgboost")}
+    models = {
+        form: pd.DataFrame({name: _fit(name, **arguments) for name in small + LARGE_SETS}).T
+        for form, arguments in FORMS.items()
+    }
+    models |= {peer: peer_scores(peer) for peer in ("ebm_main", "linear", "xgboost")}
+    show(
+        "AUC",
+        pd.DataFrame({model: s["auc"] for model, s in models.items()}).loc[small + LARGE_SETS],
+    )
     summary = {model: overall(scores.loc[small]) for model, scores in models.items()}
     show(f"The {len(small)} small sets", pd.DataFrame(summary).T)
 
@@ -35,18 +43,20 @@ def speed() -> None:
     from interpret.glassbox import ExplainableBoostingClassifier
 
     _fit(TIMED_SETS[0])  # The first fit also imports torch and reads the weights.
-    times = pd.DataFrame(index=TIMED_SETS, columns=["gamformer", "ebm"], dtype=float)
+    times = pd.DataFrame(index=TIMED_SETS, columns=[*FORMS, "ebm"], dtype=float)
     for name in TIMED_SETS:
         ebm = ExplainableBoostingClassifier(interactions=0, n_jobs=1)
-        times.loc[name] = _fit(name)["seconds"], fit_and_score(ebm, load_dataset(name))["seconds"]
-    times["ratio"] = times["ebm"] / times["gamformer"]
+        ours = [_fit(name, **arguments)["seconds"] for arguments in FORMS.values()]
+        times.loc[name] = *ours, fit_and_score(ebm, load_dataset(name))["seconds"]
+    for form in FORMS:
+        times[f"ebm over {form}"] = times["ebm"] / times[form]
     times.loc["median"] = times.median()
     show("Seconds a fit, on one thread", times)
 
 
-def _fit(name: str) -> dict[str, float]:
+def _fit(name: str, **arguments: Any) -> dict[str, float]:
     data = load_dataset(name)
-    return fit_and_score(estimator_for(data, "GAMformer"), data)
+    return fit_and_score(estimator_for(data, "GAMformer", **arguments), data)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from benchmarks.common import estimator_for, fit_and_score, show
+from benchmarks.common import MAINS_ONLY, estimator_for, fit_and_score, show
 from benchmarks.datasets import load_dataset
 from glassformer.compute import threads
 from glassformer.gamformer.backbones.base import Architecture
@@ -41,7 +41,8 @@ def main(folder: Path) -> None:
     show(f"Against the intercept-only model, after {run.seconds:.0f} s", pd.Series(unseen))
     real = {
         data.name: fit_and_score(
-            estimator_for(data, "GAMformer", checkpoint=folder / CHECKPOINT_NAME), data
+            estimator_for(data, "GAMformer", checkpoint=folder / CHECKPOINT_NAME, **MAINS_ONLY),
+            data,
         )
         for data in map(load_dataset, ("titanic", "heart_disease"))
     }

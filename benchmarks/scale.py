@@ -18,7 +18,7 @@ import pandas as pd
 from sklearn.linear_model import Ridge
 
 import glassformer as gf
-from benchmarks.common import estimator_for, show
+from benchmarks.common import MAINS_ONLY, estimator_for, show
 from benchmarks.datasets import load_dataset
 from glassformer.estimators import base
 from glassformer.namformer import identify, training
@@ -83,13 +83,10 @@ def pairs_and_bands_on_adult() -> dict[str, float]:
     }
 
 
-_MAINS, _TWO_EPOCHS = (
-    {"pairs": 0, "bands": False},
-    {"n_bags": 1, "training": gf.Training(max_epochs=2)},
-)
+_TWO_EPOCHS = {"n_bags": 1, "training": gf.Training(max_epochs=2)}
 CASES: dict[str, Callable[[], dict[str, float]]] = {
-    "mains-100k": partial(measure, gf.GAMformerRegressor(**_MAINS), 100_000, 20),
-    "mains-1m": partial(measure, gf.GAMformerRegressor(**_MAINS), 1_000_000, 20),
+    "mains-100k": partial(measure, gf.GAMformerRegressor(**MAINS_ONLY), 100_000, 20),
+    "mains-1m": partial(measure, gf.GAMformerRegressor(**MAINS_ONLY), 1_000_000, 20),
     "mains-bands-1m": partial(measure, gf.GAMformerRegressor(pairs=0), 1_000_000, 20),
     "epochs-100k": partial(measure, gf.NAMformerRegressor(**_TWO_EPOCHS), 100_000, 20),
     "epochs-1m": partial(measure, gf.NAMformerRegressor(**_TWO_EPOCHS), 1_000_000, 20),
