@@ -41,7 +41,7 @@ def test_the_readme_commands():
     commands = [
         shlex.split(line, comments=True) for line in lines if line.startswith("glassformer")
     ]
-    assert [main(command[1:]) for command in commands] == [0] * 4
+    assert [main(command[1:]) for command in commands] == [0] * 6
     assert Path("predictions.csv").read_text().startswith("prediction,intercept,")
 
 
