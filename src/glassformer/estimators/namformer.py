@@ -30,7 +30,7 @@ class _NAMformer(AdditiveEstimator):
     identify: Literal["projection", "dropout"] = "projection"
     network: Transformer | None = None
     training: Training | None = None
-    n_bags: int = 3
+    n_bags: int = 4
     remainder: bool = True
 
     def attention(self, X: Any) -> pd.DataFrame:
@@ -120,7 +120,7 @@ class NAMformerRegressor(_NAMformer, Regressor):
         trained with feature dropout, as in the paper.
     network : Transformer, optional
     training : Training, optional
-    n_bags : int, default=3
+    n_bags : int, default=4
         How many networks to average.
     categorical : list of column names, optional
         Columns whose numbers are codes.

@@ -22,7 +22,7 @@ from glassformer.progress import Report
 
 # Small steps suit smooth effects and large ones suit jumps, so the bags take turns.
 _STEP_SIZES = (0.1, 0.3, 0.15)
-_USUAL_EPOCHS = 25
+_USUAL_EPOCHS = 20
 # Below this many cells, starting a process takes longer than training a bag.
 _FEWEST_CELLS_FOR_PROCESSES = 15_000
 

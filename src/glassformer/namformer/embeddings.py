@@ -12,6 +12,9 @@ from glassformer.data.binning import BinnedRows
 from glassformer.namformer.settings import Encoding
 
 _USUAL_KNOTS = 64
+# Quantiles resolve a crowded range, and values keep a long tail apart, so a position mixes them.
+_SHARE_OF_VALUE = 0.6
+_SOFT_LIMIT, _HARD_LIMIT = 6.0, 8.0  # In standard deviations.
 
 
 class Embeddings(nn.Module):
@@ -19,7 +22,7 @@ class Embeddings(nn.Module):
 
     A linear layer on the piecewise-linear or thermometer code is a running sum of that layer's
     rows, read at one knot or between two. So the wide code is never built. A plain linear
-    embedding of the value's quantile is added, and the running sum starts at zero and moves in
+    embedding of the value's position is added, and the running sum starts at zero and moves in
     small steps, so that shapes start smooth.
     """
 
@@ -89,13 +92,22 @@ class Embeddings(nn.Module):
 
 
 def _positions(axis: Axis, share: np.ndarray, encoding: Encoding) -> np.ndarray:
-    """Each knot's standardised value or quantile; zero for the other entries."""
+    """Each knot's place on a standardised scale; zero for the other entries."""
     positions, n_knots = np.zeros(axis.size), len(axis.knots)
     if n_knots > 1:
         weight = share[:n_knots] + 1e-12
-        scaled = axis.knots / np.abs(axis.knots).max()
-        raw = scaled if encoding == "standard" else weight.cumsum() - weight / 2
-        centred = raw - np.average(raw, weights=weight)
-        standardised = centred / np.sqrt(np.average(centred**2, weights=weight))
-        positions[:n_knots] = standardised if encoding == "standard" else standardised.clip(-4, 4)
+        value = _standardise(axis.knots / np.abs(axis.knots).max(), weight)
+        positions[:n_knots] = value if encoding == "standard" else _towards_quantile(value, weight)
     return positions
+
+
+def _towards_quantile(value: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    quantile = _standardise(weight.cumsum() - weight / 2, weight).clip(-4, 4)
+    tamed = _standardise(value / np.hypot(1, value / _SOFT_LIMIT), weight)
+    mixed = quantile + _SHARE_OF_VALUE * (tamed - quantile)
+    return _standardise(mixed, weight).clip(-_HARD_LIMIT, _HARD_LIMIT)
+
+
+def _standardise(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    centred = values - np.average(values, weights=weight)
+    return centred / np.sqrt(np.average(centred**2, weights=weight))

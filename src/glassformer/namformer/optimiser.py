@@ -13,6 +13,8 @@ _MOMENTUM = 0.95
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 # The root mean square of an AdamW step, so that one learning rate serves both.
 _STEP_SIZE = 0.2
+# A shape's bends and the summary have a weight for everything, so they are the first to fit noise.
+_BENDS, _SUMMARY, _EXTRA_DECAY = "embeddings.own", "encoder.summary.weight", 30
 
 
 class Optimiser:
@@ -29,7 +31,9 @@ class Optimiser:
                 others.append(parameter)
         self._adamw = torch.optim.AdamW(others, weight_decay=settings.weight_decay, fused=True)
         self._stacks = [(group, torch.stack(group).detach() * 0) for group in by_shape.values()]
-        self._parameters = list(network.parameters())
+        self._parameters = dict(network.named_parameters())
+        self.noise = 1.0
+        """The target's unexplained spread, as a share of its whole. It scales the extra decay."""
 
     @torch.no_grad()
     def step(self) -> None:
@@ -43,8 +47,17 @@ class Optimiser:
             size = self.learning_rate * _STEP_SIZE * max(matrices[0].shape) ** 0.5
             torch._foreach_mul_(matrices, 1 - self.learning_rate * self._weight_decay)
             torch._foreach_add_(matrices, direction.unbind(), alpha=-size)
-        for parameter in self._parameters:
+        self._shrink(self.learning_rate * self._weight_decay * self.noise)
+        for parameter in self._parameters.values():
             parameter.grad = None
+
+    def _shrink(self, decay: float) -> None:
+        """Bends also lose a fixed length, as in a group lasso, so that idle ones reach zero."""
+        bends, kept = self._parameters[_BENDS], max(1 - _EXTRA_DECAY * decay, 0)
+        length = bends.square().mean(dim=1, keepdim=True).sqrt()
+        bends.mul_((kept - decay / (length + 1e-9)).clamp(min=0))
+        if _SUMMARY in self._parameters:
+            self._parameters[_SUMMARY].mul_(kept)
 
 
 def _orthogonalise(matrices: Tensor) -> Tensor:

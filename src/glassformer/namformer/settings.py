@@ -38,6 +38,7 @@ class Transformer(BaseEstimator):
     summary : bool, default=True
         The CLS token starts with a linear summary of the row's embeddings. Attention alone starts
         as an average, in which an interaction among a few of many features is easily lost.
+        With it the token reaches the head unnormalised.
     """
 
     width: int = 32
@@ -80,17 +81,20 @@ class Training(BaseEstimator):
         Muon trains the transformer's matrices, and leaves the other weights to AdamW.
     learning_rate : float, default=5e-3
     weight_decay : float, default=0.1
+        The shapes' bends and the summary decay up to 30 times as fast, the more so the noisier
+        the target.
     batch_size : int or "auto", default="auto"
         "auto" grows with the table, from 32 to 1,024 rows.
     max_epochs : int, default=200
     patience : int, default=8
         Stop after this many epochs without a better validation loss, and keep the best weights.
         Epochs of fewer than 30 batches count for less, down to a third, here and in the next.
+        Half as many are enough if the loss rises in each, and is 15% above its best.
     decay_patience, decay_factor : int and float, default=3 and 0.5
         Multiply the learning rate by the factor after this many epochs without one.
     averaging_epochs : float, default=2
         The weights are averaged over about this many epochs. 0 turns that off.
-    validation_fraction : float, default=0.15
+    validation_fraction : float, default=0.1
         The share of rows that each network holds out.
     feature_dropout : float, default=0.1
         The chance of dropping each shape head, and the transformer's output. It is used only
@@ -106,7 +110,7 @@ class Training(BaseEstimator):
     decay_patience: int = 3
     decay_factor: float = 0.5
     averaging_epochs: float = 2.0
-    validation_fraction: float = 0.15
+    validation_fraction: float = 0.1
     feature_dropout: float = 0.1
 
     @classmethod

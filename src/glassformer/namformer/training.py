@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from math import ceil
+from math import ceil, sqrt
 
 import numpy as np
 import torch
@@ -13,12 +13,8 @@ from glassformer.errors import InputError
 from glassformer.families.objective import Objective
 from glassformer.namformer.network import Network
 from glassformer.namformer.optimiser import Optimiser
+from glassformer.namformer.schedule import Schedule
 from glassformer.namformer.settings import Training
-
-# A gain smaller than this share of the validation loss does not buy more patience.
-_WORTHWHILE_GAIN = 5e-4
-# Finding an interaction takes steps, not epochs, so a small table gets more patience.
-_BATCHES_IN_A_FULL_EPOCH, _MOST_STRETCH = 30, 3
 
 OnEpoch = Callable[[int, float], None]
 """Hears each epoch's number and held-out loss."""
@@ -35,25 +31,22 @@ def train(
     """The averaged network from the epoch with the best loss on the held-out rows."""
     trainer = _Trainer(network, rows.take(split.train), objective.take(split.train), settings)
     held_out_rows, held_out = rows.take(split.held_out), objective.take(split.held_out)
-    best, best_loss = deepcopy(trainer.average), np.inf
-    loss_to_beat, stale_epochs = np.inf, 0
-    stretch = min(max(_BATCHES_IN_A_FULL_EPOCH / trainer.n_batches, 1), _MOST_STRETCH)
+    best, schedule = deepcopy(trainer.average), Schedule(settings, trainer.n_batches)
+    first_loss = held_out.mean_loss(best.score(held_out_rows, steady=False))
     for epoch in range(1, settings.max_epochs + 1):
         trainer.run_epoch()
         loss = held_out.mean_loss(trainer.average.score(held_out_rows, steady=False))
-        if loss < best_loss:
-            best_loss = loss
+        if loss < schedule.best_loss:
             best.load_state_dict(trainer.average.state_dict())
-        stale_epochs += 1
-        if loss < loss_to_beat:
-            loss_to_beat, stale_epochs = loss * (1 - _WORTHWHILE_GAIN), 0
+        schedule.record(loss)
         if on_epoch is not None:
             on_epoch(epoch, loss)
-        if stale_epochs >= ceil(settings.patience * stretch):
+        if schedule.is_over:
             break
-        if stale_epochs and stale_epochs % ceil(settings.decay_patience * stretch) == 0:
-            trainer.slow_down()
-    if not np.isfinite(best_loss):
+        trainer.optimiser.learning_rate = schedule.learning_rate
+        if 0 <= schedule.best_loss < first_loss:
+            trainer.optimiser.noise = sqrt(schedule.best_loss / first_loss)
+    if not np.isfinite(schedule.best_loss):
         raise InputError("Training diverged. Try a lower `learning_rate`.")
     return best
 
@@ -67,7 +60,7 @@ class _Trainer:
         self._inputs = network.inputs(rows)
         self._live: list[torch.Tensor] = list(network.parameters())
         self._averaged: list[torch.Tensor] = list(self.average.parameters())
-        self._optimiser = Optimiser(network, settings)
+        self.optimiser = Optimiser(network, settings)
         self.n_batches = ceil(len(rows) / _batch_size(settings, len(rows)))
         self._gradient_scale = self.n_batches / objective.curvature(0.0).sum()
         self._steps = 0
@@ -76,9 +69,6 @@ class _Trainer:
         for batch in torch.randperm(len(self._objective.target)).tensor_split(self.n_batches):
             self._step(batch)
             self._update_average()
-
-    def slow_down(self) -> None:
-        self._optimiser.learning_rate *= self._settings.decay_factor
 
     def _step(self, batch: torch.Tensor) -> None:
         """The family supplies the loss's gradient, so no loss is written a second time in torch."""
@@ -90,7 +80,7 @@ class _Trainer:
         score.backward(
             torch.from_numpy((gradient * self._gradient_scale).clip(-1e3, 1e3)).to(score)
         )
-        self._optimiser.step()
+        self.optimiser.step()
 
     @torch.no_grad()
     def _update_average(self) -> None:

@@ -29,7 +29,8 @@ class Encoder(nn.Module):
             *(_FullLayer(settings, is_first=k == 0) for k in range(settings.n_layers - 1))
         )
         self.last = _ClsLayer(settings, is_first=settings.n_layers == 1)
-        self.norm = nn.LayerNorm(settings.width)
+        # A norm would hide the size of the summary, which says how extreme the row is.
+        self.norm = nn.Identity() if settings.summary else nn.LayerNorm(settings.width)
 
     def forward(self, embeddings: Tensor) -> tuple[Tensor, Tensor]:
         """From (rows, features, width): the CLS token, and its (rows, heads, tokens) attention."""
