@@ -13,6 +13,7 @@ from glassformer.additive.terms import Tables
 from glassformer.data.binning import BinnedRows
 from glassformer.data.splits import Split
 from glassformer.families.objective import Objective, effective_weights
+from glassformer.families.real_rows import RealObjective
 from glassformer.families.regression import Gaussian
 
 _LOOSENINGS = (0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
@@ -26,6 +27,7 @@ def project(
     split: Split,
     pairs: PairsWanted = 0,
     least_gain: float = 0.0,
+    groups: np.ndarray | None = None,
 ) -> tuple[Tables, float]:
     """The tables for a (rows, scores) score, and the share of its variance that they leave.
 
@@ -34,6 +36,8 @@ def project(
     are used. Under "auto" a pair must explain the share `least_gain` of the variance.
     """
     whole = _least_squares(score, effective_weights(weight))
+    if groups is not None:
+        whole = RealObjective(**vars(whole), groups=groups)
     train, held_out = whole.only(split.train), whole.only(split.held_out)
     mains = _choose_penalty(learn_mains(Basis(rows, whole.weight), train), train, held_out)
 

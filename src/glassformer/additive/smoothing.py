@@ -14,6 +14,7 @@ from glassformer.families.objective import Objective
 
 _ADAPTATIONS = 5
 _TOLERANCE = 0.01
+_ROWS_FOR_A_SPIKE = 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,8 @@ def learn_mains(basis: Basis, objective: Objective, caution: float = 1.0) -> Mai
     """
     # Many features start tight, or they would fit every row and leave no noise to judge by.
     first_guess = min(0.1, 20 / len(basis.rows.axes) ** 2)
-    variances = [np.full(block.atoms.shape[::2], first_guess) for block in basis.blocks]
+    effects = objective.design_effects(basis.rows)
+    variances = [_first_variances(block, first_guess, effects) for block in basis.blocks]
     start = np.zeros((basis.size, objective.base.shape[1]))
     fit = MainsFit(Smoother(basis, variances), start, 0.1).refit(objective)
     for _ in range(_ADAPTATIONS):
@@ -64,6 +66,15 @@ def learn_mains(basis: Basis, objective: Objective, caution: float = 1.0) -> Mai
         variances = [_rescaled(block, each, discounts) for block, each in evidence]
         fit = replace(fit, dispersion=dispersion).refit(objective, Smoother(basis, variances))
     return fit
+
+
+def _first_variances(block: Block, guess: float, design_effects: np.ndarray) -> np.ndarray:
+    """A knot between two close ones has a row to itself, but that earns it no spike."""
+    effects = design_effects[block.features, None]
+    variances = np.full(block.kinds.shape, guess) / effects
+    is_lonely = block.is_knot & (block.pile < _ROWS_FOR_A_SPIKE * effects)
+    variances[:, -is_lonely.shape[1] :] *= ~is_lonely
+    return variances
 
 
 def _rescaled(block: Block, evidence: Evidence, discounts: np.ndarray) -> np.ndarray:

@@ -42,7 +42,7 @@ def by_projection(
         design_effects=design_effects(family, sample),
     )
     rows = bin_rows(sample.values, structure.table_axes(axes))
-    return project(score, rows, sample.weight, split, structure.pairs, least_gain)
+    return project(score, rows, sample.weight, split, structure.pairs, least_gain, sample.groups)
 
 
 def by_shape_heads(
