@@ -80,6 +80,16 @@ def test_repeated_rows_under_groups_are_no_more_evidence(method, family):
     assert widths(naive, "colour").mean() < 0.7 * widths(plain, "colour").mean()
 
 
+def test_a_band_has_no_spike_where_knots_crowd():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(400, 3)), columns=["wave", "noise", "more noise"])
+    y = np.sin(2 * X["wave"]) + rng.normal(scale=0.5, size=400)
+    model = quick("namformer", pairs=0).fit(X, y)
+    for name in X:
+        width = widths(model, name).to_numpy()
+        assert (2 * width[1:-1] / (width[2:] + width[:-2])).max() < 1.5
+
+
 def test_pairs_that_the_data_chose_pay_for_the_choice():
     rng = np.random.default_rng(3)
     X = pd.DataFrame(rng.normal(size=(400, 10))).add_prefix("x")
