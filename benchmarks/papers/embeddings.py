@@ -37,7 +37,7 @@ def _tokens(fitted: FittedNetwork, X: pd.DataFrame) -> dict[str, np.ndarray]:
     inputs = network.inputs(fitted.binned(X))
     with network.encoder.last.register_forward_pre_hook(lambda _, given: seen.append(given[0])):
         network(*inputs)
-    stages = network.embeddings(*inputs), seen[0][:, -len(network.axes) :]
+    stages = network.embeddings(*inputs), seen[0][1:].transpose(0, 1)
     return {stage: tokens.numpy() for stage, tokens in zip(_STAGES, stages, strict=True)}
 
 

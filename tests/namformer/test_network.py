@@ -78,4 +78,4 @@ def test_the_shortcuts_in_attention_change_nothing(monkeypatch):
     plain = full(tokens)
     monkeypatch.setattr(transformer, "_MAX_PLAIN_TOKENS", 0)
     torch.testing.assert_close(full(tokens), plain)
-    torch.testing.assert_close(last(tokens)[0], plain[:, 0])
+    torch.testing.assert_close(last(tokens)[0], plain[0])

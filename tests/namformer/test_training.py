@@ -27,6 +27,11 @@ def test_a_loss_that_runs_away_stops_in_half_the_patience():
     assert epochs_run([1.0, 1.2, 1.3, 1.4, 1.5, 1.6, 1.7]) == 5
 
 
+@pytest.mark.parametrize(("n_batches", "expected"), [(30, 5), (10, None)])
+def test_a_gentle_rise_stops_only_a_table_of_full_epochs(n_batches, expected):
+    assert epochs_run([1.0, 1.01, 1.02, 1.03, 1.04, 1.05], n_batches) == expected
+
+
 def test_a_spike_that_falls_back_does_not_stop_training():
     assert epochs_run([1.0, 1.6, 1.7, 1.5, 1.6, 1.3, 0.9, 0.8]) is None
 

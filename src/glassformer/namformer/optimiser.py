@@ -5,6 +5,7 @@ from typing import cast
 
 import torch
 from torch import Tensor
+from torch.optim.adamw import adamw
 
 from glassformer.namformer.network import Network
 from glassformer.namformer.settings import Training
@@ -27,9 +28,9 @@ class Optimiser:
         for name, parameter in network.named_parameters():
             if settings.optimizer == "muon" and name.startswith("encoder") and parameter.ndim == 2:
                 by_shape[parameter.shape].append(parameter)
-            else:
+            elif parameter.requires_grad:
                 others.append(parameter)
-        self._adamw = torch.optim.AdamW(others, weight_decay=settings.weight_decay, fused=True)
+        self._adamw = _AdamW(others, settings.weight_decay)
         self._stacks = [(group, torch.stack(group).detach() * 0) for group in by_shape.values()]
         self._parameters = dict(network.named_parameters())
         self.noise = 1.0
@@ -38,8 +39,7 @@ class Optimiser:
     @torch.no_grad()
     def step(self) -> None:
         """Apply the gradients, and clear them."""
-        self._adamw.param_groups[0]["lr"] = self.learning_rate
-        self._adamw.step()
+        self._adamw.step(self.learning_rate)
         for matrices, momentum in self._stacks:
             gradient = torch.stack([cast(Tensor, matrix.grad) for matrix in matrices])
             momentum.lerp_(gradient, 1 - _MOMENTUM)
@@ -58,6 +58,34 @@ class Optimiser:
         bends.mul_((kept - decay / (length + 1e-9)).clamp(min=0))
         if _SUMMARY in self._parameters:
             self._parameters[_SUMMARY].mul_(kept)
+
+
+class _AdamW:
+    """torch's AdamW function. Its class imports the compiler, which takes seconds a process."""
+
+    def __init__(self, parameters: list[Tensor], weight_decay: float) -> None:
+        self._parameters, self._weight_decay = parameters, weight_decay
+        self._means, self._squares = ([torch.zeros_like(p) for p in parameters] for _ in range(2))
+        self._steps = [p.new_zeros(()) for p in parameters]
+
+    def step(self, learning_rate: float) -> None:
+        gradients = [cast(Tensor, parameter.grad) for parameter in self._parameters]
+        adamw(
+            self._parameters,
+            gradients,
+            self._means,
+            self._squares,
+            max_exp_avg_sqs=[],
+            state_steps=self._steps,
+            fused=True,
+            amsgrad=False,
+            beta1=0.9,
+            beta2=0.999,
+            lr=learning_rate,
+            weight_decay=self._weight_decay,
+            eps=1e-8,
+            maximize=False,
+        )
 
 
 def _orthogonalise(matrices: Tensor) -> Tensor:

@@ -9,7 +9,8 @@ _WORTHWHILE_GAIN = 5e-4
 # Finding an interaction takes steps, not epochs, so a small table gets more patience.
 _BATCHES_IN_A_FULL_EPOCH, _MOST_STRETCH = 30, 3
 # A loss that keeps rising this far above its best is overfitting, and waiting will not help.
-_CLEARLY_WORSE = 1.15
+# A small table's held-out loss wanders more, so the margin grows with the square of the stretch.
+_CLEARLY_WORSE = 0.02
 
 
 class Schedule:
@@ -18,14 +19,14 @@ class Schedule:
         stretch = min(max(_BATCHES_IN_A_FULL_EPOCH / n_batches, 1), _MOST_STRETCH)
         self._most_stale = ceil(settings.patience * stretch)
         self._most_rising = ceil(settings.patience / 2)
+        self._margin = 1 + _CLEARLY_WORSE * stretch**2
         self._decay_every = ceil(settings.decay_patience * stretch)
         self._decay_factor = settings.decay_factor
         self._loss_to_beat = self._last_loss = inf
         self._stale = self._rising = 0
 
     def record(self, loss: float) -> None:
-        is_rising = loss > max(self._last_loss, _CLEARLY_WORSE * self.best_loss)
-        self._rising = self._rising + 1 if is_rising else 0
+        self._rising = self._rising + 1 if loss > self._last_loss else 0
         self.best_loss, self._last_loss = min(self.best_loss, loss), loss
         self._stale += 1
         if loss < self._loss_to_beat:
@@ -35,4 +36,5 @@ class Schedule:
 
     @property
     def is_over(self) -> bool:
-        return self._stale >= self._most_stale or self._rising >= self._most_rising
+        is_worse = self._last_loss > self._margin * self.best_loss
+        return self._stale >= self._most_stale or (is_worse and self._rising >= self._most_rising)

@@ -89,7 +89,8 @@ class Training(BaseEstimator):
     patience : int, default=8
         Stop after this many epochs without a better validation loss, and keep the best weights.
         Epochs of fewer than 30 batches count for less, down to a third, here and in the next.
-        Half as many are enough if the loss rises in each, and is 15% above its best.
+        Half as many are enough if the loss rises in each, and ends 2% above its best, or up to
+        18% where epochs are short.
     decay_patience, decay_factor : int and float, default=3 and 0.5
         Multiply the learning rate by the factor after this many epochs without one.
     averaging_epochs : float, default=2

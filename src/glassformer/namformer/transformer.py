@@ -1,4 +1,7 @@
-"""The transformer over a row's features, read out through a CLS token."""
+"""The transformer over a row's features, read out through a CLS token.
+
+The layers take (tokens, rows, width). In that order the heads are views, and need no copy.
+"""
 
 import torch
 from torch import Tensor, nn
@@ -17,6 +20,7 @@ _ACTIVATIONS = {
 
 # Up to here plain products beat torch's fused attention on a CPU, and their memory is small.
 _MAX_PLAIN_TOKENS = 64
+_FLOATS_IN_A_REGISTER = 16
 
 
 class Encoder(nn.Module):
@@ -37,7 +41,7 @@ class Encoder(nn.Module):
         cls = self.cls.expand(len(embeddings), -1)
         if self.summary is not None:
             cls = cls + self.summary(embeddings.flatten(1))
-        tokens = torch.cat([cls[:, None], embeddings], dim=1)
+        tokens = torch.cat([cls[None], embeddings.transpose(0, 1)])
         cls, attention = self.last(self.layers(tokens))
         return self.norm(cls), attention
 
@@ -59,6 +63,10 @@ class _Layer(nn.Module):
             nn.Linear(hidden, width),
         )
 
+    def _query(self, normed: Tensor) -> Tensor:
+        weight, bias = self.query.weight * self.scale, self.query.bias * self.scale
+        return functional.linear(normed, weight, bias)
+
     def _update(self, tokens: Tensor, mixed: Tensor) -> Tensor:
         tokens = tokens + self.merge(mixed)
         return tokens + self.feedforward(tokens)
@@ -68,15 +76,17 @@ class _FullLayer(_Layer):
     def forward(self, tokens: Tensor) -> Tensor:
         normed = self.norm(tokens)
         query, key, value = (
-            project(normed).unflatten(2, (self.n_heads, -1)).transpose(1, 2).contiguous()
-            for project in (self.query, self.key, self.value)
+            projected.unflatten(2, (self.n_heads, -1)).movedim(0, 2)
+            for projected in (self._query(normed), self.key(normed), self.value(normed))
         )
-        if tokens.shape[1] <= _MAX_PLAIN_TOKENS:
-            mixed = self.dropout(((query * self.scale) @ key.mT).softmax(dim=-1)) @ value
+        if len(tokens) <= _MAX_PLAIN_TOKENS:
+            query, key, value = (heads.flatten(0, 1) for heads in (query, key, value))
+            mixed = self.dropout(_softmax(query @ key.mT)) @ value
         else:
-            dropout = self.dropout.p * self.training
-            mixed = functional.scaled_dot_product_attention(query, key, value, dropout_p=dropout)
-        return self._update(tokens, mixed.transpose(1, 2).flatten(2))
+            mixed = functional.scaled_dot_product_attention(
+                query, key, value, dropout_p=self.dropout.p * self.training, scale=1.0
+            )
+        return self._update(tokens, mixed.movedim(-2, 0).reshape(tokens.shape))
 
 
 class _ClsLayer(_Layer):
@@ -86,14 +96,20 @@ class _ClsLayer(_Layer):
     """
 
     def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        normed = self.norm(tokens)
+        cls, normed = tokens[0], self.norm(tokens).transpose(0, 1)
         key, value = (x.weight.unflatten(0, (self.n_heads, -1)) for x in (self.key, self.value))
-        query = (self.query(normed[:, 0]) * self.scale).unflatten(1, (self.n_heads, -1))
-        attention = (torch.einsum("rhd,hdw->rhw", query, key).contiguous() @ normed.mT).softmax(
-            dim=-1
-        )
+        query = self._query(self.norm(cls)).unflatten(1, (self.n_heads, -1))
+        logits = torch.einsum("rhd,hdw->rhw", query, key).contiguous() @ normed.mT
+        attention = _softmax(logits).contiguous()
         mixed = torch.einsum("rhw,hdw->rhd", self.dropout(attention) @ normed, value)
-        return self._update(tokens[:, 0], mixed.flatten(1)), attention
+        return self._update(cls, mixed.flatten(1)), attention
+
+
+def _softmax(logits: Tensor) -> Tensor:
+    """Over the last axis. One too short to vectorise is first moved to the front."""
+    if logits.shape[-1] >= _FLOATS_IN_A_REGISTER:
+        return logits.softmax(dim=-1)
+    return logits.movedim(-1, 0).softmax(dim=0).movedim(0, -1)
 
 
 class _GatedLayer(nn.Module):
