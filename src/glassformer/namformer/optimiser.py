@@ -24,7 +24,7 @@ class Optimiser:
     def __init__(self, network: Network, settings: Training) -> None:
         self.learning_rate, self._weight_decay = settings.learning_rate, settings.weight_decay
         by_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
-        others = []
+        others: list[Tensor] = []
         for name, parameter in network.named_parameters():
             if settings.optimizer == "muon" and name.startswith("encoder") and parameter.ndim == 2:
                 by_shape[parameter.shape].append(parameter)
