@@ -7,6 +7,7 @@ import joblib
 import numpy as np
 import torch
 
+from glassformer.additive.terms import across_classes
 from glassformer.compute import seeded, threads
 from glassformer.data.axes import Axis
 from glassformer.data.binning import bin_rows
@@ -86,7 +87,7 @@ def fit_bag(
         step_size = _STEP_SIZES[bag_number % len(_STEP_SIZES)]
         network.embeddings.calibrate(train_rows, train_objective.weight, shape.encoding, step_size)
         network = train(network.to(device), rows, objective, split, training, on_epoch)
-        return Bag(network, split, network.score(rows))
+        return Bag(network, split, across_classes(network.score(rows)))
 
 
 def count_workers(n_jobs: int | None, sample: Sample, n_bags: int, device: torch.device) -> int:

@@ -13,7 +13,7 @@ from glassformer.additive.table_state import (
     restore_tables,
     tables_state,
 )
-from glassformer.additive.terms import Tables
+from glassformer.additive.terms import Tables, across_classes
 from glassformer.compute import seeded
 from glassformer.data.binning import bin_rows
 from glassformer.data.schema import Feature, Schema
@@ -32,8 +32,9 @@ class Ensemble:
     scale: float
 
     def score(self, values: np.ndarray) -> np.ndarray:
-        total = sum(bag.score(bin_rows(values, bag.axes)) for bag in self.bags)
-        return self.intercept + self.scale * total / len(self.bags)
+        total = np.sum([bag.score(bin_rows(values, bag.axes)) for bag in self.bags], axis=0)
+        # The networks centre their classes in float32, which leaves a little over.
+        return self.intercept + self.scale * across_classes(total) / len(self.bags)
 
     def attention(self, values: np.ndarray) -> np.ndarray:
         return np.mean([bag.attention(bin_rows(values, bag.axes)) for bag in self.bags], axis=0)
