@@ -34,7 +34,7 @@ class Optimiser:
         self._stacks = [(group, torch.stack(group).detach() * 0) for group in by_shape.values()]
         self._parameters = dict(network.named_parameters())
         self.noise = 1.0
-        """The target's unexplained spread, as a share of its whole. It scales the extra decay."""
+        """From 0 to 1: how far the rows may mislead. It scales the extra decay."""
 
     @torch.no_grad()
     def step(self) -> None:

@@ -82,7 +82,7 @@ class Training(BaseEstimator):
     learning_rate : float, default=5e-3
     weight_decay : float, default=0.1
         The shapes' bends and the summary decay up to 30 times as fast, the more so the noisier
-        the target.
+        the target, and the less so beyond 40,000 rows.
     batch_size : int or "auto", default="auto"
         "auto" grows with the table, from 32 to 1,024 rows.
     max_epochs : int, default=200

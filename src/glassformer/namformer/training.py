@@ -19,6 +19,9 @@ from glassformer.namformer.settings import Training
 OnEpoch = Callable[[int, float], None]
 """Hears each epoch's number and held-out loss."""
 
+# Beyond this the shrinkage fades, as a prior does when the evidence grows.
+_MANY_ROWS = 40_000
+
 
 def train(
     network: Network,
@@ -45,7 +48,8 @@ def train(
             break
         trainer.optimiser.learning_rate = schedule.learning_rate
         if 0 <= schedule.best_loss < first_loss:
-            trainer.optimiser.noise = sqrt(schedule.best_loss / first_loss)
+            unexplained = sqrt(schedule.best_loss / first_loss)
+            trainer.optimiser.noise = unexplained * min(_MANY_ROWS / len(split.train), 1)
     if not np.isfinite(schedule.best_loss):
         raise InputError("Training diverged. Try a lower `learning_rate`.")
     return best
