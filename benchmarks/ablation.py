@@ -16,18 +16,18 @@ import torch
 from benchmarks.common import MAINS_ONLY, estimator_for, fit_and_score, show
 from benchmarks.datasets import load_dataset, names_in
 from benchmarks.gamformer import overall
-from glassformer.additive.atoms import KINDS
-from glassformer.additive.basis import Basis
-from glassformer.compute import threads
+from glassformer.common.compute import threads
 from glassformer.families.objective import Objective
-from glassformer.gamformer.backbones.base import Backbone
-from glassformer.gamformer.backbones.bins import BinsBackbone
-from glassformer.gamformer.backbones.rounds import run_rounds
-from glassformer.gamformer.checkpoint import load_checkpoint
-from glassformer.gamformer.episode import Episode
-from glassformer.gamformer.presets import PRESETS
-from glassformer.gamformer.pretraining import Run
-from glassformer.gamformer.priors.tasks import draw_task
+from glassformer.methods.gamformer.backbones.base import Backbone
+from glassformer.methods.gamformer.backbones.bins import BinsBackbone
+from glassformer.methods.gamformer.backbones.rounds import run_rounds
+from glassformer.methods.gamformer.checkpoint import load_checkpoint
+from glassformer.methods.gamformer.episode import Episode
+from glassformer.methods.gamformer.presets import PRESETS
+from glassformer.methods.gamformer.pretraining import Run
+from glassformer.methods.gamformer.priors.tasks import draw_task
+from glassformer.smoothing.atoms import KINDS
+from glassformer.smoothing.basis import Basis
 
 CPU = torch.device("cpu")
 TUNING = replace(
@@ -61,7 +61,9 @@ class FixedSmoother(Backbone):
 
 
 def tuned(smoother: FixedSmoother) -> Backbone:
-    build = mock.patch("glassformer.gamformer.pretraining.build_backbone", return_value=smoother)
+    build = mock.patch(
+        "glassformer.methods.gamformer.pretraining.build_backbone", return_value=smoother
+    )
     with build, tempfile.TemporaryDirectory() as folder:
         Run(TUNING, Path(folder), 0, CPU).train()
     return smoother
@@ -74,7 +76,9 @@ def on_unseen_tasks(backbone: Backbone) -> float:
 
 
 def on_real_sets(backbone: Backbone, group: str) -> dict[str, float]:
-    with mock.patch("glassformer.gamformer.checkpoint.load_checkpoint", return_value=backbone):
+    with mock.patch(
+        "glassformer.methods.gamformer.checkpoint.load_checkpoint", return_value=backbone
+    ):
         sets = map(load_dataset, names_in(group))
         scores = pd.DataFrame(
             fit_and_score(estimator_for(d, "GAMformer", **MAINS_ONLY), d) for d in sets

@@ -8,7 +8,7 @@ import pandas as pd
 
 import glassformer as gf
 from benchmarks.datasets import Dataset
-from glassformer.errors import InputWarning
+from glassformer.common.errors import InputWarning
 
 warnings.simplefilter("ignore", InputWarning)
 

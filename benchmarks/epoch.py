@@ -14,11 +14,11 @@ from benchmarks.common import estimator_for, show
 from benchmarks.datasets import Dataset, load_dataset
 from benchmarks.models.ft_transformer import BATCH_ROWS, Reference
 from glassformer import Training, Transformer
-from glassformer.data.binning import bin_rows
+from glassformer.data.grid.binning import bin_rows
 from glassformer.families.objective import Objective
-from glassformer.namformer.bags import _encoding_axes
-from glassformer.namformer.network import Network
-from glassformer.namformer.training import _Trainer
+from glassformer.methods.namformer.bags import _encoding_axes
+from glassformer.methods.namformer.network import Network
+from glassformer.methods.namformer.training import _Trainer
 
 _REPEATS = 4
 Jobs = dict[str, Callable[[], object]]

@@ -19,10 +19,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from glassformer.data.binning import bin_rows
-from glassformer.data.files.reading import read_table
-from glassformer.data.knots import quantile_axes
-from glassformer.data.schema import infer_schema
+from glassformer.data.grid.binning import bin_rows
+from glassformer.data.grid.knots import quantile_axes
+from glassformer.data.schema.schema import infer_schema
+from glassformer.files.opening import read_table
 
 MOST_TIMES_PANDAS = 3
 MOST_GROWTH = 12

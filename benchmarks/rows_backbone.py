@@ -10,13 +10,13 @@ import torch
 
 from benchmarks.common import MAINS_ONLY, estimator_for, fit_and_score, show
 from benchmarks.datasets import load_dataset
-from glassformer.compute import threads
-from glassformer.gamformer.backbones.base import Architecture
-from glassformer.gamformer.episode import Episode
-from glassformer.gamformer.presets import PRESETS
-from glassformer.gamformer.pretraining import CHECKPOINT_NAME, Run
-from glassformer.gamformer.priors.tasks import Prior, draw_task
-from glassformer.progress import progress_bar
+from glassformer.common.compute import threads
+from glassformer.common.progress import progress_bar
+from glassformer.methods.gamformer.backbones.base import Architecture
+from glassformer.methods.gamformer.episode import Episode
+from glassformer.methods.gamformer.presets import PRESETS
+from glassformer.methods.gamformer.pretraining import CHECKPOINT_NAME, Run
+from glassformer.methods.gamformer.priors.tasks import Prior, draw_task
 
 SMALL = replace(
     PRESETS["cpu"],

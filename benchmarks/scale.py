@@ -21,7 +21,7 @@ import glassformer as gf
 from benchmarks.common import MAINS_ONLY, estimator_for, show
 from benchmarks.datasets import load_dataset
 from glassformer.estimators import base
-from glassformer.namformer import identify, training
+from glassformer.methods.namformer import identify, training
 
 NOISE, N_TEST_ROWS = 0.5, 20_000
 _SHAPES = (lambda x: np.sin(2 * x), np.abs, np.tanh, lambda x: 1.0 * (x > 0.5), np.cos)

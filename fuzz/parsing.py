@@ -15,11 +15,11 @@ import numpy as np
 import pandas as pd
 from runner import mutate_bytes, run
 
-from glassformer.data.files.options import FileOptions
-from glassformer.data.files.reading import read_table
-from glassformer.data.schema import Schema, infer_schema
-from glassformer.data.table import Table, as_table
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
+from glassformer.data.frames.frame import Table, as_table
+from glassformer.data.schema.schema import Schema, infer_schema
+from glassformer.files.header import FileOptions
+from glassformer.files.opening import read_table
 
 AWKWARD_TEXT = [
     *'",;|\t\r\n\0\x1a\ufeff\u00a0\ud800\\é５²٣İ😀-+.%$() ',

@@ -16,7 +16,7 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from glassformer.errors import InputError, InputWarning
+from glassformer.common.errors import InputError, InputWarning
 
 Case = Callable[[random.Random, Path], None]
 

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import glassformer
-from glassformer.errors import InputError, InputWarning
+from glassformer.common.errors import InputError, InputWarning
 
 ESTIMATORS = [
     "NAMformerRegressor",
@@ -27,9 +27,7 @@ ESTIMATORS = [
 N = 80
 
 # A warning that a test does not expect is a failure.
-pytestmark = pytest.mark.filterwarnings(
-    "error::glassformer.errors.InputWarning", "error::RuntimeWarning"
-)
+pytestmark = pytest.mark.filterwarnings("error::glassformer.InputWarning", "error::RuntimeWarning")
 
 
 def quick(name):

@@ -14,19 +14,20 @@ from torch.nn import functional
 
 from benchmarks.datasets import Dataset
 from glassformer import Training, Transformer
-from glassformer.additive.terms import Main
-from glassformer.data.axes import Axis
-from glassformer.data.binning import BinnedRows, bin_rows
-from glassformer.data.schema import Roles, Schema, infer_schema
-from glassformer.data.splits import inner_splits
-from glassformer.data.table import as_table
-from glassformer.estimators.inputs import Labelled, read_new_rows
+from glassformer.data.frames.frame import as_table
+from glassformer.data.grid.axes import Axis
+from glassformer.data.grid.binning import BinnedRows, bin_rows
+from glassformer.data.grid.rows import Labelled, read_new_rows
+from glassformer.data.grid.splits import inner_splits
+from glassformer.data.schema.schema import Schema, infer_schema
+from glassformer.data.schema.schema_json import Roles
 from glassformer.families.classification import classification_family
 from glassformer.families.objective import Objective
 from glassformer.families.regression import regression_family
-from glassformer.namformer.bags import fit_bag
-from glassformer.namformer.network import Network
-from glassformer.namformer.transformer import hidden_layer
+from glassformer.methods.namformer.bags import fit_bag
+from glassformer.methods.namformer.network import Network
+from glassformer.methods.namformer.transformer import hidden_layer
+from glassformer.model.tables import Main
 
 # The paper gives these three standardised numbers, and Adam.
 PLAIN_INPUTS = Transformer(width=8, n_heads=1, n_layers=1, encoding="standard")
@@ -137,7 +138,7 @@ def fit_network(
         objective = Objective.of(regression_family(name), sample)
     rng, fraction = np.random.default_rng(seed), training.validation_fraction
     [split] = inner_splits(sample, 1, fraction, rng, stratify=data.has_classes)
-    with mock.patch("glassformer.namformer.bags.Network", kind):
+    with mock.patch("glassformer.methods.namformer.bags.Network", kind):
         bag = fit_bag(sample, objective, split, (network, training), seed, torch.device("cpu"))
     assert type(bag.network) is kind
     return FittedNetwork(bag.network, schema, objective)

@@ -10,7 +10,7 @@ import pandas as pd
 from cyclopts import App, Parameter
 from matplotlib.figure import Figure
 
-from glassformer.compute import threads
+from glassformer.common.compute import threads
 from glassformer.storage.atomic import replacing
 
 LEAN = {"pairs": 0, "bands": False, "n_jobs": 1}

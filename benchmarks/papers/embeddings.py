@@ -12,7 +12,7 @@ from benchmarks.datasets import load_dataset
 from benchmarks.models._networks import FittedNetwork, WithoutShapeHeads, fit_network
 from benchmarks.papers._running import command, measure_all, panels, save
 from glassformer import Training, Transformer
-from glassformer.namformer.network import Network
+from glassformer.methods.namformer.network import Network
 
 _KINDS = {"with": Network, "without": WithoutShapeHeads}
 _STAGES = ("uncontextualised", "contextualised")

@@ -8,7 +8,7 @@ from benchmarks.papers._models import load_fold, usual_score
 from benchmarks.papers._published import WITH_AND_WITHOUT_HEADS
 from benchmarks.papers._running import beside, command, measure_all
 from glassformer import Training, Transformer
-from glassformer.namformer.network import Network
+from glassformer.methods.namformer.network import Network
 
 _KINDS = {"with": Network, "without": WithoutShapeHeads}
 _FOLDS = 5

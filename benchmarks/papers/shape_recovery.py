@@ -15,7 +15,7 @@ from benchmarks.papers._published import SHAPE_R2
 from benchmarks.papers._running import LEAN, beside, command, measure_all
 from benchmarks.simulation import r2_of_terms, simulate, true_effects
 from glassformer import NAMformerRegressor, Training, Transformer
-from glassformer.namformer.network import Network
+from glassformer.methods.namformer.network import Network
 
 _BINS = {"standard": 150, "thermometer": 150, "ple": 25}
 _BASELINES = {"nam": NAM, "hi_nam": HiNAM}

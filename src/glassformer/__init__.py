@@ -6,15 +6,15 @@ The names in `__all__` are the public interface. Every submodule is private.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from glassformer.errors import InputError, InputWarning
+from glassformer.common.errors import InputError, InputWarning
 
 if TYPE_CHECKING:
     from glassformer.estimators.gamformer import GAMformerClassifier, GAMformerRegressor
-    from glassformer.estimators.model_file import load
     from glassformer.estimators.namformer import NAMformerClassifier, NAMformerRegressor
-    from glassformer.estimators.tuning.search import tune
+    from glassformer.estimators.saving import load
     from glassformer.families.regression import Tweedie
-    from glassformer.namformer.settings import Training, Transformer
+    from glassformer.methods.namformer.settings import Training, Transformer
+    from glassformer.tuning.search import tune
 
 __version__ = "0.1.0"
 __all__ = [
@@ -37,11 +37,11 @@ _HOMES = {
     "GAMformerRegressor": "estimators.gamformer",
     "NAMformerClassifier": "estimators.namformer",
     "NAMformerRegressor": "estimators.namformer",
-    "Training": "namformer.settings",
-    "Transformer": "namformer.settings",
+    "Training": "methods.namformer.settings",
+    "Transformer": "methods.namformer.settings",
     "Tweedie": "families.regression",
-    "load": "estimators.model_file",
-    "tune": "estimators.tuning.search",
+    "load": "estimators.saving",
+    "tune": "tuning.search",
 }
 
 

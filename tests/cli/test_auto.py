@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from glassformer import Training
-from glassformer.estimators.choice import choose_method
+from glassformer.cli.fitting.estimator import choose_method
 
 
 @pytest.mark.parametrize(("n_rows", "method"), [(999, "gamformer"), (1000, "namformer")])

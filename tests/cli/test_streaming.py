@@ -12,15 +12,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from glassformer.data.files import reading
 from numpy.testing import assert_array_equal
 
 import glassformer
 from glassformer.cli.file_flags import NO_FILE_FLAGS
 from glassformer.cli.new_rows import read_new_rows
+from glassformer.common.errors import InputError
 from glassformer.data import table as table_module
-from glassformer.data import tally
-from glassformer.data.files import blocks, parquet, reading
-from glassformer.errors import InputError
+from glassformer.data.frames import tally
+from glassformer.files import blocks, parquet
 
 HEADER = "size,city,day,flag,years,claims\n"
 ROW = "80,Oslo,2020-03-04,1,1,2\n"

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from glassformer.data.axes import Axis
-from glassformer.data.binning import bin_rows
-from glassformer.data.knots import add_tree_knots, quantile_axes
-from glassformer.data.schema import Feature
+from glassformer.data.grid.axes import Axis
+from glassformer.data.grid.binning import bin_rows
+from glassformer.data.grid.knots import add_tree_knots, quantile_axes
+from glassformer.data.schema.feature import Feature
 
 NUMBER = Feature("x", "number")
 

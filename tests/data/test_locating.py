@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from glassformer.data.axes import Axis
+from glassformer.data.grid.axes import Axis
 
 KNOTS = np.sort(np.random.default_rng(0).normal(size=30))
 

@@ -6,11 +6,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from glassformer.data.limits import MAX_CELL_LENGTH, MAX_LEVELS
-from glassformer.data.notation import Notation
-from glassformer.data.schema import Roles, Schema, infer_schema
-from glassformer.data.table import as_table
-from glassformer.errors import InputError, InputWarning
+from glassformer.common.errors import InputError, InputWarning
+from glassformer.data.frames.columns import Notation
+from glassformer.data.frames.frame import as_table
+from glassformer.data.frames.limits import MAX_CELL_LENGTH, MAX_LEVELS
+from glassformer.data.schema.schema import Schema, infer_schema
+from glassformer.data.schema.schema_json import Roles
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -4,12 +4,11 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from glassformer.data.columns import Text
-from glassformer.data.notation import Notation
-from glassformer.data.schema import infer_schema
+from glassformer.common.errors import InputError, InputWarning
+from glassformer.data.frames.columns import Notation, Text
+from glassformer.data.frames.frame import Table
+from glassformer.data.schema.schema import infer_schema
 from glassformer.data.spelling.numbers import parse_numbers
-from glassformer.data.table import Table
-from glassformer.errors import InputError, InputWarning
 
 pytestmark = pytest.mark.filterwarnings("error")
 

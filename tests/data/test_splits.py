@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from glassformer.data.sample import Sample
-from glassformer.data.splits import inner_splits
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
+from glassformer.data.grid.sample import Sample
+from glassformer.data.grid.splits import inner_splits
 
 
 def splits_of(n_rows, n_splits=5, fraction=0.2, target=None, **roles):

@@ -6,10 +6,10 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.exceptions import DataConversionWarning
 
+from glassformer.common.errors import InputError
 from glassformer.data import targets
-from glassformer.data.limits import MAX_CLASSES
-from glassformer.data.table import as_table
-from glassformer.errors import InputError
+from glassformer.data.frames.frame import as_table
+from glassformer.data.frames.limits import MAX_CLASSES
 
 
 @pytest.mark.parametrize(

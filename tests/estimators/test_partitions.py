@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
 from glassformer.estimators.partitions import by_partition, is_partitioned
 from tests.tables import mixed_table, quick
 

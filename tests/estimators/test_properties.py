@@ -30,7 +30,7 @@ def problems(draw, family):
     return X, y, weight, arguments, new
 
 
-@pytest.mark.filterwarnings("ignore::glassformer.errors.InputWarning")
+@pytest.mark.filterwarnings("ignore::glassformer.InputWarning")
 @pytest.mark.parametrize(
     ("method", "options"), VARIANTS, ids=["projection", "dropout", "gamformer"]
 )

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from glassformer.errors import InputWarning
+from glassformer.common.errors import InputWarning
 from tests.tables import quick
 
 N_ROWS = 300

@@ -13,11 +13,11 @@ from numpy.testing import assert_allclose
 
 from glassformer import Transformer, load
 from glassformer.cli import main
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
 from tests.programs import imports_torch
 from tests.tables import FAMILIES, draw_target, link_score, mixed_table, quick, true_score
 
-pytestmark = pytest.mark.filterwarnings("ignore::glassformer.errors.InputWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::glassformer.InputWarning")
 
 FROZEN = Path(__file__).parents[1] / "frozen" / "1"
 PAIRS = [("curve", "line"), ("colour", "day"), ("shop", "flag")]

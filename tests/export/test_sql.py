@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from glassformer.errors import InputError, InputWarning
+from glassformer.common.errors import InputError, InputWarning
 from tests.export.engines import DIALECTS, open_engine, quoted
 from tests.export.table_cases import CASES, assert_agrees, case, expected, roughened
 from tests.tables import mixed_table, quick
 
-pytestmark = pytest.mark.filterwarnings("ignore::glassformer.errors.InputWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::glassformer.InputWarning")
 
 
 @pytest.fixture(scope="module", params=DIALECTS)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
 from glassformer.export.workbook import sheet
 from tests.export.table_cases import CASES, NAMES, WORDS, assert_agrees, case
 from tests.tables import mixed_table, quick

@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn import metrics
 
-from glassformer.data.sample import Sample
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
+from glassformer.data.grid.sample import Sample
 from glassformer.families.classification import Binary, Multiclass
 from glassformer.families.measures import measure, measure_held_out
 from glassformer.families.regression import Gaussian, Tweedie

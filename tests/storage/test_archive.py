@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
 from glassformer.storage.archive import Format
 from glassformer.storage.atomic import replacing
 

@@ -26,7 +26,7 @@ def demo(*, out: Path = Path("glassformer-demo")) -> None:
     """
     from glassformer.cli.demo_data import house_sales, other_sales
     from glassformer.cli.fitting.steps import fit_and_save
-    from glassformer.data.files.writing import write_frame
+    from glassformer.files.writing import write_frame
     from glassformer.storage.atomic import replacing
 
     out.mkdir(parents=True, exist_ok=True)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from glassformer.cli.console import say, show_rows
 from glassformer.cli.file_flags import NO_FILE_FLAGS, FileFlags
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
 
 
 def evaluate(
@@ -29,7 +29,7 @@ def evaluate(
     from glassformer import load
     from glassformer.cli.new_rows import open_new_rows
     from glassformer.cli.target_column import rows_with_target, weights_of
-    from glassformer.data.messages import counted, quote
+    from glassformer.common.messages import counted, quote
     from glassformer.estimators.chunked import evaluate_chunks
 
     fitted = load(model)

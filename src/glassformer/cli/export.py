@@ -5,7 +5,7 @@ from typing import Literal
 
 from glassformer.cli.console import say
 from glassformer.cli.outputs import check_output
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
 
 _FORMATS = ("sql", "onnx", "xlsx")
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Group, Parameter
 
 if TYPE_CHECKING:
-    from glassformer.data.files.options import FileOptions
-    from glassformer.data.names import Name
-    from glassformer.data.table import Table
+    from glassformer.data.frames.frame import Table
+    from glassformer.data.frames.names import Name
+    from glassformer.files.header import FileOptions
 
 
 @Parameter(name="*", group=Group("Reading the file", sort_key=9))
@@ -33,12 +33,12 @@ class FileFlags:
 
     def read(self, path: Path, expected: Sequence["Name"]) -> "Table":
         """``expected`` are names that the header should hold."""
-        from glassformer.data.files.reading import read_table
+        from glassformer.files.opening import read_table
 
         return read_table(path, self.options(expected))
 
     def options(self, expected: Sequence["Name"]) -> "FileOptions":
-        from glassformer.data.files.options import FileOptions
+        from glassformer.files.header import FileOptions
 
         return FileOptions(
             na=tuple(self.na or ()),

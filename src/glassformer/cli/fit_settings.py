@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_type_hints
 from cyclopts import CycloptsError, Group, Parameter, convert
 
 from glassformer.cli.file_flags import Columns, FileFlags
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
 
 _COLUMNS = Parameter(group=Group("Columns", sort_key=1))
 _MODEL = Parameter(group=Group("Model", sort_key=2))

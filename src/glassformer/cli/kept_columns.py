@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glassformer.data.chunks import Chunks
-from glassformer.data.columns import Column, Text, as_text
-from glassformer.data.names import Name
+from glassformer.data.frames.chunks import Chunks
+from glassformer.data.frames.columns import Column, Text, as_text
+from glassformer.data.frames.names import Name
 
 Copier = Callable[[Any], Any]
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from glassformer.cli.file_flags import FileFlags
-from glassformer.data.chunks import Chunks
-from glassformer.data.files.reading import open_chunks
-from glassformer.data.messages import counted, listing
-from glassformer.data.names import Name
-from glassformer.data.schema import Schema
-from glassformer.data.table import Table
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
+from glassformer.common.messages import counted, listing
+from glassformer.data.frames.chunks import Chunks
+from glassformer.data.frames.frame import Table
+from glassformer.data.frames.names import Name
+from glassformer.data.schema.schema import Schema
+from glassformer.files.opening import open_chunks
 
 _MOST_ROWS = 100_000
 

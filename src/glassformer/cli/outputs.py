@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
 from glassformer.storage.atomic import check_destination
 
 

@@ -31,8 +31,8 @@ def predict(
     from glassformer import load
     from glassformer.cli.new_rows import open_new_rows
     from glassformer.cli.predictions import prediction_frames
-    from glassformer.data.files.writing import check_format, is_parquet, write_csv, write_frames
-    from glassformer.data.messages import counted
+    from glassformer.common.messages import counted
+    from glassformer.files.writing import check_format, is_parquet, write_csv, write_frames
 
     if out is not None:
         check_format(out)

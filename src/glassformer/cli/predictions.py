@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from glassformer.cli.kept_columns import copiers
-from glassformer.data.chunks import Chunks
-from glassformer.data.table import Table
-from glassformer.data.witnesses import with_witnesses
+from glassformer.data.frames.chunks import Chunks
+from glassformer.data.frames.frame import Table
+from glassformer.data.schema.context import with_witnesses
 from glassformer.export.outputs import output_names
 
 _MOST_CELLS = 2_000_000  # in the output for one chunk

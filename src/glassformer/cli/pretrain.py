@@ -27,12 +27,12 @@ def pretrain(
         n_jobs: Threads; -1 is every core.
         max_steps: Pause after this many more steps.
     """
-    from glassformer.arguments import check_count, check_n_jobs
-    from glassformer.compute import threads
-    from glassformer.gamformer.presets import PRESETS
-    from glassformer.gamformer.pretraining import CHECKPOINT_NAME, Run
-    from glassformer.gamformer.team import joined_team
-    from glassformer.progress import progress_bar
+    from glassformer.common.arguments import check_count, check_n_jobs
+    from glassformer.common.compute import threads
+    from glassformer.common.progress import progress_bar
+    from glassformer.methods.gamformer.presets import PRESETS
+    from glassformer.methods.gamformer.pretraining import CHECKPOINT_NAME, Run
+    from glassformer.methods.gamformer.workers import joined_team
 
     check_count("seed", seed, 0, 2**32 - 1)
     check_n_jobs(n_jobs)

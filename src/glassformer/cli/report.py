@@ -7,7 +7,7 @@ from typing import Any
 from glassformer.cli.console import note, say
 from glassformer.cli.file_flags import NO_FILE_FLAGS, FileFlags
 from glassformer.cli.outputs import check_output
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
 
 
 def report(

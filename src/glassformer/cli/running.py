@@ -11,7 +11,7 @@ from cyclopts import CycloptsError
 
 from glassformer.cli.app import app
 from glassformer.cli.console import fail, note
-from glassformer.errors import InputError, InputWarning
+from glassformer.common.errors import InputError, InputWarning
 
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
 

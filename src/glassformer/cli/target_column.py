@@ -4,15 +4,14 @@ import numpy as np
 import pandas as pd
 
 from glassformer.cli.console import note
-from glassformer.data.columns import Column, Text, as_text
-from glassformer.data.levels import Level, alike_levels, find_levels
-from glassformer.data.messages import counted, listing, quote
-from glassformer.data.names import Name
-from glassformer.data.notation import Notation
-from glassformer.data.quantities import check_all_read, parse_quantity, with_truth_values
-from glassformer.data.table import Table
-from glassformer.data.targets import role_numbers
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
+from glassformer.common.messages import counted, listing, quote
+from glassformer.data.frames.columns import Column, Notation, Text, as_text
+from glassformer.data.frames.frame import Table
+from glassformer.data.frames.names import Name
+from glassformer.data.schema.targets import role_numbers
+from glassformer.data.spelling.levels import Level, alike_levels, find_levels
+from glassformer.data.spelling.quantities import check_all_read, parse_quantity, with_truth_values
 
 
 def rows_with_target(table: Table, target: Name, has_classes: bool) -> tuple[Table, pd.Series]:

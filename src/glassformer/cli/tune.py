@@ -8,7 +8,7 @@ from typing import Literal
 from glassformer.cli.file_flags import NO_FILE_FLAGS, FileFlags
 from glassformer.cli.fit_settings import NO_SETTINGS, FitSettings, gather_settings
 from glassformer.cli.outputs import check_fit_outputs
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
 
 
 def tune(
@@ -46,7 +46,7 @@ def tune(
 
     from glassformer.cli.fitting.steps import finish, fit_and_save
     from glassformer.cli.fitting.tuning import search_and_describe
-    from glassformer.estimators.tuning.search import Search
+    from glassformer.tuning.search import Search
 
     adjust = partial(search_and_describe, search=Search(trials, timeout, space, study))
     table = file_flags.read(data, expected=[target])

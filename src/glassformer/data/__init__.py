@@ -1,1 +1,1 @@
-"""From files and frames to a schema, knots, binned rows and splits."""
+"""From frames to a schema, knots, binned rows and splits."""

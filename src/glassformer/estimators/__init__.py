@@ -1,1 +1,1 @@
-"""The scikit-learn face of both methods, and model files."""
+"""The scikit-learn face of both methods."""

@@ -11,25 +11,26 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from glassformer.additive.bands.assess import assess
-from glassformer.additive.distil import drop_remainder
-from glassformer.additive.fitting import Fitted, validate
-from glassformer.additive.linear import fit_linear
-from glassformer.additive.model import AdditiveModel
-from glassformer.additive.structure import Structure
-from glassformer.arguments import check_count, check_n_jobs
-from glassformer.data.names import Name
-from glassformer.data.sample import Sample
-from glassformer.data.schema import Roles, Schema, infer_schema
-from glassformer.data.table import Table, as_table
-from glassformer.errors import InputError
+from glassformer.common.arguments import check_count, check_n_jobs
+from glassformer.common.errors import InputError
+from glassformer.common.progress import Report, progress_bar
+from glassformer.data.frames.frame import Table, as_table
+from glassformer.data.frames.names import Name
+from glassformer.data.grid.rows import Labelled, name_of
+from glassformer.data.grid.sample import Sample
+from glassformer.data.schema.schema import Schema, infer_schema
+from glassformer.data.schema.schema_json import Roles
 from glassformer.estimators.changing import Changing
 from glassformer.estimators.exporting import Exporting
-from glassformer.estimators.inputs import Labelled, name_of
-from glassformer.estimators.model_file import describe, save_model
-from glassformer.estimators.structure import read_structure
+from glassformer.estimators.saving import describe, save_model
 from glassformer.families.base import Family
-from glassformer.progress import Report, progress_bar
+from glassformer.fitting.constraints import read_structure
+from glassformer.fitting.distil import drop_remainder
+from glassformer.fitting.pipeline import Fitted, validate
+from glassformer.inference.assess import assess
+from glassformer.model.model import AdditiveModel
+from glassformer.smoothing.linear import fit_linear
+from glassformer.smoothing.structure import Structure
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -60,7 +61,7 @@ class AdditiveEstimator(Changing, Exporting, BaseEstimator, metaclass=ABCMeta):
         form = self.pairs, self.monotone, self.knots, self.shape
         structure = read_structure(schema, sample, family, *form)
 
-        from glassformer.compute import threads
+        from glassformer.common.compute import threads
 
         with threads(self.n_jobs), progress_bar("Fitting", show=self.verbose) as report:
             model = self._fit_model(schema, sample, family, structure, report)

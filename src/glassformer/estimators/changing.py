@@ -5,16 +5,16 @@ from typing import Any, Self
 
 import pandas as pd
 
-from glassformer.additive.distil import to_tables
-from glassformer.additive.edits import edit_term, keep_total, monotonize_main
-from glassformer.additive.model import AdditiveModel
-from glassformer.data.messages import listing, quote
-from glassformer.data.names import Name
-from glassformer.errors import InputError
-from glassformer.estimators.edited_values import read_edited_values
-from glassformer.estimators.reading import Reading
-from glassformer.estimators.structure import read_direction
-from glassformer.present.names import find_term, term_features, term_names
+from glassformer.analysis.edited_values import read_edited_values
+from glassformer.common.errors import InputError
+from glassformer.common.messages import listing, quote
+from glassformer.data.frames.names import Name
+from glassformer.estimators.explaining import Reading
+from glassformer.fitting.constraints import read_direction
+from glassformer.fitting.distil import to_tables
+from glassformer.model.edits import edit_term, keep_total, monotonize_main
+from glassformer.model.model import AdditiveModel
+from glassformer.model.terms import find_term, term_features, term_names
 
 
 class Changing(Reading):

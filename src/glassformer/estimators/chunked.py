@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glassformer.data.chunks import Chunks
-from glassformer.data.names import Name
-from glassformer.data.witnesses import with_witnesses
+from glassformer.analysis.frames import evaluation
+from glassformer.data.frames.chunks import Chunks
+from glassformer.data.frames.names import Name
+from glassformer.data.schema.context import with_witnesses
 from glassformer.estimators.base import AdditiveEstimator
-from glassformer.present.frames import evaluation
 
 
 def evaluate_chunks(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from os import PathLike
 
-from glassformer.estimators.reading import Reading
+from glassformer.estimators.explaining import Reading
 
 
 class Exporting(Reading):

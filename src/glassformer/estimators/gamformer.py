@@ -3,15 +3,15 @@
 import os
 from dataclasses import dataclass
 
-from glassformer.additive.fitting import Fitted, fit_with
-from glassformer.additive.structure import Structure
-from glassformer.arguments import check_count
-from glassformer.data.sample import Sample
-from glassformer.errors import InputError
+from glassformer.common.arguments import check_count
+from glassformer.common.errors import InputError
+from glassformer.common.progress import Report
+from glassformer.data.grid.sample import Sample
 from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.tasks import Classifier, Regressor
 from glassformer.families.base import Family
-from glassformer.progress import Report
+from glassformer.fitting.pipeline import Fitted, fit_with
+from glassformer.smoothing.structure import Structure
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -29,9 +29,9 @@ class _GAMformer(AdditiveEstimator):
     def _fit_terms(
         self, sample: Sample, family: Family, structure: Structure, report: Report
     ) -> Fitted:
-        from glassformer.compute import find_device
-        from glassformer.gamformer.checkpoint import load_checkpoint
-        from glassformer.gamformer.inference import GAMformer
+        from glassformer.common.compute import find_device
+        from glassformer.methods.gamformer.checkpoint import load_checkpoint
+        from glassformer.methods.gamformer.method import GAMformer
 
         backbone = load_checkpoint(self.checkpoint, find_device(self.device))
         method = GAMformer(family, backbone, self.validation_folds, self._rng(), report)

@@ -7,19 +7,24 @@ from typing import TYPE_CHECKING, Any, Literal, Self, cast
 import numpy as np
 import pandas as pd
 
-from glassformer.additive.fitting import Fitted, fit_with
-from glassformer.additive.structure import Structure
-from glassformer.arguments import check_choice, check_count, check_flag
-from glassformer.data.sample import Sample
-from glassformer.errors import InputError
+from glassformer.common.arguments import check_choice, check_count, check_flag
+from glassformer.common.errors import InputError
+from glassformer.common.progress import Report
+from glassformer.data.grid.sample import Sample
 from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.tasks import Classifier, Regressor
 from glassformer.families.base import Family
-from glassformer.namformer.settings import Training, Transformer, check_training, check_transformer
-from glassformer.progress import Report
+from glassformer.fitting.pipeline import Fitted, fit_with
+from glassformer.methods.namformer.settings import (
+    Training,
+    Transformer,
+    check_training,
+    check_transformer,
+)
+from glassformer.smoothing.structure import Structure
 
 if TYPE_CHECKING:
-    from glassformer.namformer.ensemble import NetworkRemainder
+    from glassformer.methods.namformer.ensemble import NetworkRemainder
 
 # Attention costs the square of the tokens. Further features keep their mains, and get no token.
 MOST_TOKENS = 64
@@ -72,8 +77,8 @@ class _NAMformer(AdditiveEstimator):
     def _fit_terms(
         self, sample: Sample, family: Family, structure: Structure, report: Report
     ) -> Fitted:
-        from glassformer.compute import find_device
-        from glassformer.namformer.fitting import NAMformer
+        from glassformer.common.compute import find_device
+        from glassformer.methods.namformer.method import NAMformer
 
         (network, training), device = self._settings(), find_device(self.device)
         method = NAMformer(

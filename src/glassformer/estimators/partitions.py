@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from glassformer.data.schema import Schema
-from glassformer.data.table import Table, as_table
-from glassformer.errors import InputWarning
+from glassformer.common.errors import InputWarning
+from glassformer.data.frames.frame import Table, as_table
+from glassformer.data.schema.schema import Schema
 
 Method = Callable[[Any], np.ndarray | pd.DataFrame]
 Output: TypeAlias = pd.Series | pd.DataFrame

@@ -7,14 +7,14 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
-from glassformer.data.messages import counted, quote
-from glassformer.data.names import Name
-from glassformer.data.schema import Roles
-from glassformer.data.table import Table
-from glassformer.data.targets import code_labels, read_labels, read_target
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
+from glassformer.common.messages import counted, quote
+from glassformer.data.frames.frame import Table
+from glassformer.data.frames.names import Name
+from glassformer.data.grid.rows import Labelled
+from glassformer.data.schema.schema_json import Roles
+from glassformer.data.schema.targets import code_labels, read_labels, read_target
 from glassformer.estimators.base import AdditiveEstimator
-from glassformer.estimators.inputs import Labelled
 from glassformer.estimators.partitions import by_partition, is_partitioned
 from glassformer.families.base import Family
 from glassformer.families.classification import classification_family

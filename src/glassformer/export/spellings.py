@@ -6,15 +6,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from glassformer.data.axes import Axis
-from glassformer.data.columns import cell_text, from_numpy
-from glassformer.data.feature import Feature
-from glassformer.data.levels import Level, loose_level
-from glassformer.data.notation import Notation
-from glassformer.data.quantities import missing_numbers
-from glassformer.data.schema import Schema
+from glassformer.common.errors import InputWarning
+from glassformer.data.frames.columns import Notation, cell_text, from_numpy
+from glassformer.data.grid.axes import Axis
+from glassformer.data.schema.feature import Feature
+from glassformer.data.schema.schema import Schema
+from glassformer.data.spelling.levels import Level, loose_level
 from glassformer.data.spelling.missing import DASHES, MARKERS, QUANTITY_MARKERS, is_missing_level
-from glassformer.errors import InputWarning
+from glassformer.data.spelling.quantities import missing_numbers
 
 LARGEST_EXACT_INTEGER = 2**53
 

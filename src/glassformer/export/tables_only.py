@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from glassformer.additive.model import AdditiveModel
-from glassformer.additive.terms import Main, Tables
-from glassformer.data.axes import Axis
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
+from glassformer.data.grid.axes import Axis
+from glassformer.model.model import AdditiveModel
+from glassformer.model.tables import Main, Tables
 
 
 def require_tables_only(model: AdditiveModel, destination: str) -> None:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import rel_entr
 
-from glassformer.data.sample import Sample
+from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family
 from glassformer.families.classification import scale_to_shares
+from glassformer.families.empirical import RealObjective
 from glassformer.families.objective import Objective, effective_weights
-from glassformer.families.real_rows import RealObjective
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from glassformer.data.sample import Sample
+from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family
 
 _RANKINGS = {"auc", "gini", "ks"}

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from glassformer.data.binning import BinnedRows
-from glassformer.data.sample import Sample
+from glassformer.data.grid.binning import BinnedRows
+from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family, Hessian
 
 _ROUNDING = 1e-13
@@ -121,3 +121,10 @@ def _scale(family: Family, sample: Sample, intercept: np.ndarray) -> float:
     if family.link == "log":
         return 1.0
     return float(largest * np.sqrt(np.average((residual / largest) ** 2, weights=sample.weight)))
+
+
+def deviation(score: np.ndarray, weight: np.ndarray) -> float:
+    """The weighted standard deviation, without overflow."""
+    centred = score - np.average(score, axis=0, weights=weight)
+    largest = np.abs(centred).max() or 1.0
+    return float(largest * np.sqrt(np.average(((centred / largest) ** 2).mean(1), weights=weight)))

@@ -6,7 +6,7 @@ from numbers import Real
 import numpy as np
 from scipy.special import logsumexp, xlogy
 
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
 from glassformer.families.base import Family
 
 LARGEST_LOG_MEAN = 300

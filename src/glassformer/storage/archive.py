@@ -13,7 +13,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
 from glassformer.storage.atomic import replacing
 
 Arrays = dict[str, np.ndarray]

@@ -1,14 +1,18 @@
-"""A schema and a fitted model, each in a few lines."""
+"""A schema and a fitted model in a few lines each, and what a careful colleague would add."""
 
+import re
+import shlex
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from glassformer.cli.console import say, show_rows
-from glassformer.data.messages import counted
-from glassformer.data.schema import Feature, Schema
-from glassformer.present.labels import p_value
+from glassformer.analysis.labels import p_value
+from glassformer.cli.console import note, say, show_rows
+from glassformer.common.messages import counted, listing, quote
+from glassformer.data.schema.feature import Feature
+from glassformer.data.schema.schema import Schema
 
 _HEADINGS = {
     "number": "numbers",
@@ -19,6 +23,8 @@ _HEADINGS = {
 }
 _MOST_NAMES = 40
 _LEADING_TERMS = 8
+_CODE_NAME = re.compile(r"(?i:zip|postal|post_?code|(^|[\W_])(plz|id)$|code$)|[a-z](ID|Id)$")
+_NEAR_PERFECT = {"auc": 0.999, "r2": 0.99}
 
 
 def describe_schema(schema: Schema, dropped: Sequence[str]) -> None:
@@ -47,11 +53,11 @@ def _describe_terms(terms: pd.DataFrame, n_features: int) -> None:
     leading = terms.iloc[:_LEADING_TERMS]
     say("Leading terms, by importance", "bold")
     show_rows(
-        (name, importance, "" if note else p_value(p))
-        for name, importance, p, note in leading[["importance", "p_value", "note"]].itertuples()
+        (name, importance, "" if reason else p_value(p))
+        for name, importance, p, reason in leading[["importance", "p_value", "note"]].itertuples()
     )
-    for note in filter(None, leading["note"].unique()):
-        say(f"  No p-value: {note}")
+    for reason in filter(None, leading["note"].unique()):
+        say(f"  No p-value: {reason}")
     say(f"Terms: {counted(n_features, 'feature')} and {counted(len(terms) - n_features, 'pair')}")
 
 
@@ -70,3 +76,36 @@ def _show_list(heading: str, entries: Sequence[str]) -> None:
     if entries:
         more = f" and {len(entries) - _MOST_NAMES:,} more" if len(entries) > _MOST_NAMES else ""
         say(f"  {heading + ':':<11}{', '.join(entries[:_MOST_NAMES])}{more}")
+
+
+def suggest_categorical(schema: Schema, values: np.ndarray) -> None:
+    for feature, column in zip(schema.features, values.T, strict=True):
+        if feature.kind == "number" and _looks_like_codes(str(feature.name), column):
+            note(
+                f"Column {quote(feature.name)} is read as a number, but looks like codes. "
+                f"If it is, add --categorical {shlex.quote(str(feature.name))}"
+            )
+
+
+def point_out_leak(model: Any) -> None:
+    scores = model.validation_scores_
+    if any(scores.get(name, 0) >= least for name, least in _NEAR_PERFECT.items()):
+        leading = model.summary()["importance"].nlargest(3).index.tolist()
+        note(
+            "The validation score is near-perfect, so a feature may give the target away. "
+            f"Look at {listing(leading)}, and use --drop for any that would not be known in time."
+        )
+
+
+def _looks_like_codes(name: str, column: np.ndarray) -> bool:
+    """Whole numbers named as codes, or of five digits or more, all as long and often repeated."""
+    numbers = column[np.isfinite(column)]
+    if not len(numbers) or numbers.min() < 0 or (np.trunc(numbers) != numbers).any():
+        return False
+    distinct = np.unique(numbers)
+    if _CODE_NAME.search(name):
+        return len(distinct) > 2
+    digits = {len(f"{number:.0f}") for number in distinct[[0, -1]]}
+    are_round = not (distinct % 10).any()
+    is_repeated = 2 < len(distinct) <= len(numbers) / 5
+    return digits in ({5}, {6}) and is_repeated and not are_round

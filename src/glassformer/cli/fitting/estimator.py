@@ -2,13 +2,12 @@
 
 import inspect
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import glassformer
 from glassformer.cli.fit_settings import FitSettings
 from glassformer.cli.fitting.training_rows import TrainingRows
-from glassformer.errors import InputError
-from glassformer.estimators.choice import choose_method
+from glassformer.common.errors import InputError
 
 _OWN_SETTINGS = {
     "namformer": ("n_bags", "identify", "network", "training", "remainder"),
@@ -16,6 +15,8 @@ _OWN_SETTINGS = {
 }
 _VALIDATION_FOLDS = 5
 _CLASS_NAMES = {"namformer": "NAMformer", "gamformer": "GAMformer"}
+# docs/benchmarks.md has the measurements behind this.
+_ROWS_FOR_NAMFORMER = 1_000
 
 
 def settle_method(settings: FitSettings, n_rows: int) -> tuple[str, str | None]:
@@ -82,3 +83,10 @@ def _from_table(kind: type, table: str, values: dict[str, Any]) -> Any:
         if key not in known:
             raise InputError(f"[{table}] has no setting {key!r}. It may hold: {', '.join(known)}.")
     return kind(**values)
+
+
+def choose_method(n_rows: int) -> tuple[Literal["namformer", "gamformer"], str]:
+    """The method, and the reason in a few words."""
+    if n_rows < _ROWS_FOR_NAMFORMER:
+        return "gamformer", f"about as accurate under {_ROWS_FOR_NAMFORMER:,} rows, and quicker"
+    return "namformer", f"usually the more accurate from {_ROWS_FOR_NAMFORMER:,} rows"

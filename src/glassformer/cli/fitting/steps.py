@@ -6,14 +6,18 @@ from typing import Any
 
 from glassformer.cli.console import say
 from glassformer.cli.fit_settings import FitSettings
-from glassformer.cli.fitting.advice import point_out_leak, suggest_categorical
-from glassformer.cli.fitting.description import describe_model, describe_schema
+from glassformer.cli.fitting.description import (
+    describe_model,
+    describe_schema,
+    point_out_leak,
+    suggest_categorical,
+)
 from glassformer.cli.fitting.estimator import build_estimator, settle_method
 from glassformer.cli.fitting.task import settle_task
 from glassformer.cli.fitting.training_rows import TrainingRows, training_rows
-from glassformer.data.messages import counted, quote
-from glassformer.data.schema import infer_schema
-from glassformer.data.table import Table
+from glassformer.common.messages import counted, quote
+from glassformer.data.frames.frame import Table
+from glassformer.data.schema.schema import infer_schema
 
 
 def fit_and_save(

@@ -4,10 +4,10 @@ import re
 from typing import Any
 
 from glassformer.cli.fit_settings import FitSettings
-from glassformer.data.messages import quote
-from glassformer.data.names import Name
-from glassformer.data.table import Table
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
+from glassformer.common.messages import quote
+from glassformer.data.frames.frame import Table
+from glassformer.data.frames.names import Name
 
 _DIRECTIONS = {"+1": 1, "1": 1, "up": 1, "-1": -1, "down": -1}
 _COUNT = re.compile(r"[0-9]{1,18}")

@@ -6,10 +6,10 @@ import numpy as np
 
 from glassformer.cli.file_flags import column_names
 from glassformer.cli.fit_settings import FitSettings
-from glassformer.data.inference import find_quantity
-from glassformer.data.messages import quote
-from glassformer.data.table import Table
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
+from glassformer.common.messages import quote
+from glassformer.data.frames.frame import Table
+from glassformer.data.schema.kinds import find_quantity
 
 _MOST_NUMBERED_CLASSES = 20
 _FEWEST_ROWS_A_CLASS = 5

@@ -1,5 +1,7 @@
 """A file's table, split into what an estimator takes."""
 
+import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,14 +10,19 @@ import pandas as pd
 
 from glassformer.cli.file_flags import column_names
 from glassformer.cli.fit_settings import FitSettings
-from glassformer.cli.fitting.counters import row_counters
 from glassformer.cli.fitting.structure_flags import read_structure_flags
 from glassformer.cli.target_column import rows_with_target, weights_of
-from glassformer.data.messages import quote
-from glassformer.data.names import Name
-from glassformer.data.roles import Roles
-from glassformer.data.table import Table
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
+from glassformer.common.messages import quote
+from glassformer.data.frames.columns import Column, Notation
+from glassformer.data.frames.frame import Table
+from glassformer.data.frames.names import Name
+from glassformer.data.schema.schema_json import Roles
+from glassformer.data.spelling.quantities import parse_quantity
+
+_FEWEST_ROWS = 10
+_ROWS_TO_START_ANYWHERE = 500
+_TIME = re.compile(r"(?i)(^|[\W_])(t|time|year|month|week|day|hour|period|age|trend)s?($|[\W_])")
 
 
 @dataclass(frozen=True)
@@ -83,3 +90,29 @@ def _special_codes(entries: list[str], table: Table) -> dict[Name, list[float]]:
             raise InputError(f"--special takes COLUMN=-7,-8, not {quote(entry)}.")
         special.setdefault(table.own_name(name), []).extend(numbers)
     return special
+
+
+def row_counters(table: Table, in_use: Collection[Name]) -> list[Name]:
+    """Columns that go up by one a row, unless they are named as time or are all there is."""
+    counters = [
+        name
+        for name, column in zip(table.names, table.columns, strict=True)
+        if name not in in_use and not _TIME.search(str(name)) and _is_counter(column)
+    ]
+    return counters if len(counters) < len(table.names) else []
+
+
+def _is_counter(column: Column) -> bool:
+    if len(column) < _FEWEST_ROWS:
+        return False
+    start = _numbers(column[np.arange(_FEWEST_ROWS)])
+    could_start = start[0] in (0, 1) or len(column) >= _ROWS_TO_START_ANYWHERE
+    return could_start and _counts_up(start) and _counts_up(_numbers(column))
+
+
+def _numbers(column: Column) -> np.ndarray:
+    return parse_quantity(column, "number", Notation(), "").values
+
+
+def _counts_up(numbers: np.ndarray) -> bool:
+    return bool((numbers[1:] == numbers[:-1] + 1).all())

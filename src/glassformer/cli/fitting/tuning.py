@@ -5,9 +5,9 @@ from typing import Any
 
 from glassformer.cli.console import say, show_rows
 from glassformer.cli.fitting.training_rows import TrainingRows
-from glassformer.data.messages import counted
-from glassformer.estimators.tuning.search import Search, run_search, with_best_settings
-from glassformer.estimators.tuning.study import Study, Trial
+from glassformer.common.messages import counted
+from glassformer.tuning.search import Search, run_search, with_best_settings
+from glassformer.tuning.study import Study, Trial
 
 
 def search_and_describe(estimator: Any, rows: TrainingRows, search: Search) -> Any:

@@ -8,14 +8,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glassformer.data.columns import Text
-from glassformer.data.messages import quote, warn
-from glassformer.data.notation import Notation
+from glassformer.common.errors import InputError
+from glassformer.common.messages import quote, warn
+from glassformer.data.frames.columns import Notation, Text
 from glassformer.data.spelling.days import ORDERS, possible_days
 from glassformer.data.spelling.durations import DAY, seconds_in
 from glassformer.data.spelling.missing import is_missing_quantity
 from glassformer.data.spelling.parsed import Parsed, cast_or_none, matches
-from glassformer.errors import InputError
 
 _DAY_AND_TIME = (
     r"(?is)^(?P<day>.*?)(?:(?:T|,? +)"

@@ -4,8 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glassformer.data.columns import Text
-from glassformer.data.notation import Notation
+from glassformer.data.frames.columns import Notation, Text
 from glassformer.data.spelling.missing import is_missing_quantity
 from glassformer.data.spelling.parsed import Parsed, as_mask
 

@@ -6,12 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glassformer.data.columns import Text
-from glassformer.data.messages import quote
-from glassformer.data.notation import Notation
+from glassformer.common.errors import InputError
+from glassformer.common.messages import quote
+from glassformer.data.frames.columns import Notation, Text
 from glassformer.data.spelling.missing import QUANTITY_MARKERS, is_missing_quantity
 from glassformer.data.spelling.parsed import Parsed, as_mask, cast_or_none, matches
-from glassformer.errors import InputError
 
 PERCENT = "percent"  # the habit of a column that holds per cent signs
 

@@ -2,8 +2,8 @@
 
 import os
 
-from glassformer.additive.model import AdditiveModel
-from glassformer.data.extras import require_extra
+from glassformer.common.arguments import require_extra
+from glassformer.model.model import AdditiveModel
 from glassformer.storage.atomic import replacing
 
 

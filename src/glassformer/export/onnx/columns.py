@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from glassformer.data.columns import cell_text
-from glassformer.data.levels import UNSEEN, Level
-from glassformer.data.messages import quote
-from glassformer.data.names import Name
-from glassformer.data.schema import Feature, Schema
+from glassformer.common.messages import quote
+from glassformer.data.frames.columns import cell_text
+from glassformer.data.frames.names import Name
+from glassformer.data.schema.feature import Feature
+from glassformer.data.schema.schema import Schema
+from glassformer.data.spelling.levels import UNSEEN, Level
 from glassformer.data.spelling.missing import DASHES, MARKERS
 from glassformer.export.onnx.graph import Graph, Value
 from glassformer.export.onnx.tables import last_reached

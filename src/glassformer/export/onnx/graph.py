@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
 
 _MOST_BYTES = 1_900_000_000  # one protocol buffer holds 2 GiB
 

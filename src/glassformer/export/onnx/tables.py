@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glassformer.additive.terms import Pair, Tables
-from glassformer.data.axes import Axis
+from glassformer.data.grid.axes import Axis
 from glassformer.export.onnx.graph import Value
+from glassformer.model.tables import Pair, Tables
 
 
 class Place(NamedTuple):

@@ -6,13 +6,13 @@ import numpy as np
 import onnx
 from onnx import helper
 
-from glassformer.additive.model import AdditiveModel, Estimate
 from glassformer.export.onnx.columns import Columns, input_names, legal_name
 from glassformer.export.onnx.graph import Graph, Value
 from glassformer.export.onnx.network import cells_per_row, remainder_score
 from glassformer.export.onnx.tables import tables_score
 from glassformer.export.outputs import output_names
 from glassformer.families.regression import LARGEST_LOG_MEAN
+from glassformer.model.model import AdditiveModel, Estimate
 
 _OPSETS, _IR_VERSION = {"": 18, "ai.onnx.ml": 3}, 9
 _CHUNK_CELLS = 250_000  # in a chunk's largest tensor, so that memory hardly grows with the batch

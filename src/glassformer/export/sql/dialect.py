@@ -8,8 +8,8 @@ from math import inf
 
 import numpy as np
 
-from glassformer.data.messages import quote
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
+from glassformer.common.messages import quote
 
 SOURCE = "source"
 """The alias of the user's table. Its columns are always qualified, so none can hide a helper."""

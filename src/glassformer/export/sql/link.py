@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from glassformer.additive.model import AdditiveModel
 from glassformer.export.outputs import SMALLEST_LOG
 from glassformer.export.sql.dialect import Dialect, Stage, case
 from glassformer.export.sql.scoring import LARGEST_FLOAT, total
 from glassformer.families.regression import LARGEST_LOG_MEAN
+from glassformer.model.model import AdditiveModel
 
 
 def link_stages(model: AdditiveModel, sql: Dialect, prefix: str) -> list[Stage]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from glassformer.additive.model import AdditiveModel
-from glassformer.arguments import check_choice
-from glassformer.data.messages import quote, warn
-from glassformer.errors import InputError
+from glassformer.common.arguments import check_choice
+from glassformer.common.errors import InputError
+from glassformer.common.messages import quote, warn
 from glassformer.export.outputs import output_names
 from glassformer.export.sql.dialect import Dialect, Plan
 from glassformer.export.sql.duckdb import DuckDB
@@ -14,6 +13,7 @@ from glassformer.export.sql.postgresql import PostgreSQL
 from glassformer.export.sql.scoring import Scoring
 from glassformer.export.sql.sqlite import SQLite
 from glassformer.export.tables_only import require_tables_only
+from glassformer.model.model import AdditiveModel
 
 _DIALECTS = {"duckdb": DuckDB(), "sqlite": SQLite(), "postgresql": PostgreSQL()}
 

@@ -5,11 +5,11 @@ from math import prod
 
 import numpy as np
 
-from glassformer.additive.model import AdditiveModel
-from glassformer.data.feature import Feature
+from glassformer.data.schema.feature import Feature
+from glassformer.export.sql.cells import Reader
 from glassformer.export.sql.dialect import Dialect, Stage, case
-from glassformer.export.sql.reading import Reader
 from glassformer.export.tables_only import Locator, distinct_locators, term_locators
+from glassformer.model.model import AdditiveModel
 
 LARGEST_FLOAT = "1e308"
 

@@ -3,15 +3,15 @@
 import io
 from os import PathLike
 
-from glassformer.additive.model import AdditiveModel
-from glassformer.data.extras import require_extra
+from glassformer.common.arguments import require_extra
 from glassformer.export.tables_only import require_tables_only
 from glassformer.export.workbook.lookups import Lookups
 from glassformer.export.workbook.overview import write_edits, write_overview
 from glassformer.export.workbook.score import ScoreSheet
 from glassformer.export.workbook.sheet import Book
 from glassformer.export.workbook.terms import write_term
-from glassformer.present.names import term_names
+from glassformer.model.model import AdditiveModel
+from glassformer.model.terms import term_names
 from glassformer.storage.atomic import replacing
 
 

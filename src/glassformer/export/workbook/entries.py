@@ -5,12 +5,12 @@ from itertools import product
 
 import numpy as np
 
-from glassformer.additive.model import AdditiveModel
-from glassformer.data.axes import Axis
-from glassformer.data.columns import cell_text
-from glassformer.data.feature import Feature
+from glassformer.data.frames.columns import cell_text
+from glassformer.data.grid.axes import Axis
+from glassformer.data.schema.feature import Feature
 from glassformer.export.workbook.sheet import Cell
-from glassformer.present.names import term_axes
+from glassformer.model.model import AdditiveModel
+from glassformer.model.terms import term_axes
 
 _DAY = 86_400
 _DAYS_TO_1970 = 25_569

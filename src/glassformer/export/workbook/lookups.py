@@ -1,8 +1,8 @@
 """The sheet of knots and spellings, and the formulas that search it."""
 
-from glassformer.data.axes import Axis
-from glassformer.data.feature import Feature
-from glassformer.data.schema import Schema
+from glassformer.data.grid.axes import Axis
+from glassformer.data.schema.feature import Feature
+from glassformer.data.schema.schema import Schema
 from glassformer.export.spellings import level_numbers, level_words, missing_codes, missing_words
 from glassformer.export.workbook.entries import quantity_cells
 from glassformer.export.workbook.sheet import Cell, Sheet

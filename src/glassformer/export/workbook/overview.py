@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from glassformer.additive.model import AdditiveModel
 from glassformer.export.workbook.entries import listed_cells, score_classes
 from glassformer.export.workbook.sheet import Cell, Sheet
-from glassformer.present.names import term_names
+from glassformer.model.model import AdditiveModel
+from glassformer.model.terms import term_names
 
 _PREDICTIONS = {
     "identity": "the score",

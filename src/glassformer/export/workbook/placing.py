@@ -1,6 +1,6 @@
 """The formulas that find a typed value's entry, and its fraction of the way to the next."""
 
-from glassformer.data.feature import Feature
+from glassformer.data.schema.feature import Feature
 from glassformer.export.tables_only import Locator
 from glassformer.export.workbook.lookups import Lookups
 

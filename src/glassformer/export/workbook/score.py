@@ -6,9 +6,8 @@ from math import prod
 
 import numpy as np
 
-from glassformer.additive.model import AdditiveModel
-from glassformer.data.columns import cell_text
-from glassformer.data.feature import Feature
+from glassformer.data.frames.columns import cell_text
+from glassformer.data.schema.feature import Feature
 from glassformer.export.outputs import SMALLEST_LOG, output_names
 from glassformer.export.tables_only import Locator, distinct_locators, term_locators
 from glassformer.export.workbook.entries import label_cell, n_listed, quantity_cells, score_classes
@@ -16,7 +15,8 @@ from glassformer.export.workbook.lookups import Lookups
 from glassformer.export.workbook.placing import placing_formulas
 from glassformer.export.workbook.sheet import Cell, Sheet, column_letters
 from glassformer.families.regression import LARGEST_LOG_MEAN
-from glassformer.present.names import term_names
+from glassformer.model.model import AdditiveModel
+from glassformer.model.terms import term_names
 
 _HINTS = {
     "number": "a number",

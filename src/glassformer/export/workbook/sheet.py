@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from glassformer.data.messages import quote
-from glassformer.errors import InputError
+from glassformer.common.errors import InputError
+from glassformer.common.messages import quote
 
 MOST_ROWS = 1_048_576
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from glassformer.additive.model import AdditiveModel
-from glassformer.data.axes import Axis
-from glassformer.data.feature import Feature
+from glassformer.data.grid.axes import Axis
+from glassformer.data.schema.feature import Feature
 from glassformer.export.workbook.entries import listed_cells, score_classes
 from glassformer.export.workbook.sheet import Cell, Sheet, column_letters
-from glassformer.present.names import term_axes
+from glassformer.model.model import AdditiveModel
+from glassformer.model.terms import term_axes
 
 _RATIOS = {"log": "relativity", "logit": "odds ratio", "softmax": "odds ratio"}
 

@@ -1,0 +1,1 @@
+"""Frames and words from a fitted model."""

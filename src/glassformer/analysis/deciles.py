@@ -1,0 +1,54 @@
+"""What was predicted and what happened, in ten groups of rows ranked by prediction."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glassformer.data.grid.sample import Sample
+from glassformer.families.base import Family
+from glassformer.model.uncertainty import Z_95
+
+
+@dataclass(frozen=True, eq=False)
+class Tenths:
+    """Weighted means by group. Equal predictions stay together, so there may be fewer than ten."""
+
+    share: np.ndarray
+    predicted: np.ndarray
+    actual: np.ndarray
+    half_width: np.ndarray
+    """Of a 95% interval around `actual`."""
+
+    @classmethod
+    def of(cls, family: Family, sample: Sample, score: np.ndarray, column: int) -> "Tenths":
+        """For one of the scores: a regressor's mean, or one class against the rest."""
+        column += family.link == "logit"
+        predicted, weight = family.mean(score)[:, column], sample.weight / sample.weight.sum()
+        actual = sample.target == column if family.has_classes else sample.target
+        group = _groups(predicted, weight)
+        share = np.bincount(group, weight)
+        within = weight / share[group]
+        means = np.bincount(group, within * actual)
+        if family.has_classes:
+            spread = _error_of_share(means, 1 / np.bincount(group, within**2))
+        else:
+            errors, unit = within * (actual - means[group]), np.abs(actual).max() or 1.0
+            spread = unit * np.sqrt(np.bincount(group, (errors / unit) ** 2))
+        return cls(share, np.bincount(group, within * predicted), means, Z_95 * spread)
+
+    @property
+    def overall(self) -> float:
+        return float(self.share @ self.actual)
+
+
+def _error_of_share(share: np.ndarray, n_rows: np.ndarray) -> np.ndarray:
+    """With two more rows of each outcome, so that a share of 0 or 1 is not taken as certain."""
+    padded = (share * n_rows + 2) / (n_rows + 4)
+    return np.sqrt(padded * (1 - padded) / n_rows)
+
+
+def _groups(predicted: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    rank = np.unique(predicted, return_inverse=True)[1]
+    mass = np.bincount(rank, weight)
+    tenth = (10 * (mass.cumsum() - mass / 2)).astype(int).clip(max=9)
+    return np.unique(tenth, return_inverse=True)[1][rank]

@@ -1,0 +1,1 @@
+"""What every package may use: errors, messages, progress, argument checks, seeds and devices."""

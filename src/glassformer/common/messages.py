@@ -1,0 +1,45 @@
+"""Wording shared by messages about the input."""
+
+import inspect
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from glassformer.common.errors import InputWarning
+
+_LONGEST_QUOTE = 60
+
+
+def quote(value: object) -> str:
+    """A user's value, cut short and with control characters escaped."""
+    if isinstance(value, str) and len(value) > _LONGEST_QUOTE:
+        value = value[:_LONGEST_QUOTE] + "…"
+    return repr(value)
+
+
+def listing(values: Sequence[object], most: int = 5) -> str:
+    shown = ", ".join(quote(value) for value in values[:most])
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def one_line(error: BaseException) -> str:
+    """Another library's message, fit to end one of ours."""
+    words = "".join(c if c.isprintable() else " " for c in str(error)[:200]).split()
+    return " ".join(words).rstrip(".") + "."
+
+
+def warn(message: str) -> None:
+    """Give an InputWarning that points at the caller's code, not at ours."""
+    warnings.warn(message, InputWarning, stacklevel=_frames_inside_package())
+
+
+def _frames_inside_package() -> int:
+    package = str(Path(__file__).parents[1])
+    frame, count = inspect.currentframe(), 0
+    while frame is not None and frame.f_code.co_filename.startswith(package):
+        frame, count = frame.f_back, count + 1
+    return count

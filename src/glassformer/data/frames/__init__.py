@@ -1,0 +1,1 @@
+"""Named columns as they came, whole or in chunks."""

@@ -1,0 +1,115 @@
+"""A table that is too large to hold, as consecutive runs of its rows."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from glassformer.common.errors import InputError
+from glassformer.common.messages import counted
+from glassformer.data.frames.columns import Column, Text, one_array
+from glassformer.data.frames.frame import Table
+from glassformer.data.frames.names import Name
+from glassformer.data.frames.tally import Tally
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class Chunks:
+    """Each iteration reads the source again. A chunk's index is its rows' positions there.
+
+    No chunk is empty, and all have the same names, notation and types of column.
+    """
+
+    read: Callable[[], Iterator[Table]]
+    n_rows: int
+
+    @classmethod
+    def of(cls, read: Callable[[], Iterable[Table]], n_rows: int) -> "Chunks":
+        def indexed() -> Iterator[Table]:
+            start = 0
+            for table in read():
+                if table.n_rows:
+                    yield replace(table, index=pd.RangeIndex(start, start + table.n_rows))
+                start += table.n_rows
+
+        return cls(indexed, n_rows)
+
+    def __iter__(self) -> Iterator[Table]:
+        return iter([self.first]) if self.is_whole else self.read()
+
+    @cached_property
+    def first(self) -> Table:
+        return next(self.read())
+
+    @property
+    def is_whole(self) -> bool:
+        return self.first.n_rows == self.n_rows
+
+    def changed(self, change: Callable[[Table], Table]) -> "Chunks":
+        """The same rows, with each chunk passed through ``change``."""
+        return Chunks(lambda: map(change, self), self.n_rows)
+
+    def split(self, most_rows: int) -> "Chunks":
+        def pieces() -> Iterator[Table]:
+            for chunk in self:
+                for start in range(0, chunk.n_rows, most_rows):
+                    fits = chunk.n_rows <= most_rows
+                    yield chunk if fits else chunk.take(slice(start, start + most_rows))
+
+        return Chunks(pieces, self.n_rows)
+
+    def at(self, index: pd.Index) -> "Chunks":
+        """Only the rows at these positions, which are in order."""
+        if len(index) == self.n_rows:
+            return self
+        positions = index.to_numpy()
+
+        def pieces() -> Iterator[Table]:
+            for chunk in self:
+                nearest = positions.take(positions.searchsorted(chunk.index), mode="clip")
+                if (rows := nearest == chunk.index).any():
+                    yield chunk.take(rows)
+
+        return Chunks(pieces, len(positions))
+
+    def gather(self, names: Iterable[Name]) -> Table:
+        """A few of the columns, whole."""
+        positions = sorted({self.first.position(name) for name in names})
+        parts = [(chunk.index, *(chunk.columns[j] for j in positions)) for chunk in self]
+        indexes, *columns = zip(*parts, strict=True)
+        return replace(
+            self.first,
+            names=tuple(self.first.names[j] for j in positions),
+            columns=tuple(_joined(column) for column in columns),
+            n_rows=self.n_rows,
+            index=indexes[0].append(list(indexes[1:])),
+        )
+
+    def results(self, work: Callable[[Table], Result]) -> Iterator[Result]:
+        """``work`` on each chunk, with warnings and row numbers that speak of the whole."""
+        tally, n_read = Tally(), 0
+        for chunk in self:
+            n_read += chunk.n_rows
+            try:
+                with tally.chunk(chunk.index):
+                    result = work(chunk)
+            except InputError as error:
+                if n_read == self.n_rows:
+                    raise
+                # Any count in the message is of the rows so far.
+                raise InputError(f"{error} Stopped after {counted(n_read, 'row')}.") from error
+            yield result
+        tally.report()
+
+
+def _joined(parts: tuple[Column, ...]) -> Column:
+    texts = [part for part in parts if isinstance(part, Text)]
+    if not texts:
+        return np.concatenate([np.asarray(part) for part in parts])
+    return Text(pa.chunked_array([one_array(text.cells).cast(pa.large_string()) for text in texts]))

@@ -1,0 +1,192 @@
+"""One column, whichever library it came from: a typed NumPy array, or text."""
+
+import contextlib
+import datetime
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from glassformer.common.errors import InputError
+
+_LARGEST_EXACT_INTEGER = 2**53
+_MOST_ROWS_JOINED = 50_000
+_FEW_ROWS = 1000
+_NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
+_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    """Cells whose meaning is still to be read.
+
+    Attributes:
+        declared: Whether they came with a categorical dtype.
+        witnesses: If these are part of a longer column, cells that show how all of it is written.
+    """
+
+    cells: pa.Array | pa.ChunkedArray
+    declared: bool = False
+    witnesses: pa.Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __getitem__(self, rows: np.ndarray) -> "Text":
+        if isinstance(self.cells, pa.ChunkedArray) and len(rows) <= _FEW_ROWS:
+            # `take` would first join the chunks.
+            cells = [self.cells[row].as_py() for row in rows.tolist()]
+            return replace(self, cells=pa.array(cells, self.cells.type))
+        return replace(self, cells=one_array(self.cells.take(rows)))
+
+    @cached_property
+    def distinct(self) -> tuple[pa.Array, np.ndarray]:
+        """The distinct cells, trimmed, and each row's position among them. Null is ``""``.
+
+        Witnesses come first, though no row may hold them.
+        """
+        cells = self.cells
+        if self.witnesses is not None:
+            cells = pa.concat_arrays([self.witnesses.cast(cells.type), one_array(cells)])
+        encoded = one_array(cells.dictionary_encode(null_encoding="encode"))
+        words = pc.utf8_trim_whitespace(encoded.dictionary)
+        codes = encoded.indices.to_numpy()[len(cells) - len(self) :]
+        return (words.fill_null("") if words.null_count else words), codes
+
+
+# An array holds booleans, integers, floats, datetime64 (UTC) or timedelta64.
+Column = np.ndarray | Text
+
+
+def from_pandas(series: pd.Series) -> Column:
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype):
+        return from_numpy(series.to_numpy())
+    if isinstance(dtype, pd.CategoricalDtype):
+        return _from_categorical(series.array)
+    if isinstance(dtype, pd.PeriodDtype):
+        return series.dt.start_time.to_numpy()
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return series.dt.tz_convert(None).to_numpy()
+    if hasattr(series.array, "__arrow_array__") and not isinstance(dtype, pd.IntervalDtype):
+        return from_arrow(series.array.__arrow_array__())
+    return from_numpy(np.asarray(series))
+
+
+def from_numpy(values: np.ndarray) -> Column:
+    if values.dtype.kind == "c":
+        raise InputError("Complex data not supported. Give the real and imaginary parts apart.")
+    if values.dtype.kind in "biufMm":
+        return values
+    return _from_objects(values.astype(object, copy=False))
+
+
+def from_arrow(values: pa.Array | pa.ChunkedArray) -> Column:
+    kind, types = values.type, pa.types
+    if types.is_dictionary(kind):
+        parts = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
+        plain = [from_arrow(part.dictionary) for part in parts]
+        cells = [as_text(w).cells.take(p.indices) for w, p in zip(plain, parts, strict=True)]
+        return Text(one_array(pa.chunked_array(cells, pa.large_string())), declared=True)
+    if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
+        # A large column stays in its chunks: joining them would double the memory used.
+        is_compact = types.is_string(kind) and values.nbytes < 2**30
+        cells = values if is_compact else values.cast(pa.large_string())
+        return Text(cells if len(cells) > _MOST_ROWS_JOINED else one_array(cells))
+    values = one_array(values)
+    if types.is_floating(kind) or types.is_timestamp(kind) or types.is_duration(kind):
+        return values.to_numpy(zero_copy_only=False)
+    if types.is_date(kind):
+        return values.cast(pa.timestamp("ms")).to_numpy(zero_copy_only=False)
+    if types.is_integer(kind):
+        numbers = values.to_numpy(zero_copy_only=False)
+        if not values.null_count or _fit_a_float(numbers):
+            return numbers
+    return _from_objects(np.fromiter(values.to_pylist(), object, len(values)))
+
+
+def as_text(column: Column) -> Text:
+    """The column as a CSV file would hold it."""
+    if isinstance(column, Text):
+        return column
+    codes, distinct = pd.factorize(column)
+    cells = distinct.tolist() if column.dtype.kind in "biu" else distinct
+    return Text(_spelled_out([cell_text(cell) for cell in cells], codes))
+
+
+def cell_text(cell: Any) -> str:
+    """One spelling for each value: 1 and 1.0 are both ``1``, and dates are ISO 8601."""
+    if isinstance(cell, str):
+        return cell.encode(errors="replace").decode()
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    if isinstance(cell, float | np.floating):
+        whole = float(cell).is_integer() and abs(float(cell)) < 1e18
+        return str(int(cell)) if whole else str(cell)
+    with contextlib.suppress(ValueError, OverflowError):  # beyond what pandas can hold
+        if isinstance(cell, datetime.datetime | np.datetime64):
+            return pd.Timestamp(cell).isoformat(sep=" ").removesuffix(" 00:00:00")
+        if isinstance(cell, datetime.timedelta | np.timedelta64):
+            return str(pd.Timedelta(cell))
+    return str(cell)
+
+
+def _from_categorical(values: pd.Categorical) -> Text:
+    words = [cell_text(category) for category in values.categories.tolist()]
+    return Text(_spelled_out(words, values.codes), declared=True)
+
+
+def _spelled_out(words: list[str], codes: np.ndarray) -> pa.Array:
+    return pa.array(words, pa.large_string()).take(pa.array(codes, mask=codes < 0))
+
+
+def _from_objects(cells: np.ndarray) -> Column:
+    missing = pd.isna(cells)
+    holds = pd.api.types.infer_dtype(cells[~missing], skipna=False)
+    if holds == "complex":
+        return from_numpy(cells[~missing].astype(complex))
+    with contextlib.suppress(OverflowError, UnicodeError):
+        if holds == "string":
+            return Text(pa.array(cells, pa.large_string(), mask=missing))
+        if holds in _NUMBER_OBJECTS:
+            numbers = np.where(missing, np.nan, cells).astype(np.float64)
+            if holds == "floating" or _fit_a_float(numbers):
+                return numbers
+    words = [None if gap else _mixed_text(cell) for cell, gap in zip(cells, missing, strict=True)]
+    return Text(pa.array(words, pa.large_string()))
+
+
+def _mixed_text(cell: Any) -> str:
+    """A true 1.234 among text gets a fourth decimal, so that it is never read as 1,234."""
+    text = cell_text(cell)
+    return text + "0" if isinstance(cell, float) and _LIKE_THOUSANDS.fullmatch(text) else text
+
+
+def _fit_a_float(numbers: np.ndarray) -> bool:
+    return not (np.abs(numbers) >= _LARGEST_EXACT_INTEGER).any()
+
+
+def one_array(values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if not isinstance(values, pa.ChunkedArray):
+        return values
+    return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+
+
+@dataclass(frozen=True)
+class Notation:
+    """Settles what a column's own cells leave open.
+
+    Attributes:
+        decimal: The decimal mark in a cell such as ``1,234``. None refuses to guess.
+        na: Cells that mean missing, besides the usual markers.
+        date_format: A ``strptime`` format, tried before any other spelling.
+    """
+
+    decimal: str | None = "."
+    na: tuple[str, ...] = ()
+    date_format: str | None = None

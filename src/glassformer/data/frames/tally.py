@@ -1,0 +1,84 @@
+"""Messages about a table that is read in chunks, as if it had been read whole."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from glassformer.common.messages import warn
+from glassformer.data.frames.limits import MAX_LEVELS
+
+
+@dataclass
+class _Rows:
+    wording: Callable[[int], str]
+    by_chunk: dict[int, int] = field(default_factory=dict)  # a chunk may be read twice
+
+    def message(self) -> str:
+        return self.wording(sum(self.by_chunk.values()))
+
+
+@dataclass
+class _Words:
+    wording: Callable[[list[str], bool], str]
+    words: set[str] = field(default_factory=set)
+    is_complete: bool = True
+
+    def add(self, words: Iterable[str]) -> None:
+        self.words.update(words)
+        if len(self.words) > MAX_LEVELS:
+            self.words, self.is_complete = set(sorted(self.words)[:MAX_LEVELS]), False
+
+    def message(self) -> str:
+        return self.wording(sorted(self.words), self.is_complete)
+
+
+class Tally:
+    """Holds back the warnings that count something, until every chunk is counted."""
+
+    def __init__(self) -> None:
+        self.rows: dict[object, _Rows] = {}
+        self.words: dict[object, _Words] = {}
+
+    @contextmanager
+    def chunk(self, positions: pd.Index) -> Iterator[None]:
+        """Read the chunk whose rows have these positions in the whole table."""
+        token = _reading.set((self, positions))
+        try:
+            yield
+        finally:
+            _reading.reset(token)
+
+    def report(self) -> None:
+        for findings in (self.words, self.rows):
+            for finding in findings.values():
+                warn(finding.message())
+
+
+_reading: ContextVar[tuple[Tally, pd.Index] | None] = ContextVar("reading", default=None)
+
+
+def row_number(row: int) -> int:
+    """The number that a user knows a row by: from 1, and in the whole table."""
+    reading = _reading.get()
+    return (row if reading is None else int(reading[1][row])) + 1
+
+
+def warn_of_rows(topic: object, count: int, wording: Callable[[int], str]) -> None:
+    """Warn of a number of rows. Chunks add up by topic, and the first one's wording is used."""
+    if (reading := _reading.get()) is None:
+        warn(wording(count))
+    else:
+        reading[0].rows.setdefault(topic, _Rows(wording)).by_chunk[row_number(0)] = count
+
+
+def warn_of_words(
+    topic: object, words: Iterable[str], wording: Callable[[list[str], bool], str]
+) -> None:
+    """``wording`` takes the sorted distinct words, and whether they are all that there were."""
+    if (reading := _reading.get()) is None:
+        warn(wording(sorted(set(words)), True))
+    else:
+        reading[0].words.setdefault(topic, _Words(wording)).add(words)

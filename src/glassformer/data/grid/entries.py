@@ -1,0 +1,32 @@
+"""Between a feature's own values and the entries of its table."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glassformer.common.errors import InputWarning
+from glassformer.data.frames.columns import Notation, from_pandas
+from glassformer.data.grid.axes import Axis
+from glassformer.data.schema.feature import Feature
+
+
+def shown_entries(feature: Feature, axis: Axis) -> tuple[np.ndarray, np.ndarray]:
+    """The entries worth showing, and the inner value of each. Missing is last, if fit saw any."""
+    missing = [np.nan] if feature.has_missing or feature.kind == "empty" else []
+    inner = np.array([*axis.knots, *range(axis.n_levels), *axis.special, *missing], dtype=float)
+    return np.arange(len(inner)), inner
+
+
+def read_values(feature: Feature, values: Sequence[Any]) -> np.ndarray:
+    """The inner numbers for values that a user gives as arguments."""
+    if not len(values):
+        return np.empty(0)
+    with warnings.catch_warnings(action="ignore", category=InputWarning):
+        column = from_pandas(pd.Series(values))
+        inner = replace(feature, has_stray_text=False).read(column, Notation())
+    is_pool = [bool(feature.pooled) and str(value) == feature.levels[-1] for value in values]
+    return np.where(is_pool, len(feature.levels) - 1.0, inner)

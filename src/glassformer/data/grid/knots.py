@@ -1,0 +1,126 @@
+"""Choosing the knots of numeric features."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from glassformer.common.parallel import map_columns
+from glassformer.data.grid.axes import Axis
+from glassformer.data.grid.sample import at_most
+from glassformer.data.schema.feature import Feature
+
+_MAX_TREE_ROWS = 100_000
+_MIN_LEAF_ROWS = 8
+_STEP_BANDS = 12
+
+
+def quantile_axes(
+    features: Sequence[Feature], values: np.ndarray, n_knots: int = 64
+) -> tuple[Axis, ...]:
+    """An axis a feature, with at most `n_knots` knots that depend on no target or row order."""
+
+    def axis(j: int) -> Axis:
+        return _quantile_axis(features[j], values[:, j], n_knots)
+
+    return tuple(map_columns(axis, range(len(features)), len(values)))
+
+
+def step_axis(feature: Feature, column: np.ndarray) -> Axis:
+    """About a dozen bands of equal counts, or one for each value if there are few."""
+    axis = _quantile_axis(feature, column, _STEP_BANDS + 1)
+    # The largest value would start a band of its own, which suits it only if it is common.
+    is_rare = np.mean(column == axis.knots[-1]) < 0.1 / _STEP_BANDS
+    knots = axis.knots[:-1] if is_rare and len(axis.knots) > 2 else axis.knots
+    return replace(axis, knots=knots, steps=True)
+
+
+def fewer_knots(axis: Axis, mass: np.ndarray, n_knots: int) -> Axis:
+    """At most `n_knots` of an axis's knots, evenly spread over the mass at its entries."""
+    mass = mass[: len(axis.knots)]
+    if len(mass) <= n_knots:
+        return axis
+    return replace(axis, knots=axis.knots[_spread(mass + 1e-12, n_knots)])
+
+
+def add_tree_knots(
+    axes: Sequence[Axis],
+    values: np.ndarray,
+    target: np.ndarray,
+    weight: np.ndarray,
+    *,
+    n_leaves: int,
+    both_sides: bool = True,
+    design_effects: np.ndarray | float = 1.0,
+) -> tuple[Axis, ...]:
+    """Add the splits of a one-feature tree on the (rows, scores) target to each numeric axis.
+
+    With `both_sides` a split gives the two data values around it, so that a jump stays sharp.
+    Otherwise it gives their midpoint. A leaf's least size grows with the feature's design effect.
+    """
+    rows = at_most(_MAX_TREE_ROWS, len(values))
+    values, target, weight = values[rows], target[rows], weight[rows] / weight.mean()
+    refined, effects = [], np.broadcast_to(design_effects, len(axes))
+    for axis, column, effect in zip(axes, values.T, effects, strict=True):
+        usable = _is_ordinary(column, axis.special)
+        if len(axis.knots) > 1 and n_leaves > 1 and usable.any():
+            sizes = n_leaves, round(_MIN_LEAF_ROWS * effect)
+            below, above = _splits(column[usable], target[usable], weight[usable], *sizes)
+            added = np.concatenate([below, above]) if both_sides else below / 2 + above / 2
+            axis = replace(axis, knots=np.union1d(axis.knots, added))
+        refined.append(axis)
+    return tuple(refined)
+
+
+def _quantile_axis(feature: Feature, column: np.ndarray, n_knots: int) -> Axis:
+    if feature.kind in ("levels", "empty"):
+        return Axis(np.empty(0), n_levels=len(feature.levels))
+    distinct, counts = _tally(column[_is_ordinary(column, feature.special)])
+    if len(distinct) == 0:
+        distinct = np.zeros(1)
+    elif len(distinct) > n_knots:
+        distinct = distinct[_spread(counts, n_knots)]
+    return Axis(distinct, special=feature.special)
+
+
+def _tally(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct numbers and their counts. It sorts in place, where `np.unique` copies."""
+    numbers.sort()
+    is_edge = np.ones(len(numbers) + 1, dtype=bool)
+    np.not_equal(numbers[1:], numbers[:-1], out=is_edge[1:-1])
+    edges = np.flatnonzero(is_edge)
+    return numbers[edges[:-1]], edges[1:] - edges[:-1]
+
+
+def _spread(counts: np.ndarray, n_knots: int) -> np.ndarray:
+    """Positions of evenly spaced quantiles among the distinct values, both ends included."""
+    # A common value, such as zero, takes one knot's share and leaves the rest to the others.
+    capped = counts.astype(float)
+    for _ in range(8):
+        cap = capped.sum() / n_knots
+        if capped.max() <= cap:
+            break
+        np.minimum(capped, cap, out=capped)
+    cumulative = capped.cumsum()
+    wanted = (np.arange(1, n_knots - 1) + 1e-6) * (cumulative[-1] / max(n_knots - 1, 1))
+    return np.unique(np.concatenate([[0], cumulative.searchsorted(wanted), [len(counts) - 1]]))
+
+
+def _is_ordinary(column: np.ndarray, special: tuple[float, ...]) -> np.ndarray:
+    finite = np.isfinite(column)
+    return finite & ~np.isin(column, special) if special else finite
+
+
+def _splits(
+    column: np.ndarray, target: np.ndarray, weight: np.ndarray, n_leaves: int, leaf_rows: int
+) -> tuple[np.ndarray, np.ndarray]:
+    from sklearn.tree import DecisionTreeRegressor
+
+    # The tree sees ranks: it works in float32, which cannot tell Unix times apart.
+    distinct, ranks = np.unique(column, return_inverse=True)
+    tree = DecisionTreeRegressor(
+        max_leaf_nodes=n_leaves, min_samples_leaf=leaf_rows, random_state=0
+    )
+    nodes = tree.fit(ranks[:, None], target, sample_weight=weight).tree_
+    below = nodes.threshold[nodes.feature >= 0].astype(int)
+    return distinct[below], distinct[below + 1]

@@ -1,0 +1,61 @@
+"""The training rows, as a method receives them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from glassformer.data.schema.feature import Feature
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`values` is (rows, features), as a schema gives them; the other arrays are (rows,).
+
+    Weights are positive. Any exposure is already folded into the target and the weight.
+    A classifier's target holds class codes.
+    """
+
+    features: tuple[Feature, ...]
+    values: np.ndarray
+    target: np.ndarray
+    weight: np.ndarray
+    offset: np.ndarray
+    groups: np.ndarray | None = None
+    time: np.ndarray | None = None
+    exposure: np.ndarray | None = None
+    settled: np.ndarray | None = None
+    """(rows, scores): terms that are already fitted, and act as a further offset."""
+
+    @property
+    def base(self) -> np.ndarray:
+        """The part of the score that is not to be fitted: (rows, scores) or (rows, 1)."""
+        return self.offset[:, None] if self.settled is None else self.offset[:, None] + self.settled
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def take(self, rows: np.ndarray | slice) -> "Sample":
+        return Sample(
+            self.features,
+            self.values[rows],
+            self.target[rows],
+            self.weight[rows],
+            self.offset[rows],
+            None if self.groups is None else self.groups[rows],
+            None if self.time is None else self.time[rows],
+            None if self.exposure is None else self.exposure[rows],
+            None if self.settled is None else self.settled[rows],
+        )
+
+    def select(self, features: Sequence[int], settled: np.ndarray) -> "Sample":
+        """Some of the features, beside the score that the others have settled."""
+        kept = tuple(self.features[j] for j in features)
+        return replace(self, features=kept, values=self.values[:, features], settled=settled)
+
+
+def at_most(n_wanted: int, n_rows: int) -> np.ndarray | slice:
+    """All rows, or a fixed scatter of them. Every k-th row could miss a whole class."""
+    if n_rows <= n_wanted:
+        return slice(None)
+    return np.sort(np.random.default_rng(0).choice(n_rows, n_wanted, replace=False))

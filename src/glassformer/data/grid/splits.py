@@ -1,0 +1,120 @@
+"""Inner splits that keep groups whole and run forward in time."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from glassformer.common.errors import InputError
+from glassformer.data.grid.binning import BinnedRows
+from glassformer.data.grid.sample import Sample
+
+_FEWEST_ROWS_TO_SPARE = 50
+
+
+class Split(NamedTuple):
+    train: np.ndarray
+    held_out: np.ndarray
+
+
+def inner_splits(
+    sample: Sample, n_splits: int, fraction: float, rng: np.random.Generator, *, stratify: bool
+) -> list[Split]:
+    """Splits that each hold out about `fraction` of the rows.
+
+    They hold out different rows for as long as there are any, except with `time`, where each
+    holds out the latest rows.
+    """
+    if len(sample) < 2:
+        raise InputError("Cannot hold out rows from 1 sample: at least 2 rows are needed.")
+    if sample.time is not None:
+        return [_forward_split(sample, fraction, rng) for _ in range(n_splits)]
+    if sample.groups is not None:
+        place = _shuffle_groups(sample.groups, rng)
+    else:
+        place = _shuffle_rows(sample.target if stratify else np.zeros(len(sample)), rng)
+    return [_window(place, k * fraction, fraction) for k in range(n_splits)]
+
+
+def split_by_content(sample: Sample, rows: BinnedRows, *, stratify: bool) -> Split | None:
+    """Hold out a fifth with no seed, alike in whatever order rows and columns come.
+
+    It is None where no rows can be spared.
+    """
+    if len(sample) < _FEWEST_ROWS_TO_SPARE:
+        return None
+    codes = np.random.default_rng(0).integers(2**40, size=max(axis.size for axis in rows.axes))
+    likeness, within = codes[rows.entry].sum(axis=1), rows.fraction.sum(axis=1).round(6)
+    order = np.lexsort([sample.weight, sample.target, within, likeness])
+    try:
+        [split] = inner_splits(
+            sample.take(order), 1, 0.2, np.random.default_rng(0), stratify=stratify
+        )
+    except InputError:
+        return None
+    return Split(np.sort(order[split.train]), np.sort(order[split.held_out]))
+
+
+def _shuffle_rows(strata: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A random place in [0, 1) for each row, with every stratum spread evenly."""
+    order = rng.permutation(len(strata))
+    place = np.empty(len(strata))
+    for stratum in np.unique(strata):
+        rows = order[strata[order] == stratum]
+        place[rows] = (np.arange(len(rows)) + rng.random()) / len(rows)
+    return place
+
+
+def _shuffle_groups(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A random place in [0, 1) for each row, shared by its group."""
+    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
+        raise InputError("The `groups` column holds one group, so none can be held out.")
+    order = rng.permutation(len(sizes))
+    place = np.empty(len(sizes))
+    place[order] = (sizes[order].cumsum() - sizes[order] / 2) / len(groups)
+    return place[codes]
+
+
+def _window(place: np.ndarray, start: float, width: float) -> Split:
+    distance = (place - start) % 1
+    held_out = (distance < width) | (distance == distance.min())
+    held_out &= distance < distance.max()
+    return Split(np.flatnonzero(~held_out), np.flatnonzero(held_out))
+
+
+def _forward_split(sample: Sample, fraction: float, rng: np.random.Generator) -> Split:
+    """Hold out the latest rows. With groups, take them from the groups that start latest.
+
+    Late rows of the other groups, and early rows of those, are on neither side: either would leak.
+    """
+    time, groups = np.asarray(sample.time), sample.groups
+    cuts = np.unique(np.quantile(time, np.linspace(0, 1, 201), method="higher"))[1:]
+    if not len(cuts):
+        raise InputError("The `time` column holds one value, so no later rows can be held out.")
+    sides = [(np.ones(len(time), dtype=bool),) * 2]
+    if groups is not None:
+        lateness = _rank_by_start(time, groups, rng)
+        least = np.quantile(lateness, 1 - np.minimum(fraction * np.array([1, 1.5, 2]), 0.9))
+        sides = [(lateness < rank, lateness >= rank) for rank in np.maximum(least, 1)]
+    merit, split = max((_best_cut(time, *s, cuts, fraction) for s in sides), key=lambda x: x[0])
+    if merit == 0:
+        raise InputError("No group has rows later than another's, so none can be held out.")
+    return split
+
+
+def _best_cut(
+    time: np.ndarray, early: np.ndarray, late: np.ndarray, cuts: np.ndarray, fraction: float
+) -> tuple[float, Split]:
+    """Its merit is highest when no row is lost and `fraction` of them are held out."""
+    n_train = np.sort(time[early]).searchsorted(cuts)
+    n_held_out = late.sum() - np.sort(time[late]).searchsorted(cuts)
+    merits = n_train ** (1 - fraction) * n_held_out**fraction
+    is_before = time < cuts[merits.argmax()]
+    return merits.max(), Split(np.flatnonzero(early & is_before), np.flatnonzero(late & ~is_before))
+
+
+def _rank_by_start(time: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The rank of each row's group by its first time, with ties in random order."""
+    start = np.full(groups.max() + 1, np.inf)
+    np.minimum.at(start, groups, time)
+    return np.lexsort([rng.random(len(start)), start]).argsort()[groups]

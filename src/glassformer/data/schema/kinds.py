@@ -1,0 +1,195 @@
+"""Deciding what a column is from what it holds."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from glassformer.common.errors import InputError
+from glassformer.common.messages import listing, quote, warn
+from glassformer.data.frames.columns import Column, Notation, Text, as_text
+from glassformer.data.frames.limits import MAX_CELL_LENGTH, MAX_LEVELS
+from glassformer.data.frames.names import Name
+from glassformer.data.schema.feature import Feature, warn_of_stray_text
+from glassformer.data.spelling.dates import could_be_date, is_in_format
+from glassformer.data.spelling.levels import (
+    Level,
+    alike_levels,
+    common_levels,
+    find_levels,
+    has_leading_zero,
+    pool_label,
+)
+from glassformer.data.spelling.missing import QUANTITY_MARKERS
+from glassformer.data.spelling.numbers import could_be_number
+from glassformer.data.spelling.parsed import Parsed
+from glassformer.data.spelling.quantities import (
+    Quantity,
+    first_unread,
+    held_quantity,
+    parse_quantity,
+)
+
+_SAMPLE_SIZE = 32
+_FEWEST_VALUES_BESIDE_TEXT = 10
+_MOST_STRAY_WORDS = 2
+_MOST_STRAY_SHARE = 0.05
+_ID_SHARE = 0.95  # of an ID's rows hold a value of their own
+_ID_FEWEST_ROWS = 10
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uid|uuid|key)($|[\W_]))|[a-z](ID|Id)$"
+    r"|(?i:^(index|idx|row|unnamed: \d+|no\.?|nr\.?|#)$)"
+    r"|(?i:^(row|record|serial|case|policy|account|customer|patient|order|invoice|member|user)"
+    r"[\W_]?(id|no|nr|num|number)\.?$)"
+)
+_DURATION = re.compile(r"-?\d+(:\d\d| days?)")
+
+
+def infer_feature(
+    name: Name, column: Column, notation: Notation, categorical: bool
+) -> tuple[Feature, np.ndarray] | None:
+    """The feature and its values, or None if the column is an ID."""
+    found = None if categorical else find_quantity(name, column, notation)
+    if found is None:
+        return _infer_levels(name, as_text(column), notation, keep=categorical)
+    kind, parsed = found
+    missing = np.isnan(parsed.values)
+    if missing.all():
+        return Feature(name, "empty", has_missing=True), parsed.values
+    if kind == "number" and _ID_NAME.search(str(name)) and _is_numeric_id(parsed.values[~missing]):
+        return None
+    if stray := bool(parsed.unread.any()):
+        warn_of_stray_text(parsed, column, kind, name)
+    feature = Feature(
+        name, kind, has_missing=bool(missing.any()), has_stray_text=stray, habit=parsed.habit
+    )
+    return feature, parsed.values
+
+
+def find_quantity(name: Name, column: Column, notation: Notation) -> tuple[Quantity, Parsed] | None:
+    """The column as numbers, dates or durations, unless it holds levels."""
+    if not isinstance(column, Text):
+        kind = held_quantity(column)
+        is_boolean = column.dtype.kind == "b"
+        return None if is_boolean else (kind, parse_quantity(column, kind, notation, name))
+    if column.declared:
+        return None
+    for kind in _likely_quantities(column, notation):
+        parsed = parse_quantity(column, kind, notation, name)
+        if _is_read_well(parsed, column, kind, name):
+            return (
+                None if kind == "number" and _holds_padded_codes(column, parsed) else (kind, parsed)
+            )
+    return None
+
+
+def _likely_quantities(text: Text, notation: Notation) -> Iterator[Quantity]:
+    """What a few cells, spread over the column, make worth a full reading."""
+    words = _sample(text, notation)
+    if notation.date_format and words and all(is_in_format(w, notation.date_format) for w in words):
+        yield "date"
+    if not words or any(map(could_be_number, words)):
+        yield "number"
+    if any(could_be_date(word) for word in words if not word.isalpha()):
+        yield "date"
+    if any(map(_DURATION.match, words)):
+        yield "duration"
+
+
+def _sample(text: Text, notation: Notation) -> set[str]:
+    markers = QUANTITY_MARKERS.union(word.lower() for word in notation.na)
+    cells = text[np.arange(0, len(text), max(1, len(text) // _SAMPLE_SIZE))].cells
+    words = {cell.strip() for cell in cells.to_pylist() if cell}
+    if all(word.lower() in markers for word in words):
+        words = set(text.distinct[0][: _SAMPLE_SIZE + len(markers)].to_pylist())
+    return {word for word in words if word.lower() not in markers}
+
+
+def _is_read_well(parsed: Parsed, text: Text, kind: Quantity, name: Name) -> bool:
+    """Many different values may have a little other text among them. 0, 1, 2, 3+ are levels."""
+    if not parsed.unread.any():
+        return not np.isnan(parsed.values).all() or not _has_words(text)
+    read = parsed.values[~np.isnan(parsed.values)]
+    stray_share = parsed.unread.sum() / (parsed.unread.sum() + len(read))
+    if len(pd.unique(read)) < _FEWEST_VALUES_BESIDE_TEXT or stray_share > 0.5:
+        return False
+    stray_words = len(np.unique(text.distinct[1][parsed.unread]))
+    if stray_words <= _MOST_STRAY_WORDS or stray_share <= _MOST_STRAY_SHARE:
+        return True
+    warn(
+        f"Column {quote(name)} is mostly {kind}s, but is taken as text: {stray_share:.0%} of it "
+        f"is not, such as {first_unread(parsed, text)}. If that means missing, use --na."
+    )
+    return False
+
+
+def _has_words(text: Text) -> bool:
+    """With no number beside it, "None" is a level."""
+    return bool(find_levels(text, Notation())[0])
+
+
+def _holds_padded_codes(text: Text, parsed: Parsed) -> bool:
+    """Whole numbers with leading zeros, such as 02134, are codes."""
+    if any((np.floor(part) < part).any() for part in (parsed.values[:64], parsed.values)):
+        return False
+    cells = pc.ascii_ltrim_whitespace(text.cells)
+    padded = cells.filter(pc.starts_with(cells, "0")).unique()
+    return any(has_leading_zero(word.strip()) for word in padded.to_pylist())
+
+
+def _is_numeric_id(numbers: np.ndarray) -> bool:
+    return bool((np.trunc(numbers) == numbers).all()) and _is_id(
+        len(pd.unique(numbers)), len(numbers)
+    )
+
+
+def _is_id(n_distinct: int, n_rows: int) -> bool:
+    return n_rows >= _ID_FEWEST_ROWS and n_distinct >= _ID_SHARE * n_rows
+
+
+def _infer_levels(
+    name: Name, text: Text, notation: Notation, keep: bool
+) -> tuple[Feature, np.ndarray] | None:
+    n_words = len(text.distinct[0])
+    if not keep and _is_id(n_words - 1, len(text)):
+        return None  # plainly so, without the cost of sorting it
+    _check_limits(name, text)
+    levels, codes = find_levels(text, notation)
+    if not levels:
+        return Feature(name, "empty", has_missing=True), np.full(len(text), np.nan)
+    counts = np.bincount(codes + 1, minlength=len(levels) + 1)
+    if not keep and _is_id(len(levels), len(text) - counts[0]):
+        return None
+    if alike := alike_levels(levels):
+        warn(
+            f"Column {quote(name)} has levels that differ only in letter case, "
+            f"and they are kept apart: {listing(alike)}."
+        )
+    return _pooled(name, levels, codes, counts)
+
+
+def _pooled(
+    name: Name, levels: list[Level], codes: np.ndarray, counts: np.ndarray
+) -> tuple[Feature, np.ndarray]:
+    """``counts`` starts with the missing rows, whose code is -1."""
+    kept = common_levels(counts[1:])
+    alone = tuple(level for level, keep in zip(levels, kept, strict=True) if keep)
+    pooled = tuple(level for level, keep in zip(levels, kept, strict=True) if not keep)
+    shown = (*alone, pool_label(levels)) if pooled else alone
+    recode = np.append(np.where(kept, np.cumsum(kept) - 1, len(alone)), np.nan)
+    return Feature(name, "levels", shown, has_missing=bool(counts[0]), pooled=pooled), recode[codes]
+
+
+def _check_limits(name: Name, text: Text) -> None:
+    words = text.distinct[0]
+    if len(words) > MAX_LEVELS:
+        raise InputError(
+            f"Column {quote(name)} has {len(words):,} levels, over the limit of {MAX_LEVELS:,}. "
+            "Group its values, or drop it."
+        )
+    if words.nbytes > MAX_CELL_LENGTH and pc.max(pc.utf8_length(words)).as_py() > MAX_CELL_LENGTH:
+        raise InputError(
+            f"Column {quote(name)} has a cell over the limit of {MAX_CELL_LENGTH:,} characters."
+        )

@@ -1,0 +1,190 @@
+"""What each column is: inferred at fit, saved with the model, and applied at predict."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from glassformer.common.errors import InputError
+from glassformer.common.messages import listing, quote, warn
+from glassformer.common.parallel import map_columns
+from glassformer.data.frames.frame import Table
+from glassformer.data.frames.names import Name, NameIndex
+from glassformer.data.schema.feature import Feature
+from glassformer.data.schema.kinds import infer_feature
+from glassformer.data.schema.schema_json import Roles, read_fields, write_fields
+
+_ID = "an ID: nearly every row has a value of its own"
+_NO_ROLES = Roles()
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The columns of the table that a model was fitted on.
+
+    Attributes:
+        left_out: The reason for each column that is neither a feature nor in a role.
+        columns: Every column of X, in order.
+        named: False if X had no column names.
+        na: Missing markers given at fit. They hold for new rows too.
+        header: The fitted file's columns, which name those of a later file that has no header.
+    """
+
+    features: tuple[Feature, ...]
+    left_out: Mapping[Name, str] = field(default_factory=dict)
+    roles: Roles = _NO_ROLES
+    columns: tuple[Name, ...] = ()
+    named: bool = True
+    na: tuple[str, ...] = ()
+    header: tuple[Name, ...] = ()
+
+    def position(self, name: Name) -> int:
+        """The feature's index in ``features``."""
+        if not self.named and isinstance(name, int | np.integer):
+            name = f"x{name}"
+        features = NameIndex([feature.name for feature in self.features], "feature")
+        if name not in features and name in self.columns:
+            roles = {column: f"the {role} column" for role, column in self.roles.given().items()}
+            reason = {**self.left_out, **roles}.get(name)
+            raise InputError(f"Column {quote(name)} is not a feature. It is {reason}.")
+        return features.position(name)
+
+    def with_markers(self, table: Table) -> Table:
+        """The table with the missing markers of the fit, besides its own."""
+        markers = tuple(word for word in self.na if word not in table.notation.na)
+        notation = replace(table.notation, na=table.notation.na + markers)
+        return replace(table, notation=notation) if markers else table
+
+    def align(self, table: Table, owner: str = "the model") -> Table:
+        """The table with the names and missing markers that it would have had at fit."""
+        table = self.with_markers(table)
+        if table.named and (self.named or all(name in table.lookup for name in self.columns)):
+            return table
+        if len(table.names) != len(self.columns):
+            raise InputError(
+                f"X has {len(table.names)} features, but {owner} is expecting "
+                f"{len(self.columns)} features as input."
+            )
+        return replace(table, names=self.columns, named=True)
+
+    def apply(self, table: Table, owner: str = "the model") -> np.ndarray:
+        """Values of shape (rows, features): NaN is missing, and level -1 was never seen."""
+        table = self.align(table, owner)
+        positions = self._positions_in(table)
+        values = np.empty((table.n_rows, len(self.features)), order="F")
+        for j, feature in enumerate(self.features):
+            values[:, j] = feature.read(table.columns[positions[j]], table.notation)
+        return values
+
+    def to_json(self) -> dict[str, Any]:
+        return write_fields(vars(self))
+
+    @classmethod
+    def from_json(cls, data: Any) -> "Schema":
+        return cls(**read_fields(data))
+
+    def _positions_in(self, table: Table) -> list[int]:
+        absent = [feature.name for feature in self.features if feature.name not in table.lookup]
+        if len(absent) > 1:
+            raise InputError(
+                f"The model needs the columns {listing(absent, most=12)}, which are absent. "
+                f"The table has {listing(table.names, most=12)}."
+            )
+        positions = [table.position(feature.name) for feature in self.features]
+        for feature, position in zip(self.features, positions, strict=True):
+            # A loose match must not hand one fitted column's values to another.
+            found = table.names[position]
+            if found != feature.name and (found in self.columns or positions.count(position) > 1):
+                raise InputError(f"There is no column {quote(feature.name)}, only {quote(found)}.")
+        return positions
+
+
+def infer_schema(
+    table: Table,
+    *,
+    categorical: Iterable[Name] | None = None,
+    special: Mapping[Name, Iterable[float]] | None = None,
+    roles: Roles = _NO_ROLES,
+) -> tuple[Schema, np.ndarray]:
+    """The table's schema, and the values that ``Schema.apply`` would give for it."""
+    _check_unique(table.names)
+    roles = Roles(**{role: table.own_name(name) for role, name in roles.given().items()})
+    declared = {table.own_name(name) for name in _as_list(categorical)}
+    codes = _special_codes(table, special)
+    left_out = dict(table.left_out)
+    ruled_out = {*left_out, *roles.given().values()}
+    columns = [
+        (n, c) for n, c in zip(table.names, table.columns, strict=True) if n not in ruled_out
+    ]
+    values = np.empty((table.n_rows, len(columns)), order="F")
+
+    def infer(j: int) -> Feature | None:
+        name, column = columns[j]
+        found = infer_feature(name, column, table.notation, name in declared)
+        if found is None:
+            return None
+        values[:, j] = found[1]
+        return _with_special(found[0], codes[name]) if name in codes else found[0]
+
+    inferred = list(map_columns(infer, range(len(columns)), table.n_rows))
+    features = [feature for feature in inferred if feature is not None]
+    if len(features) < len(columns):
+        left_out |= {name: _ID for (name, _), f in zip(columns, inferred, strict=True) if f is None}
+        values = np.asfortranarray(values[:, [f is not None for f in inferred]])
+    _report_left_out(left_out, any_feature=bool(features))
+    schema = Schema(
+        tuple(features), left_out, roles, table.names, table.named, table.notation.na, table.header
+    )
+    return schema, values
+
+
+def _check_unique(names: tuple[Name, ...]) -> None:
+    for name, count in Counter(map(str, names)).items():
+        if count > 1:
+            raise InputError(f"The column {quote(name)} is named twice. Rename one.")
+
+
+def _as_list(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _special_codes(table: Table, special: Any) -> dict[Name, tuple[float, ...]]:
+    if special is None:
+        return {}
+    if not isinstance(special, Mapping):
+        raise InputError('special must map columns to their codes, such as {"delq": [-7, -8]}.')
+    return {table.own_name(name): _finite_codes(name, codes) for name, codes in special.items()}
+
+
+def _finite_codes(name: Name, codes: Any) -> tuple[float, ...]:
+    try:
+        numbers = np.array([float(code) for code in _as_list(codes)])
+    except (TypeError, ValueError, OverflowError):
+        numbers = np.array([np.nan])
+    if not np.isfinite(numbers).all():
+        raise InputError(f"The special codes of {quote(name)} must be finite numbers: {codes!r}.")
+    return tuple(np.unique(numbers).tolist())
+
+
+def _with_special(feature: Feature, codes: tuple[float, ...]) -> Feature:
+    if feature.kind not in ("number", "empty"):
+        raise InputError(
+            f"Special codes are for a column of numbers, and {quote(feature.name)} is not one."
+        )
+    return replace(feature, special=codes) if feature.kind == "number" else feature
+
+
+def _report_left_out(left_out: Mapping[Name, str], any_feature: bool) -> None:
+    ids = [name for name, reason in left_out.items() if reason == _ID]
+    note = (
+        f"Left out as IDs, since nearly every row has a value of its own: {listing(ids, most=20)}. "
+        "To keep one, name it as categorical."
+    )
+    if not any_feature:
+        raise InputError("No column is left to be a feature." + (f" {note}" if ids else ""))
+    if ids:
+        warn(note)

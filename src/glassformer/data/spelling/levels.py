@@ -1,0 +1,146 @@
+"""Which cells are the same level, which levels are kept, and their order."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from glassformer.data.frames.columns import Notation, Text, cell_text
+from glassformer.data.spelling.missing import DASHES, is_missing_level
+from glassformer.data.spelling.numbers import plain_number
+
+Level = str | int | float | bool
+
+UNSEEN = -1
+MOST_LEVELS = 256
+_MANY_LEVELS = 64  # up to here nothing is pooled
+_FEWEST_ROWS = 3  # past it, a level needs this many rows to stand alone
+
+_BOOLEANS = {"false": False, "true": True}
+_TRUTH_VALUES = {"false": 0, "true": 1, "no": 0, "yes": 1}
+_PLAIN_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
+_LEADING_ZERO = re.compile(r"0\d+")
+_TWO_CAPITALS = re.compile(r"[A-Z]{2}")
+
+
+def loose_level(word: str) -> Level:
+    """A level without what saving changes: case, spacing, curly quotes, a number's spelling."""
+    number = plain_number(word)
+    if number is not None:
+        return number
+    folded = " ".join(unicodedata.normalize("NFKC", word).casefold().split())
+    folded = folded.translate(_PLAIN_PUNCTUATION)
+    return _TRUTH_VALUES.get(folded, folded)
+
+
+def has_leading_zero(word: str) -> bool:
+    return _LEADING_ZERO.fullmatch(word) is not None
+
+
+def missing_words(words: Sequence[str], notation: Notation) -> set[str]:
+    """The words that mean missing in a column of levels."""
+    usual = {word for word in words if is_missing_level(word)}
+    if "NA" in usual and _are_region_codes(set(words) - usual):
+        usual.remove("NA")
+    return usual | _marked_by_user(words, notation)
+
+
+def find_levels(text: Text, notation: Notation) -> tuple[list[Level], np.ndarray]:
+    """Every level in order, and each row's position among them, or -1 where it is missing."""
+    distinct, codes = text.distinct
+    words = distinct.to_pylist()
+    missing = missing_words(words, notation)
+    level_of = _typed([word for word in words if word not in missing])
+    levels = sorted(set(level_of.values()))
+    position = {level: at for at, level in enumerate(levels)}
+    recode = [-1 if word in missing else position[level_of[word]] for word in words]
+    return levels, np.array(recode, dtype=np.intp)[codes]
+
+
+def common_levels(counts: np.ndarray) -> np.ndarray:
+    """Which levels stand alone. Equal counts go by the levels' order, never the rows'."""
+    if len(counts) <= _MANY_LEVELS:
+        return np.ones(len(counts), dtype=bool)
+    kept = counts >= _FEWEST_ROWS
+    kept[np.argsort(-counts, kind="stable")[MOST_LEVELS - 1 :]] = False
+    return kept if (~kept).sum() > 1 else np.ones_like(kept)
+
+
+def pool_label(levels: Sequence[Level]) -> str:
+    taken, label = set(levels), "(other)"
+    while label in taken:
+        label = f"({label})"
+    return label
+
+
+def alike_levels(levels: Sequence[Level]) -> list[str]:
+    """Words that differ from another only in letter case."""
+    words = [level for level in levels if isinstance(level, str)]
+    counts = Counter(word.casefold() for word in words)
+    return sorted((word for word in words if counts[word.casefold()] > 1), key=str.casefold)
+
+
+class LevelIndex:
+    """Codes of known levels. An exact match comes first, then a loose one if it is unique."""
+
+    def __init__(self, levels: Sequence[Level], codes: Sequence[int]) -> None:
+        self._exact = {cell_text(level): code for level, code in zip(levels, codes, strict=True)}
+        self._loose: dict[Level, int] = {}
+        for word, code in self._exact.items():
+            key = loose_level(word.strip())
+            self._loose[key] = code if self._loose.get(key, code) == code else UNSEEN
+
+    def code(self, word: str) -> int:
+        exact = self._exact.get(word, self._exact.get(_canonical(word)))
+        return self._loose.get(loose_level(word), UNSEEN) if exact is None else exact
+
+    def codes(self, words: Sequence[str], notation: Notation, has_missing: bool) -> np.ndarray:
+        """A code for each word: NaN if it is missing, UNSEEN if it is no known level."""
+        marked = _marked_by_user(words, notation)
+        codes = np.array([self.code(word) for word in words], dtype=np.float64)
+        for at, word in enumerate(words):
+            is_marker = is_missing_level(word) or (has_missing and word in DASHES)
+            if word in marked or (is_marker and word not in self._exact):
+                codes[at] = np.nan
+        return codes
+
+
+def _typed(words: list[str]) -> dict[str, Level]:
+    """Booleans or numbers if every word is one, and otherwise the words."""
+    if all(word.lower() in _BOOLEANS for word in words):
+        return {word: _BOOLEANS[word.lower()] for word in words}
+    numbers: dict[str, Level] = {}
+    for word in words:
+        number = plain_number(word)
+        if number is None or has_leading_zero(word) or _could_be_thousands(word):
+            return {word: _canonical(word) for word in words}
+        numbers[word] = number
+    return numbers
+
+
+def _canonical(word: str) -> str:
+    """One form for text that looks the same."""
+    return unicodedata.normalize("NFC", word).replace("\u00a0", " ")
+
+
+def _could_be_thousands(word: str) -> bool:
+    return word[-4:-3] == ","
+
+
+def _are_region_codes(words: set[str]) -> bool:
+    """Beside EU and AS, or DE and ZA, NA is North America or Namibia."""
+    return len(words) > 1 and all(_TWO_CAPITALS.fullmatch(word) for word in words)
+
+
+def _marked_by_user(words: Sequence[str], notation: Notation) -> set[str]:
+    if not notation.na:
+        return set()
+    markers = {_marker_key(word.strip()) for word in notation.na}
+    return {word for word in words if _marker_key(word) in markers}
+
+
+def _marker_key(word: str) -> Level:
+    number = plain_number(word)
+    return word.lower() if number is None else number

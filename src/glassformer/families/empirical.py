@@ -1,0 +1,61 @@
+"""How much real rows can be trusted, where they break what a family assumes."""
+
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+from scipy import sparse
+
+from glassformer.data.grid.binning import BinnedRows, bin_rows
+from glassformer.data.grid.knots import quantile_axes
+from glassformer.data.grid.sample import Sample
+from glassformer.families.base import Family
+from glassformer.families.objective import Objective
+
+
+@dataclass(frozen=True, eq=False)
+class RealObjective(Objective):
+    """Judges noise by the observed variance of the gradient, as a sandwich estimate does.
+
+    On independent rows from the family it agrees with the plain objective, on average.
+    """
+
+    groups: np.ndarray | None = None
+
+    @classmethod
+    def around(cls, plain: Objective, sample: Sample) -> "RealObjective":
+        objective = cls(**vars(plain), groups=sample.groups)
+        if not plain.family.has_classes:
+            return objective
+        # Weights that undo an oversampling of rare events do not make those events any fewer.
+        squares = (plain.gradient(0.0) ** 2).sum(axis=1) + 1e-300
+        worth = (squares / plain.weight).sum() / squares.sum()
+        return replace(objective, weight=plain.weight * worth)
+
+    def take(self, rows: np.ndarray | slice) -> Objective:
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(cast(RealObjective, super().take(rows)), groups=groups)
+
+    def _total_noise(self, squares: np.ndarray, curvature: np.ndarray) -> float:
+        """A ratio of sums: one claim on a tiny exposure would swamp a mean of ratios."""
+        return np.count_nonzero(self.weight) * squares.sum() / (curvature.sum() + 1e-300)
+
+    def design_effects(self, rows: BinnedRows, score: np.ndarray | float = 0.0) -> np.ndarray:
+        """A feature that is alike within a group has less evidence than its rows suggest."""
+        if self.groups is None:
+            return super().design_effects(rows)
+        gradient = self.gradient(score)
+        position = rows.entry + rows.fraction
+        position -= np.average(position, axis=0, weights=self.weight)
+        members = sparse.csr_array((np.ones(len(rows)), (self.groups, np.arange(len(rows)))))
+        by_group = sum(((members @ (position * g[:, None])) ** 2).sum(axis=0) for g in gradient.T)
+        by_row = (gradient**2).sum(axis=1) @ position**2
+        return np.maximum(by_group / (by_row + 1e-300), 1.0)
+
+
+def design_effects(family: Family, sample: Sample) -> np.ndarray | float:
+    """How many of the sample's rows are worth one independent row, for each feature."""
+    if sample.groups is None:
+        return 1.0
+    rows = bin_rows(sample.values, quantile_axes(sample.features, sample.values))
+    return RealObjective.around(Objective.of(family, sample), sample).design_effects(rows)

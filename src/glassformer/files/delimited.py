@@ -1,0 +1,180 @@
+"""CSV and TSV: bytes to plain cells. What the cells mean is the schema's job."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import clevercsv
+import pyarrow as pa
+import pyarrow.csv
+
+from glassformer.common.errors import InputError
+from glassformer.common.messages import warn
+from glassformer.data.frames.chunks import Chunks
+from glassformer.data.frames.columns import from_arrow
+from glassformer.files.blocks import Pieces, marking_last
+from glassformer.files.body import Body, tidy
+from glassformer.files.header import HEAD_ROWS, FileOptions, find_header
+from glassformer.files.records import OpenQuoteError, Record, lines_of, padded_cells, records
+
+_DELIMITERS = [",", ";", "\t", "|"]
+_SAMPLE_BYTES = 20_000
+_BLOCK_BYTES = 2**22
+_LINE_END = re.compile(rb"\r\n|\r|\n")
+_INNER_BLANK_LINE = re.compile(rb"[^\r\n]\r?\n\r?\n[^\r\n]")
+
+
+def read_delimited(blocks: Pieces, options: FileOptions) -> tuple[Chunks, str]:
+    """The table in these blocks of UTF-8 lines, and the delimiter that it had."""
+    delimiter = _find_delimiter(blocks())
+    lines = itertools.chain.from_iterable(map(lines_of, blocks()))
+    filled = (record for record in records(lines, delimiter) if any(map(str.strip, record.cells)))
+    head = list(itertools.islice(filled, HEAD_ROWS))
+    header = find_header([record.cells for record in head], options)
+    rows = head[header.first_row :]
+    if not rows:
+        raise InputError("It has no rows of data.")
+    width = max(len(header.names), *(len(row.cells) for row in rows))
+    # Start right below the header, where a row may hold only missing values.
+    first_line = head[header.first_row - 1].next_line if header.first_row else 1
+    reader = _BodyReader(blocks, delimiter, first_line, width)
+    if width == 1 and reader.has_blank_lines():
+        warn("Skipped blank lines. In a file of one column, write a missing value as NA.")
+    return tidy(header, reader.bodies), delimiter
+
+
+def _find_delimiter(blocks: Iterable[bytes]) -> str:
+    start = b""
+    for block in blocks:
+        if len(start := start + block[: _SAMPLE_BYTES + 1]) > _SAMPLE_BYTES:
+            break
+    sample = _LINE_END.sub(b"\n", start[:_SAMPLE_BYTES]).decode(errors="ignore")
+    if len(start) > _SAMPLE_BYTES:
+        sample = sample.rpartition("\n")[0] or sample
+    dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS)
+    return (dialect and dialect.delimiter) or ","
+
+
+@dataclass(frozen=True)
+class _Lines:
+    """The lines of ``data`` from position ``start``. The first is ``line`` in its file."""
+
+    data: bytes
+    start: int
+    line: int
+
+    def __bool__(self) -> bool:
+        return self.start < len(self.data)
+
+    def records(self, delimiter: str) -> Iterator[Record]:
+        return records(lines_of(self.data, self.start), delimiter, self.line)
+
+    def from_line(self, line: int) -> "_Lines":
+        ends = _LINE_END.finditer(self.data, self.start)
+        starts = [self.start, *(e.end() for e in itertools.islice(ends, max(line - self.line, 0)))]
+        return _Lines(self.data, starts[-1], self.line + len(starts) - 1)
+
+    def next_line(self) -> int:
+        count = self.data.count(b"\n", self.start)
+        if b"\r" in self.data:
+            count += self.data.count(b"\r", self.start) - self.data.count(b"\r\n", self.start)
+        return self.line + count
+
+
+class _BodyReader:
+    """The rows from ``first_line`` on, as a body for each block."""
+
+    def __init__(self, blocks: Pieces, delimiter: str, first_line: int, width: int) -> None:
+        self._blocks, self._delimiter = blocks, delimiter
+        self._first_line, self._width = first_line, width
+        self._is_irregular = False
+        self._whole: Body | None = None
+
+    def bodies(self) -> Iterator[Body]:
+        if self._whole is not None:
+            yield self._whole
+            return
+        unfinished = None
+        for number, (lines, is_last) in enumerate(self._below_header()):
+            if unfinished is not None:
+                data = unfinished.data[unfinished.start :] + lines.data
+                lines = _Lines(data, 0, unfinished.line)
+            body, unfinished = self._read(lines, is_last)
+            if is_last and number == 0:
+                self._whole = body
+            if body.n_rows:
+                yield body
+        if unfinished is not None:
+            yield self._read(unfinished, is_last=True)[0]
+
+    def has_blank_lines(self) -> bool:
+        edge = b""
+        for lines, _ in self._below_header():
+            if _INNER_BLANK_LINE.search(text := edge + lines.data[lines.start :]):
+                return True
+            edge = text[-5:]
+        return False
+
+    def _below_header(self) -> Iterator[tuple[_Lines, bool]]:
+        line = 1
+        for block, is_last in marking_last(self._blocks()):
+            if lines := _Lines(block, 0, line).from_line(self._first_line):
+                yield lines, is_last
+            line = line if is_last else lines.next_line()
+
+    def _read(self, lines: _Lines, is_last: bool) -> tuple[Body, _Lines | None]:
+        """The rows that end within these lines, and the start of one that does not."""
+        unfinished = None
+
+        def finished_rows() -> Iterator[Record]:
+            nonlocal unfinished
+            try:
+                yield from lines.records(self._delimiter)
+            except OpenQuoteError as error:
+                if is_last:
+                    raise
+                unfinished = lines.from_line(error.line)
+
+        def place(row: int) -> str:
+            return f"line {next(itertools.islice(finished_rows(), row, None)).line:,}"
+
+        cells = self._quick_cells(lines)
+        if cells is None:
+            self._is_irregular = True
+            cells = padded_cells(finished_rows(), self._width, self._delimiter)
+        columns = [from_arrow(column) for column in cells.columns]
+        return Body(columns, len(cells), place, padded=True), unfinished
+
+    def _quick_cells(self, lines: _Lines) -> pa.Table | None:
+        # The slow way drops a cell's leading spaces. If one block needs it, all must agree.
+        if self._is_irregular:
+            openings = (f"{before} ".encode() for before in (self._delimiter, "\n", "\r"))
+            if lines.data.startswith(b" ") or any(text in lines.data for text in openings):
+                return None
+        return _regular_cells(lines.data, lines.start, self._delimiter, self._width)
+
+
+def _regular_cells(data: bytes, start: int, delimiter: str, width: int) -> pa.Table | None:
+    """The quick way: for rows of one line each, all of one width. Otherwise None."""
+    has_quotes = b'"' in data
+    names = [str(j) for j in range(width)]
+    try:
+        cells = pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(data)[start:]),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=has_quotes),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return None if has_quotes and any(map(_shows_odd_quoting, cells.columns)) else cells
+
+
+def _shows_odd_quoting(column: pa.ChunkedArray) -> bool:
+    """Arrow lets an unclosed quote swallow rows, and sees no quote that comes after a space."""
+    texts = (chunk.buffers()[2].to_pybytes() for chunk in column.chunks)
+    return any(b"\n" in text or b"\r" in text or (b'"' in text and b' "' in text) for text in texts)

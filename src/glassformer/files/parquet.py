@@ -1,0 +1,95 @@
+"""Parquet files, whose columns are typed already."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from glassformer.common.errors import InputError
+from glassformer.common.messages import one_line
+from glassformer.data.frames.chunks import Chunks
+from glassformer.data.frames.columns import Column, Text, from_arrow
+from glassformer.data.frames.frame import Table, check_size, check_width
+
+_PANDAS_ROW_LABELS = "__index_level_"
+_BATCH_CELLS = 1_000_000
+_BUFFER_BYTES = 2**16  # for each column; without one, Arrow reads a whole row group
+
+
+def read_parquet(data: bytes) -> Chunks:
+    """The whole table, as one chunk."""
+    with _damage_reported():
+        file = pq.ParquetFile(pa.BufferReader(data))
+        check_size(file.metadata.num_rows, len(file.schema_arrow))
+        table = _as_table(file.read(), {})
+    return Chunks.of(lambda: [table], table.n_rows)
+
+
+def read_parquet_in_chunks(source: IO[bytes]) -> Chunks:
+    with _damage_reported():
+        file = pq.ParquetFile(source, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+        check_width(len(file.schema_arrow))
+        extremes = _extremes(file)
+        n_rows = sum(file.metadata.row_group(k).num_rows for k in range(file.num_row_groups))
+
+    def tables() -> Iterator[Table]:
+        n_read = 0
+        with _damage_reported():
+            for batch in _batches(file):
+                n_read += len(batch)
+                yield _as_table(batch, extremes)
+            if n_read != n_rows:
+                raise pa.ArrowInvalid("it has another number of rows than it states")
+
+    return Chunks.of(tables, n_rows)
+
+
+@contextmanager
+def _damage_reported() -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
+        raise InputError(f"Its Parquet data is damaged: {one_line(error)}") from error
+
+
+def _batches(file: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
+    n_rows = max(1, _BATCH_CELLS // max(1, len(file.schema_arrow)))
+    return file.iter_batches(n_rows, use_threads=False)
+
+
+def _extremes(file: pq.ParquetFile) -> dict[int, pa.Array]:
+    """The least and greatest value, and any null, of each column whose form depends on them.
+
+    Integers become floats if one is null, and text if one is also too large for a float.
+    """
+    tests = (pa.types.is_integer, pa.types.is_boolean, pa.types.is_decimal)
+    kinds = enumerate(file.schema_arrow.types)
+    found = {j: pa.array([], kind) for j, kind in kinds if any(test(kind) for test in tests)}
+    for batch in _batches(file) if found else ():
+        for j, so_far in found.items():
+            values = pa.concat_arrays([so_far, batch.column(j)])
+            ends = pc.min_max(values).as_py().values()
+            found[j] = pa.array([*ends, *[None] * bool(values.null_count)], values.type)
+    return found
+
+
+def _as_table(contents: pa.Table | pa.RecordBatch, extremes: dict[int, pa.Array]) -> Table:
+    contents.validate(full=True)
+    names = contents.column_names
+    kept = [j for j, name in enumerate(names) if not name.startswith(_PANDAS_ROW_LABELS)]
+    columns = tuple(_column(contents.column(j), extremes.get(j)) for j in kept)
+    return Table(tuple(names[j] for j in kept), columns, contents.num_rows)
+
+
+def _column(values: pa.Array | pa.ChunkedArray, extremes: pa.Array | None) -> Column:
+    """Beside the whole column's extremes, a part of it takes the form that the whole would."""
+    if extremes is None:
+        return from_arrow(values)
+    column, start = from_arrow(pa.concat_arrays([extremes, values])), len(extremes)
+    return (
+        replace(column, cells=column.cells[start:]) if isinstance(column, Text) else column[start:]
+    )

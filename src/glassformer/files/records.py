@@ -1,0 +1,91 @@
+"""Delimited text a row at a time: slow, but it takes uneven rows and knows each one's line."""
+
+import csv
+import io
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from glassformer.common.errors import InputError
+from glassformer.common.messages import warn
+from glassformer.data.frames.frame import check_size
+from glassformer.data.frames.limits import MAX_CELL_LENGTH
+from glassformer.files.body import too_many_cells
+
+_BATCH_CELLS = 200_000
+
+
+class Record(NamedTuple):
+    cells: list[str]
+    line: int
+    next_line: int
+
+
+class OpenQuoteError(InputError):
+    """The text ended inside a quoted cell, of the row that starts on ``line``."""
+
+    line: int
+
+
+def lines_of(data: bytes, start: int = 0) -> Iterator[str]:
+    """The lines of UTF-8 text, from a position in it."""
+    file = io.BytesIO(data)
+    file.seek(start)
+    return io.TextIOWrapper(file, encoding="utf-8")
+
+
+def records(text: Iterable[str], delimiter: str, first_line: int = 1) -> Iterator[Record]:
+    """The rows in these lines, without the blank ones."""
+    lines, copies = itertools.tee(text)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    line = first_line
+    try:
+        for cells in reader:
+            next_line = first_line + reader.line_num
+            written = list(itertools.islice(copies, next_line - line))
+            if len(written) > 1 or (cells and cells[-1].endswith("\n")):
+                # A stray quote swallows rows, so a row of several lines must be well formed.
+                next(csv.reader(written, delimiter=delimiter, skipinitialspace=True, strict=True))
+            if cells:
+                yield Record(cells, line, next_line)
+            line = next_line
+    except csv.Error as error:
+        raise _quoting_error(str(error), line) from error
+
+
+def _quoting_error(cause: str, line: int) -> InputError:
+    fault = "a quotation mark that is not closed at the end of its cell"
+    if "limit" in cause:
+        fault = f"a cell over the limit of {MAX_CELL_LENGTH:,} characters, or {fault}"
+    message = f"The row on line {line:,} has {fault}."
+    if "end of data" not in cause:
+        return InputError(message)
+    error = OpenQuoteError(message)
+    error.line = line
+    return error
+
+
+def padded_cells(rows: Iterator[Record], width: int, delimiter: str) -> pa.Table:
+    """Null pads a short row. One column more shows which rows go on with empty cells."""
+    names = [str(j) for j in range(width + 1)]
+    batches, n_rows = [], 0
+    while batch := list(itertools.islice(rows, _BATCH_CELLS // len(names))):
+        check_size(n_rows := n_rows + len(batch), width)
+        columns = zip(*(_padded(row, width, delimiter) for row in batch), strict=True)
+        batches.append(pa.record_batch([pa.array(c, pa.string()) for c in columns], names))
+    return pa.Table.from_batches(batches, pa.schema((name, pa.string()) for name in names))
+
+
+def _padded(row: Record, width: int, delimiter: str) -> list[str | None]:
+    if any(map(str.strip, row.cells[width:])):
+        raise too_many_cells(f"line {row.line:,}", width)
+    if row.next_line - row.line > 1 and width > 2 and _holds_rows(row, width, delimiter):
+        warn(f"A quoted cell on line {row.line:,} seems to hold whole rows. Check its quotes.")
+    return [*row.cells[: width + 1], *[None] * (width + 1 - len(row.cells))]
+
+
+def _holds_rows(row: Record, width: int, delimiter: str) -> bool:
+    """Two stray quotes in one column make a cell with just the delimiters of the rows between."""
+    return any(0 < cell.count("\n") * (width - 1) == cell.count(delimiter) for cell in row.cells)

@@ -1,0 +1,150 @@
+"""From the `pairs`, `monotone`, `knots` and `shape` arguments to a model's structure."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from glassformer.common.arguments import check_choice, check_count
+from glassformer.common.errors import InputError
+from glassformer.common.messages import listing, quote, warn
+from glassformer.data.frames.names import Name
+from glassformer.data.grid.axes import Axis
+from glassformer.data.grid.entries import read_values
+from glassformer.data.grid.knots import quantile_axes, step_axis
+from glassformer.data.grid.sample import Sample
+from glassformer.data.schema.feature import Feature
+from glassformer.data.schema.schema import Schema
+from glassformer.families.base import Family
+from glassformer.smoothing.structure import PairsWanted, Structure
+
+MOST_PAIRS, MOST_KNOTS = 500, 256
+
+
+def read_structure(
+    schema: Schema,
+    sample: Sample,
+    family: Family,
+    pairs: Any,
+    monotone: Any,
+    knots: Any,
+    shape: Any,
+) -> Structure:
+    check_choice("shape", shape, ("linear", "steps"))
+    directions = {
+        j: read_direction(schema.features[j], family, direction)
+        for j, direction in _by_position(schema, "monotone", monotone, '{"age": +1}').items()
+    }
+    axes = {
+        j: _chosen_axis(schema.features[j], sample.values[:, j], values, shape == "steps")
+        for j, values in _by_position(schema, "knots", knots, '{"age": [25, 30]}').items()
+    }
+    if shape == "steps":
+        for j, feature in enumerate(schema.features):
+            if j not in axes and feature.kind not in ("levels", "empty"):
+                axes[j] = step_axis(feature, sample.values[:, j])
+    return Structure(axes, _read_pairs(schema, pairs, directions), directions)
+
+
+def read_direction(feature: Feature, family: Family, direction: Any) -> int:
+    """Check that the feature can be monotone, and in this direction."""
+    if family.n_scores > 1:
+        raise InputError(
+            "A model with more than two classes cannot be monotone: it has a score for each class."
+        )
+    _require_order(feature, "be monotone")
+    if isinstance(direction, bool) or not np.isscalar(direction) or direction not in (1, -1):
+        raise InputError(
+            f"The direction of {quote(feature.name)} must be +1 (rising) or -1 (falling), "
+            f"not {direction!r}."
+        )
+    return 1 if direction == 1 else -1
+
+
+def _by_position(schema: Schema, argument: str, given: Any, example: str) -> dict[int, Any]:
+    if not isinstance(given, Mapping | None):
+        raise InputError(f"`{argument}` must be a dict, such as {example}, not {given!r}.")
+    found = {schema.position(name): value for name, value in (given or {}).items()}
+    if len(found) < len(given or {}):
+        raise InputError(f"`{argument}` names one feature twice.")
+    return found
+
+
+def _require_order(feature: Feature, purpose: str) -> None:
+    if feature.kind in ("levels", "empty"):
+        holds = "levels, which have no order" if feature.kind == "levels" else "no values"
+        raise InputError(f"{quote(feature.name)} cannot {purpose}: it holds {holds}.")
+
+
+def _chosen_axis(feature: Feature, column: np.ndarray, given: Any, steps: bool) -> Axis:
+    _require_order(feature, "have knots")
+    name, knots = quote(feature.name), _read_knots(feature, _as_list(given))
+    if not 2 - steps <= len(knots) <= MOST_KNOTS:
+        hint = "" if steps else ' One cut makes two bands with shape="steps".'
+        raise InputError(f"{name} needs {2 - steps} to {MOST_KNOTS} knots, not {len(knots)}.{hint}")
+    [span] = quantile_axes([feature], column[:, None], 2)
+    if steps and span.knots[0] < knots[0]:
+        # A band starts at its knot, so the one below the first cut needs a knot too.
+        knots = np.append(span.knots[0], knots)
+    axis = replace(span, knots=knots, steps=steps)
+    return _without_empty_bands(feature, column, axis) if steps else axis
+
+
+def _read_knots(feature: Feature, given: list[Any]) -> np.ndarray:
+    subject = f"The knots of {quote(feature.name)}"
+    try:
+        knots = np.unique(read_values(feature, given))
+    except InputError as error:
+        raise InputError(f"{subject} must be {feature.kind}s, not {listing(given)}.") from error
+    if not np.isfinite(knots).all() or np.isin(knots, feature.special).any():
+        raise InputError(f"{subject} must be finite, and none a special code: {listing(given)}.")
+    return knots
+
+
+def _without_empty_bands(feature: Feature, column: np.ndarray, axis: Axis) -> Axis:
+    """Such a band would get its value from the trend of the others, however far away it lies."""
+    has_rows = np.isin(np.arange(len(axis.knots)), axis.locate(column)[0])
+    if has_rows.all() or not has_rows.any():
+        return axis
+    starts = feature.display(axis.knots[~has_rows]).astype(str).tolist()
+    warn(
+        f"No training row lies in the bands of {quote(feature.name)} that start at "
+        f"{listing(starts)}, so each is joined to its neighbour."
+    )
+    return replace(axis, knots=axis.knots[has_rows])
+
+
+def _as_list(given: Any) -> list[Any]:
+    return list(given) if np.iterable(given) and not isinstance(given, str) else [given]
+
+
+def _read_pairs(schema: Schema, pairs: Any, monotone: Mapping[int, int]) -> PairsWanted:
+    if isinstance(pairs, str) and pairs == "auto":
+        return "auto"
+    if isinstance(pairs, Integral):
+        check_count("pairs", pairs, 0, MOST_PAIRS)
+        return int(pairs)
+    if isinstance(pairs, str | Iterator) or not np.iterable(pairs):
+        raise InputError(
+            f'`pairs` must be "auto", a count, or a list such as [("lat", "lon")], not {pairs!r}.'
+        )
+    found = {frozenset(pair): pair for pair in (_read_pair(schema, x, monotone) for x in pairs)}
+    check_count("pairs", len(found), 0, MOST_PAIRS)
+    return tuple(found.values())
+
+
+def _read_pair(schema: Schema, pair: Any, monotone: Mapping[int, int]) -> tuple[int, int]:
+    names: list[Name] = _as_list(pair)
+    positions = [schema.position(name) for name in names]
+    if len(set(positions)) != 2 or len(positions) != 2:
+        raise InputError(
+            f'Each of `pairs` must name two features, as in [("lat", "lon")], not {pair!r}.'
+        )
+    for name, position in zip(names, positions, strict=True):
+        if position in monotone:
+            raise InputError(
+                f"{quote(name)} is monotone, so it cannot join a pair: the pair could undo that."
+            )
+    return positions[0], positions[1]

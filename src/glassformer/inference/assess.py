@@ -1,0 +1,43 @@
+"""How sure each of a model's terms is, whichever method fitted them."""
+
+from math import comb
+
+from glassformer.data.grid.sample import Sample
+from glassformer.families.base import Family
+from glassformer.families.empirical import RealObjective
+from glassformer.families.objective import Objective
+from glassformer.inference.mains import assess_mains, main_directions
+from glassformer.inference.pairs import assess_pair
+from glassformer.inference.refit import fit_reference
+from glassformer.inference.validity import Limits, NotValid, require_noise
+from glassformer.model.tables import Tables
+from glassformer.model.uncertainty import Uncertainty
+from glassformer.smoothing.structure import Structure
+
+
+def assess(
+    tables: Tables, family: Family, sample: Sample, structure: Structure, *, insist: bool
+) -> tuple[Uncertainty, ...]:
+    """An uncertainty for each term. With `insist`, larger models are attempted."""
+    try:
+        return _assess(tables, family, sample, structure, Limits.of(family, sample, insist))
+    except NotValid as reason:
+        return (Uncertainty(note=str(reason)),) * len(tables.terms)
+
+
+def _assess(
+    tables: Tables, family: Family, sample: Sample, structure: Structure, limits: Limits
+) -> tuple[Uncertainty, ...]:
+    objective = RealObjective.around(Objective.of(family, sample), sample)
+    require_noise(objective, None)
+    reference = fit_reference(tables, sample, objective)
+    require_noise(objective, reference.residuals.score)
+    directions = main_directions(reference)
+    mains, freedom = assess_mains(reference, directions, sample, limits)
+    n_free = len(tables.mains) - len(structure.monotone)
+    n_candidates = 1 if structure.named_pairs else comb(n_free, 2)
+    pairs = [
+        assess_pair(reference, pair, directions, limits, freedom, n_candidates)
+        for pair in reference.tables.pairs
+    ]
+    return (*mains, *pairs)

@@ -1,0 +1,67 @@
+"""The interface that both backbones share."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import nn
+
+from glassformer.common.errors import InputError
+from glassformer.families.objective import Objective
+from glassformer.smoothing.basis import Basis
+
+_LARGEST = {
+    "width": 512,
+    "n_layers": 12,
+    "n_heads": 16,
+    "feedforward": 2048,
+    "n_bins": 256,
+    "n_rounds": 8,
+}
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """Everything needed to rebuild a backbone, apart from its weights."""
+
+    tokens: Literal["bins", "rows"]
+    width: int
+    n_layers: int
+    n_heads: int
+    feedforward: int
+    n_bins: int
+    """The most knots that a feature gets."""
+    n_rounds: int = 1
+
+    def __post_init__(self) -> None:
+        for name, most in _LARGEST.items():
+            value = getattr(self, name)
+            if not isinstance(value, int) or not 1 <= value <= most:
+                raise ValueError(f"{name} must be from 1 to {most}, not {value!r}")
+        if self.width % self.n_heads:
+            raise ValueError(f"width {self.width} does not divide into {self.n_heads} heads")
+
+
+class Backbone(nn.Module, ABC):
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.architecture = architecture
+
+    @abstractmethod
+    def n_knots(self, n_rows: int) -> int:
+        """How many knots a numeric feature should have."""
+
+    @abstractmethod
+    def forward(self, basis: Basis, objective: Objective) -> list[torch.Tensor]:
+        """Drafts of the (basis.size, scores) coefficients. The last one is the answer."""
+
+    def tensor(self, array: np.ndarray) -> torch.Tensor:
+        device = next(self.parameters()).device
+        return torch.as_tensor(array, dtype=torch.float32, device=device)
+
+
+def require_finite(*outputs: np.ndarray) -> None:
+    if not all(np.isfinite(output).all() for output in outputs):
+        raise InputError("The checkpoint's network gave numbers that are not finite on these rows.")

@@ -1,0 +1,116 @@
+"""Rows as tokens: the published network.
+
+It departs from the paper to serve every family. Each class is set against the rest, so there may
+be any number of them. A row's label is its standardised residual at the intercept-only fit.
+Missing values have a bin of their own.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from glassformer.common.errors import InputError
+from glassformer.families.objective import Objective
+from glassformer.methods.gamformer.backbones.base import Architecture, Backbone
+from glassformer.smoothing.basis import Basis
+
+MAX_ROWS = 10_000
+
+
+class RowsBackbone(Backbone):
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__(architecture)
+        width, n_slots = architecture.width, architecture.n_bins + 1
+        # An embedding is the paper's linear layer on one-hot bins. Neighbours start alike.
+        self.embed_cell = nn.Embedding.from_pretrained(_waves(n_slots, width), freeze=False)
+        self.embed_label = nn.Linear(1, width)
+        self.across_features = nn.ModuleList(_layers(architecture))
+        self.across_rows = nn.ModuleList(_layers(architecture))
+        self.decode = nn.Sequential(
+            nn.Linear(width, architecture.feedforward),
+            nn.GELU(),
+            nn.Linear(architecture.feedforward, n_slots, bias=False),
+        )
+
+    def n_knots(self, n_rows: int) -> int:
+        return self.architecture.n_bins
+
+    def forward(self, basis: Basis, objective: Objective) -> list[Tensor]:
+        if len(basis.rows) > MAX_ROWS:
+            raise InputError(
+                f"A checkpoint with rows as tokens takes at most {MAX_ROWS:,} rows, not "
+                f"{len(basis.rows):,}. The shipped weights have no such limit."
+            )
+        slots = self._slots(basis)
+        nearest = basis.rows.entry + (basis.rows.fraction > 0.5) + basis.starts
+        cells = self.embed_cell(self.tensor(slots[nearest]).long())
+        weight = self.tensor(objective.weight)
+        labels = self.tensor(_labels(objective)).T
+        tables = torch.stack([self._contrast(cells, label, weight) for label in labels], dim=2)
+        if len(labels) == 1:
+            # One score has two sides, and which of them is called positive must not matter.
+            tables = tables - self._contrast(cells, -labels[0], weight)[..., None]
+        return [self._as_coefficients(tables.float(), basis, slots, objective)]
+
+    def _contrast(self, cells: Tensor, label: Tensor, weight: Tensor) -> Tensor:
+        """(features, slots) values for the rows whose label is positive."""
+        tokens = cells + self.embed_label(label[:, None, None])
+        for features, rows in zip(self.across_features, self.across_rows, strict=True):
+            tokens = rows(features(tokens).transpose(0, 1)).transpose(0, 1)
+        membership = weight * label.clamp(min=0)
+        return self.decode(
+            torch.einsum("r,rfw->fw", membership / (membership.sum() + 1e-9), tokens)
+        )
+
+    def _slots(self, basis: Basis) -> np.ndarray:
+        """Each coefficient's bin: entries spread evenly over the bins, and one more for missing."""
+        n_bins, slots = self.architecture.n_bins, np.zeros(basis.size, dtype=int)
+        for block in basis.blocks:
+            n_ordinary = np.array([[axis.n_ordinary] for axis in block.axes])
+            entries = np.arange(block.mass.shape[1])
+            spread = (entries + 0.5) * n_bins / np.maximum(n_ordinary, 1)
+            block.view(slots)[:] = np.where(entries < n_ordinary, spread, n_bins)
+        return slots
+
+    def _as_coefficients(
+        self, tables: Tensor, basis: Basis, slots: np.ndarray, objective: Objective
+    ) -> Tensor:
+        """Tables with mean zero, so that the intercept-only fit supplies the intercept."""
+        parts = []
+        for block in basis.blocks:
+            values = tables[block.features[:, None], block.view(slots)]
+            share = self.tensor(block.mass / objective.weight.sum())[..., None]
+            parts.append(
+                ((values - (share * values).sum(1, keepdim=True)) * (share > 0)).flatten(0, 1)
+            )
+        return torch.cat([*parts, tables.new_zeros(1, tables.shape[2])])
+
+
+def _labels(objective: Objective) -> np.ndarray:
+    residual = objective.residual()
+    spread = np.sqrt(np.average(residual**2, axis=0, weights=objective.weight))
+    return (residual / (spread + 1e-12)).clip(-5, 5)
+
+
+def _layers(architecture: Architecture) -> list[nn.Module]:
+    """Post-norm layers that start as the identity."""
+    layers: list[nn.Module] = []
+    for _ in range(architecture.n_layers):
+        layer = nn.TransformerEncoderLayer(
+            architecture.width,
+            architecture.n_heads,
+            architecture.feedforward,
+            dropout=0.0,
+            activation="gelu",
+            batch_first=True,
+        )
+        for projection in (layer.self_attn.out_proj, layer.linear2):
+            nn.init.zeros_(projection.weight)
+            nn.init.zeros_(projection.bias)
+        layers.append(layer)
+    return layers
+
+
+def _waves(n_slots: int, width: int) -> Tensor:
+    position = torch.linspace(-1, 1, n_slots)[:, None]
+    return torch.sin(2 * position * torch.randn(width) + 2 * torch.pi * torch.rand(width))

@@ -1,0 +1,55 @@
+"""A backbone's weights in a file."""
+
+import os
+from dataclasses import asdict
+from functools import cache
+from importlib import resources
+
+import torch
+
+from glassformer.common.compute import seeded
+from glassformer.common.errors import InputError
+from glassformer.methods.gamformer.backbones.base import Architecture, Backbone
+from glassformer.methods.gamformer.backbones.bins import BinsBackbone
+from glassformer.methods.gamformer.backbones.rows import RowsBackbone
+from glassformer.storage.archive import Arrays, Format, Json
+
+CHECKPOINT = Format("checkpoint", version=1)
+
+
+def build_backbone(architecture: Architecture, seed: int = 0) -> Backbone:
+    with seeded(seed):
+        kind = {"bins": BinsBackbone, "rows": RowsBackbone}[architecture.tokens]
+        return kind(architecture).float()
+
+
+def weights_of(backbone: Backbone) -> Arrays:
+    return {name: value.cpu().numpy() for name, value in backbone.state_dict().items()}
+
+
+def set_weights(backbone: Backbone, weights: Arrays) -> None:
+    backbone.load_state_dict({name: torch.from_numpy(value) for name, value in weights.items()})
+
+
+def save_checkpoint(backbone: Backbone, path: str | os.PathLike[str], history: Json) -> None:
+    content = {"architecture": asdict(backbone.architecture), "history": history}
+    CHECKPOINT.write(path, content, weights_of(backbone))
+
+
+def load_checkpoint(path: str | os.PathLike[str] | None, device: torch.device) -> Backbone:
+    """The backbone in a file or, for None, the one that ships with the package."""
+    if path is None:
+        return _shipped(device)
+    try:
+        with CHECKPOINT.reading(path) as (content, weights):
+            backbone = build_backbone(Architecture(**content["architecture"]))
+            set_weights(backbone, weights)
+    except OSError as error:
+        raise InputError(f"Cannot read the checkpoint {path}: {error.strerror}.") from error
+    return backbone.to(device).eval()
+
+
+@cache
+def _shipped(device: torch.device) -> Backbone:
+    with resources.as_file(resources.files(__package__) / "weights.safetensors") as path:
+        return load_checkpoint(path, device)

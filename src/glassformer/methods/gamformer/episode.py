@@ -1,0 +1,58 @@
+"""Running a backbone on training rows, and judging its tables on query rows."""
+
+import numpy as np
+import torch
+
+from glassformer.data.grid.binning import bin_rows
+from glassformer.data.grid.knots import quantile_axes
+from glassformer.data.grid.sample import Sample
+from glassformer.families.objective import Objective
+from glassformer.methods.gamformer.backbones.base import Backbone
+from glassformer.methods.gamformer.priors.tasks import Task
+from glassformer.smoothing.basis import Basis
+from glassformer.smoothing.structure import Structure
+
+# Shares of the intercept-only loss, added so that easy tasks do not dominate the logarithm.
+_FLOOR_FOR_CLASSES, _FLOOR_FOR_AMOUNTS = 0.03, 0.003
+_EARLY_DRAFT_WEIGHT = 0.25
+
+
+def lay_out(
+    backbone: Backbone, sample: Sample, objective: Objective, structure: Structure
+) -> Basis:
+    axes = quantile_axes(sample.features, sample.values, backbone.n_knots(len(sample)))
+    return Basis(bin_rows(sample.values, structure.table_axes(axes)), objective.weight)
+
+
+class Episode:
+    """A backbone's attempt at a task."""
+
+    def __init__(self, backbone: Backbone, task: Task) -> None:
+        objective = Objective.of(task.family, task.train)
+        basis = lay_out(backbone, task.train, objective, Structure())
+        self._drafts = backbone(basis, objective)
+        self._design = basis.design_for(bin_rows(task.query.values, basis.rows.axes))
+        self._query = objective.on(task.query)
+        self._null_loss = self._query.loss(0.0) + 1e-12
+        self._floor = _FLOOR_FOR_CLASSES if task.family.has_classes else _FLOOR_FOR_AMOUNTS
+
+    def loss(self) -> float:
+        """The log of the query loss over the intercept-only model's: below zero is better."""
+        floored = self._floored_loss(self._score(self._drafts[-1]))
+        return float(np.log(floored / (self._null_loss * (1 + self._floor))))
+
+    def backward(self) -> None:
+        """Add the gradient of every draft's loss to the backbone's parameters."""
+        gradients = []
+        for draft in self._drafts:
+            score = self._score(draft)
+            slope = self._design.T @ self._query.gradient(score) / self._floored_loss(score)
+            weight = 1.0 if draft is self._drafts[-1] else _EARLY_DRAFT_WEIGHT
+            gradients.append(torch.from_numpy(weight * slope).to(draft))
+        torch.autograd.backward(self._drafts, gradients)
+
+    def _score(self, draft: torch.Tensor) -> np.ndarray:
+        return self._design @ draft.detach().cpu().double().numpy()
+
+    def _floored_loss(self, score: np.ndarray) -> float:
+        return self._query.loss(score) + self._floor * self._null_loss

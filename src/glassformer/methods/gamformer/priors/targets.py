@@ -1,0 +1,72 @@
+"""Targets of every family, made from a signal."""
+
+import numpy as np
+
+from glassformer.families.base import Family
+from glassformer.families.classification import classification_family
+from glassformer.families.regression import Gaussian, Tweedie
+from glassformer.methods.gamformer.priors.draws import (
+    Rng,
+    chance,
+    log_integer,
+    log_uniform,
+    standardise,
+)
+
+
+def draw_family(rng: Rng, *, classes_only: bool) -> Family:
+    if classes_only or chance(rng, 0.72):
+        return classification_family(2 if chance(rng, 0.58) else log_integer(rng, 3, 10))
+    if chance(rng, 0.6):
+        return Gaussian()
+    return Tweedie(float(rng.choice([1, 1, 2, rng.uniform(1.2, 1.8)])))
+
+
+def draw_class_shares(rng: Rng, n_classes: int) -> np.ndarray:
+    """From balanced to having a class as rare as 2%."""
+    shares = rng.dirichlet(np.full(n_classes, log_uniform(rng, 0.8, 20))) + 0.02
+    return shares / shares.sum()
+
+
+def draw_target(rng: Rng, family: Family, signal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The target and the weights, from a standardised (rows, 1 or classes) signal."""
+    weight = draw_weights(rng, len(signal))
+    if family.has_classes:
+        return _classes(rng, signal, max(family.n_scores, 2)), weight
+    if isinstance(family, Tweedie):
+        return _amounts(rng, signal[:, 0], family.power, weight), weight
+    noise = rng.standard_t(log_uniform(rng, 4, 100), len(signal)) / np.sqrt(weight)
+    target = signal[:, 0] + log_uniform(rng, 0.003 if chance(rng, 0.2) else 0.05, 2.5) * noise
+    if chance(rng, 0.2):
+        target = np.exp(standardise(target).clip(-5, 5) * rng.uniform(0.1, 0.7))
+    return target, weight
+
+
+def draw_weights(rng: Rng, n_rows: int) -> np.ndarray:
+    return rng.lognormal(0, rng.uniform(0.2, 1), n_rows) if chance(rng, 0.15) else np.ones(n_rows)
+
+
+def _classes(rng: Rng, signal: np.ndarray, n_classes: int) -> np.ndarray:
+    noise = 0.0 if chance(rng, 0.15) else log_uniform(rng, 0.1, 1.6)
+    shares = draw_class_shares(rng, n_classes)
+    if signal.shape[1] > 1:
+        return (signal + noise * rng.gumbel(size=signal.shape) + np.log(shares) / 2).argmax(axis=1)
+    noisy = signal[:, 0] + (0.6 * noise + 1e-9) * rng.logistic(size=len(signal))
+    classes = np.quantile(noisy, shares.cumsum()[:-1]).searchsorted(noisy)
+    if chance(rng, 0.1):
+        mislabelled = rng.random(len(classes)) < log_uniform(rng, 0.005, 0.1)
+        classes = np.where(mislabelled, rng.permutation(classes), classes)
+    return rng.permutation(n_classes)[classes]
+
+
+def _amounts(rng: Rng, signal: np.ndarray, power: float, exposure: np.ndarray) -> np.ndarray:
+    mean = np.exp(signal.clip(-4, 4) * log_uniform(rng, 0.15, 1.2))
+    if power == 2:
+        shape = log_uniform(rng, 0.7, 30) * exposure
+        return mean * rng.gamma(shape) / shape + 1e-9
+    rate = log_uniform(rng, 0.05, 20) * mean ** (2 - power) * exposure
+    if power == 1:
+        frailty = log_uniform(rng, 1, 300)
+        return rng.poisson(rate * rng.gamma(frailty, 1 / frailty, len(rate))) / exposure
+    claims = rng.gamma(rng.poisson(rate) * (2 - power) / (power - 1))
+    return claims * mean ** (power - 1) / exposure

@@ -1,0 +1,86 @@
+"""The two ways to get tables out of trained networks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from glassformer.data.grid.binning import bin_rows
+from glassformer.data.grid.knots import add_tree_knots, quantile_axes
+from glassformer.data.grid.sample import Sample
+from glassformer.data.grid.splits import Split
+from glassformer.families.base import Family
+from glassformer.families.empirical import design_effects
+from glassformer.methods.namformer.bags import Bag
+from glassformer.methods.namformer.network import Network
+from glassformer.methods.namformer.projection import project, unexplained_share
+from glassformer.model.tables import Main, Pair, Tables, across_classes
+from glassformer.smoothing.structure import Structure
+
+# The tables need not be as coarse, or as fine, as the network's own encoding.
+_QUANTILE_KNOTS, _TREE_LEAVES = 41, 24
+
+
+def by_projection(
+    sample: Sample,
+    family: Family,
+    score: np.ndarray,
+    split: Split,
+    structure: Structure,
+    least_gain: float,
+) -> tuple[Tables, float]:
+    """The best additive stand-in for the networks' score, and the share that it leaves."""
+    deviation = score[split.train] - score.mean(axis=0)
+    deviation /= np.abs(deviation).max() or 1.0
+    axes = add_tree_knots(
+        quantile_axes(sample.features, sample.values, _QUANTILE_KNOTS),
+        sample.values[split.train],
+        deviation,
+        sample.weight[split.train],
+        n_leaves=_TREE_LEAVES,
+        design_effects=design_effects(family, sample),
+    )
+    rows = bin_rows(sample.values, structure.table_axes(axes))
+    return project(score, rows, sample.weight, split, structure.pairs, least_gain, sample.groups)
+
+
+def by_shape_heads(
+    sample: Sample,
+    score: np.ndarray,
+    split: Split,
+    structure: Structure,
+    bags: Sequence[Bag],
+    scale: float,
+) -> tuple[Tables, float]:
+    """The mean of the bags' shape heads, and the share that they leave on held-out rows.
+
+    As in the paper there are no pairs, unless a count or a list asks for them.
+    """
+    heads = [_heads(bag.network, scale) for bag in bags]
+    mains = [_mean_main(group) for group in zip(*heads, strict=True)]
+    rows, pairs = bin_rows(sample.values, [main.axis for main in mains]), cast(tuple[Pair, ...], ())
+    if structure.pairs and structure.pairs != "auto":
+        pairs = project(score, rows, sample.weight, split, structure.pairs)[0].pairs
+    intercept = np.average(score, axis=0, weights=sample.weight)
+    centred = Tables.centred(intercept, [main.values for main in mains], rows, sample.weight)
+    shares = [
+        unexplained_share(
+            scale * bag.held_out_score,
+            Tables(intercept, own, pairs).score(sample.values[bag.split.held_out]),
+            sample.weight[bag.split.held_out],
+        )
+        for bag, own in zip(bags, heads, strict=True)
+    ]
+    return Tables(intercept, centred.mains, pairs), float(np.mean(shares))
+
+
+def _heads(network: Network, scale: float) -> tuple[Main, ...]:
+    shapes = zip(network.axes, network.shapes(), strict=True)
+    return tuple(Main(axis, scale * across_classes(shape)) for axis, shape in shapes)
+
+
+def _mean_main(mains: Sequence[Main]) -> Main:
+    """Exact, since its knots are those of all the mains together."""
+    axis = replace(mains[0].axis, knots=np.unique(np.concatenate([m.axis.knots for m in mains])))
+    return Main(axis, np.mean([main.on(axis) for main in mains], axis=0))

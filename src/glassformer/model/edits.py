@@ -1,0 +1,92 @@
+"""Changes to a fitted model's tables, with a record of each."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from glassformer.data.grid.sample import Sample
+from glassformer.families.imitation import match_totals
+from glassformer.model.model import AdditiveModel, Edit, Estimate
+from glassformer.model.profiles import Profile, importance
+from glassformer.model.tables import Main, Term, across_classes, reached_entries
+from glassformer.model.uncertainty import EDITED
+
+
+def edit_term(
+    model: AdditiveModel, position: int, values: np.ndarray, action: str = "edit"
+) -> AdditiveModel:
+    """The model with other values for a term, centred so that the mean score stays the same."""
+    estimate = set_values(model.estimate, position, values)
+    uncertainties = [estimate.uncertainty(j) for j in range(len(estimate.profiles))]
+    uncertainties[position] = EDITED
+    before, after = (each.tables.terms[position].values for each in (model.estimate, estimate))
+    return replace(
+        model,
+        estimate=replace(estimate, uncertainties=tuple(uncertainties)),
+        edits=(*model.edits, Edit(position, action, before, after)),
+    )
+
+
+def monotonize_main(model: AdditiveModel, position: int, direction: int) -> AdditiveModel:
+    estimate = model.estimate
+    main, share = estimate.tables.mains[position], estimate.profiles[position].share
+    action = "monotonize up" if direction > 0 else "monotonize down"
+    edited = edit_term(model, position, nearest_monotone(main, share, direction).values, action)
+    return replace(edited, monotone={**model.monotone, position: direction})
+
+
+def keep_total(edited: AdditiveModel, original: AdditiveModel, sample: Sample) -> AdditiveModel:
+    """Move the intercept so that the last edit leaves the predicted total on these rows alone."""
+    before, after = (each.score(sample.values, sample.offset) for each in (original, edited))
+    shift = match_totals(edited.family, before, after, sample.weight)
+    record = replace(edited.edits[-1], intercept_change=float(shift[np.abs(shift).argmax()]))
+    return replace(
+        edited, estimate=edited.estimate.shifted(shift), edits=(*edited.edits[:-1], record)
+    )
+
+
+def set_values(estimate: Estimate, position: int, values: np.ndarray) -> Estimate:
+    """Put in a term's values, centred on the training rows, and bring its profile up to date."""
+    term, old = estimate.tables.terms[position], estimate.profiles[position]
+    values = across_classes(values)
+    values = values - _mean(values, old) * reached(term, old)[..., None]
+    marginal = None if old.marginal is None else old.marginal + values - term.values
+    # The rows are gone, so the importance changes as it does at the entries.
+    before, after = (_importance(each, old) for each in (term.values, values))
+    size = after * old.importance / before if old.importance > after / 10 < before else after
+    profiles = list(estimate.profiles)
+    profiles[position] = replace(old, marginal=marginal, importance=size)
+    tables = estimate.tables.with_values(position, values)
+    return replace(estimate, tables=tables, profiles=tuple(profiles))
+
+
+def _mean(values: np.ndarray, profile: Profile) -> np.ndarray:
+    return np.tensordot(profile.share, values, profile.share.ndim)
+
+
+def _importance(values: np.ndarray, profile: Profile) -> float:
+    return importance(values.reshape(profile.share.size, -1), profile.share.ravel())
+
+
+def reached(term: Term, profile: Profile) -> np.ndarray:
+    if isinstance(term, Main):
+        return reached_entries(term.axis, profile.share)
+    first, second = (
+        reached_entries(axis, profile.share.sum(axis=1 - side))
+        for side, axis in enumerate(term.axes)
+    )
+    return np.outer(first, second)
+
+
+def nearest_monotone(main: Main, share: np.ndarray, direction: int) -> Main:
+    """The closest such main, under each entry's share of the weight. Its mean is the same."""
+    values, n_knots = main.values.copy(), len(main.axis.knots)
+    values[:n_knots, 0] = isotonic_regression(
+        values[:n_knots, 0], weights=share[:n_knots] + 1e-15, increasing=direction > 0
+    ).x
+    return replace(main, values=values)
+
+
+def is_monotone(main: Main, direction: int) -> bool:
+    return bool((direction * np.diff(main.values[: len(main.axis.knots), 0]) >= 0).all())

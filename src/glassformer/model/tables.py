@@ -1,0 +1,146 @@
+"""The tables of an additive model."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from glassformer.data.grid.axes import Axis, Entries
+from glassformer.data.grid.binning import BinnedRows, interpolate
+from glassformer.data.grid.cells import Cells, Place
+
+_CHUNK_ROWS = 25_000  # few enough for the temporary arrays to stay in the cache
+
+
+@dataclass(frozen=True, eq=False)
+class Main:
+    """One feature's effect: `values` is (axis.size, scores)."""
+
+    axis: Axis
+    values: np.ndarray
+
+    def at(self, column: np.ndarray) -> np.ndarray:
+        """(rows, scores)"""
+        return interpolate(self.values, *self.axis.locate(np.asarray(column, dtype=float)))
+
+    def on(self, finer: Axis) -> np.ndarray:
+        """The same function's values on an axis that has these knots and more."""
+        if not len(finer.knots):
+            return self.values
+        at_knots = Main(replace(self.axis, special=()), self.values).at(finer.knots)
+        return np.vstack([at_knots, self.values[self.axis.n_ordinary :]])
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """Two features' joint effect: `values` is (first axis.size, second axis.size, scores).
+
+    Its knots are some of its mains' knots. It is bilinear between them.
+    """
+
+    features: tuple[int, int]
+    axes: tuple[Axis, Axis]
+    values: np.ndarray
+
+    @property
+    def flat(self) -> np.ndarray:
+        """(cells, scores)"""
+        return self.values.reshape(-1, self.values.shape[2])
+
+    def cells(
+        self,
+        values: np.ndarray,
+        places: dict[tuple, Place] | None = None,
+        on_mains: Mapping[int, Entries] | None = None,
+    ) -> Cells:
+        """Place (rows, features) values.
+
+        `places` keeps that work for pairs on the same axes, and `on_mains` makes it quicker.
+        """
+        places = {} if places is None else places
+        keys = [(j, axis.knots.tobytes()) for j, axis in zip(self.features, self.axes, strict=True)]
+        for key, axis in zip(keys, self.axes, strict=True):
+            if key not in places:
+                places[key] = axis.locate(values[:, key[0]], (on_mains or {}).get(key[0]))
+        return Cells(places[keys[0]], places[keys[1]], (self.axes[0].size, self.axes[1].size))
+
+
+Term = Main | Pair
+
+
+@dataclass(frozen=True, eq=False)
+class Tables:
+    """An (scores,) intercept, a main a feature, and any pairs."""
+
+    intercept: np.ndarray
+    mains: tuple[Main, ...]
+    pairs: tuple[Pair, ...] = ()
+
+    @classmethod
+    def centred(
+        cls,
+        intercept: np.ndarray,
+        tables: Sequence[np.ndarray],
+        rows: BinnedRows,
+        weight: np.ndarray,
+    ) -> "Tables":
+        """The same scores on these rows, from mains that have weighted mean zero on them.
+
+        Levels and codes that no row reaches score zero. Values by class sum to zero.
+        """
+        mains, share = [], weight / weight.sum()
+        for feature, (axis, table) in enumerate(zip(rows.axes, tables, strict=True)):
+            mass = rows.totals(feature, share)
+            mains.append(Main(axis, across_classes(centre(table, axis, mass))))
+            intercept = intercept + mass @ table
+        return cls(across_classes(intercept), tuple(mains))
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        """The mains, then the pairs. Whatever is kept for each term follows this order."""
+        return self.mains + self.pairs
+
+    def with_values(self, position: int, values: np.ndarray) -> "Tables":
+        """A copy with other values for one of the `terms`."""
+        mains, pairs = list(self.mains), list(self.pairs)
+        if position < len(mains):
+            mains[position] = replace(mains[position], values=values)
+        else:
+            pairs[position - len(mains)] = replace(pairs[position - len(mains)], values=values)
+        return Tables(self.intercept, tuple(mains), tuple(pairs))
+
+    def term_scores(self, values: np.ndarray) -> Iterator[np.ndarray]:
+        """Each term's (rows, scores) value."""
+        paired, on_mains = {j for pair in self.pairs for j in pair.features}, {}
+        for j, (main, column) in enumerate(zip(self.mains, values.T, strict=True)):
+            entry, fraction = main.axis.locate(np.asarray(column, dtype=float))
+            if j in paired:
+                on_mains[j] = main.axis, entry
+            yield interpolate(main.values, entry, fraction)
+        places: dict[tuple, Place] = {}
+        for pair in self.pairs:
+            yield pair.cells(values, places, on_mains).look_up(pair.flat)
+
+    def score(self, values: np.ndarray) -> np.ndarray:
+        score = np.tile(self.intercept, (len(values), 1))
+        for start in range(0, len(values), _CHUNK_ROWS):
+            for term in self.term_scores(values[start : start + _CHUNK_ROWS]):
+                score[start : start + _CHUNK_ROWS] += term
+        return score
+
+
+def reached_entries(axis: Axis, mass: np.ndarray) -> np.ndarray:
+    """Which entries may score: those with weight, and every knot if one has any."""
+    reached = mass > 0
+    reached[: len(axis.knots)] = reached[: len(axis.knots)].any()
+    return reached
+
+
+def centre(table: np.ndarray, axis: Axis, share: np.ndarray) -> np.ndarray:
+    """An (entries, columns) table less its mean, and zero wherever no row reaches."""
+    varies = np.count_nonzero(share) > 1
+    return (table - share @ table) * (reached_entries(axis, share) & varies)[:, None]
+
+
+def across_classes(values: np.ndarray) -> np.ndarray:
+    return values - values.mean(axis=-1, keepdims=True) if values.shape[-1] > 1 else values

@@ -1,0 +1,1 @@
+"""The model file: its content, and one migration step a version."""

@@ -1,0 +1,57 @@
+"""A few rows, each explained from the intercept to its score."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glassformer.analysis import labels
+from glassformer.analysis.waterfall import Waterfall
+from glassformer.model.model import AdditiveModel
+from glassformer.report.given_rows import GivenRows
+
+_MOST_TERMS, _MOST_EXAMPLES = 7, 3
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    row: str
+    actual: str | None
+    waterfall: Waterfall
+    places: list[float]
+    """Where the waterfall's running totals lie across the page, from 0 to 100."""
+
+
+def example_rows(model: AdditiveModel, rows: GivenRows) -> list[Example]:
+    examples = []
+    for row, title in _chosen(model, rows.score).items():
+        waterfall = Waterfall.of(model, rows.values[[row]], rows.offset[[row]], _MOST_TERMS)
+        ends = waterfall.ends
+        places = 100 * (ends - ends.min()) / (np.ptp(ends) or 1.0)
+        name, actual = labels.short(rows.index[row]), _actual(model, rows, row)
+        examples.append(Example(title, name, actual, waterfall, places.round(1).tolist()))
+    return examples
+
+
+def _chosen(model: AdditiveModel, score: np.ndarray) -> dict[int, str]:
+    """Rows near both ends and in the middle, or a typical row of each most predicted class."""
+    if model.family.n_scores == 1:
+        order = score[:, 0].argsort(kind="stable")
+        ranks = {"A low prediction": 0.05, "A high prediction": 0.95, "The median prediction": 0.5}
+        titles = {round(rank * (len(order) - 1)): title for title, rank in ranks.items()}
+        return {int(order[at]): titles[at] for at in sorted(titles)}
+    predicted, confidence = score.argmax(axis=1), model.family.mean(score).max(axis=1)
+    codes, counts = np.unique(predicted, return_counts=True)
+    chosen = {}
+    for code in codes[np.argsort(-counts, kind="stable")][:_MOST_EXAMPLES]:
+        members = np.flatnonzero(predicted == code)
+        middle = members[confidence[members].argsort(kind="stable")[len(members) // 2]]
+        chosen[int(middle)] = f"A typical prediction of {labels.class_label(model, code)}"
+    return chosen
+
+
+def _actual(model: AdditiveModel, rows: GivenRows, row: int) -> str | None:
+    if rows.sample is None:
+        return None
+    target = rows.sample.target[row]
+    return labels.number(target) if model.classes is None else labels.class_label(model, target)

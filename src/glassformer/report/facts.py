@@ -1,0 +1,109 @@
+"""What the model is, what it was fitted on, and how."""
+
+import platform
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+from glassformer.analysis.labels import short
+from glassformer.common.messages import counted
+from glassformer.model.model import AdditiveModel
+from glassformer.storage.archive import Json
+
+Facts = list[tuple[str, str]]
+
+LONGEST_NAME = 120
+_MOST_LISTED, _LONGEST_SETTING = 30, 2000
+_TASKS = {"binary": "Two classes", "multiclass": "Several classes"}
+_KINDS = {
+    "number": "numeric",
+    "levels": "categorical",
+    "date": "of dates",
+    "duration": "of durations",
+    "empty": "empty",
+}
+
+
+@dataclass(frozen=True)
+class Overview:
+    estimator: str
+    target: str | None
+    task: str
+    n_rows: int
+    n_features: int
+    n_pairs: int
+    n_edits: int
+    remainder_share: float | None
+    """None if there is no remainder."""
+
+    @classmethod
+    def of(cls, model: AdditiveModel, description: Json) -> "Overview":
+        estimate, family = model.estimate, model.family.name
+        return cls(
+            description["estimator"],
+            None if model.target_name is None else short(model.target_name, LONGEST_NAME),
+            _TASKS.get(family, f"{family.capitalize()} regression"),
+            round(estimate.profiles[0].rows.sum()),
+            len(estimate.tables.mains),
+            len(estimate.tables.pairs),
+            len(model.edits),
+            None if estimate.remainder is None else estimate.remainder_share,
+        )
+
+
+def data_facts(model: AdditiveModel) -> Facts:
+    features = model.schema.features
+    kinds = Counter(_KINDS[feature.kind] for feature in features)
+    facts = [("Features", ", ".join(f"{count:,} {kind}" for kind, count in kinds.items()))]
+    if gaps := [feature.name for feature in features if feature.has_missing]:
+        facts.append(("Missing values", f"In {counted(len(gaps), 'feature')}: {_listed(gaps)}"))
+    if model.classes is not None:
+        facts.append(("Classes", _listed(model.classes)))
+    roles = model.schema.roles.given()
+    return facts + [(role.capitalize(), short(name, LONGEST_NAME)) for role, name in roles.items()]
+
+
+def left_out(model: AdditiveModel) -> Facts:
+    """Each reason, with its columns."""
+    schema, columns = model.schema, dict[str, list[Any]]()
+    for name, reason in schema.left_out.items():
+        columns.setdefault(f"Left out as {reason}", []).append(name)
+    used = {*map(str, schema.columns), str(model.target_name)}
+    if dropped := [name for name in schema.header if str(name) not in used]:
+        columns["In the file, but dropped or used as weights"] = dropped
+    return [(short(reason, 200), _listed(names, len(names))) for reason, names in columns.items()]
+
+
+def settings(description: Json) -> Facts:
+    parameters = description["parameters"].items()
+    return [(name, short(_spelled(value), _LONGEST_SETTING)) for name, value in parameters]
+
+
+def versions(description: Json, release: str) -> Facts:
+    libraries = (f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "matplotlib"))
+    writers = [f"glassformer {release}", f"Python {platform.python_version()}", *libraries]
+    return [
+        ("Fitted with", f"glassformer {short(description['release'])}"),
+        ("Reported with", ", ".join(writers)),
+    ]
+
+
+def _listed(names: Iterable[Any], most: int = _MOST_LISTED) -> str:
+    shown = [short(name, LONGEST_NAME) for name in names]
+    return ", ".join(shown[:most]) + f" and {len(shown) - most:,} more" * (len(shown) > most)
+
+
+def _spelled(value: Any) -> str:
+    """A parameter as a model file holds it, written as it would be in Python."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_spelled, value))}]"
+    if not isinstance(value, dict):
+        return repr(value)
+    kind, inner = value["kind"], value["value"]
+    if kind == "dict":
+        return "{" + ", ".join(f"{_spelled(key)}: {_spelled(x)}" for key, x in inner) + "}"
+    if kind == "tuple":
+        return f"({', '.join(map(_spelled, inner))})"
+    return f"{kind}({', '.join(f'{name}={_spelled(x)}' for name, x in inner.items())})"

@@ -1,0 +1,31 @@
+"""The rows that a report is given."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from glassformer.data.frames.frame import Table
+from glassformer.data.grid.sample import Sample
+from glassformer.model.model import AdditiveModel
+
+
+@dataclass(frozen=True, eq=False)
+class GivenRows:
+    index: pd.Index
+    values: np.ndarray
+    offset: np.ndarray
+    score: np.ndarray
+    sample: Sample | None
+    """The same rows with their target, if it is known."""
+
+    @classmethod
+    def of(
+        cls,
+        model: AdditiveModel,
+        table: Table,
+        values: np.ndarray,
+        offset: np.ndarray,
+        sample: Sample | None = None,
+    ) -> "GivenRows":
+        return cls(table.index, values, offset, model.score(values, offset), sample)

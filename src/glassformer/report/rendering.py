@@ -1,0 +1,50 @@
+"""Rendering the templates, with every value escaped; and a model's few lines in a notebook."""
+
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from glassformer.analysis import labels
+from glassformer.common.messages import counted
+from glassformer.model.model import AdditiveModel
+from glassformer.report.facts import Overview
+from glassformer.report.scores import Scores
+from glassformer.report.terms import term_lines
+from glassformer.storage.archive import Json
+
+_MOST_TERMS = 8
+
+
+def render(template: str, /, **data: Any) -> str:
+    return _environment().get_template(template).render(data)
+
+
+def percent(share: float) -> str:
+    return "under 0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        counted=counted, number=labels.number, signed=labels.signed, percent=percent
+    )
+    return environment
+
+
+def notebook_summary(model: AdditiveModel, description: Json) -> str:
+    terms = term_lines(model)
+    return render(
+        "notebook.html",
+        overview=Overview.of(model, description),
+        scores=Scores.of(model, None),
+        terms=terms[:_MOST_TERMS],
+        n_others=len(terms[_MOST_TERMS:]),
+    )

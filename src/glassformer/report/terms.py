@@ -1,0 +1,64 @@
+"""A line about each term."""
+
+from dataclasses import dataclass
+from math import isnan
+
+from glassformer.analysis import labels
+from glassformer.common.messages import counted
+from glassformer.model.model import AdditiveModel
+from glassformer.model.terms import term_names
+from glassformer.report.facts import LONGEST_NAME
+
+
+@dataclass(frozen=True)
+class TermLine:
+    position: int
+    name: str
+    is_pair: bool
+    kind: str
+    importance: float
+    relative: float
+    """The importance as a share of the leading term's."""
+    p_value: str | None
+    note: str
+    marks: list[str]
+
+    @property
+    def p_cell(self) -> str:
+        """The p-value under a heading that names it."""
+        return "–" if self.p_value is None else self.p_value[2:].removeprefix("= ")
+
+
+def term_lines(model: AdditiveModel) -> list[TermLine]:
+    """From the most important down."""
+    estimate, edited = model.estimate, {edit.position for edit in model.edits}
+    largest = max(profile.importance for profile in estimate.profiles) or 1.0
+    lines = []
+    for position, name in enumerate(term_names(model)):
+        importance, test = estimate.profiles[position].importance, estimate.uncertainty(position)
+        marks = {"monotone": position in model.monotone, "edited": position in edited}
+        line = TermLine(
+            position,
+            labels.short(name, 2 * LONGEST_NAME),
+            is_pair=position >= len(model.schema.features),
+            kind=_kind(model, position),
+            importance=importance,
+            relative=importance / largest,
+            p_value=None if isnan(test.p_value) else labels.p_value(test.p_value),
+            note=test.note,
+            marks=[mark for mark, applies in marks.items() if applies],
+        )
+        lines.append(line)
+    return sorted(lines, key=lambda line: -line.importance)
+
+
+def _kind(model: AdditiveModel, position: int) -> str:
+    if position >= len(model.schema.features):
+        return "pair"
+    feature = model.schema.features[position]
+    parts = [counted(len(feature.levels), "level") if feature.kind == "levels" else feature.kind]
+    if feature.pooled:
+        parts.append(f"{len(feature.pooled):,} rare ones pooled")
+    if feature.special:
+        parts.append(counted(len(feature.special), "special code"))
+    return ", ".join(parts)

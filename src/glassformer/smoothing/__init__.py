@@ -1,0 +1,1 @@
+"""The algebra that fits tables: atoms, the solver, the backfit and constraints."""

@@ -1,0 +1,112 @@
+"""`tune`: search for an estimator's settings, and fit it with the best."""
+
+import math
+import os
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from sklearn.base import clone
+
+from glassformer.common.arguments import check_choice, check_count, check_number, require_extra
+from glassformer.common.errors import InputError
+from glassformer.common.messages import warn
+from glassformer.common.progress import progress_bar
+from glassformer.estimators.gamformer import GAMformerClassifier, GAMformerRegressor
+from glassformer.estimators.namformer import NAMformerClassifier, NAMformerRegressor
+from glassformer.fitting.constraints import read_structure
+from glassformer.tuning.problem import identity, pose
+from glassformer.tuning.spaces import SPACES, SpaceName, changed
+from glassformer.tuning.study import Study, open_study
+
+Tunable = TypeVar("Tunable", NAMformerRegressor, NAMformerClassifier)
+_MOST_TRIALS = 10_000
+
+
+@dataclass(frozen=True)
+class Search:
+    trials: int
+    timeout: float | None
+    space: SpaceName
+    study: str | os.PathLike[str] | None
+
+    def __post_init__(self) -> None:
+        check_count("trials", self.trials, 1, _MOST_TRIALS)
+        if self.timeout is not None:
+            check_number("timeout", self.timeout, zero=False)
+        check_choice("space", self.space, SPACES)
+        if not isinstance(self.study, str | os.PathLike | None):
+            raise InputError(f"`study` must be the path of a file, not {self.study!r}.")
+        require_extra("tune", "optuna", "Tuning")
+
+
+def tune(
+    estimator: Tunable,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    trials: int = 50,
+    timeout: float | None = None,
+    space: SpaceName = "default",
+    study: str | os.PathLike[str] | None = None,
+) -> Tunable:
+    """A copy of a NAMformer, fitted with the best `network` and `training` that a search finds.
+
+    Each trial trains one network, and is pruned if it trails the median of those before it.
+
+    Parameters
+    ----------
+    estimator : NAMformerRegressor or NAMformerClassifier
+        It is left as it is. Its `n_jobs` says how many trials run at once: by default one a
+        core, unless the table is small.
+    X, y, sample_weight
+        As for `fit`.
+    trials : int, default=50
+        How many settings to try, counting those already in `study`.
+    timeout : float, optional
+        Seconds after which the search stops. The final fit comes on top.
+    space : {"default", "paper"}, default="default"
+        The default's first trial is the estimator's own settings. "paper" is the NAMformer
+        paper's appendix G.
+    study : path, optional
+        A file that keeps the finished trials. The same call resumes from it.
+    """
+    found = run_search(estimator, X, y, sample_weight, Search(trials, timeout, space, study))
+    return with_best_settings(estimator, found).fit(X, y, sample_weight=sample_weight)
+
+
+def run_search(estimator: Tunable, X: Any, y: Any, sample_weight: Any, search: Search) -> Study:
+    _check_tunable(estimator)
+    estimator = clone(estimator)  # a generator given as `random_state` must not move
+    schema, sample, family, _ = estimator._read(X, y, sample_weight)
+    form = estimator.pairs, estimator.monotone, estimator.knots, estimator.shape
+    task = estimator, sample, family, read_structure(schema, sample, family, *form)
+    made_for = identity(*task) | {"space": search.space}
+    study = open_study(search.study, made_for, int(estimator._rng().integers(2**32)))
+    space, seconds = SPACES[search.space], search.timeout or math.inf
+    if estimator.identify != "dropout":
+        space = space.without("feature_dropout")
+
+    from glassformer.tuning.trials import run_batches
+
+    with progress_bar("Tuning", show=estimator.verbose) as report:
+        problem = pose(*task, study.seed)
+        run_batches(problem, space, study, search.trials, seconds, estimator.n_jobs, report)
+    return study
+
+
+def with_best_settings(estimator: Tunable, study: Study) -> Tunable:
+    if study.best is None and study.trials:
+        raise InputError("Training diverged in every trial. Try a lower `learning_rate`.")
+    if study.best is None:
+        warn("No trial finished within the `timeout`, so the model keeps its own settings.")
+    network, training = changed(estimator._settings(), study.best.changes if study.best else {})
+    return clone(estimator).set_params(network=network, training=training)
+
+
+def _check_tunable(estimator: object) -> None:
+    if isinstance(estimator, GAMformerRegressor | GAMformerClassifier):
+        raise InputError("GAMformer has nothing to tune: it is pretrained. Call its `fit`.")
+    if not isinstance(estimator, NAMformerRegressor | NAMformerClassifier):
+        kind = "a class" if isinstance(estimator, type) else f"a {type(estimator).__name__}"
+        raise InputError(f"tune takes a NAMformerRegressor() or NAMformerClassifier(), not {kind}.")

@@ -1,0 +1,85 @@
+"""A search's finished trials, and the file that lets it resume."""
+
+import hashlib
+import json
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from glassformer.common.errors import InputError
+from glassformer.storage.atomic import replacing
+from glassformer.tuning.spaces import Changes
+
+_KIND, _VERSION = "glassformer study", 1
+_MOST_BYTES = 2**27
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`losses` has the best held-out loss so far, after each epoch. If it diverged it has none."""
+
+    changes: Changes
+    state: Literal["complete", "pruned", "diverged"]
+    losses: list[float]
+    seconds: float
+
+
+@dataclass
+class Study:
+    """`made_for` says what the trials' losses depend on, so that unlike ones are never compared."""
+
+    path: Path | None
+    made_for: dict[str, Any]
+    seed: int
+    trials: list[Trial] = field(default_factory=list)
+
+    @property
+    def best(self) -> Trial | None:
+        scored = (trial for trial in self.trials if trial.losses)
+        return min(scored, key=lambda trial: trial.losses[-1], default=None)
+
+    def save(self) -> None:
+        if self.path is None:
+            return
+        content = {"kind": _KIND, "version": _VERSION, "made_for": self.made_for, "seed": self.seed}
+        content["trials"] = [asdict(trial) for trial in self.trials]
+        with replacing(self.path) as temporary:
+            temporary.write_text(json.dumps(content | {"checksum": _checksum(content)}))
+
+
+def open_study(path: str | os.PathLike[str] | None, made_for: dict[str, Any], seed: int) -> Study:
+    """The study in the file, or a new one with this seed."""
+    made_for = json.loads(json.dumps(made_for, default=_plain))
+    study = Study(None if path is None else Path(path), made_for, seed)
+    if study.path is None or not study.path.is_file() or not study.path.stat().st_size:
+        study.save()  # now, so that a path that cannot be written costs no trial
+        return study
+    content = _read(study.path)
+    others = [name for name, value in made_for.items() if content["made_for"].get(name) != value]
+    if others:
+        what = "other data" if "data" in others else f"other settings ({', '.join(others)})"
+        raise InputError(f"The study {path} was made for {what}. Name a new file to start again.")
+    return Study(study.path, made_for, content["seed"], [Trial(**t) for t in content["trials"]])
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes()) if path.stat().st_size < _MOST_BYTES else None
+    except (ValueError, RecursionError):
+        content = None
+    if not isinstance(content, dict) or content.get("kind") != _KIND:
+        raise InputError(f"{path} is not a study, or is damaged. Name a new file to start one.")
+    if content.get("version") != _VERSION:
+        raise InputError(f"The study {path} is from another release. Name a new file.")
+    if content.pop("checksum", None) != _checksum(content):
+        raise InputError(f"The study {path} is damaged. Name a new file to start again.")
+    return content
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if hasattr(value, "item") else repr(value)

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+import torch
+
+from glassformer import Training, Transformer
+from glassformer.data.grid.axes import Axis
+from glassformer.methods.namformer.network import Network
+from glassformer.methods.namformer.optimiser import Optimiser
+from glassformer.methods.namformer.training import Schedule
+
+
+def epochs_run(losses, n_batches=30):
+    schedule = Schedule(Training(patience=8), n_batches)
+    for epoch, loss in enumerate(losses, 1):
+        schedule.record(loss)
+        if schedule.is_over:
+            return epoch
+    return None
+
+
+@pytest.mark.parametrize(("n_batches", "expected"), [(60, 9), (15, 17), (2, 25)])
+def test_a_flat_loss_stops_later_when_epochs_are_short(n_batches, expected):
+    assert epochs_run([1.0] * 50, n_batches) == expected
+
+
+def test_a_loss_that_runs_away_stops_in_half_the_patience():
+    assert epochs_run([1.0, 1.2, 1.3, 1.4, 1.5, 1.6, 1.7]) == 5
+
+
+@pytest.mark.parametrize(("n_batches", "expected"), [(30, 5), (10, None)])
+def test_a_gentle_rise_stops_only_a_table_of_full_epochs(n_batches, expected):
+    assert epochs_run([1.0, 1.01, 1.02, 1.03, 1.04, 1.05], n_batches) == expected
+
+
+def test_a_spike_that_falls_back_does_not_stop_training():
+    assert epochs_run([1.0, 1.6, 1.7, 1.5, 1.6, 1.3, 0.9, 0.8]) is None
+
+
+def test_the_learning_rate_falls_only_while_nothing_is_gained():
+    schedule, rates = Schedule(Training(learning_rate=1.0, decay_patience=2), 30), []
+    for loss in [3, 2, 1, 1, 1, 1, 1, 0.5]:
+        schedule.record(loss)
+        rates.append(schedule.learning_rate)
+    assert rates == [1, 1, 1, 1, 0.5, 0.5, 0.25, 0.25]
+
+
+@pytest.mark.parametrize(("noise", "survives"), [(1.0, False), (0.0, True)])
+def test_bends_that_no_row_supports_vanish_unless_the_target_is_noiseless(noise, survives):
+    network = Network([Axis(np.arange(5.0))], 1, Transformer(width=4))
+    torch.nn.init.constant_(network.embeddings.own, 0.01)
+    optimiser = Optimiser(network, Training())
+    optimiser.noise = noise
+    for _ in range(30):
+        for parameter in network.parameters():
+            parameter.grad = torch.zeros_like(parameter)
+        optimiser.step()
+    assert bool(network.embeddings.own.any()) == survives
