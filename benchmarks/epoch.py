@@ -12,7 +12,7 @@ import torch
 
 from benchmarks.common import estimator_for, show
 from benchmarks.datasets import Dataset, load_dataset
-from benchmarks.models.ft_transformer import BATCH_ROWS, Reference
+from benchmarks.models.ft_transformer import BATCH_ROWS, Refit
 from glassformer import Training, Transformer
 from glassformer.data.grid.binning import bin_rows
 from glassformer.families.objective import Objective
@@ -39,7 +39,7 @@ def ours(data: Dataset, shape: Transformer) -> Jobs:
 
 
 def reference(data: Dataset, shape: Transformer) -> Jobs:
-    model = Reference(
+    model = Refit(
         data,
         n_blocks=shape.n_layers,
         d_block=shape.width,

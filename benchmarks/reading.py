@@ -22,7 +22,7 @@ import pyarrow.csv
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.knots import quantile_axes
 from glassformer.data.schema.schema import infer_schema
-from glassformer.files.opening import read_table
+from glassformer.files.opening import read_frame
 
 MOST_TIMES_PANDAS = 3
 MOST_GROWTH = 12
@@ -53,7 +53,7 @@ def numeric_table(n_rows: int) -> pd.DataFrame:
 
 
 def read_and_bin(path: Path) -> None:
-    schema, values = infer_schema(read_table(path))
+    schema, values = infer_schema(read_frame(path))
     bin_rows(values, quantile_axes(schema.features, values))
 
 

@@ -16,10 +16,10 @@ import pandas as pd
 from runner import mutate_bytes, run
 
 from glassformer.common.errors import InputError
-from glassformer.data.frames.frame import Table, as_table
+from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.schema.schema import Schema, infer_schema
 from glassformer.files.header import FileOptions
-from glassformer.files.opening import read_table
+from glassformer.files.opening import read_frame
 
 AWKWARD_TEXT = [
     *'",;|\t\r\n\0\x1a\ufeff\u00a0\ud800\\é５²٣İ😀-+.%$() ',
@@ -83,7 +83,7 @@ def random_file(rng: random.Random) -> bytes:
     return file.getvalue()
 
 
-def table_from_file(rng: random.Random, folder: Path) -> Table:
+def table_from_file(rng: random.Random, folder: Path) -> Frame:
     data = random_file(rng)
     if rng.random() < 0.6:
         data = mutate_bytes(data, rng, [text.encode(errors="replace") for text in AWKWARD_TEXT])
@@ -95,12 +95,12 @@ def table_from_file(rng: random.Random, folder: Path) -> Table:
         date_format=rng.choice(DATE_FORMATS),
         expected=rng.choice([(), ("c0",), ("c0", "c1", "c2"), (0, 1)]),
     )
-    return read_table(folder / "table", options)
+    return read_frame(folder / "table", options)
 
 
-def table_from_objects(rng: random.Random, folder: Path) -> Table:
+def table_from_objects(rng: random.Random, folder: Path) -> Frame:
     awkward = rng.choice([AWKWARD_TEXT + AWKWARD_OBJECTS, rng.sample(AWKWARD_OBJECTS, 2)])
-    return as_table(random_rows(rng, awkward))
+    return as_frame(random_rows(rng, awkward))
 
 
 def case(rng: random.Random, folder: Path) -> None:

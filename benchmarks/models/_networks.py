@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from benchmarks.datasets import Dataset
 from glassformer import Training, Transformer
-from glassformer.data.frames.frame import as_table
+from glassformer.data.frames.frame import as_frame
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.binning import BinnedRows, bin_rows
 from glassformer.data.grid.rows import Labelled, read_new_rows
@@ -128,7 +128,7 @@ def fit_network(
     if kind in (MLP, WithoutShapeHeads):
         training = replace(training, feature_dropout=0.0)
     roles = Roles(exposure=data.exposure)
-    rows = Labelled.of(as_table(data.X_train), data.y_train, None, roles)
+    rows = Labelled.of(as_frame(data.X_train), data.y_train, None, roles)
     schema, values = infer_schema(rows.table, roles=roles)
     sample = rows.sample(schema.features, values, roles)
     if data.has_classes:

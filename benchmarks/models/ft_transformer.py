@@ -39,7 +39,7 @@ class Encoder:
         return torch.tensor(numbers, dtype=torch.float32), torch.tensor(codes_by_row)
 
 
-class Reference:
+class Refit:
     """The network with its optimiser, on one data set's training rows."""
 
     def __init__(self, data: Dataset, **backbone: Any) -> None:
@@ -76,7 +76,7 @@ class Reference:
 def fit(data: Dataset, seed: int) -> Predict:
     torch.manual_seed(seed)
     torch.set_flush_denormal(True)  # they would slow it unfairly
-    model = Reference(data)
+    model = Refit(data)
     train, held_out = map(torch.tensor, hold_out(data, seed))
     best_loss, best_epoch, best_weights = np.inf, 0, {}
     for epoch in range(_MAX_EPOCHS):

@@ -10,7 +10,7 @@ import scipy.sparse
 from numpy.testing import assert_array_equal
 
 from glassformer.common.errors import InputError
-from glassformer.data.frames.frame import as_table
+from glassformer.data.frames.frame import as_frame
 from glassformer.data.frames.limits import MAX_COLUMNS
 from glassformer.data.schema.schema import infer_schema
 
@@ -48,7 +48,7 @@ VALUES = [
     ],
 )
 def test_each_type_reads_the_same_from_every_library(make):
-    schema, values = infer_schema(as_table(make(RECORDS)))
+    schema, values = infer_schema(as_frame(make(RECORDS)))
     assert [feature.kind for feature in schema.features] == KINDS
     assert_array_equal(values, VALUES)
 
@@ -64,7 +64,7 @@ def test_each_type_reads_the_same_from_every_library(make):
     ],
 )
 def test_a_categorical_type_is_levels_whatever_its_codes(X):
-    schema, values = infer_schema(as_table(X))
+    schema, values = infer_schema(as_frame(X))
     assert schema.features[0].levels == (5, 7)
     assert_array_equal(values[:, 0], [1, np.nan, 0])
 
@@ -72,25 +72,25 @@ def test_a_categorical_type_is_levels_whatever_its_codes(X):
 def test_a_time_zone_does_not_change_a_moment():
     moments = pd.Series(pd.date_range("2020-01-01", periods=2, tz="UTC"))
     X = pd.DataFrame({"utc": moments, "tokyo": moments.dt.tz_convert("Asia/Tokyo")})
-    _, values = infer_schema(as_table(X.assign(text=X["tokyo"].astype(str))))
+    _, values = infer_schema(as_frame(X.assign(text=X["tokyo"].astype(str))))
     assert_array_equal(values, [[1577836800] * 3, [1577836800 + DAY] * 3])
 
 
 def test_long_codes_stay_apart_beside_a_missing_one():
     X = pa.table({"code": [2**60, 2**60 + 1, None]})
-    assert infer_schema(as_table(X), categorical=["code"])[0].features[0].levels == (
+    assert infer_schema(as_frame(X), categorical=["code"])[0].features[0].levels == (
         2**60,
         2**60 + 1,
     )
 
 
 def test_masked_cells_are_missing():
-    _, values = infer_schema(as_table(np.ma.masked_equal([[1.0], [-9.0]], -9)))
+    _, values = infer_schema(as_frame(np.ma.masked_equal([[1.0], [-9.0]], -9)))
     assert_array_equal(values, [[1], [np.nan]])
 
 
 def test_take_keeps_the_index_in_step():
-    table = as_table(pd.DataFrame({"a": [1, 2, 3], "b": list("xyz")}, index=[7, 8, 9])).take([2, 0])
+    table = as_frame(pd.DataFrame({"a": [1, 2, 3], "b": list("xyz")}, index=[7, 8, 9])).take([2, 0])
     assert table.index.tolist() == [9, 7]
     assert_array_equal(infer_schema(table)[1], [[3, 1], [1, 0]])
 
@@ -110,4 +110,4 @@ def test_take_keeps_the_index_in_step():
 )
 def test_what_is_no_table_is_refused(X, cause):
     with pytest.raises(InputError, match=cause):
-        as_table(X)
+        as_frame(X)

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 
 from glassformer.common.errors import InputError, InputWarning
 from glassformer.data.frames.columns import Notation
-from glassformer.data.frames.frame import as_table
+from glassformer.data.frames.frame import as_frame
 from glassformer.data.frames.limits import MAX_CELL_LENGTH, MAX_LEVELS
 from glassformer.data.schema.schema import Schema, infer_schema
 from glassformer.data.schema.schema_json import Roles
@@ -19,7 +19,7 @@ NAN = np.nan
 
 
 def table(**columns):
-    return as_table(pd.DataFrame(columns))
+    return as_frame(pd.DataFrame(columns))
 
 
 def infer(cells, **options):
@@ -152,10 +152,10 @@ def test_a_name_that_differs_in_case_never_borrows_another_feature():
 
 
 def test_arrays_are_matched_by_position():
-    schema, _ = infer_schema(as_table([[1, 5], [2, 7]]), categorical=[1])
+    schema, _ = infer_schema(as_frame([[1, 5], [2, 7]]), categorical=[1])
     assert_array_equal(schema.apply(table(b=[3], a=[7])), [[3, 1]])
     with pytest.raises(InputError, match="X has 1 features, but Model is expecting 2"):
-        schema.apply(as_table([[1]]), "Model")
+        schema.apply(as_frame([[1]]), "Model")
 
 
 def test_missing_markers_of_the_fit_hold_for_new_rows():
@@ -165,9 +165,9 @@ def test_missing_markers_of_the_fit_hold_for_new_rows():
 
 def test_a_large_table_reads_as_its_first_rows_do():
     few = pd.DataFrame({"n": ["1.5", "NA", "2"], "w": ["b", "a", None], "d": ["2020-01-01"] * 3})
-    schema, values = infer_schema(as_table(few.iloc[np.tile([0, 1, 2], 70_000)]))
-    assert schema == infer_schema(as_table(few))[0]
-    assert_array_equal(values, np.tile(schema.apply(as_table(few)), (70_000, 1)))
+    schema, values = infer_schema(as_frame(few.iloc[np.tile([0, 1, 2], 70_000)]))
+    assert schema == infer_schema(as_frame(few))[0]
+    assert_array_equal(values, np.tile(schema.apply(as_frame(few)), (70_000, 1)))
 
 
 def test_limits():
@@ -179,7 +179,7 @@ def test_limits():
 
 def saved_schema():
     X = pd.DataFrame({0: [1.5, 2], "b": [True, False], "c": ["13/01/2020"] * 2, "w": [1, 2]})
-    return infer_schema(as_table(X), special={0: [2]}, roles=Roles(exposure="w"))[0]
+    return infer_schema(as_frame(X), special={0: [2]}, roles=Roles(exposure="w"))[0]
 
 
 def test_json_round_trip():

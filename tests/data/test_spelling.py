@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 
 from glassformer.common.errors import InputError, InputWarning
 from glassformer.data.frames.columns import Notation, Text
-from glassformer.data.frames.frame import Table
+from glassformer.data.frames.frame import Frame
 from glassformer.data.schema.schema import infer_schema
 from glassformer.data.spelling.numbers import parse_numbers
 
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 def table(cells, **notation):
-    return Table(("a",), (Text(pa.array(cells)),), len(cells), notation=Notation(**notation))
+    return Frame(("a",), (Text(pa.array(cells)),), len(cells), notation=Notation(**notation))
 
 
 def read(cells, **notation):

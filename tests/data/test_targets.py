@@ -8,7 +8,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from glassformer.common.errors import InputError
 from glassformer.data import targets
-from glassformer.data.frames.frame import as_table
+from glassformer.data.frames.frame import as_frame
 from glassformer.data.frames.limits import MAX_CLASSES
 
 
@@ -70,7 +70,7 @@ def test_bad_weights(weights, cause):
 
 
 def test_columns_in_a_role():
-    table = as_table(
+    table = as_frame(
         {"years": ["0.5", "2", "1"], "when": ["2 Jan 1970"] * 3, "who": ["b", None, "a"]}
     )
     assert_array_equal(targets.role_numbers(table, "years"), [0.5, 2, 1])

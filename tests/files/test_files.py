@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 
 from glassformer.common.errors import InputError, InputWarning
 from glassformer.data import table as table_module
-from glassformer.data.frames.frame import as_table
+from glassformer.data.frames.frame import as_frame
 from glassformer.data.schema.schema import infer_schema
 from glassformer.files.header import FileOptions
 
@@ -25,7 +25,7 @@ CLEAN = pd.DataFrame(
         "count": [1000, 2, 30, 4, 5, 6, 7],
     }
 )
-SCHEMA, VALUES = infer_schema(as_table(CLEAN))
+SCHEMA, VALUES = infer_schema(as_frame(CLEAN))
 
 
 def text(frame=CLEAN, **options):
@@ -52,7 +52,7 @@ def read(tmp_path):
         (tmp_path / "d1.csv").write_text("wrong,file\n1,2\n")
         path = tmp_path / "d[1].csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return reading.read_table(path, FileOptions(**options))
+        return reading.read_frame(path, FileOptions(**options))
 
     return read
 

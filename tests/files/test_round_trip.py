@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from glassformer.data.schema.schema import infer_schema
 from glassformer.files.header import FileOptions
-from glassformer.files.opening import read_table
+from glassformer.files.opening import read_frame
 
 WORDS = ["São Paulo", "Köln", "a, b", "x;y", 'say "hi"', "O'Neil", "two\nlines", "None", "€ zone"]
 CELLS = {
@@ -110,7 +110,7 @@ def test_a_table_reads_back_as_it_was_written(table, form):
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         path = Path(folder, "table.csv")
         path.write_bytes(saved(names, rows, form))
-        schema, values = infer_schema(read_table(path, FileOptions(expected=(names[-1],))))
+        schema, values = infer_schema(read_frame(path, FileOptions(expected=(names[-1],))))
     assert list(schema.columns) == list(map(form.case, names))
     columns = [feature.display(values[:, j]).tolist() for j, feature in enumerate(schema.features)]
     read = [tuple(None if pd.isna(x) else x for x in row) for row in zip(*columns, strict=True)]

@@ -183,10 +183,10 @@ def test_pairs_are_in_the_waterfall_and_among_the_importances(places):
 def test_calibration_and_lift_show_the_tenths_by_prediction(binary):
     model, (X, y) = binary[0], mixed_table(500, "binary", seed=1)
     rows = pd.DataFrame({"predicted": model.predict_proba(X)[:, 1], "actual": y == "yes"})
-    tenths = rows.groupby(pd.qcut(rows["predicted"], 10), observed=True).mean()
-    assert_allclose(model.plot_calibration(X, y).axes[0].lines[0].get_xydata(), tenths)
+    deciles = rows.groupby(pd.qcut(rows["predicted"], 10), observed=True).mean()
+    assert_allclose(model.plot_calibration(X, y).axes[0].lines[0].get_xydata(), deciles)
     heights = [bar.get_height() for bar in model.plot_lift(X, y).axes[0].patches]
-    assert_allclose(heights, tenths["actual"] / rows["actual"].mean())
+    assert_allclose(heights, deciles["actual"] / rows["actual"].mean())
 
 
 def test_lift_is_weighted_and_is_no_ratio_for_a_target_below_zero(places):

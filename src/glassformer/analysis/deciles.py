@@ -10,7 +10,7 @@ from glassformer.model.uncertainty import Z_95
 
 
 @dataclass(frozen=True, eq=False)
-class Tenths:
+class Deciles:
     """Weighted means by group. Equal predictions stay together, so there may be fewer than ten."""
 
     share: np.ndarray
@@ -20,7 +20,7 @@ class Tenths:
     """Of a 95% interval around `actual`."""
 
     @classmethod
-    def of(cls, family: Family, sample: Sample, score: np.ndarray, column: int) -> "Tenths":
+    def of(cls, family: Family, sample: Sample, score: np.ndarray, column: int) -> "Deciles":
         """For one of the scores: a regressor's mean, or one class against the rest."""
         column += family.link == "logit"
         predicted, weight = family.mean(score)[:, column], sample.weight / sample.weight.sum()

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from glassformer.data.frames.frame import Table
+from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.sample import Sample
 from glassformer.data.schema.targets import role_groups
@@ -50,10 +50,10 @@ def summary(model: AdditiveModel) -> pd.DataFrame:
 
 
 def evaluation(
-    model: AdditiveModel, table: Table, sample: Sample, score: np.ndarray, by: Name | None
+    model: AdditiveModel, frame: Frame, sample: Sample, score: np.ndarray, by: Name | None
 ) -> pd.DataFrame:
     """The rows are scored already, so the table needs only `by`, and the sample no features."""
-    codes, labels = (np.zeros(len(sample), int), ["all"]) if by is None else role_groups(table, by)
+    codes, labels = (np.zeros(len(sample), int), ["all"]) if by is None else role_groups(frame, by)
     members = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
     measures = [
         {"rows": len(rows)} | measure(model.family, sample.take(rows), score[rows])

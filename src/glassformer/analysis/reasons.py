@@ -11,7 +11,7 @@ from glassformer.common.arguments import check_choice, check_count
 from glassformer.common.errors import InputError
 from glassformer.common.messages import listing, quote
 from glassformer.data.frames.columns import Text
-from glassformer.data.frames.frame import Table
+from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 from glassformer.data.schema.targets import code_labels
 from glassformer.model.model import AdditiveModel
@@ -50,13 +50,13 @@ def reasons_frame(
     return pd.DataFrame(columns)
 
 
-def cells_of(X: Any, table: Table) -> Cells:
+def cells_of(X: Any, frame: Frame) -> Cells:
     """Read from X itself if it is a pandas frame, since a table keeps no categories or zones."""
 
     def cells(name: Name, rows: np.ndarray) -> np.ndarray:
         if isinstance(X, pd.DataFrame):
-            return X.iloc[rows, table.position(name)].to_numpy(dtype=object)
-        column = table.column(name)[rows]
+            return X.iloc[rows, frame.position(name)].to_numpy(dtype=object)
+        column = frame.column(name)[rows]
         if isinstance(column, Text):
             return column.cells.to_numpy(zero_copy_only=False)
         return pd.Series(column).to_numpy(dtype=object)

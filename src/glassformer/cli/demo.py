@@ -34,9 +34,9 @@ def demo(*, out: Path = Path("glassformer-demo")) -> None:
     for path in paths:
         check_output(path)
     write_frame(house_sales(), data)
-    table = NO_FILE_FLAGS.read(data, expected=[_TARGET])
-    model = fit_and_save(table, _TARGET, FitSettings(method="namformer", n_bags=1), saved)
-    figures = {effects: model.plot(), explanation: model.plot_explanation(table.take([0]))}
+    frame = NO_FILE_FLAGS.read(data, expected=[_TARGET])
+    model = fit_and_save(frame, _TARGET, FitSettings(method="namformer", n_bags=1), saved)
+    figures = {effects: model.plot(), explanation: model.plot_explanation(frame.take([0]))}
     for path, figure in figures.items():
         with replacing(path) as temporary:
             figure.savefig(temporary, dpi=150)

@@ -38,12 +38,12 @@ def evaluate(
         raise InputError("The model's target had no name. Give its column with --target.")
     names = [name] if sample_weight is None else [name, sample_weight]
     with open_new_rows(fitted, data, file_flags) as chunks:
-        table, y = rows_with_target(chunks.gather(names), name, hasattr(fitted, "classes_"))
-        weights = weights_of(table, sample_weight)
+        frame, y = rows_with_target(chunks.gather(names), name, hasattr(fitted, "classes_"))
+        weights = weights_of(frame, sample_weight)
         if not fitted.schema_.named:  # the rest are matched by position
             chunks = chunks.changed(lambda chunk: chunk.without(names))
-        scores = evaluate_chunks(fitted, chunks.at(table.index), y, weights, by)
-    say(f"Scores for {quote(y.name)} on {counted(table.n_rows, 'row')}", "bold")
+        scores = evaluate_chunks(fitted, chunks.at(frame.index), y, weights, by)
+    say(f"Scores for {quote(y.name)} on {counted(frame.n_rows, 'row')}", "bold")
     if by is None:
         show_rows((measure, column.iloc[0]) for measure, column in scores.items())
     else:

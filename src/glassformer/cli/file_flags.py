@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Group, Parameter
 
 if TYPE_CHECKING:
-    from glassformer.data.frames.frame import Table
+    from glassformer.data.frames.frame import Frame
     from glassformer.data.frames.names import Name
     from glassformer.files.header import FileOptions
 
@@ -31,11 +31,11 @@ class FileFlags:
     date_format: str | None = None
     sheet: str | None = None
 
-    def read(self, path: Path, expected: Sequence["Name"]) -> "Table":
+    def read(self, path: Path, expected: Sequence["Name"]) -> "Frame":
         """``expected`` are names that the header should hold."""
-        from glassformer.files.opening import read_table
+        from glassformer.files.opening import read_frame
 
-        return read_table(path, self.options(expected))
+        return read_frame(path, self.options(expected))
 
     def options(self, expected: Sequence["Name"]) -> "FileOptions":
         from glassformer.files.header import FileOptions
@@ -54,7 +54,7 @@ Columns = Annotated[list[str] | None, Parameter(json_list=False)]
 NO_FILE_FLAGS = FileFlags()
 
 
-def column_names(given: Sequence[str] | None, table: "Table") -> list[str]:
+def column_names(given: Sequence[str] | None, frame: "Frame") -> list[str]:
     """A flag may be repeated, or list several columns with commas."""
-    groups = ([text] if text in table.lookup else text.split(",") for text in given or ())
+    groups = ([text] if text in frame.lookup else text.split(",") for text in given or ())
     return [name for group in groups for name in group if name]

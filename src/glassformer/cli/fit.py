@@ -27,8 +27,8 @@ def fit(
     """
     target, settings, file_flags = gather_settings(settings, file_flags, config)
     check_fit_outputs(out, report, data, config, settings.checkpoint)
-    table = file_flags.read(data, expected=[target])
+    frame = file_flags.read(data, expected=[target])
 
     from glassformer.cli.fitting.steps import finish, fit_and_save
 
-    finish(fit_and_save(table, target, settings, out), out, report)
+    finish(fit_and_save(frame, target, settings, out), out, report)

@@ -10,7 +10,7 @@ from glassformer.cli.file_flags import FileFlags
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, listing
 from glassformer.data.frames.chunks import Chunks
-from glassformer.data.frames.frame import Table
+from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 from glassformer.data.schema.schema import Schema
 from glassformer.files.opening import open_chunks
@@ -18,7 +18,7 @@ from glassformer.files.opening import open_chunks
 _MOST_ROWS = 100_000
 
 
-def read_new_rows(model: Any, path: Path, file_flags: FileFlags) -> Table:
+def read_new_rows(model: Any, path: Path, file_flags: FileFlags) -> Frame:
     """A file with no header gets the names of the one that the model was fitted on."""
     return _as_fitted(file_flags.read(path, _feature_names(model)), model, path)
 
@@ -27,19 +27,19 @@ def read_new_rows(model: Any, path: Path, file_flags: FileFlags) -> Table:
 def open_new_rows(model: Any, path: Path, file_flags: FileFlags) -> Iterator[Chunks]:
     """What `read_new_rows` gives, in chunks."""
     with open_chunks(path, file_flags.options(_feature_names(model))) as chunks:
-        yield chunks.changed(lambda table: _as_fitted(table, model, path)).split(_MOST_ROWS)
+        yield chunks.changed(lambda frame: _as_fitted(frame, model, path)).split(_MOST_ROWS)
 
 
 def _feature_names(model: Any) -> list[Name]:
     return [feature.name for feature in model.schema_.features]
 
 
-def _as_fitted(table: Table, model: Any, path: Path) -> Table:
+def _as_fitted(frame: Frame, model: Any, path: Path) -> Frame:
     schema: Schema = model.schema_
-    if schema.named and not table.named:
-        names = _fitted_names(schema, model.target_name_, len(table.names), path)
-        table = replace(table, names=names)
-    return schema.with_markers(replace(table, named=True))
+    if schema.named and not frame.named:
+        names = _fitted_names(schema, model.target_name_, len(frame.names), path)
+        frame = replace(frame, names=names)
+    return schema.with_markers(replace(frame, named=True))
 
 
 def _fitted_names(schema: Schema, target: Name | None, width: int, path: Path) -> tuple[Name, ...]:

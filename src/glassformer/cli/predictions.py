@@ -7,8 +7,8 @@ import pandas as pd
 
 from glassformer.cli.kept_columns import copiers
 from glassformer.data.frames.chunks import Chunks
-from glassformer.data.frames.frame import Table
-from glassformer.data.schema.context import with_witnesses
+from glassformer.data.frames.frame import Frame
+from glassformer.data.schema.context import with_context
 from glassformer.export.outputs import output_names
 
 _MOST_CELLS = 2_000_000  # in the output for one chunk
@@ -20,31 +20,31 @@ def prediction_frames(
     """For each chunk: kept columns, the prediction, any probabilities, and then the terms."""
     copier_of = copiers(chunks, keep, as_text)
 
-    def frame(table: Table) -> pd.DataFrame:
-        kept = {str(name): copy(table.column(name)) for name, copy in copier_of.items()}
-        predictions = _predictions(model, table)
+    def output(frame: Frame) -> pd.DataFrame:
+        kept = {str(name): copy(frame.column(name)) for name, copy in copier_of.items()}
+        predictions = _predictions(model, frame)
         columns = _renamed_apart(kept, predictions, " (input)") | predictions
         if explain:
-            columns |= _renamed_apart(_terms(model, table), columns, " (term)")
+            columns |= _renamed_apart(_terms(model, frame), columns, " (term)")
         return pd.DataFrame(columns)
 
     width = len(getattr(model, "classes_", [None])) * (len(model.summary()) if explain else 1)
     chunks = chunks.split(max(1, _MOST_CELLS // width))
-    return with_witnesses(chunks, model.schema_).results(frame)
+    return with_context(chunks, model.schema_).results(output)
 
 
-def _predictions(model: Any, table: Table) -> dict[str, Any]:
+def _predictions(model: Any, frame: Frame) -> dict[str, Any]:
     if (classes := getattr(model, "classes_", None)) is None:
-        columns = [model.predict(table)]
+        columns = [model.predict(frame)]
     else:
-        probabilities = model.predict_proba(table)
+        probabilities = model.predict_proba(frame)
         columns = [classes[probabilities.argmax(axis=1)], *probabilities.T]
     return dict(zip(output_names(classes), columns, strict=True))
 
 
-def _terms(model: Any, table: Table) -> dict[str, Any]:
+def _terms(model: Any, frame: Frame) -> dict[str, Any]:
     terms: dict[str, Any] = {}
-    for name, values in model.explain(table).items():
+    for name, values in model.explain(frame).items():
         flat = ": ".join(map(str, name)) if isinstance(name, tuple) else str(name)
         terms |= _renamed_apart({flat: values.to_numpy()}, terms, " (term)")
     return terms

@@ -32,19 +32,19 @@ def pretrain(
     from glassformer.common.progress import progress_bar
     from glassformer.methods.gamformer.presets import PRESETS
     from glassformer.methods.gamformer.pretraining import CHECKPOINT_NAME, Run
-    from glassformer.methods.gamformer.workers import joined_team
+    from glassformer.methods.gamformer.workers import joined_workers
 
     check_count("seed", seed, 0, 2**32 - 1)
     check_n_jobs(n_jobs)
     if max_steps is not None:
         check_count("max-steps", max_steps, 1)
-    with joined_team(device) as team:
-        run = Run(PRESETS[preset], out, seed, team.device)
-        if run.tasks_seen and team.is_first:
+    with joined_workers(device) as workers:
+        run = Run(PRESETS[preset], out, seed, workers.device)
+        if run.tasks_seen and workers.is_first:
             say(f"Resuming after {run.tasks_seen:,} tasks.")
-        with threads(n_jobs), progress_bar("Pretraining", show=team.is_first) as report:
-            run.train(max_steps, report)
-    if team.is_first:
+        with threads(n_jobs), progress_bar("Pretraining", show=workers.is_first) as progress:
+            run.train(max_steps, progress)
+    if workers.is_first:
         state = "Finished" if run.is_finished else "Paused"
         say(f"{state} after {run.tasks_seen:,} of {run.preset.n_tasks:,} tasks.")
         say(f"To fit with it: --checkpoint {out / CHECKPOINT_NAME}")

@@ -50,17 +50,17 @@ def _test_rows(
     from glassformer.cli.new_rows import read_new_rows
     from glassformer.cli.target_column import rows_with_target, weights_of
 
-    table = read_new_rows(fitted, path, file_flags)
-    table = replace(table, index=pd.RangeIndex(1, table.n_rows + 1))
+    frame = read_new_rows(fitted, path, file_flags)
+    frame = replace(frame, index=pd.RangeIndex(1, frame.n_rows + 1))
     name = fitted.target_name_ if target is None else target
-    if target is None and (name is None or name not in table.lookup):
+    if target is None and (name is None or name not in frame.lookup):
         advice = "Name its column with --target."
         if weight is not None:
             raise InputError(f"--sample-weight needs the target, which {path} lacks. {advice}")
         note(f"The target is not in {path}, so there are no test scores. {advice}")
-        return (table,)
-    table, y = rows_with_target(table, name, hasattr(fitted, "classes_"))
-    weights = weights_of(table, weight)
+        return (frame,)
+    frame, y = rows_with_target(frame, name, hasattr(fitted, "classes_"))
+    weights = weights_of(frame, weight)
     if not fitted.schema_.named:  # the rest are matched by position
-        table = table.without([name] if weight is None else [name, weight])
-    return table, y, weights
+        frame = frame.without([name] if weight is None else [name, weight])
+    return frame, y, weights

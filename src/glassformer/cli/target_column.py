@@ -7,28 +7,28 @@ from glassformer.cli.console import note
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, listing, quote
 from glassformer.data.frames.columns import Column, Notation, Text, as_text
-from glassformer.data.frames.frame import Table
+from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 from glassformer.data.schema.targets import role_numbers
 from glassformer.data.spelling.levels import Level, alike_levels, find_levels
 from glassformer.data.spelling.quantities import check_all_read, parse_quantity, with_truth_values
 
 
-def rows_with_target(table: Table, target: Name, has_classes: bool) -> tuple[Table, pd.Series]:
+def rows_with_target(frame: Frame, target: Name, has_classes: bool) -> tuple[Frame, pd.Series]:
     """The rows that have a target, and that target."""
-    name = table.own_name(target)
+    name = frame.own_name(target)
     read = _labels if has_classes else _numbers
-    values, present = read(table.column(name), table.notation, name)
+    values, present = read(frame.column(name), frame.notation, name)
     if not present.any():
         raise InputError(f"The target {quote(name)} is missing in every row.")
     if not present.all():
         note(f"Dropped {counted(int((~present).sum()), 'row')} with no target.")
-        table = table.take(present)
-    return table, pd.Series(values, name=name)
+        frame = frame.take(present)
+    return frame, pd.Series(values, name=name)
 
 
-def weights_of(table: Table, name: Name | None) -> np.ndarray | None:
-    return None if name is None else role_numbers(table, name)
+def weights_of(frame: Frame, name: Name | None) -> np.ndarray | None:
+    return None if name is None else role_numbers(frame, name)
 
 
 def _numbers(column: Column, notation: Notation, name: Name) -> tuple[np.ndarray, np.ndarray]:

@@ -49,6 +49,6 @@ def tune(
     from glassformer.tuning.search import Search
 
     adjust = partial(search_and_describe, search=Search(trials, timeout, space, study))
-    table = file_flags.read(data, expected=[target])
-    model = fit_and_save(table, target, replace(settings, method="namformer"), out, adjust)
+    frame = file_flags.read(data, expected=[target])
+    model = fit_and_save(frame, target, replace(settings, method="namformer"), out, adjust)
     finish(model, out, report)

@@ -6,17 +6,17 @@ from contextlib import contextmanager
 
 _LONGEST_SILENCE = 60
 
-Report = Callable[[float, str], None]
+Progress = Callable[[float, str], None]
 """Takes the fraction of the work that is done, and a few words on where it stands."""
 
 
 def stay_quiet(fraction: float, status: str) -> None:
-    """The report for work that nobody watches."""
+    """The progress of work that nobody watches."""
 
 
 @contextmanager
-def progress_bar(title: str, *, show: bool) -> Iterator[Report]:
-    """Yield a report that draws a bar on a terminal, and writes a line now and then in a log."""
+def progress_bar(title: str, *, show: bool) -> Iterator[Progress]:
+    """Yield a function that draws a bar on a terminal, and writes a line now and then in a log."""
     if not show:
         yield stay_quiet
         return
@@ -33,13 +33,13 @@ def progress_bar(title: str, *, show: bool) -> Iterator[Report]:
         yield lambda fraction, status: bar.update(task, completed=fraction, description=status)
 
 
-def _line_writer(title: str, write: Callable[[str], None]) -> Report:
+def _line_writer(title: str, write: Callable[[str], None]) -> Progress:
     last_tenth, last_time = -1, time.monotonic()
 
-    def report(fraction: float, status: str) -> None:
+    def progress(fraction: float, status: str) -> None:
         nonlocal last_tenth, last_time
         if int(fraction * 10) > last_tenth or time.monotonic() > last_time + _LONGEST_SILENCE:
             last_tenth, last_time = int(fraction * 10), time.monotonic()
             write(f"{title} {fraction:4.0%}  {status}")
 
-    return report
+    return progress

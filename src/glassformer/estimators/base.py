@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from glassformer.common.arguments import check_count, check_n_jobs
 from glassformer.common.errors import InputError
-from glassformer.common.progress import Report, progress_bar
-from glassformer.data.frames.frame import Table, as_table
+from glassformer.common.progress import Progress, progress_bar
+from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.rows import Labelled, name_of
 from glassformer.data.grid.sample import Sample
@@ -63,8 +63,8 @@ class AdditiveEstimator(Changing, Exporting, BaseEstimator, metaclass=ABCMeta):
 
         from glassformer.common.compute import threads
 
-        with threads(self.n_jobs), progress_bar("Fitting", show=self.verbose) as report:
-            model = self._fit_model(schema, sample, family, structure, report)
+        with threads(self.n_jobs), progress_bar("Fitting", show=self.verbose) as progress:
+            model = self._fit_model(schema, sample, family, structure, progress)
         self._model = replace(model, classes=classes, target_name=name_of(y))
         self._description = describe(self)
         return self
@@ -122,25 +122,30 @@ class AdditiveEstimator(Changing, Exporting, BaseEstimator, metaclass=ABCMeta):
     ) -> tuple[Schema, Sample, Family, np.ndarray | None]:
         self._check_arguments()
         roles = Roles(getattr(self, "exposure", None), self.offset, self.groups, self.time)
-        rows, family, classes = self._read_training_rows(as_table(X), y, sample_weight, roles)
+        rows, family, classes = self._read_training_rows(as_frame(X), y, sample_weight, roles)
         schema, values = infer_schema(
-            rows.table, categorical=self.categorical, special=self.special, roles=roles
+            rows.frame, categorical=self.categorical, special=self.special, roles=roles
         )
         return schema, rows.sample(schema.features, values, roles), family, classes
 
     def _fit_model(
-        self, schema: Schema, sample: Sample, family: Family, structure: Structure, report: Report
+        self,
+        schema: Schema,
+        sample: Sample,
+        family: Family,
+        structure: Structure,
+        progress: Progress,
     ) -> AdditiveModel:
-        fitted, distillation = self._fit_terms(sample, family, structure, report), None
+        fitted, distillation = self._fit_terms(sample, family, structure, progress), None
         if fitted.estimate.remainder is not None and not self._keeps_remainder():
-            report(1.0, "dropping the remainder")
+            progress(1.0, "dropping the remainder")
             fitted, distillation = drop_remainder(fitted, family, sample, structure.monotone)
         estimate = fitted.estimate
         if self.bands:
-            report(1.0, "working out the bands")
+            progress(1.0, "working out the bands")
             found = assess(estimate.tables, family, sample, structure, insist=self.bands != "auto")
             estimate = replace(estimate, uncertainties=found)
-        scores, linear_scores = validate(family, sample, fitted.trials)
+        scores, linear_scores = validate(family, sample, fitted.folds)
         return AdditiveModel(
             schema,
             family,
@@ -170,12 +175,12 @@ class AdditiveEstimator(Changing, Exporting, BaseEstimator, metaclass=ABCMeta):
 
     @abstractmethod
     def _read_training_rows(
-        self, table: Table, y: Any, sample_weight: Any, roles: Roles
+        self, frame: Frame, y: Any, sample_weight: Any, roles: Roles
     ) -> tuple[Labelled, Family, np.ndarray | None]:
         """The rows, their family and any classes."""
 
     @abstractmethod
     def _fit_terms(
-        self, sample: Sample, family: Family, structure: Structure, report: Report
+        self, sample: Sample, family: Family, structure: Structure, progress: Progress
     ) -> Fitted:
         """Run the method."""

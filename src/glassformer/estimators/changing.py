@@ -9,7 +9,7 @@ from glassformer.analysis.edited_values import read_edited_values
 from glassformer.common.errors import InputError
 from glassformer.common.messages import listing, quote
 from glassformer.data.frames.names import Name
-from glassformer.estimators.explaining import Reading
+from glassformer.estimators.explaining import Explaining
 from glassformer.fitting.constraints import read_direction
 from glassformer.fitting.distil import to_tables
 from glassformer.model.edits import edit_term, keep_total, monotonize_main
@@ -17,7 +17,7 @@ from glassformer.model.model import AdditiveModel
 from glassformer.model.terms import find_term, term_features, term_names
 
 
-class Changing(Reading):
+class Changing(Explaining):
     _model: AdditiveModel
 
     def to_additive(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:

@@ -8,7 +8,7 @@ import pandas as pd
 from glassformer.analysis.frames import evaluation
 from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.names import Name
-from glassformer.data.schema.context import with_witnesses
+from glassformer.data.schema.context import with_context
 from glassformer.estimators.base import AdditiveEstimator
 
 
@@ -18,11 +18,11 @@ def evaluate_chunks(
     model, owner = estimator._fitted, type(estimator).__name__
     schema, roles = model.schema, model.schema.roles.at_predict
     chunks = chunks.changed(lambda chunk: schema.align(chunk, owner))
-    table = chunks.gather(name for name in (*roles.given().values(), by) if name is not None)
-    rows = estimator._with_target(table, y, sample_weight)
-    sample = rows.sample((), np.empty((rows.table.n_rows, 0)), roles)
-    scores = with_witnesses(chunks.at(rows.table.index), schema).results(
+    frame = chunks.gather(name for name in (*roles.given().values(), by) if name is not None)
+    rows = estimator._with_target(frame, y, sample_weight)
+    sample = rows.sample((), np.empty((rows.frame.n_rows, 0)), roles)
+    scores = with_context(chunks.at(rows.frame.index), schema).results(
         lambda chunk: model.score(schema.apply(chunk, owner), np.zeros(chunk.n_rows))
     )
     score = np.concatenate(list(scores)) + sample.offset[:, None]
-    return evaluation(model, rows.table, sample, score, by)
+    return evaluation(model, rows.frame, sample, score, by)

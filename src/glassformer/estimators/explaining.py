@@ -13,7 +13,7 @@ from glassformer.analysis import frames
 from glassformer.analysis.effects import effect_frame
 from glassformer.analysis.reasons import cells_of, reasons_frame
 from glassformer.common.errors import InputError
-from glassformer.data.frames.frame import Table, as_table
+from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.rows import Labelled, NewRows, read_new_rows
 from glassformer.data.grid.sample import Sample
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Reading:
+class Explaining:
     _description: Json
     """The estimator's kind, its parameters at fit, and the release that fitted it."""
 
@@ -40,7 +40,7 @@ class Reading:
         if is_partitioned(X):
             return by_partition(self.explain, X)
         rows = self._new_rows(X)
-        return frames.explanation(self._fitted, rows.values, rows.offset, rows.table.index)
+        return frames.explanation(self._fitted, rows.values, rows.offset, rows.frame.index)
 
     def effect(
         self,
@@ -71,9 +71,9 @@ class Reading:
         self, X: Any, y: Any, sample_weight: Any = None, by: Name | None = None
     ) -> pd.DataFrame:
         """The deviance and the usual measures: one row, or one for each value of column `by`."""
-        table, sample = self._labelled_rows(X, y, sample_weight)
+        frame, sample = self._labelled_rows(X, y, sample_weight)
         score = self._fitted.score(sample.values, sample.offset)
-        return frames.evaluation(self._fitted, table, sample, score, by)
+        return frames.evaluation(self._fitted, frame, sample, score, by)
 
     def reasons(self, X: Any, toward: Any = None, top: int = 4) -> pd.DataFrame:
         """The `top` terms that push each row furthest toward a class, or "higher" or "lower".
@@ -83,9 +83,9 @@ class Reading:
         A value is the row's own, a tuple for a pair. An effect is the term's value in `explain`.
         """
         rows = self._new_rows(X)
-        cells, index = cells_of(X, rows.table), rows.table.index
-        frame = reasons_frame(self._fitted, rows.values, rows.offset, cells, toward, top)
-        return frame if index is None else frame.set_axis(index)
+        cells, index = cells_of(X, rows.frame), rows.frame.index
+        reasons = reasons_frame(self._fitted, rows.values, rows.offset, cells, toward, top)
+        return reasons if index is None else reasons.set_axis(index)
 
     def plot(
         self,
@@ -100,15 +100,15 @@ class Reading:
         """
         from matplotlib.axes import Axes
 
-        from glassformer.plots.effects import plot_shapes
+        from glassformer.plots.effects import plot_effects
 
         if isinstance(other, Axes):
             other, ax = None, other
         if other is None:
-            return plot_shapes(self._fitted, feature, ax)
+            return plot_effects(self._fitted, feature, ax)
         if feature is None or isinstance(feature, tuple | list):
             raise InputError('Name a pair by its two features, as in `plot("a", "b")`.')
-        return plot_shapes(self._fitted, (feature, other), ax)
+        return plot_effects(self._fitted, (feature, other), ax)
 
     def plot_importance(self, ax: "Axes | None" = None) -> "Figure":
         """The leading terms' mean absolute effects, as bars."""
@@ -139,8 +139,8 @@ class Reading:
         from glassformer.plots.bars import plot_explanation
 
         rows = self._new_rows(_as_one_row(row))
-        if rows.table.n_rows != 1:
-            raise InputError(f"plot_explanation takes one row, not {rows.table.n_rows:,}.")
+        if rows.frame.n_rows != 1:
+            raise InputError(f"plot_explanation takes one row, not {rows.frame.n_rows:,}.")
         return plot_explanation(self._fitted, rows.values, rows.offset, ax)
 
     def report(
@@ -162,14 +162,14 @@ class Reading:
             raise InputError("`sample_weight` weighs the test scores, so it needs X and y.")
         if X is None:
             return None
-        table = as_table(X)
-        if table.index is None:  # so that rows keep their numbers when some are dropped
-            table = replace(table, index=pd.RangeIndex(table.n_rows))
+        frame = as_frame(X)
+        if frame.index is None:  # so that rows keep their numbers when some are dropped
+            frame = replace(frame, index=pd.RangeIndex(frame.n_rows))
         if y is None:
-            rows = self._new_rows(table)
-            return GivenRows.of(self._fitted, rows.table, rows.values, rows.offset)
-        table, sample = self._labelled_rows(table, y, sample_weight)
-        return GivenRows.of(self._fitted, table, sample.values, sample.offset, sample)
+            rows = self._new_rows(frame)
+            return GivenRows.of(self._fitted, rows.frame, rows.values, rows.offset)
+        frame, sample = self._labelled_rows(frame, y, sample_weight)
+        return GivenRows.of(self._fitted, frame, sample.values, sample.offset, sample)
 
     def _repr_html_inner(self) -> str:
         """What scikit-learn's `_repr_html_` calls."""
@@ -186,28 +186,28 @@ class Reading:
     def _new_rows(self, X: Any) -> NewRows:
         return read_new_rows(X, self._fitted.schema, type(self).__name__)
 
-    def _labelled_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[Table, Sample]:
+    def _labelled_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[Frame, Sample]:
         """The rows that count, read with the fitted schema."""
         rows = self._with_target(self._aligned(X), y, sample_weight)
-        return rows.table, self._as_sample(rows)
+        return rows.frame, self._as_sample(rows)
 
     def _unlabelled_rows(self, X: Any, sample_weight: Any) -> Sample:
         """The same, with zeros for a target."""
-        table, roles = self._aligned(X), self._fitted.schema.roles
-        return self._as_sample(Labelled.of(table, np.zeros(table.n_rows), sample_weight, roles))
+        frame, roles = self._aligned(X), self._fitted.schema.roles
+        return self._as_sample(Labelled.of(frame, np.zeros(frame.n_rows), sample_weight, roles))
 
-    def _aligned(self, X: Any) -> Table:
-        return self._fitted.schema.align(as_table(X), type(self).__name__)
+    def _aligned(self, X: Any) -> Frame:
+        return self._fitted.schema.align(as_frame(X), type(self).__name__)
 
-    def _with_target(self, table: Table, y: Any, sample_weight: Any) -> Labelled:
-        model, target = self._fitted, self._read_known_target(y, table.n_rows)
-        rows = Labelled.of(table, target, sample_weight, model.schema.roles)
+    def _with_target(self, frame: Frame, y: Any, sample_weight: Any) -> Labelled:
+        model, target = self._fitted, self._read_known_target(y, frame.n_rows)
+        rows = Labelled.of(frame, target, sample_weight, model.schema.roles)
         model.family.check_target(rows.target)
         return rows
 
     def _as_sample(self, rows: Labelled) -> Sample:
         schema = self._fitted.schema
-        values = schema.apply(rows.table, type(self).__name__)
+        values = schema.apply(rows.frame, type(self).__name__)
         return rows.sample(schema.features, values, schema.roles.at_predict)
 
     @property

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from glassformer.common.arguments import check_count
 from glassformer.common.errors import InputError
-from glassformer.common.progress import Report
+from glassformer.common.progress import Progress
 from glassformer.data.grid.sample import Sample
 from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.tasks import Classifier, Regressor
@@ -27,14 +27,14 @@ class _GAMformer(AdditiveEstimator):
             check_count("validation_folds", self.validation_folds, 2, 100)
 
     def _fit_terms(
-        self, sample: Sample, family: Family, structure: Structure, report: Report
+        self, sample: Sample, family: Family, structure: Structure, progress: Progress
     ) -> Fitted:
         from glassformer.common.compute import find_device
         from glassformer.methods.gamformer.checkpoint import load_checkpoint
         from glassformer.methods.gamformer.method import GAMformer
 
         backbone = load_checkpoint(self.checkpoint, find_device(self.device))
-        method = GAMformer(family, backbone, self.validation_folds, self._rng(), report)
+        method = GAMformer(family, backbone, self.validation_folds, self._rng(), progress)
         return fit_with(method, sample, family, structure, most_features=None)
 
 

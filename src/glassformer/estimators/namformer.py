@@ -9,7 +9,7 @@ import pandas as pd
 
 from glassformer.common.arguments import check_choice, check_count, check_flag
 from glassformer.common.errors import InputError
-from glassformer.common.progress import Report
+from glassformer.common.progress import Progress
 from glassformer.data.grid.sample import Sample
 from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.tasks import Classifier, Regressor
@@ -50,7 +50,7 @@ class _NAMformer(AdditiveEstimator):
         ensemble = cast("NetworkRemainder", remainder).ensemble
         attention[:, read] = ensemble.attention(rows.values[:, read])
         names = [feature.name for feature in self.schema_.features]
-        return pd.DataFrame(attention, rows.table.index, names)
+        return pd.DataFrame(attention, rows.frame.index, names)
 
     def set_params(self, **params: Any) -> Self:
         """As in scikit-learn. `network__width` and the like work on the defaults too."""
@@ -75,7 +75,7 @@ class _NAMformer(AdditiveEstimator):
         )
 
     def _fit_terms(
-        self, sample: Sample, family: Family, structure: Structure, report: Report
+        self, sample: Sample, family: Family, structure: Structure, progress: Progress
     ) -> Fitted:
         from glassformer.common.compute import find_device
         from glassformer.methods.namformer.method import NAMformer
@@ -90,7 +90,7 @@ class _NAMformer(AdditiveEstimator):
             self._rng(),
             device,
             self.n_jobs,
-            report,
+            progress,
         )
         return fit_with(method, sample, family, structure, MOST_TOKENS)
 

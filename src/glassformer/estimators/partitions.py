@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from glassformer.common.errors import InputWarning
-from glassformer.data.frames.frame import Table, as_table
+from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.schema.schema import Schema
 
 Method = Callable[[Any], np.ndarray | pd.DataFrame]
@@ -39,7 +39,7 @@ def _score(partition: pd.DataFrame, method: Method, empty: Output) -> Output:
     return output.set_axis(partition.index)
 
 
-def _labelled(method: Any, rows: pd.DataFrame | Table) -> Output:
+def _labelled(method: Any, rows: pd.DataFrame | Frame) -> Output:
     output = method(rows)
     if isinstance(output, pd.DataFrame):
         return output
@@ -55,9 +55,9 @@ def _empty_output(method: Any, columns: pd.Index) -> Output:
         return _labelled(method, _blank_row(method.__self__.schema_, columns)).iloc[:0]
 
 
-def _blank_row(schema: Schema, columns: pd.Index) -> Table:
+def _blank_row(schema: Schema, columns: pd.Index) -> Frame:
     """Every feature is missing. An exposure or an offset cannot be, so it is 1."""
-    row = schema.align(as_table(pd.DataFrame(np.nan, index=[0], columns=columns)))
+    row = schema.align(as_frame(pd.DataFrame(np.nan, index=[0], columns=columns)))
     filled = {row.position(name) for name in schema.roles.at_predict.given().values()}
     cells = (np.ones(1) if j in filled else cell for j, cell in enumerate(row.columns))
     return replace(row, columns=tuple(cells))

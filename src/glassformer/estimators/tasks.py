@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, quote
-from glassformer.data.frames.frame import Table
+from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.rows import Labelled
 from glassformer.data.schema.schema_json import Roles
@@ -46,10 +46,10 @@ class Regressor(RegressorMixin, AdditiveEstimator):
         return tags
 
     def _read_training_rows(
-        self, table: Table, y: Any, sample_weight: Any, roles: Roles
+        self, frame: Frame, y: Any, sample_weight: Any, roles: Roles
     ) -> tuple[Labelled, Family, None]:
         family = regression_family(self.family)
-        rows = Labelled.of(table, read_target(y, table.n_rows), sample_weight, roles)
+        rows = Labelled.of(frame, read_target(y, frame.n_rows), sample_weight, roles)
         family.check_target(rows.target)
         return rows, family, None
 
@@ -88,10 +88,10 @@ class Classifier(ClassifierMixin, AdditiveEstimator):
         return self._fitted.score(rows.values, rows.offset)
 
     def _read_training_rows(
-        self, table: Table, y: Any, sample_weight: Any, roles: Roles
+        self, frame: Frame, y: Any, sample_weight: Any, roles: Roles
     ) -> tuple[Labelled, Family, np.ndarray]:
-        labels, codes = read_labels(y, table.n_rows)
-        rows = Labelled.of(table, codes, sample_weight, roles)
+        labels, codes = read_labels(y, frame.n_rows)
+        rows = Labelled.of(frame, codes, sample_weight, roles)
         present, codes = np.unique(rows.target, return_inverse=True)
         classes = labels[present]
         if len(classes) < 2:

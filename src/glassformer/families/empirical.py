@@ -14,7 +14,7 @@ from glassformer.families.objective import Objective
 
 
 @dataclass(frozen=True, eq=False)
-class RealObjective(Objective):
+class EmpiricalObjective(Objective):
     """Judges noise by the observed variance of the gradient, as a sandwich estimate does.
 
     On independent rows from the family it agrees with the plain objective, on average.
@@ -23,7 +23,7 @@ class RealObjective(Objective):
     groups: np.ndarray | None = None
 
     @classmethod
-    def around(cls, plain: Objective, sample: Sample) -> "RealObjective":
+    def around(cls, plain: Objective, sample: Sample) -> "EmpiricalObjective":
         objective = cls(**vars(plain), groups=sample.groups)
         if not plain.family.has_classes:
             return objective
@@ -34,7 +34,7 @@ class RealObjective(Objective):
 
     def take(self, rows: np.ndarray | slice) -> Objective:
         groups = None if self.groups is None else self.groups[rows]
-        return replace(cast(RealObjective, super().take(rows)), groups=groups)
+        return replace(cast(EmpiricalObjective, super().take(rows)), groups=groups)
 
     def _total_noise(self, squares: np.ndarray, curvature: np.ndarray) -> float:
         """A ratio of sums: one claim on a tiny exposure would swamp a mean of ratios."""
@@ -58,4 +58,4 @@ def design_effects(family: Family, sample: Sample) -> np.ndarray | float:
     if sample.groups is None:
         return 1.0
     rows = bin_rows(sample.values, quantile_axes(sample.features, sample.values))
-    return RealObjective.around(Objective.of(family, sample), sample).design_effects(rows)
+    return EmpiricalObjective.around(Objective.of(family, sample), sample).design_effects(rows)

@@ -8,12 +8,12 @@ from scipy.special import rel_entr
 from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family
 from glassformer.families.classification import scale_to_shares
-from glassformer.families.empirical import RealObjective
+from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.objective import Objective, effective_weights
 
 
 @dataclass(frozen=True, eq=False)
-class _SoftLabels(RealObjective):
+class _SoftLabels(EmpiricalObjective):
     """The target is a (rows, classes) array of probabilities."""
 
     def loss(self, score: np.ndarray | float) -> float:
@@ -32,7 +32,9 @@ def imitation(family: Family, sample: Sample, teacher: np.ndarray) -> Objective:
     """The loss against a (rows, scores) score that includes the offset."""
     prediction = family.mean(teacher)
     if not family.has_classes:
-        return RealObjective(**vars(Objective.of(family, replace(sample, target=prediction[:, 0]))))
+        return EmpiricalObjective(
+            **vars(Objective.of(family, replace(sample, target=prediction[:, 0])))
+        )
     intercept, weight = np.zeros(family.n_scores), effective_weights(sample.weight)
     return _SoftLabels(family, intercept, 1.0, prediction, weight, sample.base + intercept)
 

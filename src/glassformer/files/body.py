@@ -13,7 +13,7 @@ from glassformer.common.messages import counted, quote, warn
 from glassformer.common.parallel import map_columns
 from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.columns import Column, Text, as_text
-from glassformer.data.frames.frame import Table, positional_names
+from glassformer.data.frames.frame import Frame, positional_names
 from glassformer.data.frames.limits import MAX_CELL_LENGTH
 from glassformer.data.frames.names import Name
 from glassformer.data.spelling.parsed import as_mask
@@ -104,18 +104,18 @@ class _Survey:
                 "Cells that a row lacks are missing."
             )
 
-    def tables(self) -> Iterator[Table]:
+    def tables(self) -> Iterator[Frame]:
         blank = [j for j in self._unnamed if self._first_filled.get(j, self._end) >= self._end]
         is_all_data, start = self.n_data == self._end, 0
         for body in self._bodies():
             columns = tuple(body.columns[: len(self._names)])
-            table = Table(self._names, columns, body.n_rows, self._named)
+            frame = Frame(self._names, columns, body.n_rows, self._named)
             data = np.arange(body.n_rows) < self._end - start
             if not is_all_data:
                 data &= ~np.any(list(self._skipped(body).values()), axis=0)
             start += body.n_rows
-            table = table if data.all() else table.take(data)
-            yield table.without([self._names[j] for j in blank])
+            frame = frame if data.all() else frame.take(data)
+            yield frame.without([self._names[j] for j in blank])
 
     def _add(self, body: Body, start: int) -> None:
         _check_fit(body, len(self._names))

@@ -17,7 +17,7 @@ from typing import IO, cast
 from glassformer.common.errors import InputError
 from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.columns import Notation, cell_text
-from glassformer.data.frames.frame import Table
+from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.limits import MAX_FILE_BYTES
 from glassformer.data.spelling.dates import check_date_format
 from glassformer.files.blocks import Pieces, text_blocks
@@ -36,7 +36,7 @@ _NO_OPTIONS = FileOptions()
 _Found = tuple[Chunks, str | None]  # the rows, and any delimiter
 
 
-def read_table(path: str | os.PathLike[str], options: FileOptions = _NO_OPTIONS) -> Table:
+def read_frame(path: str | os.PathLike[str], options: FileOptions = _NO_OPTIONS) -> Frame:
     """Read CSV, TSV, Parquet or a workbook, gzipped or not."""
     _check_options(options)
     with _naming(path), Path(path).open("rb") as file:
@@ -55,7 +55,7 @@ def open_chunks(
             file = stack.enter_context(Path(path).open("rb"))
             chunks = _with_notation(_read_in_chunks(file, options, stack), options)
 
-        def read() -> Iterator[Table]:
+        def read() -> Iterator[Frame]:
             with _naming(path):
                 yield from chunks
 
@@ -85,7 +85,7 @@ def _with_notation(found: _Found, options: FileOptions) -> Chunks:
         raise InputError("It has no rows of data.")
     decimal = options.decimal or find_decimal_mark(chunks, delimiter)
     notation = Notation(decimal, tuple(map(cell_text, options.na)), options.date_format)
-    return chunks.changed(lambda table: replace(table, notation=notation, header=table.names))
+    return chunks.changed(lambda frame: replace(frame, notation=notation, header=frame.names))
 
 
 def _read_whole(data: bytes, options: FileOptions) -> _Found:

@@ -13,7 +13,7 @@ from glassformer.common.errors import InputError
 from glassformer.common.messages import one_line
 from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.columns import Column, Text, from_arrow
-from glassformer.data.frames.frame import Table, check_size, check_width
+from glassformer.data.frames.frame import Frame, check_size, check_width
 
 _PANDAS_ROW_LABELS = "__index_level_"
 _BATCH_CELLS = 1_000_000
@@ -25,8 +25,8 @@ def read_parquet(data: bytes) -> Chunks:
     with _damage_reported():
         file = pq.ParquetFile(pa.BufferReader(data))
         check_size(file.metadata.num_rows, len(file.schema_arrow))
-        table = _as_table(file.read(), {})
-    return Chunks.of(lambda: [table], table.n_rows)
+        frame = _as_frame(file.read(), {})
+    return Chunks.of(lambda: [frame], frame.n_rows)
 
 
 def read_parquet_in_chunks(source: IO[bytes]) -> Chunks:
@@ -36,12 +36,12 @@ def read_parquet_in_chunks(source: IO[bytes]) -> Chunks:
         extremes = _extremes(file)
         n_rows = sum(file.metadata.row_group(k).num_rows for k in range(file.num_row_groups))
 
-    def tables() -> Iterator[Table]:
+    def tables() -> Iterator[Frame]:
         n_read = 0
         with _damage_reported():
             for batch in _batches(file):
                 n_read += len(batch)
-                yield _as_table(batch, extremes)
+                yield _as_frame(batch, extremes)
             if n_read != n_rows:
                 raise pa.ArrowInvalid("it has another number of rows than it states")
 
@@ -77,12 +77,12 @@ def _extremes(file: pq.ParquetFile) -> dict[int, pa.Array]:
     return found
 
 
-def _as_table(contents: pa.Table | pa.RecordBatch, extremes: dict[int, pa.Array]) -> Table:
+def _as_frame(contents: pa.Table | pa.RecordBatch, extremes: dict[int, pa.Array]) -> Frame:
     contents.validate(full=True)
     names = contents.column_names
     kept = [j for j, name in enumerate(names) if not name.startswith(_PANDAS_ROW_LABELS)]
     columns = tuple(_column(contents.column(j), extremes.get(j)) for j in kept)
-    return Table(tuple(names[j] for j in kept), columns, contents.num_rows)
+    return Frame(tuple(names[j] for j in kept), columns, contents.num_rows)
 
 
 def _column(values: pa.Array | pa.ChunkedArray, extremes: pa.Array | None) -> Column:

@@ -12,7 +12,7 @@ from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.knots import quantile_axes
 from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family
-from glassformer.families.empirical import RealObjective
+from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.objective import Objective
 from glassformer.model.edits import nearest_monotone
 from glassformer.model.tables import Main, Tables
@@ -26,7 +26,7 @@ _MOST_KNOTS, _KNOTS_WHEN_WIDE = 48, 16
 
 
 @dataclass(frozen=True, eq=False)
-class Direct:
+class Bypass:
     mains: dict[int, Main]
     others: tuple[int, ...]
     """The features that are left for the method."""
@@ -35,7 +35,7 @@ class Direct:
         return sum(main.at(values[:, j]) for j, main in self.mains.items())
 
 
-def fit_direct(sample: Sample, family: Family, structure: Structure, most: int | None) -> Direct:
+def fit_bypass(sample: Sample, family: Family, structure: Structure, most: int | None) -> Bypass:
     """Leaves at most `most` features, unless named pairs need more.
 
     The mains come from a fit of all features together, so they are adjusted for the others.
@@ -43,28 +43,28 @@ def fit_direct(sample: Sample, family: Family, structure: Structure, most: int |
     free = [j for j in range(len(sample.features)) if j not in structure.monotone]
     is_wide = most is not None and len(free) > most
     if not structure.monotone and not is_wide:
-        return Direct({}, tuple(free))
+        return Bypass({}, tuple(free))
     tables, fit, objective = _fit_all(sample, family, structure, is_wide)
     if is_wide:
         merit = _merits(fit, tables, objective)
         named = {j for pair in structure.named_pairs for j in pair}
         free = sorted(named.union(sorted(free, key=lambda j: -merit[j])[:most]))
-    return Direct({j: main for j, main in enumerate(tables.mains) if j not in free}, tuple(free))
+    return Bypass({j: main for j, main in enumerate(tables.mains) if j not in free}, tuple(free))
 
 
-def refit_direct(direct: Direct, sample: Sample, family: Family, structure: Structure) -> Direct:
+def refit_bypass(bypass: Bypass, sample: Sample, family: Family, structure: Structure) -> Bypass:
     """The same features' mains from other rows."""
-    if not direct.mains:
-        return direct
-    is_wide = len(direct.mains) > len(structure.monotone)
+    if not bypass.mains:
+        return bypass
+    is_wide = len(bypass.mains) > len(structure.monotone)
     mains = _fit_all(sample, family, structure, is_wide)[0].mains
-    return Direct({j: mains[j] for j in direct.mains}, direct.others)
+    return Bypass({j: mains[j] for j in bypass.mains}, bypass.others)
 
 
 def _fit_all(
     sample: Sample, family: Family, structure: Structure, is_wide: bool
 ) -> tuple[Tables, MainsFit, Objective]:
-    objective = RealObjective.around(Objective.of(family, sample), sample)
+    objective = EmpiricalObjective.around(Objective.of(family, sample), sample)
     n_knots = _KNOTS_WHEN_WIDE if is_wide else int(np.clip(len(sample) ** 0.5, 8, _MOST_KNOTS))
     axes = structure.table_axes(quantile_axes(sample.features, sample.values, n_knots))
     rows = bin_rows(sample.values, axes)

@@ -86,10 +86,10 @@ def _chosen_axis(feature: Feature, column: np.ndarray, given: Any, steps: bool) 
         raise InputError(f"{name} needs {2 - steps} to {MOST_KNOTS} knots, not {len(knots)}.{hint}")
     [span] = quantile_axes([feature], column[:, None], 2)
     if steps and span.knots[0] < knots[0]:
-        # A band starts at its knot, so the one below the first cut needs a knot too.
+        # A step starts at its knot, so the one below the first cut needs a knot too.
         knots = np.append(span.knots[0], knots)
     axis = replace(span, knots=knots, steps=steps)
-    return _without_empty_bands(feature, column, axis) if steps else axis
+    return _without_empty_steps(feature, column, axis) if steps else axis
 
 
 def _read_knots(feature: Feature, given: list[Any]) -> np.ndarray:
@@ -103,8 +103,8 @@ def _read_knots(feature: Feature, given: list[Any]) -> np.ndarray:
     return knots
 
 
-def _without_empty_bands(feature: Feature, column: np.ndarray, axis: Axis) -> Axis:
-    """Such a band would get its value from the trend of the others, however far away it lies."""
+def _without_empty_steps(feature: Feature, column: np.ndarray, axis: Axis) -> Axis:
+    """Such a step would get its value from the trend of the others, however far away it lies."""
     has_rows = np.isin(np.arange(len(axis.knots)), axis.locate(column)[0])
     if has_rows.all() or not has_rows.any():
         return axis

@@ -10,7 +10,8 @@ from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family
 from glassformer.families.imitation import imitation, match_totals
 from glassformer.families.measures import deviance
-from glassformer.fitting.pipeline import Fitted, Trial, balance
+from glassformer.fitting.pipeline import Fitted, balance
+from glassformer.methods.draft import Fold
 from glassformer.model.edits import reached, set_values
 from glassformer.model.model import AdditiveModel, Distillation, Estimate
 from glassformer.model.tables import Main, Tables
@@ -54,7 +55,7 @@ def drop_remainder(
     score = estimate.tables.score(sample.values)
     shift = balance(family, sample, score)
 
-    (train, held_out), teacher = trial = fitted.trials[0]
+    (train, held_out), teacher = trial = fitted.folds[0]
     pupil = estimate.tables
     for position, term in enumerate(pupil.terms):
         pupil = pupil if position in fixed else pupil.with_values(position, 0 * term.values)
@@ -62,7 +63,7 @@ def drop_remainder(
     rows = sample.take(held_out)
     whole, tables = (deviance(family, rows, x[held_out] + rows.base) for x in (teacher, taught))
     record = Distillation(len(held_out), whole, tables, held_out=True)
-    return Fitted(estimate.shifted(shift), score + shift, [Trial(trial.split, taught)]), record
+    return Fitted(estimate.shifted(shift), score + shift, [Fold(trial.split, taught)]), record
 
 
 def _without_remainder(

@@ -4,11 +4,11 @@ from math import comb
 
 from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family
-from glassformer.families.empirical import RealObjective
+from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.objective import Objective
 from glassformer.inference.mains import assess_mains, main_directions
 from glassformer.inference.pairs import assess_pair
-from glassformer.inference.refit import fit_reference
+from glassformer.inference.refit import refit_terms
 from glassformer.inference.validity import Limits, NotValid, require_noise
 from glassformer.model.tables import Tables
 from glassformer.model.uncertainty import Uncertainty
@@ -28,16 +28,16 @@ def assess(
 def _assess(
     tables: Tables, family: Family, sample: Sample, structure: Structure, limits: Limits
 ) -> tuple[Uncertainty, ...]:
-    objective = RealObjective.around(Objective.of(family, sample), sample)
+    objective = EmpiricalObjective.around(Objective.of(family, sample), sample)
     require_noise(objective, None)
-    reference = fit_reference(tables, sample, objective)
-    require_noise(objective, reference.residuals.score)
-    directions = main_directions(reference)
-    mains, freedom = assess_mains(reference, directions, sample, limits)
+    refit = refit_terms(tables, sample, objective)
+    require_noise(objective, refit.residuals.score)
+    directions = main_directions(refit)
+    mains, freedom = assess_mains(refit, directions, sample, limits)
     n_free = len(tables.mains) - len(structure.monotone)
     n_candidates = 1 if structure.named_pairs else comb(n_free, 2)
     pairs = [
-        assess_pair(reference, pair, directions, limits, freedom, n_candidates)
-        for pair in reference.tables.pairs
+        assess_pair(refit, pair, directions, limits, freedom, n_candidates)
+        for pair in refit.tables.pairs
     ]
     return (*mains, *pairs)

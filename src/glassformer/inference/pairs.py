@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from glassformer.inference.refit import Reference
+from glassformer.inference.refit import Refit
 from glassformer.inference.sandwich import Columns, Sandwich
 from glassformer.inference.significance import p_values
 from glassformer.inference.validity import CONSTANT, Limits, verdict
@@ -17,7 +17,7 @@ _FLOOR = 3.0  # the simplest shape's least prior variance, in units of what the 
 
 
 def assess_pair(
-    reference: Reference,
+    refit: Refit,
     pair: Pair,
     mains: list[Columns],
     limits: Limits,
@@ -29,57 +29,55 @@ def assess_pair(
     The p-value is multiplied by it (Bonferroni), and the band is widened to keep the rate of
     false coverage among the chosen (Benjamini and Yekutieli 2005).
     """
-    probes, emphasis = _probes(reference, pair.features)
+    probes, emphasis = _probes(refit, pair.features)
     if not len(emphasis):
         return Uncertainty(note=CONSTANT)
-    shapes, information = _directions(reference, pair, probes * emphasis)
+    vectors, information = _directions(refit, pair, probes * emphasis)
     share = min(limits.columns / (2 * _MAIN_DIRECTIONS + _PAIR_DIRECTIONS + _PROBES), 1.0)
     n_main, n_own, n_probes = (
         max(int(share * most), 1) for most in (_MAIN_DIRECTIONS, _PAIR_DIRECTIONS, _PROBES)
     )
-    design = reference.grid.cells(pair.features).design
-    noise = float(np.sqrt(reference.noise[list(pair.features)].prod()))
+    design = refit.grid.cells(pair.features).design
+    noise = float(np.sqrt(refit.noise[list(pair.features)].prod()))
 
     def at(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return design[rows] @ table
 
-    terms = [Columns(at, shapes[:, :n_own], information[:n_own], noise)]
+    terms = [Columns(at, vectors[:, :n_own], information[:n_own], noise)]
     terms += [mains[j].leading(n_main) for j in pair.features]
     probe = Columns(at, probes[:, :n_probes], np.empty(0), 0.0)
-    sandwich = Sandwich(terms, [probe], reference.residuals)
+    sandwich = Sandwich(terms, [probe], refit.residuals)
 
-    leading, rest = shapes[:, :n_own], shapes[:, n_own:]
+    leading, rest = vectors[:, :n_own], vectors[:, n_own:]
     unresolved = rest**2 @ (noise / (1 + information[n_own:]))
     variance = ((leading @ sandwich.covariance(0)) * leading).sum(axis=2).T
-    variance += np.outer(unresolved, (reference.residuals.contrasts**2).sum(axis=1))
-    chosen_share = min(len(reference.tables.pairs) / n_candidates, 1.0)
+    variance += np.outer(unresolved, (refit.residuals.contrasts**2).sum(axis=1))
+    chosen_share = min(len(refit.tables.pairs) / n_candidates, 1.0)
     widening = limits.widening(freedom) * stats.norm.isf(0.025 * chosen_share) / Z_95
-    band = Band(pair.flat, widening**2 * variance, reference.residuals.objective.scale)
-    table = pair.flat / reference.residuals.objective.scale
+    band = Band(pair.flat, widening**2 * variance, refit.residuals.objective.scale)
+    table = pair.flat / refit.residuals.objective.scale
     [chance] = p_values(sandwich, [table], [emphasis[:n_probes]], freedom)
     return verdict(band, np.minimum(chance * n_candidates, 1.0))
 
 
-def _probes(reference: Reference, features: Features) -> tuple[np.ndarray, np.ndarray]:
+def _probes(refit: Refit, features: Features) -> tuple[np.ndarray, np.ndarray]:
     """The simplest products of the two features' modes, purified, and how much each counts."""
-    first, second = (reference.grid.modes(j) for j in features)
+    first, second = (refit.grid.modes(j) for j in features)
     emphasis = np.outer(first.variances, second.variances).ravel() ** 0.35
     kept = np.argsort(-emphasis, kind="stable")[:_PROBES]
     if not len(kept):
         return np.empty(0), emphasis
     i, j = np.divmod(kept, len(second.variances))
-    products = (first.shapes[:, None, i] * second.shapes[None, :, j]).reshape(-1, len(kept))
-    return purify(reference.grid, features, products)[0], emphasis[kept]
+    products = (first.vectors[:, None, i] * second.vectors[None, :, j]).reshape(-1, len(kept))
+    return purify(refit.grid, features, products)[0], emphasis[kept]
 
 
-def _directions(
-    reference: Reference, pair: Pair, simplest: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _directions(refit: Refit, pair: Pair, simplest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The purified prior's shapes and their information, the best informed first."""
-    residuals, learnt = reference.residuals, reference.pairs.priors[pair.features].shapes
+    residuals, learnt = refit.residuals, refit.pairs.priors[pair.features].vectors
     curvature = residuals.objective.curvature(residuals.score)
-    gram = reference.grid.cells(pair.features).gram(curvature)
+    gram = refit.grid.cells(pair.features).gram(curvature)
     floor = simplest * np.sqrt(_FLOOR / curvature.sum())
-    shapes = np.hstack([purify(reference.grid, pair.features, learnt)[0], floor])
-    information, rotation = np.linalg.eigh(shapes.T @ (gram @ shapes))
-    return shapes @ rotation[:, ::-1], information[::-1].clip(min=0)
+    vectors = np.hstack([purify(refit.grid, pair.features, learnt)[0], floor])
+    information, rotation = np.linalg.eigh(vectors.T @ (gram @ vectors))
+    return vectors @ rotation[:, ::-1], information[::-1].clip(min=0)

@@ -6,7 +6,7 @@ import numpy as np
 
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.sample import Sample
-from glassformer.families.empirical import RealObjective
+from glassformer.families.empirical import EmpiricalObjective
 from glassformer.inference.sandwich import Residuals
 from glassformer.model.tables import Tables
 from glassformer.smoothing.atoms import KINDS
@@ -22,7 +22,7 @@ _FLOORS = {"line": 20, "log": 5, "rank": 2, "parabola": 1, "step": 0.5, "bend": 
 
 
 @dataclass(frozen=True, eq=False)
-class Reference:
+class Refit:
     tables: Tables
     system: NewtonSystem
     grid: PairGrid
@@ -34,7 +34,7 @@ class Reference:
     """How many independent rows are left over once the terms are fitted."""
 
 
-def fit_reference(tables: Tables, sample: Sample, objective: RealObjective) -> Reference:
+def refit_terms(tables: Tables, sample: Sample, objective: EmpiricalObjective) -> Refit:
     rows = bin_rows(sample.values, [main.axis for main in tables.mains])
     basis, grid = Basis(rows, objective.weight), PairGrid.of(tables, rows, objective.weight)
     start = {pair.features: pair.flat / objective.scale for pair in tables.pairs}
@@ -55,7 +55,7 @@ def fit_reference(tables: Tables, sample: Sample, objective: RealObjective) -> R
     inflation = n_rows / max(n_rows - pair_freedom, n_rows / 2)
     if objective.groups is not None:
         inflation /= 1 - 1 / max(len(np.unique(objective.groups)), 2)
-    return Reference(
+    return Refit(
         add_pairs(fit.tables(objective), grid, fits, objective.scale),
         system,
         grid,

@@ -17,14 +17,14 @@ import numpy as np
 from scipy import linalg
 
 from glassformer.families.base import Hessian
-from glassformer.families.empirical import RealObjective
+from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.objective import Objective
 
 _CHUNK_NUMBERS = 1_000_000
 _LEAST_LEVERAGE, _LEAST_INFORMATION = 0.01, 0.1
 _FLAT_INTERCEPT = 1e-9
 
-Reader = Callable[[np.ndarray, np.ndarray], np.ndarray]
+LookUp = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """Reads an (entries, columns) table at some rows."""
 
 
@@ -32,8 +32,8 @@ Reader = Callable[[np.ndarray, np.ndarray], np.ndarray]
 class Columns:
     """One term's part of the design."""
 
-    at: Reader
-    shapes: np.ndarray
+    at: LookUp
+    vectors: np.ndarray
     information: np.ndarray
     """The curvature along each shape, which are orthogonal under it."""
     dispersion: float
@@ -41,15 +41,15 @@ class Columns:
     def leading(self, most: int | None = None) -> "Columns":
         """The first shapes, as far as the rows say enough about them to matter."""
         informed = max(np.count_nonzero(self.information[:most] > _LEAST_INFORMATION), 1)
-        shapes, information = self.shapes[:, :informed], self.information[:informed]
-        return replace(self, shapes=shapes, information=information)
+        vectors, information = self.vectors[:, :informed], self.information[:informed]
+        return replace(self, vectors=vectors, information=information)
 
 
 @dataclass(frozen=True, eq=False)
 class Residuals:
     """The fit that the sandwich is taken at."""
 
-    objective: RealObjective
+    objective: EmpiricalObjective
     score: np.ndarray
     dispersion: float
     design_effect: float
@@ -99,12 +99,12 @@ class Sandwich:
     ) -> None:
         self.terms, self._probes, self.residuals = terms, probes, residuals
         self._n_free = n_free = residuals.contrasts.shape[1]
-        edges = n_free * np.cumsum([1] + [part.shapes.shape[1] for part in (*terms, *probes)])
+        edges = n_free * np.cumsum([1] + [part.vectors.shape[1] for part in (*terms, *probes)])
         spans = list(map(slice, edges[:-1], edges[1:]))
         self.spans, self.probe_spans = spans[: len(terms)], spans[len(terms) :]
         self.fitted = slice(0, edges[len(terms)])
         self._shrinkage = np.concatenate([[0], *(1 / (1 + term.information) for term in terms)])
-        dispersions = [np.full(term.shapes.shape[1], term.dispersion) for term in terms]
+        dispersions = [np.full(term.vectors.shape[1], term.dispersion) for term in terms]
         self.prior_noise = np.concatenate([[0], *dispersions]).repeat(n_free)
 
         self.curvature, self._meat = np.zeros((edges[-1],) * 2), Scatter(self.fitted.stop)
@@ -136,7 +136,7 @@ class Sandwich:
         size = max(_CHUNK_NUMBERS // len(self.curvature), 1024)
         for part in (slice(start, start + size) for start in range(0, len(score), size)):
             rows = order[part]
-            columns = [each.at(each.shapes, rows) for each in (*self.terms, *self._probes)]
+            columns = [each.at(each.vectors, rows) for each in (*self.terms, *self._probes)]
             design = np.hstack([np.ones((len(rows), 1)), *columns])
             ends_group = None if is_last is None else is_last[part]
             yield Chunk(rows, design, objective.take(rows), score[rows], ends_group)

@@ -13,7 +13,7 @@ from glassformer.model.tables import Tables
 from glassformer.smoothing.structure import Structure
 
 
-class Trial(NamedTuple):
+class Fold(NamedTuple):
     """A fit to a split's training rows, as its (rows, scores) score on all rows."""
 
     split: Split
@@ -26,7 +26,7 @@ class Draft:
 
     tables: Tables
     score: np.ndarray
-    trials: Sequence[Trial] = ()
+    folds: Sequence[Fold] = ()
     remainder: Callable[[tuple[int, ...]], Remainder] | None = None
     """Builds it, given where the method's features lie among all of them."""
     remainder_share: float = 0.0

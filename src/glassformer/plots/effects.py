@@ -15,12 +15,12 @@ from glassformer.model.model import AdditiveModel
 from glassformer.model.terms import find_term
 from glassformer.plots import style
 from glassformer.plots.heat_map import plot_pair
-from glassformer.plots.main_panel import Shape, draw_shape
+from glassformer.plots.main_panel import MainPanel, draw_main
 
 _MOST_PANELS = 12
 
 
-def plot_shapes(
+def plot_effects(
     model: AdditiveModel, term: Name | Sequence[Name] | None, ax: Axes | None
 ) -> Figure:
     if term is None:
@@ -35,7 +35,7 @@ def plot_shapes(
 
 def _plot_main(model: AdditiveModel, position: int, ax: Axes) -> Figure:
     scores = np.arange(model.family.n_scores)
-    draw_shape(ax, Shape.of(model, position, scores))
+    draw_main(ax, MainPanel.of(model, position, scores))
     ax.set_ylabel(style.literal(f"Effect on {labels.score_label(model)}"), fontsize=9)
     if model.estimate.remainder is not None:
         ax.set_title(labels.remainder_note(model), loc="right", fontsize=7.5, color=style.QUIET)
@@ -48,24 +48,24 @@ def _plot_leading(model: AdditiveModel) -> Figure:
     n_features, scores = len(model.schema.features), np.arange(model.family.n_scores)
     importance = np.array([profile.importance for profile in model.estimate.profiles[:n_features]])
     leading = np.argsort(-importance, kind="stable")[:_MOST_PANELS]
-    shapes = [Shape.of(model, position, scores) for position in leading]
-    n_columns = 2 if len(shapes) == 4 else min(len(shapes), 3)
-    n_rows, score = ceil(len(shapes) / n_columns), style.literal(labels.score_label(model))
+    panels = [MainPanel.of(model, position, scores) for position in leading]
+    n_columns = 2 if len(panels) == 4 else min(len(panels), 3)
+    n_rows, score = ceil(len(panels) / n_columns), style.literal(labels.score_label(model))
     figure = style.new_figure(max(4.0 * n_columns, 7), 2.9 * n_rows + 0.8)
-    for k, shape in enumerate(shapes):
+    for k, panel in enumerate(panels):
         ax = figure.add_subplot(n_rows, n_columns, k + 1, sharey=figure.axes[0] if k else None)
-        draw_shape(ax, shape)
+        draw_main(ax, panel)
         if k % n_columns == 0:
             ax.set_ylabel(score, fontsize=9)
-    cut = f": the leading {len(shapes)} of {n_features:,} features"
-    figure.suptitle(f"Effects on {score}{cut * (len(shapes) < n_features)}", fontweight="bold")
-    figure.supxlabel(_footnote(model, shapes), fontsize=9, color=style.QUIET)
+    cut = f": the leading {len(panels)} of {n_features:,} features"
+    figure.suptitle(f"Effects on {score}{cut * (len(panels) < n_features)}", fontweight="bold")
+    figure.supxlabel(_footnote(model, panels), fontsize=9, color=style.QUIET)
     style.add_legend(figure, model, scores, "outside right upper")
     return figure
 
 
-def _footnote(model: AdditiveModel, shapes: list[Shape]) -> str:
-    has_bands = any(shape.limits is not None for shape in shapes)
+def _footnote(model: AdditiveModel, panels: list[MainPanel]) -> str:
+    has_bands = any(panel.limits is not None for panel in panels)
     key = "Shading is the 95% band. " * has_bands + "Grey shows where the training rows lie."
     if n_pairs := len(model.estimate.tables.pairs):
         key += f" The model also has {counted(n_pairs, 'pair')}."

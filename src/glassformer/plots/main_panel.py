@@ -16,7 +16,7 @@ _MOST_MARKED_KNOTS = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class MainPanel:
     """What is drawn of a main. The tables are (entries, drawn scores)."""
 
     ruler: Ruler
@@ -28,7 +28,7 @@ class Shape:
     """The values before an edit."""
 
     @classmethod
-    def of(cls, model: AdditiveModel, position: int, scores: np.ndarray) -> "Shape":
+    def of(cls, model: AdditiveModel, position: int, scores: np.ndarray) -> "MainPanel":
         estimate = model.estimate
         main, rows = estimate.tables.mains[position], estimate.profiles[position].rows
         band, limits = estimate.uncertainty(position).band, None
@@ -43,21 +43,21 @@ class Shape:
         return np.append(np.arange(len(self.values))[self.ruler.knots], self.ruler.points)
 
 
-def draw_shape(ax: Axes, shape: Shape, longest: int = 28) -> None:
+def draw_main(ax: Axes, panel: MainPanel, longest: int = 28) -> None:
     """`longest` is how many letters a level's name may take."""
-    ruler = shape.ruler
+    ruler = panel.ruler
     ax.axhline(0, color=style.QUIET, linewidth=0.6, zorder=1)
-    _draw_density(ax, shape)
+    _draw_density(ax, panel)
     if ruler.is_scale:
-        _draw_curves(ax, shape)
+        _draw_curves(ax, panel)
     if len(ruler.points):
-        _draw_points(ax, shape)
+        _draw_points(ax, panel)
     if ruler.is_scale and len(ruler.points):
         ax.axvline(
             (2 * ruler.end + ruler.places[0]) / 3, color=style.DENSITY, linewidth=0.8, ls=":"
         )
-    if shape.limits is not None:
-        _make_room_for_band(ax, shape, shape.limits)
+    if panel.limits is not None:
+        _make_room_for_band(ax, panel, panel.limits)
     ruler.mark(ax.xaxis, longest)
     ax.set_xlim(_span(ruler))
     ax.set_ymargin(0.15)
@@ -72,20 +72,20 @@ def _span(ruler: Ruler) -> tuple[float, float]:
     return ruler.x[0] - margin, max([ruler.end + margin, *(ruler.places + 2.5 * margin)])
 
 
-def _draw_curves(ax: Axes, shape: Shape) -> None:
-    ruler, n_scores = shape.ruler, shape.values.shape[1]
-    x, knots = ruler.x, shape.drawn[: len(ruler.x)]
+def _draw_curves(ax: Axes, panel: MainPanel) -> None:
+    ruler, n_scores = panel.ruler, panel.values.shape[1]
+    x, knots = ruler.x, panel.drawn[: len(ruler.x)]
     if ruler.steps:
         x, knots = np.append(x, ruler.end), np.append(knots, knots[-1])
     drawstyle = "steps-post" if ruler.steps else "default"
     marker = "o" if len(x) <= _MOST_MARKED_KNOTS and not ruler.steps else ""
     for k, colour in enumerate(style.score_colours(n_scores)):
-        values = shape.values[knots, k]
-        if shape.before is not None:
-            ax.plot(x, shape.before[knots, k], "--", color=colour, lw=1, drawstyle=drawstyle)
+        values = panel.values[knots, k]
+        if panel.before is not None:
+            ax.plot(x, panel.before[knots, k], "--", color=colour, lw=1, drawstyle=drawstyle)
         ax.plot(x, values, color=colour, lw=1.8, drawstyle=drawstyle, marker=marker, ms=3.5)
-        if shape.limits is not None:
-            outline = _outline(x, shape.limits[:, knots, k], ruler.steps)
+        if panel.limits is not None:
+            outline = _outline(x, panel.limits[:, knots, k], ruler.steps)
             alpha = 0.2 if n_scores == 1 else 0.12
             band = PolyCollection([outline], facecolor=colour, alpha=alpha, lw=0, label="_band")
             ax.add_collection(band, autolim=False)
@@ -96,42 +96,42 @@ def _outline(x: np.ndarray, limits: np.ndarray, steps: bool) -> np.ndarray:
     return np.column_stack([np.append(x, x[::-1]), np.append(lower, upper[::-1])])
 
 
-def _draw_points(ax: Axes, shape: Shape) -> None:
+def _draw_points(ax: Axes, panel: MainPanel) -> None:
     """Each has its band as a bar, or a stem if it has none."""
-    ruler, n_scores = shape.ruler, shape.values.shape[1]
+    ruler, n_scores = panel.ruler, panel.values.shape[1]
     spread = ruler.spacing * (1 / 3 if ruler.is_scale else 0.6)
     size = 3.5 if n_scores > 1 else 6 if len(ruler.points) <= _MOST_MARKED_KNOTS else 4.5
     for k, colour in enumerate(style.score_colours(n_scores)):
         x = ruler.places + spread * (k - (n_scores - 1) / 2) / n_scores
-        values = shape.values[ruler.points, k]
-        if shape.before is not None:
-            ax.plot(x, shape.before[ruler.points, k], "o", color=colour, ms=size + 2, mfc="none")
-        elif shape.limits is None:
+        values = panel.values[ruler.points, k]
+        if panel.before is not None:
+            ax.plot(x, panel.before[ruler.points, k], "o", color=colour, ms=size + 2, mfc="none")
+        elif panel.limits is None:
             ax.vlines(x, 0, values, color=colour, linewidth=1.2)
         else:
-            limits = shape.limits[:, ruler.points, k].T
+            limits = panel.limits[:, ruler.points, k].T
             ends = [[(at, low), (at, high)] for at, (low, high) in zip(x, limits, strict=True)]
             bars = LineCollection(ends, color=colour, alpha=0.3, linewidth=size, label="_band")
             ax.add_collection(bars, autolim=False)
         ax.plot(x, values, "o", color=colour, markersize=size)
 
 
-def _make_room_for_band(ax: Axes, shape: Shape, limits: np.ndarray) -> None:
-    """The band of a few rare rows may run out of view, or it would flatten the whole shape."""
-    values, (lower, upper) = shape.values[shape.drawn], limits[:, shape.drawn]
-    widths, rows = (upper - lower).mean(axis=1), shape.rows[shape.drawn] + 1e-9
+def _make_room_for_band(ax: Axes, panel: MainPanel, limits: np.ndarray) -> None:
+    """The band of a few rare rows may run out of view, or it would flatten the whole curve."""
+    values, (lower, upper) = panel.values[panel.drawn], limits[:, panel.drawn]
+    widths, rows = (upper - lower).mean(axis=1), panel.rows[panel.drawn] + 1e-9
     typical = np.quantile(widths, 0.5, weights=rows, method="inverted_cdf")
     reach = max(1.5 * np.ptp(values), 3 * typical)
     low, high = np.maximum(lower, values - reach).min(), np.minimum(upper, values + reach).max()
     ax.update_datalim([(0, low), (0, high)], updatex=False)
 
 
-def _draw_density(ax: Axes, shape: Shape) -> None:
+def _draw_density(ax: Axes, panel: MainPanel) -> None:
     """A strip along the foot of the axes, whatever their vertical scale."""
-    ruler = shape.ruler
-    places, counts, width = ruler.places, shape.rows[ruler.points], 0.7
+    ruler = panel.ruler
+    places, counts, width = ruler.places, panel.rows[ruler.points], 0.7
     if ruler.is_scale:
-        centres, within = _histogram(ruler, shape.rows[ruler.knots])
+        centres, within = _histogram(ruler, panel.rows[ruler.knots])
         places, counts = np.append(centres, places), np.append(within, counts)
         width = (ruler.end - ruler.x[0]) / _DENSITY_BARS
     corners = np.array([[-0.5, 0], [-0.5, 1], [0.5, 1], [0.5, 0]])

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from glassformer.analysis import labels
-from glassformer.analysis.deciles import Tenths
+from glassformer.analysis.deciles import Deciles
 from glassformer.data.grid.sample import Sample
 from glassformer.model.model import AdditiveModel
 from glassformer.plots import style
@@ -18,8 +18,8 @@ def plot_calibration(
     """Actual against predicted. A calibrated model lies on the diagonal."""
     ax, scores = style.axes_or_new(ax, 5.2, 4.6), style.leading_scores(model)
     for column, colour in zip(scores, style.score_colours(len(scores)), strict=True):
-        tenths = Tenths.of(model.family, sample, score, column)
-        x, y, reach = tenths.predicted, tenths.actual, tenths.half_width
+        deciles = Deciles.of(model.family, sample, score, column)
+        x, y, reach = deciles.predicted, deciles.actual, deciles.half_width
         ax.plot(x, y, "o-", color=colour, linewidth=1.2, markersize=4)
         if len(scores) == 1:
             lowest = -np.inf if model.family.link == "identity" else 0
@@ -41,19 +41,19 @@ def plot_lift(model: AdditiveModel, sample: Sample, score: np.ndarray, ax: Axes 
     ax, scores = style.axes_or_new(ax), style.leading_scores(model)
     is_ratio = model.family.has_classes or (sample.target.min() >= 0 and sample.target.any())
     for column, colour in zip(scores, style.score_colours(len(scores)), strict=True):
-        tenths = Tenths.of(model.family, sample, score, column)
-        unit = (tenths.overall or 1.0) if is_ratio else 1.0
-        middle = tenths.share.cumsum() - tenths.share / 2
+        deciles = Deciles.of(model.family, sample, score, column)
+        unit = (deciles.overall or 1.0) if is_ratio else 1.0
+        middle = deciles.share.cumsum() - deciles.share / 2
         if len(scores) == 1:
-            width = 0.85 * tenths.share
-            ax.bar(middle, tenths.actual / unit, width, color=colour, label="actual")
+            width = 0.85 * deciles.share
+            ax.bar(middle, deciles.actual / unit, width, color=colour, label="actual")
             ax.plot(
-                middle, tenths.predicted / unit, "o-", color=style.AGAINST, ms=4, label="predicted"
+                middle, deciles.predicted / unit, "o-", color=style.AGAINST, ms=4, label="predicted"
             )
             ax.legend(loc="upper left", fontsize=8, frameon=False)
-        elif tenths.overall:
-            ax.plot(middle, tenths.actual / unit, "o-", color=colour, linewidth=1.2, markersize=4)
-    ax.axhline(1 if is_ratio else tenths.overall, color=style.QUIET, linewidth=0.8, linestyle="--")
+        elif deciles.overall:
+            ax.plot(middle, deciles.actual / unit, "o-", color=colour, linewidth=1.2, markersize=4)
+    ax.axhline(1 if is_ratio else deciles.overall, color=style.QUIET, linewidth=0.8, linestyle="--")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.set_xlim(0, 1)
     ranked = "Rows" if model.schema.roles.exposure is None else "Exposure"

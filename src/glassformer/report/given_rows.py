@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from glassformer.data.frames.frame import Table
+from glassformer.data.frames.frame import Frame
 from glassformer.data.grid.sample import Sample
 from glassformer.model.model import AdditiveModel
 
@@ -23,9 +23,9 @@ class GivenRows:
     def of(
         cls,
         model: AdditiveModel,
-        table: Table,
+        frame: Frame,
         values: np.ndarray,
         offset: np.ndarray,
         sample: Sample | None = None,
     ) -> "GivenRows":
-        return cls(table.index, values, offset, model.score(values, offset), sample)
+        return cls(frame.index, values, offset, model.score(values, offset), sample)

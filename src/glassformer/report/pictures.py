@@ -22,7 +22,7 @@ from glassformer.plots.heat_map import (
     new_panels,
     pair_panels,
 )
-from glassformer.plots.main_panel import Shape, draw_shape
+from glassformer.plots.main_panel import MainPanel, draw_main
 from glassformer.plots.performance import plot_calibration, plot_lift
 from glassformer.report.given_rows import GivenRows
 from glassformer.report.terms import TermLine
@@ -67,15 +67,15 @@ def term_cards(model: AdditiveModel, lines: list[TermLine]) -> Cards:
     most_shapes = min(_MOST_SHAPES, _MOST_CURVES // len(scores))
     mains = [line for line in lines if not line.is_pair][:most_shapes]
     pairs = [line for line in lines if line.is_pair][: _MOST_MAPS // min(len(scores), _MOST_PANELS)]
-    shapes = [Shape.of(model, line.position, scores) for line in mains]
+    shapes = [MainPanel.of(model, line.position, scores) for line in mains]
     span = _LEAST_SPAN * np.ptp(shapes[0].values[shapes[0].drawn])
     return Cards(
-        [(line, _shape(shape, span)) for line, shape in zip(mains, shapes, strict=True)],
+        [(line, _shape(panel, span)) for line, panel in zip(mains, shapes, strict=True)],
         [(line, _pair(model, line.position)) for line in pairs],
         {line.position for line in mains + pairs},
         _class_key(model, scores),
         model.family.n_scores,
-        any(shape.limits is not None for shape in shapes),
+        any(panel.limits is not None for panel in shapes),
     )
 
 
@@ -93,23 +93,23 @@ def performance(model: AdditiveModel, rows: GivenRows | None) -> dict[str, Pictu
 def before_and_after(model: AdditiveModel, edit: Edit) -> Picture:
     if edit.position < len(model.schema.features):
         scores = style.leading_scores(model)
-        shape, before = Shape.of(model, edit.position, scores), edit.before[:, scores]
-        return _shape(replace(shape, values=edit.after[:, scores], limits=None, before=before))
+        panel, before = MainPanel.of(model, edit.position, scores), edit.before[:, scores]
+        return _shape(replace(panel, values=edit.after[:, scores], limits=None, before=before))
     k = int(np.abs(edit.after - edit.before).max(axis=(0, 1)).argmax())
     of_class = f" ({labels.class_label(model, k, 12)})" if model.family.n_scores > 1 else ""
     panels = [(f"before{of_class}", edit.before[..., k]), (f"after{of_class}", edit.after[..., k])]
     return _maps(model, edit.position, panels)
 
 
-def _shape(shape: Shape, least_span: float = 0.0) -> Picture:
+def _shape(panel: MainPanel, least_span: float = 0.0) -> Picture:
     """`least_span` keeps a slight effect from looking like a large one."""
     ax = style.axes_or_new(None, _WIDTH, _HEIGHT)
-    draw_shape(ax, shape, _LONGEST_LEVEL)
+    draw_main(ax, panel, _LONGEST_LEVEL)
     ax.update_datalim([(0, -least_span / 2), (0, least_span / 2)], updatex=False)
     ax.autoscale(axis="y")
     ax.locator_params(axis="y", nbins=5)
     ax.yaxis.get_offset_text().set_fontsize(8)
-    ax.set_xlabel(shape.ruler.note.strip(), fontsize=8, color=style.QUIET)
+    ax.set_xlabel(panel.ruler.note.strip(), fontsize=8, color=style.QUIET)
     return _picture(ax)
 
 

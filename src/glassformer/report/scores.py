@@ -25,7 +25,7 @@ Measures = Mapping[str, float]
 
 
 @dataclass(frozen=True)
-class ScoreTable:
+class MeasureList:
     lines: list[tuple[str, str, str, str]]
     """The measure, which way is better, and the model's and the linear model's values."""
     has_linear: bool
@@ -33,7 +33,7 @@ class ScoreTable:
     """The model's over the linear model's."""
 
     @classmethod
-    def of(cls, own: Measures, linear: Measures) -> "ScoreTable | None":
+    def of(cls, own: Measures, linear: Measures) -> "MeasureList | None":
         lines = [
             (*_MEASURES.get(name, (name, "")), _shown(value), _shown(linear.get(name, np.nan)))
             for name, value in own.items()
@@ -45,20 +45,20 @@ class ScoreTable:
 
 @dataclass(frozen=True)
 class Scores:
-    validation: ScoreTable | None
-    test: ScoreTable | None = None
+    validation: MeasureList | None
+    test: MeasureList | None = None
     n_test_rows: int = 0
 
     @classmethod
     def of(cls, model: AdditiveModel, rows: GivenRows | None) -> "Scores":
-        validation = ScoreTable.of(model.validation_scores, model.linear_scores)
+        validation = MeasureList.of(model.validation_scores, model.linear_scores)
         if rows is None or rows.sample is None:
             return cls(validation)
         own, linear = measure(model.family, rows.sample, rows.score), {}
         if model.linear is not None:
             score = model.linear.score(rows.values) + rows.offset[:, None]
             linear = measure(model.family, rows.sample, score)
-        return cls(validation, ScoreTable.of(own, linear), len(rows.sample))
+        return cls(validation, MeasureList.of(own, linear), len(rows.sample))
 
 
 def _shown(value: float) -> str:

@@ -100,7 +100,7 @@ def _unit(atoms: np.ndarray, share: np.ndarray, together: bool = False) -> np.nd
 class Modes:
     """The principal components of a general-purpose prior over one table."""
 
-    shapes: np.ndarray
+    vectors: np.ndarray
     """(entries, modes), each with mean zero and about unit variance over the rows."""
     variances: np.ndarray
     """Falling from one."""
@@ -122,5 +122,5 @@ def find_modes(rows: BinnedRows, feature: int, weight: np.ndarray) -> Modes:
     covariance, root = (atoms * variances) @ atoms.T, np.sqrt(share)
     values, vectors = np.linalg.eigh(root[:, None] * covariance * root)
     kept = np.flatnonzero(values > max(1e-7 * values[-1], 1e-14))[::-1]
-    shapes = covariance @ (root[:, None] * vectors[:, kept]) / values[kept]
-    return Modes(shapes, values[kept] / max(values[-1], 1e-14))
+    vectors = covariance @ (root[:, None] * vectors[:, kept]) / values[kept]
+    return Modes(vectors, values[kept] / max(values[-1], 1e-14))

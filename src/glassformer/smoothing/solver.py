@@ -176,7 +176,7 @@ class Evidence:
     variance: np.ndarray
     signal: np.ndarray
     noise: np.ndarray
-    lean: np.ndarray
+    pull: np.ndarray
     """(features, atoms, scores): the loss's descent along each atom; `signal` is its square."""
     table: np.ndarray
     """(features, entries, scores)"""
@@ -193,8 +193,8 @@ def weigh_atoms(
     for block, (own, covariance, variance) in zip(system.basis.blocks, parts, strict=True):
         unexplained = own - own @ covariance @ own
         noise = np.einsum("fea,fea->fa", block.atoms, unexplained @ block.atoms)
-        lean = block.atoms.transpose(0, 2, 1) @ block.view(descent)
-        signal = np.einsum("fak,fak->fa", lean, lean) / n_free_scores
+        pull = block.atoms.transpose(0, 2, 1) @ block.view(descent)
+        signal = np.einsum("fak,fak->fa", pull, pull) / n_free_scores
         table = block.view(coefficients)
-        evidence.append(Evidence(variance, signal, np.maximum(noise, 0), lean, table))
+        evidence.append(Evidence(variance, signal, np.maximum(noise, 0), pull, table))
     return evidence

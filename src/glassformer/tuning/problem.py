@@ -13,7 +13,7 @@ from glassformer.data.grid.splits import Split, inner_splits
 from glassformer.estimators.namformer import MOST_TOKENS, _NAMformer
 from glassformer.families.base import Family
 from glassformer.families.objective import Objective
-from glassformer.fitting.bypass import fit_direct
+from glassformer.fitting.bypass import fit_bypass
 from glassformer.smoothing.structure import Structure
 from glassformer.tuning.spaces import Settings, as_fields
 
@@ -34,11 +34,11 @@ def pose(
     estimator: _NAMformer, sample: Sample, family: Family, structure: Structure, seed: int
 ) -> Problem:
     """The task that the estimator's networks get in a fit: some features may bypass them."""
-    direct = fit_direct(sample, family, structure, MOST_TOKENS)
-    if not direct.others:
+    bypass = fit_bypass(sample, family, structure, MOST_TOKENS)
+    if not bypass.others:
         raise InputError("Every feature is monotone, so there is no network to tune.")
-    if direct.mains:
-        sample = sample.select(direct.others, np.asarray(direct.score(sample.values)))
+    if bypass.mains:
+        sample = sample.select(bypass.others, np.asarray(bypass.score(sample.values)))
     network, training = estimator._settings()
     if estimator.identify != "dropout":
         training = replace(training, feature_dropout=0.0)

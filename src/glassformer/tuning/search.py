@@ -89,9 +89,9 @@ def run_search(estimator: Tunable, X: Any, y: Any, sample_weight: Any, search: S
 
     from glassformer.tuning.trials import run_batches
 
-    with progress_bar("Tuning", show=estimator.verbose) as report:
+    with progress_bar("Tuning", show=estimator.verbose) as progress:
         problem = pose(*task, study.seed)
-        run_batches(problem, space, study, search.trials, seconds, estimator.n_jobs, report)
+        run_batches(problem, space, study, search.trials, seconds, estimator.n_jobs, progress)
     return study
 
 

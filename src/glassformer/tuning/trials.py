@@ -8,7 +8,7 @@ from typing import Any
 import joblib
 
 from glassformer.common.compute import find_device
-from glassformer.common.progress import Report
+from glassformer.common.progress import Progress
 from glassformer.methods.namformer.bags import count_workers, fit_bag
 from glassformer.tuning.advice import median_rule, propose
 from glassformer.tuning.problem import Problem
@@ -23,7 +23,7 @@ def run_batches(
     trials: int,
     seconds: float,
     n_jobs: int | None,
-    report: Report,
+    progress: Progress,
 ) -> None:
     """A batch has a trial a worker, and the study is saved after each."""
     n_jobs = count_workers(n_jobs, problem.sample, trials, find_device(problem.device))
@@ -32,7 +32,7 @@ def run_batches(
         while (done := len(study.trials)) < trials:
             if (spent := time.monotonic() - started) >= seconds:
                 break
-            report(max(done / trials, spent / seconds), f"trial {done + 1}")
+            progress(max(done / trials, spent / seconds), f"trial {done + 1}")
             count = min(joblib.effective_n_jobs(n_jobs), trials - done)
             batch = propose(space, own, study.trials, count, (study.seed + done) % 2**32)
             results = parallel(

@@ -18,7 +18,7 @@ from glassformer.methods.gamformer.checkpoint import build_backbone, load_checkp
 from glassformer.methods.gamformer.presets import PRESETS
 from glassformer.methods.gamformer.pretraining import CHECKPOINT_NAME, Run
 from glassformer.methods.gamformer.priors.tasks import Prior
-from glassformer.methods.gamformer.workers import joined_team
+from glassformer.methods.gamformer.workers import joined_workers
 
 # Batches of 1, 1, 2 and 4 tasks: at first, one process has none.
 PRESET = replace(
@@ -37,17 +37,17 @@ def flat(backbone):
 
 
 def play_a_part():
-    with joined_team("cpu") as team:
-        own = Path(f"own-{team.rank}")
+    with joined_workers("cpu") as workers:
+        own = Path(f"own-{workers.rank}")
         whole = Run(PRESET, own, 3, CPU)
         whole.train(4)
-        np.save(f"whole-{team.rank}", flat(whole.backbone))
-        np.save(f"gradient-{team.rank}", gradient_of(whole))
+        np.save(f"whole-{workers.rank}", flat(whole.backbone))
+        np.save(f"gradient-{workers.rank}", gradient_of(whole))
         Run(PRESET, Path("shared"), 3, CPU).train(3)
         torch.distributed.barrier()
         resumed = Run(PRESET, Path("shared"), 3, CPU)
         resumed.train(1)
-        np.save(f"resumed-{team.rank}", flat(resumed.backbone))
+        np.save(f"resumed-{workers.rank}", flat(resumed.backbone))
         with pytest.raises(InputError, match="Share one folder"):
             Run(PRESET, own, 3, CPU)
         assert main(["pretrain", "--out", "command", "--max-steps", "1"]) == 0

@@ -16,22 +16,22 @@ from glassformer.cli.fitting.estimator import build_estimator, settle_method
 from glassformer.cli.fitting.task import settle_task
 from glassformer.cli.fitting.training_rows import TrainingRows, training_rows
 from glassformer.common.messages import counted, quote
-from glassformer.data.frames.frame import Table
+from glassformer.data.frames.frame import Frame
 from glassformer.data.schema.schema import infer_schema
 
 
 def fit_and_save(
-    table: Table,
+    frame: Frame,
     target: str,
     settings: FitSettings,
     out: Path,
     adjust: Callable[[Any, TrainingRows], Any] | None = None,
 ) -> Any:
     """`adjust` takes the estimator that the settings ask for, and gives the one to fit."""
-    task = settle_task(table, target, settings)
-    rows = training_rows(table, target, task.has_classes, settings)
+    task = settle_task(frame, target, settings)
+    rows = training_rows(frame, target, task.has_classes, settings)
     schema, values = infer_schema(
-        rows.table, categorical=rows.categorical, special=rows.special, roles=rows.roles
+        rows.frame, categorical=rows.categorical, special=rows.special, roles=rows.roles
     )
     method, reason = settle_method(settings, len(values))
     model = build_estimator(method, task.has_classes, rows, settings)
@@ -44,7 +44,7 @@ def fit_and_save(
 
     if adjust is not None:
         model = adjust(model, rows)
-    model.fit(rows.table, rows.target, sample_weight=rows.weights)
+    model.fit(rows.frame, rows.target, sample_weight=rows.weights)
     model.save(out)  # first, so that a closed pipe cannot cost a long fit
     describe_model(model)
     point_out_leak(model)

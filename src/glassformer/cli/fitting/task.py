@@ -8,7 +8,7 @@ from glassformer.cli.file_flags import column_names
 from glassformer.cli.fit_settings import FitSettings
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
-from glassformer.data.frames.frame import Table
+from glassformer.data.frames.frame import Frame
 from glassformer.data.schema.kinds import find_quantity
 
 _MOST_NUMBERED_CLASSES = 20
@@ -22,21 +22,21 @@ class Task:
     description: str
 
 
-def settle_task(table: Table, target: str, settings: FitSettings) -> Task:
-    categorical = [table.own_name(name) for name in column_names(settings.categorical, table)]
+def settle_task(frame: Frame, target: str, settings: FitSettings) -> Task:
+    categorical = [frame.own_name(name) for name in column_names(settings.categorical, frame)]
     regression_flags = settings.given("family", "tweedie_power", "exposure")
-    if settings.task == "classification" or table.own_name(target) in categorical:
+    if settings.task == "classification" or frame.own_name(target) in categorical:
         if regression_flags or settings.task == "regression":
             flag = next(iter(regression_flags), "task regression").replace("_", "-")
             raise InputError(f"--{flag} is for a target that is a quantity, not classes.")
         return Task(True, "classification")
     if regression_flags or settings.task == "regression":
         return Task(False, "regression")
-    return _task_of(table, target)
+    return _task_of(frame, target)
 
 
-def _task_of(table: Table, target: str) -> Task:
-    found = find_quantity(target, table.column(target), table.notation)
+def _task_of(frame: Frame, target: str) -> Task:
+    found = find_quantity(target, frame.column(target), frame.notation)
     if found is None:
         return Task(True, "classification")
     kind, parsed = found

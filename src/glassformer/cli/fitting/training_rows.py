@@ -15,7 +15,7 @@ from glassformer.cli.target_column import rows_with_target, weights_of
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
 from glassformer.data.frames.columns import Column, Notation
-from glassformer.data.frames.frame import Table
+from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 from glassformer.data.schema.schema_json import Roles
 from glassformer.data.spelling.quantities import parse_quantity
@@ -27,7 +27,7 @@ _TIME = re.compile(r"(?i)(^|[\W_])(t|time|year|month|week|day|hour|period|age|tr
 
 @dataclass(frozen=True)
 class TrainingRows:
-    table: Table
+    frame: Frame
     target: pd.Series
     weights: np.ndarray | None
     roles: Roles
@@ -39,27 +39,27 @@ class TrainingRows:
 
 
 def training_rows(
-    table: Table, target: str, has_classes: bool, settings: FitSettings
+    frame: Frame, target: str, has_classes: bool, settings: FitSettings
 ) -> TrainingRows:
-    table = replace(table, named=True)
+    frame = replace(frame, named=True)
     roles = settings.given("exposure", "offset", "groups", "time")
     weight = settings.given("sample_weight")
-    dropped = column_names(settings.drop, table)
-    _check_apart(table, target, roles | weight, dropped)
-    categorical = [table.own_name(name) for name in column_names(settings.categorical, table)]
-    special = _special_codes(settings.special or [], table)
-    structure, shaped = read_structure_flags(settings, table)
-    in_use = {table.own_name(name) for name in (*roles.values(), *categorical, *special, *shaped)}
+    dropped = column_names(settings.drop, frame)
+    _check_apart(frame, target, roles | weight, dropped)
+    categorical = [frame.own_name(name) for name in column_names(settings.categorical, frame)]
+    special = _special_codes(settings.special or [], frame)
+    structure, shaped = read_structure_flags(settings, frame)
+    in_use = {frame.own_name(name) for name in (*roles.values(), *categorical, *special, *shaped)}
     not_in_x = [target, *weight.values(), *dropped]
-    counters = row_counters(table.without(not_in_x), in_use)  # before any row is dropped
-    table, y = rows_with_target(table, target, has_classes)
-    X = replace(table.without(not_in_x), left_out=dict.fromkeys(counters, "a row counter"))
+    counters = row_counters(frame.without(not_in_x), in_use)  # before any row is dropped
+    frame, y = rows_with_target(frame, target, has_classes)
+    X = replace(frame.without(not_in_x), left_out=dict.fromkeys(counters, "a row counter"))
     if not X.names:
         raise InputError("No column is left to be a feature.")
     return TrainingRows(
-        table=X,
+        frame=X,
         target=y,
-        weights=weights_of(table, settings.sample_weight),
+        weights=weights_of(frame, settings.sample_weight),
         roles=Roles(**roles),
         categorical=[name for name in categorical if name in X.names],
         special=special,
@@ -68,17 +68,17 @@ def training_rows(
     )
 
 
-def _check_apart(table: Table, target: str, uses: dict[str, str], dropped: list[str]) -> None:
-    gone = {position for name in dropped for position in table.lookup.positions(name)}
+def _check_apart(frame: Frame, target: str, uses: dict[str, str], dropped: list[str]) -> None:
+    gone = {position for name in dropped for position in frame.lookup.positions(name)}
     for use, name in {"target": target, **uses}.items():
         flag = "--" + use.replace("_", "-")
-        if table.position(name) in gone:
+        if frame.position(name) in gone:
             raise InputError(f"Column {quote(name)} is given to both {flag} and --drop.")
-        if use != "target" and table.position(name) == table.position(target):
+        if use != "target" and frame.position(name) == frame.position(target):
             raise InputError(f"Column {quote(name)} is given to both {flag} and --target.")
 
 
-def _special_codes(entries: list[str], table: Table) -> dict[Name, list[float]]:
+def _special_codes(entries: list[str], frame: Frame) -> dict[Name, list[float]]:
     special: dict[Name, list[float]] = {}
     for entry in entries:
         name, _, codes = entry.rpartition("=")
@@ -88,18 +88,18 @@ def _special_codes(entries: list[str], table: Table) -> dict[Name, list[float]]:
             numbers = []
         if not numbers:
             raise InputError(f"--special takes COLUMN=-7,-8, not {quote(entry)}.")
-        special.setdefault(table.own_name(name), []).extend(numbers)
+        special.setdefault(frame.own_name(name), []).extend(numbers)
     return special
 
 
-def row_counters(table: Table, in_use: Collection[Name]) -> list[Name]:
+def row_counters(frame: Frame, in_use: Collection[Name]) -> list[Name]:
     """Columns that go up by one a row, unless they are named as time or are all there is."""
     counters = [
         name
-        for name, column in zip(table.names, table.columns, strict=True)
+        for name, column in zip(frame.names, frame.columns, strict=True)
         if name not in in_use and not _TIME.search(str(name)) and _is_counter(column)
     ]
-    return counters if len(counters) < len(table.names) else []
+    return counters if len(counters) < len(frame.names) else []
 
 
 def _is_counter(column: Column) -> bool:

@@ -11,7 +11,7 @@ from glassformer.tuning.study import Study, Trial
 
 
 def search_and_describe(estimator: Any, rows: TrainingRows, search: Search) -> Any:
-    study = run_search(estimator, rows.table, rows.target, rows.weights, search)
+    study = run_search(estimator, rows.frame, rows.target, rows.weights, search)
     if study.best is not None:
         _describe(study, study.best)
     return with_best_settings(estimator, study)

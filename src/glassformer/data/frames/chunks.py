@@ -12,7 +12,7 @@ import pyarrow as pa
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted
 from glassformer.data.frames.columns import Column, Text, one_array
-from glassformer.data.frames.frame import Table
+from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 from glassformer.data.frames.tally import Tally
 
@@ -26,37 +26,37 @@ class Chunks:
     No chunk is empty, and all have the same names, notation and types of column.
     """
 
-    read: Callable[[], Iterator[Table]]
+    read: Callable[[], Iterator[Frame]]
     n_rows: int
 
     @classmethod
-    def of(cls, read: Callable[[], Iterable[Table]], n_rows: int) -> "Chunks":
-        def indexed() -> Iterator[Table]:
+    def of(cls, read: Callable[[], Iterable[Frame]], n_rows: int) -> "Chunks":
+        def indexed() -> Iterator[Frame]:
             start = 0
-            for table in read():
-                if table.n_rows:
-                    yield replace(table, index=pd.RangeIndex(start, start + table.n_rows))
-                start += table.n_rows
+            for frame in read():
+                if frame.n_rows:
+                    yield replace(frame, index=pd.RangeIndex(start, start + frame.n_rows))
+                start += frame.n_rows
 
         return cls(indexed, n_rows)
 
-    def __iter__(self) -> Iterator[Table]:
+    def __iter__(self) -> Iterator[Frame]:
         return iter([self.first]) if self.is_whole else self.read()
 
     @cached_property
-    def first(self) -> Table:
+    def first(self) -> Frame:
         return next(self.read())
 
     @property
     def is_whole(self) -> bool:
         return self.first.n_rows == self.n_rows
 
-    def changed(self, change: Callable[[Table], Table]) -> "Chunks":
+    def changed(self, change: Callable[[Frame], Frame]) -> "Chunks":
         """The same rows, with each chunk passed through ``change``."""
         return Chunks(lambda: map(change, self), self.n_rows)
 
     def split(self, most_rows: int) -> "Chunks":
-        def pieces() -> Iterator[Table]:
+        def pieces() -> Iterator[Frame]:
             for chunk in self:
                 for start in range(0, chunk.n_rows, most_rows):
                     fits = chunk.n_rows <= most_rows
@@ -70,7 +70,7 @@ class Chunks:
             return self
         positions = index.to_numpy()
 
-        def pieces() -> Iterator[Table]:
+        def pieces() -> Iterator[Frame]:
             for chunk in self:
                 nearest = positions.take(positions.searchsorted(chunk.index), mode="clip")
                 if (rows := nearest == chunk.index).any():
@@ -78,7 +78,7 @@ class Chunks:
 
         return Chunks(pieces, len(positions))
 
-    def gather(self, names: Iterable[Name]) -> Table:
+    def gather(self, names: Iterable[Name]) -> Frame:
         """A few of the columns, whole."""
         positions = sorted({self.first.position(name) for name in names})
         parts = [(chunk.index, *(chunk.columns[j] for j in positions)) for chunk in self]
@@ -91,7 +91,7 @@ class Chunks:
             index=indexes[0].append(list(indexes[1:])),
         )
 
-    def results(self, work: Callable[[Table], Result]) -> Iterator[Result]:
+    def results(self, work: Callable[[Frame], Result]) -> Iterator[Result]:
         """``work`` on each chunk, with warnings and row numbers that speak of the whole."""
         tally, n_read = Tally(), 0
         for chunk in self:

@@ -27,12 +27,12 @@ class Text:
 
     Attributes:
         declared: Whether they came with a categorical dtype.
-        witnesses: If these are part of a longer column, cells that show how all of it is written.
+        context: If these are part of a longer column, cells that show how all of it is written.
     """
 
     cells: pa.Array | pa.ChunkedArray
     declared: bool = False
-    witnesses: pa.Array | None = None
+    context: pa.Array | None = None
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -48,11 +48,11 @@ class Text:
     def distinct(self) -> tuple[pa.Array, np.ndarray]:
         """The distinct cells, trimmed, and each row's position among them. Null is ``""``.
 
-        Witnesses come first, though no row may hold them.
+        The context comes first, though no row may hold it.
         """
         cells = self.cells
-        if self.witnesses is not None:
-            cells = pa.concat_arrays([self.witnesses.cast(cells.type), one_array(cells)])
+        if self.context is not None:
+            cells = pa.concat_arrays([self.context.cast(cells.type), one_array(cells)])
         encoded = one_array(cells.dictionary_encode(null_encoding="encode"))
         words = pc.utf8_trim_whitespace(encoded.dictionary)
         codes = encoded.indices.to_numpy()[len(cells) - len(self) :]

@@ -16,7 +16,7 @@ from glassformer.data.frames.names import Name, NameIndex
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Frame:
     """Columns whose meaning is not yet decided.
 
     Attributes:
@@ -56,7 +56,7 @@ class Table:
     def column(self, name: Name) -> Column:
         return self.columns[self.position(name)]
 
-    def take(self, rows: Any) -> "Table":
+    def take(self, rows: Any) -> "Frame":
         """The rows at these positions, or where this mask is true."""
         is_run = isinstance(rows, slice)  # a short run of a long table should cost little
         rows = np.arange(*rows.indices(self.n_rows)) if is_run else np.arange(self.n_rows)[rows]
@@ -64,7 +64,7 @@ class Table:
         index = None if self.index is None else self.index[rows]
         return replace(self, columns=columns, n_rows=len(rows), index=index)
 
-    def without(self, names: Collection[Name]) -> "Table":
+    def without(self, names: Collection[Name]) -> "Frame":
         dropped = {position for name in names for position in self.lookup.positions(name)}
         kept = [j for j in range(len(self.names)) if j not in dropped]
         return replace(
@@ -74,16 +74,16 @@ class Table:
         )
 
 
-def as_table(X: Any) -> Table:
+def as_frame(X: Any) -> Frame:
     """Take a pandas, Polars or PyArrow frame, an array or lists. X is never changed."""
-    table = X if isinstance(X, Table) else _convert(X)
-    if not table.names:
+    frame = X if isinstance(X, Frame) else _convert(X)
+    if not frame.names:
         raise InputError(
-            f"X has 0 feature(s) (shape=({table.n_rows}, 0)) while a minimum of 1 is required."
+            f"X has 0 feature(s) (shape=({frame.n_rows}, 0)) while a minimum of 1 is required."
         )
-    if not table.n_rows:
-        raise InputError(f"X has no rows (shape={table.shape}), and at least 1 is required.")
-    return table
+    if not frame.n_rows:
+        raise InputError(f"X has no rows (shape={frame.shape}), and at least 1 is required.")
+    return frame
 
 
 def positional_names(count: int) -> tuple[Name, ...]:
@@ -105,7 +105,7 @@ def check_size(n_rows: int, n_columns: int) -> None:
         )
 
 
-def _convert(X: Any) -> Table:
+def _convert(X: Any) -> Frame:
     if isinstance(X, pd.DataFrame):
         return _from_pandas(X)
     if hasattr(X, "tocsr"):
@@ -131,12 +131,12 @@ def _frame_of_records(X: Any) -> pd.DataFrame:
         raise InputError(f"X is not a table: {error}.") from error
 
 
-def _from_pandas(frame: pd.DataFrame) -> Table:
+def _from_pandas(frame: pd.DataFrame) -> Frame:
     # Not through narwhals, which has no type for a column of mixed objects.
     check_width(frame.shape[1])
     names = tuple(_plain_name(name) for name in frame.columns.tolist())
     columns = tuple(from_pandas(series) for _, series in frame.items())
-    return Table(names, columns, len(frame), index=frame.index)
+    return Frame(names, columns, len(frame), index=frame.index)
 
 
 def _plain_name(name: object) -> Name:
@@ -144,7 +144,7 @@ def _plain_name(name: object) -> Name:
     return int(name) if is_integer else str(name)  # type: ignore[call-overload]
 
 
-def _from_narwhals(frame: nw.DataFrame) -> Table:
+def _from_narwhals(frame: nw.DataFrame) -> Frame:
     check_width(len(frame.columns))
     columns = tuple(
         from_numpy(np.fromiter(series.to_list(), object))
@@ -152,10 +152,10 @@ def _from_narwhals(frame: nw.DataFrame) -> Table:
         else from_arrow(series.to_arrow())
         for series in frame.iter_columns()
     )
-    return Table(tuple(frame.columns), columns, len(frame))
+    return Frame(tuple(frame.columns), columns, len(frame))
 
 
-def _from_array(X: Any) -> Table:
+def _from_array(X: Any) -> Frame:
     # Lists become objects, or one word in a row would turn its numbers and NaN into text.
     array = np.asarray(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
     if np.ma.is_masked(X):
@@ -163,7 +163,7 @@ def _from_array(X: Any) -> Table:
     _check_two_dimensional(array, X)
     check_width(array.shape[1])
     columns = tuple(from_numpy(values) for values in array.T)
-    return Table(positional_names(len(columns)), columns, len(array), named=False)
+    return Frame(positional_names(len(columns)), columns, len(array), named=False)
 
 
 def _check_two_dimensional(array: np.ndarray, X: Any) -> None:

@@ -12,7 +12,7 @@ from glassformer.data.schema.feature import Feature
 
 _MAX_TREE_ROWS = 100_000
 _MIN_LEAF_ROWS = 8
-_STEP_BANDS = 12
+_N_STEPS = 12
 
 
 def quantile_axes(
@@ -27,10 +27,10 @@ def quantile_axes(
 
 
 def step_axis(feature: Feature, column: np.ndarray) -> Axis:
-    """About a dozen bands of equal counts, or one for each value if there are few."""
-    axis = _quantile_axis(feature, column, _STEP_BANDS + 1)
-    # The largest value would start a band of its own, which suits it only if it is common.
-    is_rare = np.mean(column == axis.knots[-1]) < 0.1 / _STEP_BANDS
+    """About a dozen steps of equal counts, or one for each value if there are few."""
+    axis = _quantile_axis(feature, column, _N_STEPS + 1)
+    # The largest value would start a step of its own, which suits it only if it is common.
+    is_rare = np.mean(column == axis.knots[-1]) < 0.1 / _N_STEPS
     knots = axis.knots[:-1] if is_rare and len(axis.knots) > 2 else axis.knots
     return replace(axis, knots=knots, steps=True)
 

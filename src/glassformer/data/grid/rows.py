@@ -7,7 +7,7 @@ import numpy as np
 
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, quote
-from glassformer.data.frames.frame import Table, as_table
+from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.sample import Sample
 from glassformer.data.schema.feature import Feature
@@ -20,7 +20,7 @@ from glassformer.data.schema.targets import read_weights, role_groups, role_numb
 class NewRows:
     """Rows to be scored, read with a fitted schema."""
 
-    table: Table
+    frame: Frame
     values: np.ndarray
     offset: np.ndarray
     exposure: np.ndarray | None
@@ -30,16 +30,16 @@ class NewRows:
 class Labelled:
     """Rows with a target, before their features are read. Each counts for something."""
 
-    table: Table
+    frame: Frame
     target: np.ndarray
     weight: np.ndarray
 
     @classmethod
-    def of(cls, table: Table, target: np.ndarray, sample_weight: Any, roles: Roles) -> "Labelled":
+    def of(cls, frame: Frame, target: np.ndarray, sample_weight: Any, roles: Roles) -> "Labelled":
         """Rows with no weight or no exposure are dropped, as if they had been absent."""
-        rows = cls(table, target, read_weights(sample_weight, table.n_rows))
+        rows = cls(frame, target, read_weights(sample_weight, frame.n_rows))
         rows = rows._where(rows.weight > 0)
-        exposure = _exposure(rows.table, roles)
+        exposure = _exposure(rows.frame, roles)
         if exposure is None:
             return rows
         if impossible := int(np.count_nonzero(rows.target[exposure == 0])):
@@ -52,25 +52,25 @@ class Labelled:
         return rows._where(exposure > 0)
 
     def sample(self, features: tuple[Feature, ...], values: np.ndarray, roles: Roles) -> Sample:
-        table, target, weight = self.table, self.target, self.weight / self.weight.max()
-        exposure = _exposure(table, roles)
+        frame, target, weight = self.frame, self.target, self.weight / self.weight.max()
+        exposure = _exposure(frame, roles)
         if exposure is not None:
             target, weight = target / exposure, weight * exposure
-        groups = None if roles.groups is None else role_groups(table, roles.groups)[0]
-        time = None if roles.time is None else role_order(table, roles.time)
-        offset = _offset(table, roles)
+        groups = None if roles.groups is None else role_groups(frame, roles.groups)[0]
+        time = None if roles.time is None else role_order(frame, roles.time)
+        offset = _offset(frame, roles)
         return Sample(features, values, target, weight, offset, groups, time, exposure)
 
     def _where(self, keep: np.ndarray) -> "Labelled":
         if keep.all():
             return self
-        return Labelled(self.table.take(keep), self.target[keep], self.weight[keep])
+        return Labelled(self.frame.take(keep), self.target[keep], self.weight[keep])
 
 
 def read_new_rows(X: Any, schema: Schema, owner: str) -> NewRows:
-    table = schema.align(as_table(X), owner)
-    values = schema.apply(table, owner)
-    return NewRows(table, values, _offset(table, schema.roles), _exposure(table, schema.roles))
+    frame = schema.align(as_frame(X), owner)
+    values = schema.apply(frame, owner)
+    return NewRows(frame, values, _offset(frame, schema.roles), _exposure(frame, schema.roles))
 
 
 def name_of(y: Any) -> Name | None:
@@ -78,14 +78,14 @@ def name_of(y: Any) -> Name | None:
     return name if isinstance(name, str | int) and name != "" else None
 
 
-def _offset(table: Table, roles: Roles) -> np.ndarray:
-    return np.zeros(table.n_rows) if roles.offset is None else role_numbers(table, roles.offset)
+def _offset(frame: Frame, roles: Roles) -> np.ndarray:
+    return np.zeros(frame.n_rows) if roles.offset is None else role_numbers(frame, roles.offset)
 
 
-def _exposure(table: Table, roles: Roles) -> np.ndarray | None:
+def _exposure(frame: Frame, roles: Roles) -> np.ndarray | None:
     if roles.exposure is None:
         return None
-    exposure = role_numbers(table, roles.exposure)
+    exposure = role_numbers(frame, roles.exposure)
     if negative := int(np.count_nonzero(exposure < 0)):
         raise InputError(
             f"The exposure {quote(roles.exposure)} is negative in {counted(negative, 'row')}."

@@ -1,7 +1,7 @@
 """Reading a chunk's numbers and dates as the whole column would have them read.
 
 Whether 1,234 is a thousand, or 03/04 is in March, can depend on a cell far away. So each chunk
-is given a few witnesses: the whole column's first cell of each kind that could matter.
+is given some context: the whole column's first cell of each kind that could matter.
 """
 
 from dataclasses import replace
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.columns import Notation, Text, as_text
-from glassformer.data.frames.frame import Table
+from glassformer.data.frames.frame import Frame
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
 from glassformer.data.spelling.dates import date_traits, plain_dates
@@ -20,35 +20,35 @@ from glassformer.data.spelling.numbers import number_traits, plain_numbers
 from glassformer.data.spelling.quantities import missing_numbers
 
 
-def with_witnesses(chunks: Chunks, schema: Schema) -> Chunks:
-    """The chunks, ready for the schema. A column that is plain throughout needs no witnesses."""
+def with_context(chunks: Chunks, schema: Schema) -> Chunks:
+    """The chunks, ready for the schema. A column that is plain throughout needs no context."""
     if chunks.is_whole:
         return chunks
     first = schema.align(chunks.first)
     doubtful = _not_plain(chunks, _quantities_in_text(first, schema), first.notation)
-    witnesses = dict.fromkeys(doubtful, pa.array([], pa.large_string()))
+    context = dict.fromkeys(doubtful, pa.array([], pa.large_string()))
     for chunk in chunks if doubtful else ():
         for j, feature in doubtful.items():
-            words, _ = replace(as_text(chunk.columns[j]), witnesses=witnesses[j]).distinct
-            witnesses[j] = _first_of_each_kind(words, feature, first.notation)
+            words, _ = replace(as_text(chunk.columns[j]), context=context[j]).distinct
+            context[j] = _first_of_each_kind(words, feature, first.notation)
 
-    def witnessed(chunk: Table) -> Table:
+    def in_context(chunk: Frame) -> Frame:
         columns = list(chunk.columns)
-        for j, cells in witnesses.items():
-            columns[j] = replace(as_text(columns[j]), witnesses=cells)
+        for j, cells in context.items():
+            columns[j] = replace(as_text(columns[j]), context=cells)
         return replace(chunk, columns=tuple(columns))
 
-    return chunks.changed(witnessed)
+    return chunks.changed(in_context)
 
 
-def _quantities_in_text(table: Table, schema: Schema) -> dict[int, Feature]:
+def _quantities_in_text(frame: Frame, schema: Schema) -> dict[int, Feature]:
     roles = schema.roles.at_predict.given().values()
     wanted = [*schema.features, *(Feature(name, "number") for name in roles)]
-    found = {table.position(each.name): each for each in wanted if each.name in table.lookup}
+    found = {frame.position(each.name): each for each in wanted if each.name in frame.lookup}
     return {
         j: feature
         for j, feature in found.items()
-        if feature.kind in ("number", "date") and isinstance(table.columns[j], Text)
+        if feature.kind in ("number", "date") and isinstance(frame.columns[j], Text)
     }
 
 
@@ -65,7 +65,7 @@ def _not_plain(
 
 def _is_plain(text: Text, feature: Feature, notation: Notation) -> bool:
     if feature.kind == "date":
-        return plain_dates(text.cells, notation, feature.habit) is not None
+        return plain_dates(text.cells, notation, feature.written_as) is not None
     return plain_numbers(text.cells, notation.decimal) is not None
 
 
@@ -74,7 +74,7 @@ def _first_of_each_kind(words: pa.Array, feature: Feature, notation: Notation) -
     if not len(words):
         return words
     if feature.kind == "date":
-        traits = date_traits(words, notation, feature.habit)
+        traits = date_traits(words, notation, feature.written_as)
     else:
         traits = number_traits(words, missing_numbers(notation))
     kinds = sum(trait.astype(np.int64) << bit for bit, trait in enumerate(traits))

@@ -36,7 +36,7 @@ class Feature:
         special: Codes that are not quantities, such as -7 for "no record".
         has_missing: Whether any value was missing at fit.
         has_stray_text: Whether some text among the numbers or dates was taken as missing at fit.
-        habit: How the text was written at fit: the order of a date, or per cent signs.
+        written_as: How the text was written at fit: the order of a date, or per cent signs.
     """
 
     name: Name
@@ -46,7 +46,7 @@ class Feature:
     has_missing: bool = False
     pooled: tuple[Level, ...] = ()
     has_stray_text: bool = False
-    habit: str | None = None
+    written_as: str | None = None
 
     def read(self, column: Column, notation: Notation) -> np.ndarray:
         """The column as float64: quantities or level codes, with NaN for missing."""
@@ -100,7 +100,7 @@ class Feature:
         )
 
     def _read_quantity(self, column: Column, kind: Quantity, notation: Notation) -> np.ndarray:
-        parsed = parse_quantity(column, kind, notation, self.name, self.habit)
+        parsed = parse_quantity(column, kind, notation, self.name, self.written_as)
         if kind == "number":
             parsed = with_truth_values(parsed, column)
             self._compare_percent(parsed)
@@ -112,9 +112,13 @@ class Feature:
 
     def _compare_percent(self, parsed: Parsed) -> None:
         """12 and 12% may be meant alike, and are read a hundred times apart."""
-        if parsed.habit == PERCENT and self.habit != PERCENT:
+        if parsed.written_as == PERCENT and self.written_as != PERCENT:
             warn(f"Column {quote(self.name)} had no per cent signs at fit. 12% is read as 0.12.")
-        elif self.habit == PERCENT and parsed.habit != PERCENT and (abs(parsed.values) > 1).any():
+        elif (
+            self.written_as == PERCENT
+            and parsed.written_as != PERCENT
+            and (abs(parsed.values) > 1).any()
+        ):
             warn(f"Column {quote(self.name)} had per cent signs at fit. 12 is read as 1200%.")
 
 

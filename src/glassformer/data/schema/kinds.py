@@ -63,7 +63,11 @@ def infer_feature(
     if stray := bool(parsed.unread.any()):
         warn_of_stray_text(parsed, column, kind, name)
     feature = Feature(
-        name, kind, has_missing=bool(missing.any()), has_stray_text=stray, habit=parsed.habit
+        name,
+        kind,
+        has_missing=bool(missing.any()),
+        has_stray_text=stray,
+        written_as=parsed.written_as,
     )
     return feature, parsed.values
 

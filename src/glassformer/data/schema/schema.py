@@ -10,7 +10,7 @@ import numpy as np
 from glassformer.common.errors import InputError
 from glassformer.common.messages import listing, quote, warn
 from glassformer.common.parallel import map_columns
-from glassformer.data.frames.frame import Table
+from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name, NameIndex
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.kinds import infer_feature
@@ -51,31 +51,31 @@ class Schema:
             raise InputError(f"Column {quote(name)} is not a feature. It is {reason}.")
         return features.position(name)
 
-    def with_markers(self, table: Table) -> Table:
+    def with_markers(self, frame: Frame) -> Frame:
         """The table with the missing markers of the fit, besides its own."""
-        markers = tuple(word for word in self.na if word not in table.notation.na)
-        notation = replace(table.notation, na=table.notation.na + markers)
-        return replace(table, notation=notation) if markers else table
+        markers = tuple(word for word in self.na if word not in frame.notation.na)
+        notation = replace(frame.notation, na=frame.notation.na + markers)
+        return replace(frame, notation=notation) if markers else frame
 
-    def align(self, table: Table, owner: str = "the model") -> Table:
+    def align(self, frame: Frame, owner: str = "the model") -> Frame:
         """The table with the names and missing markers that it would have had at fit."""
-        table = self.with_markers(table)
-        if table.named and (self.named or all(name in table.lookup for name in self.columns)):
-            return table
-        if len(table.names) != len(self.columns):
+        frame = self.with_markers(frame)
+        if frame.named and (self.named or all(name in frame.lookup for name in self.columns)):
+            return frame
+        if len(frame.names) != len(self.columns):
             raise InputError(
-                f"X has {len(table.names)} features, but {owner} is expecting "
+                f"X has {len(frame.names)} features, but {owner} is expecting "
                 f"{len(self.columns)} features as input."
             )
-        return replace(table, names=self.columns, named=True)
+        return replace(frame, names=self.columns, named=True)
 
-    def apply(self, table: Table, owner: str = "the model") -> np.ndarray:
+    def apply(self, frame: Frame, owner: str = "the model") -> np.ndarray:
         """Values of shape (rows, features): NaN is missing, and level -1 was never seen."""
-        table = self.align(table, owner)
-        positions = self._positions_in(table)
-        values = np.empty((table.n_rows, len(self.features)), order="F")
+        frame = self.align(frame, owner)
+        positions = self._positions_in(frame)
+        values = np.empty((frame.n_rows, len(self.features)), order="F")
         for j, feature in enumerate(self.features):
-            values[:, j] = feature.read(table.columns[positions[j]], table.notation)
+            values[:, j] = feature.read(frame.columns[positions[j]], frame.notation)
         return values
 
     def to_json(self) -> dict[str, Any]:
@@ -85,57 +85,57 @@ class Schema:
     def from_json(cls, data: Any) -> "Schema":
         return cls(**read_fields(data))
 
-    def _positions_in(self, table: Table) -> list[int]:
-        absent = [feature.name for feature in self.features if feature.name not in table.lookup]
+    def _positions_in(self, frame: Frame) -> list[int]:
+        absent = [feature.name for feature in self.features if feature.name not in frame.lookup]
         if len(absent) > 1:
             raise InputError(
                 f"The model needs the columns {listing(absent, most=12)}, which are absent. "
-                f"The table has {listing(table.names, most=12)}."
+                f"The table has {listing(frame.names, most=12)}."
             )
-        positions = [table.position(feature.name) for feature in self.features]
+        positions = [frame.position(feature.name) for feature in self.features]
         for feature, position in zip(self.features, positions, strict=True):
             # A loose match must not hand one fitted column's values to another.
-            found = table.names[position]
+            found = frame.names[position]
             if found != feature.name and (found in self.columns or positions.count(position) > 1):
                 raise InputError(f"There is no column {quote(feature.name)}, only {quote(found)}.")
         return positions
 
 
 def infer_schema(
-    table: Table,
+    frame: Frame,
     *,
     categorical: Iterable[Name] | None = None,
     special: Mapping[Name, Iterable[float]] | None = None,
     roles: Roles = _NO_ROLES,
 ) -> tuple[Schema, np.ndarray]:
     """The table's schema, and the values that ``Schema.apply`` would give for it."""
-    _check_unique(table.names)
-    roles = Roles(**{role: table.own_name(name) for role, name in roles.given().items()})
-    declared = {table.own_name(name) for name in _as_list(categorical)}
-    codes = _special_codes(table, special)
-    left_out = dict(table.left_out)
+    _check_unique(frame.names)
+    roles = Roles(**{role: frame.own_name(name) for role, name in roles.given().items()})
+    declared = {frame.own_name(name) for name in _as_list(categorical)}
+    codes = _special_codes(frame, special)
+    left_out = dict(frame.left_out)
     ruled_out = {*left_out, *roles.given().values()}
     columns = [
-        (n, c) for n, c in zip(table.names, table.columns, strict=True) if n not in ruled_out
+        (n, c) for n, c in zip(frame.names, frame.columns, strict=True) if n not in ruled_out
     ]
-    values = np.empty((table.n_rows, len(columns)), order="F")
+    values = np.empty((frame.n_rows, len(columns)), order="F")
 
     def infer(j: int) -> Feature | None:
         name, column = columns[j]
-        found = infer_feature(name, column, table.notation, name in declared)
+        found = infer_feature(name, column, frame.notation, name in declared)
         if found is None:
             return None
         values[:, j] = found[1]
         return _with_special(found[0], codes[name]) if name in codes else found[0]
 
-    inferred = list(map_columns(infer, range(len(columns)), table.n_rows))
+    inferred = list(map_columns(infer, range(len(columns)), frame.n_rows))
     features = [feature for feature in inferred if feature is not None]
     if len(features) < len(columns):
         left_out |= {name: _ID for (name, _), f in zip(columns, inferred, strict=True) if f is None}
         values = np.asfortranarray(values[:, [f is not None for f in inferred]])
     _report_left_out(left_out, any_feature=bool(features))
     schema = Schema(
-        tuple(features), left_out, roles, table.names, table.named, table.notation.na, table.header
+        tuple(features), left_out, roles, frame.names, frame.named, frame.notation.na, frame.header
     )
     return schema, values
 
@@ -152,12 +152,12 @@ def _as_list(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
-def _special_codes(table: Table, special: Any) -> dict[Name, tuple[float, ...]]:
+def _special_codes(frame: Frame, special: Any) -> dict[Name, tuple[float, ...]]:
     if special is None:
         return {}
     if not isinstance(special, Mapping):
         raise InputError('special must map columns to their codes, such as {"delq": [-7, -8]}.')
-    return {table.own_name(name): _finite_codes(name, codes) for name, codes in special.items()}
+    return {frame.own_name(name): _finite_codes(name, codes) for name, codes in special.items()}
 
 
 def _finite_codes(name: Name, codes: Any) -> tuple[float, ...]:

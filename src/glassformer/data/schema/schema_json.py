@@ -53,7 +53,7 @@ _FEATURE: dict[str, Check] = {
     "has_missing": _of(bool),
     "pooled": _LEVELS,
     "has_stray_text": _of(bool),
-    "habit": _of(str, type(None)),
+    "written_as": _of(str, type(None)),
 }
 _ROLES: dict[str, Check] = dict.fromkeys(vars(Roles()), _of(str, int, type(None)))
 _SCHEMA: dict[str, Check] = {

@@ -10,7 +10,7 @@ import pandas as pd
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, listing, quote
 from glassformer.data.frames.columns import Notation, Text, as_text, cell_text, from_numpy
-from glassformer.data.frames.frame import Table
+from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.limits import MAX_CLASSES
 from glassformer.data.frames.names import Name
 from glassformer.data.frames.tally import row_number
@@ -65,21 +65,21 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
     return weights
 
 
-def role_numbers(table: Table, name: Name) -> np.ndarray:
+def role_numbers(frame: Frame, name: Name) -> np.ndarray:
     """An exposure or an offset. At predict, pass the table that ``Schema.align`` gives."""
-    column = table.column(name)
-    parsed = parse_quantity(column, "number", table.notation, name)
+    column = frame.column(name)
+    parsed = parse_quantity(column, "number", frame.notation, name)
     check_all_read(parsed, column, "number", name)
     return _checked_finite(parsed.values, f"Column {quote(name)}")
 
 
-def role_order(table: Table, name: Name) -> np.ndarray:
+def role_order(frame: Frame, name: Name) -> np.ndarray:
     """Numbers that put the rows in order of time."""
-    column = table.column(name)
+    column = frame.column(name)
     found = find_quantity(
-        name, Text(column.cells) if isinstance(column, Text) else column, table.notation
+        name, Text(column.cells) if isinstance(column, Text) else column, frame.notation
     )
-    parsed = found[1] if found else parse_quantity(column, "number", table.notation, name)
+    parsed = found[1] if found else parse_quantity(column, "number", frame.notation, name)
     if parsed.unread.any():
         raise InputError(
             f"Column {quote(name)} should hold dates or numbers, "
@@ -88,9 +88,9 @@ def role_order(table: Table, name: Name) -> np.ndarray:
     return _checked_finite(parsed.values, f"Column {quote(name)}")
 
 
-def role_groups(table: Table, name: Name) -> tuple[np.ndarray, list[Any]]:
+def role_groups(frame: Frame, name: Name) -> tuple[np.ndarray, list[Any]]:
     """Each row's group, and the groups' labels in order. Missing is the last, labelled None."""
-    levels, codes = find_levels(as_text(table.column(name)), table.notation)
+    levels, codes = find_levels(as_text(frame.column(name)), frame.notation)
     if (codes < 0).any():
         return np.where(codes < 0, len(levels), codes), [*levels, None]
     return codes, list(levels)

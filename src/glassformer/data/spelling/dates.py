@@ -51,27 +51,31 @@ def check_date_format(date_format: str) -> None:
     _in_format(pa.array(["1"]), date_format)
 
 
-def parse_dates(text: Text, notation: Notation, name: object, habit: str | None = None) -> Parsed:
-    """Read a column of dates. ``habit`` is the format or the order that it had at fit."""
-    moments = plain_dates(text.cells, notation, habit) if text.witnesses is None else None
+def parse_dates(
+    text: Text, notation: Notation, name: object, written_as: str | None = None
+) -> Parsed:
+    """Read a column of dates. ``written_as`` is the format or the order that it had at fit."""
+    moments = plain_dates(text.cells, notation, written_as) if text.context is None else None
     if moments is not None:
         return Parsed.in_full(to_seconds(moments))
     words, codes = text.distinct
     missing = is_missing_quantity(words, notation.na)
     values = np.full(len(words), np.nan)
-    values[~missing], habit = _read(words.filter(~missing), notation.date_format, habit, name)
-    return Parsed(values, np.isnan(values) & ~missing, habit).take(codes)
+    values[~missing], written_as = _read(
+        words.filter(~missing), notation.date_format, written_as, name
+    )
+    return Parsed(values, np.isnan(values) & ~missing, written_as).take(codes)
 
 
-def plain_dates(cells: pa.Array, notation: Notation, habit: str | None) -> np.ndarray | None:
+def plain_dates(cells: pa.Array, notation: Notation, written_as: str | None) -> np.ndarray | None:
     """The quick way, for a column of ISO 8601 dates that has no format of its own."""
-    return None if _formats(notation, habit) else cast_or_none(cells, pa.timestamp("us"))
+    return None if _formats(notation, written_as) else cast_or_none(cells, pa.timestamp("us"))
 
 
-def date_traits(words: pa.Array, notation: Notation, habit: str | None) -> list[np.ndarray]:
+def date_traits(words: pa.Array, notation: Notation, written_as: str | None) -> list[np.ndarray]:
     """All that a word can tell about how to read the other dates in its column."""
     readings = [*_readings(words).values()]
-    readings += [_in_format(words, date_format) for date_format in _formats(notation, habit)]
+    readings += [_in_format(words, date_format) for date_format in _formats(notation, written_as)]
     is_short = ~matches(words, _FULL_YEAR)
     traits = [one == other for one, other in itertools.combinations_with_replacement(readings, 2)]
     return traits + [is_short & (values >= _YEAR_2040) for values in readings]
@@ -81,21 +85,21 @@ def is_in_format(word: str, date_format: str) -> bool:
     return not np.isnan(_in_format(pa.array([word]), date_format)[0])
 
 
-def _formats(notation: Notation, habit: str | None) -> list[str]:
-    return [given for given in (notation.date_format, habit) if given and "%" in given]
+def _formats(notation: Notation, written_as: str | None) -> list[str]:
+    return [given for given in (notation.date_format, written_as) if given and "%" in given]
 
 
 def _read(
-    words: pa.Array, date_format: str | None, habit: str | None, name: object
+    words: pa.Array, date_format: str | None, written_as: str | None, name: object
 ) -> tuple[np.ndarray, str | None]:
     if date_format is not None:
         return _read_as_told(words, date_format, name), date_format
     readings = _readings(words)
-    if habit is not None and "%" in habit:
-        readings = {habit: _in_format(words, habit), **readings}
-    values, habit = _choose_reading(words, readings, habit, name)
+    if written_as is not None and "%" in written_as:
+        readings = {written_as: _in_format(words, written_as), **readings}
+    values, written_as = _choose_reading(words, readings, written_as, name)
     _report_century(words, values, name)
-    return values, habit
+    return values, written_as
 
 
 def _read_as_told(words: pa.Array, date_format: str, name: object) -> np.ndarray:
@@ -132,12 +136,14 @@ def _report_century(words: pa.Array, values: np.ndarray, name: object) -> None:
 
 
 def _choose_reading(
-    words: pa.Array, readings: dict[str, np.ndarray], habit: str | None, name: object
+    words: pa.Array, readings: dict[str, np.ndarray], written_as: str | None, name: object
 ) -> tuple[np.ndarray, str | None]:
-    """The reading that makes sense of most words. Only the habit at fit may break a tie."""
+    """The order that makes sense of most words. Only the order at fit may break a tie."""
     unread = {key: np.isnan(values).sum() for key, values in readings.items()}
     best = [key for key in readings if unread[key] == min(unread.values())]
-    chosen = next((key for key in best if habit and key in (habit, _order_of(habit))), None)
+    chosen = next(
+        (key for key in best if written_as and key in (written_as, _order_of(written_as))), None
+    )
     values = readings[chosen or best[0]]
     differs = np.any([~np.isclose(values, readings[key], 0, 0, True) for key in best], axis=0)
     _check_one_order(words, values, readings, name)
@@ -191,8 +197,8 @@ def _in_format(words: pa.Array, date_format: str) -> np.ndarray:
     return to_seconds(moments.tz_convert(None).to_numpy())
 
 
-def _order_of(habit: str) -> str:
-    if habit in ORDERS:
-        return habit
-    first = re.search("%([dmbByY])", habit)
+def _order_of(written_as: str) -> str:
+    if written_as in ORDERS:
+        return written_as
+    first = re.search("%([dmbByY])", written_as)
     return {"d": "dmy", "y": "ymd", "Y": "ymd"}.get(first[1] if first else "y", "mdy")

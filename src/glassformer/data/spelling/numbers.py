@@ -12,7 +12,7 @@ from glassformer.data.frames.columns import Notation, Text
 from glassformer.data.spelling.missing import QUANTITY_MARKERS, is_missing_quantity
 from glassformer.data.spelling.parsed import Parsed, as_mask, cast_or_none, matches
 
-PERCENT = "percent"  # the habit of a column that holds per cent signs
+PERCENT = "percent"  # how a column with per cent signs is written
 
 _SPACES = " \u00a0\u202f\u2009"
 _CURRENCY = "(?:(?:R|US|A|C|NZ|HK)?\\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF)"
@@ -43,7 +43,7 @@ def plain_number(word: str) -> int | float | None:
 
 
 def parse_numbers(text: Text, notation: Notation, name: object) -> Parsed:
-    values = plain_numbers(text.cells, notation.decimal) if text.witnesses is None else None
+    values = plain_numbers(text.cells, notation.decimal) if text.context is None else None
     if values is not None:
         return Parsed.in_full(values)
     words, codes = text.distinct

@@ -11,22 +11,22 @@ import pyarrow.compute as pc
 class Parsed:
     """Values, with NaN both where a cell is missing and where it is ``unread``.
 
-    ``habit`` is how the column was written, where another file could leave that open.
-    ``distinct`` holds the value of each distinct word, witnesses too, if it was read by word.
+    ``written_as`` is how the column was written, where another file could leave that open.
+    ``distinct`` holds the value of each distinct word, context too, if it was read by word.
     """
 
     values: np.ndarray
     unread: np.ndarray
-    habit: str | None = None
+    written_as: str | None = None
     distinct: np.ndarray | None = None
 
     @classmethod
-    def in_full(cls, values: np.ndarray, habit: str | None = None) -> "Parsed":
-        return cls(values, np.zeros(len(values), dtype=bool), habit)
+    def in_full(cls, values: np.ndarray, written_as: str | None = None) -> "Parsed":
+        return cls(values, np.zeros(len(values), dtype=bool), written_as)
 
     def take(self, rows: np.ndarray) -> "Parsed":
         """From a value for each distinct word, to one for each row."""
-        return Parsed(self.values[rows], self.unread[rows], self.habit, self.values)
+        return Parsed(self.values[rows], self.unread[rows], self.written_as, self.values)
 
 
 def matches(words: pa.Array, pattern: str) -> np.ndarray:

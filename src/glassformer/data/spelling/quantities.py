@@ -25,7 +25,7 @@ def held_quantity(values: np.ndarray) -> Quantity:
 
 
 def parse_quantity(
-    column: Column, kind: Quantity, notation: Notation, name: object, habit: str | None = None
+    column: Column, kind: Quantity, notation: Notation, name: object, written_as: str | None = None
 ) -> Parsed:
     """Dates become seconds since 1970, and durations seconds."""
     if not isinstance(column, Text) and held_quantity(column) == kind:
@@ -35,7 +35,7 @@ def parse_quantity(
     elif kind == "number":
         parsed = parse_numbers(as_text(column), notation, name)
     elif kind == "date":
-        parsed = parse_dates(as_text(column), notation, name, habit)
+        parsed = parse_dates(as_text(column), notation, name, written_as)
     else:
         parsed = parse_durations(as_text(column), notation)
     if kind != "number" or not notation.na:

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from glassformer.common.progress import Report
+from glassformer.common.progress import Progress
 from glassformer.data.grid.sample import Sample
 from glassformer.data.grid.splits import Split, inner_splits, split_by_content
 from glassformer.families.base import Family
-from glassformer.families.empirical import RealObjective
+from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.objective import Objective
-from glassformer.fitting.pipeline import Trial
-from glassformer.methods.draft import Draft
+from glassformer.methods.draft import Draft, Fold
 from glassformer.methods.gamformer.backbones.base import Backbone, require_finite
 from glassformer.methods.gamformer.episode import lay_out
 from glassformer.model.tables import Tables
@@ -35,35 +34,35 @@ class GAMformer:
     backbone: Backbone
     validation_folds: int | None
     rng: np.random.Generator
-    report: Report
+    progress: Progress
 
     def __call__(self, sample: Sample, structure: Structure) -> Draft:
-        self.report(0.0, "writing the tables")
-        tables, trials = self._fit(sample, structure)
+        self.progress(0.0, "writing the tables")
+        tables, folds = self._fit(sample, structure)
         if self.validation_folds is not None:
-            trials = self._cross_validate(sample, structure, self.validation_folds)
-        return Draft(tables, tables.score(sample.values), trials)
+            folds = self._cross_validate(sample, structure, self.validation_folds)
+        return Draft(tables, tables.score(sample.values), folds)
 
-    def _fit(self, sample: Sample, structure: Structure) -> tuple[Tables, list[Trial]]:
+    def _fit(self, sample: Sample, structure: Structure) -> tuple[Tables, list[Fold]]:
         objective, basis = self._lay_out(sample, structure)
         grid = PairGrid(basis.rows, objective.weight)
-        coefficients, trials = self._forward(basis, objective), []
+        coefficients, folds = self._forward(basis, objective), []
         pairs: Sequence[Features] = []
         if structure.pairs != "auto":
             pairs = settle_pairs(grid, structure.pairs, objective, basis.design @ coefficients)
         elif split := split_by_content(sample, basis.rows, stratify=self.family.has_classes):
             pairs, score = self._choose_pairs(sample, structure, split, grid, objective)
-            trials = [Trial(split, objective.intercept + objective.scale * score)]
+            folds = [Fold(split, objective.intercept + objective.scale * score)]
         fits = grid.sweep(pairs, objective, basis.design @ coefficients)
         if pairs:
             # With the pairs out of the noise, the network can draw the mains more finely.
             coefficients = self._forward(basis, objective.shifted(fits.score))
             fits = grid.sweep(pairs, objective, basis.design @ coefficients, fits)
         mains = as_tables(basis, coefficients, objective)
-        return add_pairs(mains, grid, fits, objective.scale), trials
+        return add_pairs(mains, grid, fits, objective.scale), folds
 
     def _lay_out(self, sample: Sample, structure: Structure) -> tuple[Objective, Basis]:
-        objective = RealObjective.around(Objective.of(self.family, sample), sample)
+        objective = EmpiricalObjective.around(Objective.of(self.family, sample), sample)
         return objective, lay_out(self.backbone, sample, objective, structure)
 
     def _forward(self, basis: Basis, objective: Objective) -> np.ndarray:
@@ -85,14 +84,14 @@ class GAMformer:
         price = _PRICE_OF_A_PAIR * grid.noise(held_out, score).mean()
         return choose_pairs(grid, "auto", counts, train, held_out, score, price)
 
-    def _cross_validate(self, sample: Sample, structure: Structure, n_folds: int) -> list[Trial]:
+    def _cross_validate(self, sample: Sample, structure: Structure, n_folds: int) -> list[Fold]:
         """One more fit a fold. With `time` there is one fold: the latest."""
-        n_splits, trials = n_folds if sample.time is None else 1, []
+        n_splits, folds = n_folds if sample.time is None else 1, []
         stratify = self.family.has_classes
         for k, split in enumerate(
             inner_splits(sample, n_splits, 1 / n_folds, self.rng, stratify=stratify), start=1
         ):
-            self.report(k / (n_splits + 1), f"validation fold {k} of {n_splits}")
+            self.progress(k / (n_splits + 1), f"validation fold {k} of {n_splits}")
             tables, _ = self._fit(sample.take(split.train), structure)
-            trials.append(Trial(split, tables.score(sample.values)))
-        return trials
+            folds.append(Fold(split, tables.score(sample.values)))
+        return folds

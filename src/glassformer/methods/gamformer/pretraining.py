@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from glassformer.common.errors import InputError
-from glassformer.common.progress import Report, stay_quiet
+from glassformer.common.progress import Progress, stay_quiet
 from glassformer.methods.gamformer.checkpoint import (
     build_backbone,
     save_checkpoint,
@@ -20,7 +20,7 @@ from glassformer.methods.gamformer.checkpoint import (
 from glassformer.methods.gamformer.episode import Episode
 from glassformer.methods.gamformer.presets import Preset
 from glassformer.methods.gamformer.priors.tasks import draw_task
-from glassformer.methods.gamformer.workers import Team
+from glassformer.methods.gamformer.workers import Workers
 from glassformer.storage.archive import Format, Json, nest, unnest
 
 CHECKPOINT_NAME = "checkpoint.safetensors"
@@ -36,34 +36,34 @@ class Run:
     """A backbone, its optimiser and how far they have got.
 
     A task depends only on the seed and its own number, so a resumed run repeats an unbroken one.
-    In a team the processes share each batch, and only the first one writes.
+    Several workers share each batch, and only the first one writes.
     """
 
     def __init__(self, preset: Preset, folder: Path, seed: int, device: torch.device) -> None:
-        self.preset, self.folder, self.seed, self.team = preset, folder, seed, Team.on(device)
+        self.preset, self.folder, self.seed, self.workers = preset, folder, seed, Workers.on(device)
         self.backbone = build_backbone(preset.architecture, seed).to(device)
         self._parameters = list(self.backbone.parameters())
         self._optimiser = torch.optim.AdamW(self._parameters, betas=(0.9, 0.99), foreach=True)
         self.tasks_seen, self.seconds, self.loss, self._usual_norm = 0, 0.0, 0.0, 1.0
-        if self.team.is_first:
+        if self.workers.is_first:
             folder.mkdir(parents=True, exist_ok=True)
         if (folder / STATE_NAME).exists():
             self._resume()
         self._check_same_start()
-        self._set_gradients = self.team.gradient_setter(self.backbone)
+        self._set_gradients = self.workers.gradient_setter(self.backbone)
 
     @property
     def is_finished(self) -> bool:
         return self.tasks_seen >= self.preset.n_tasks
 
-    def train(self, max_steps: int | None = None, report: Report = stay_quiet) -> None:
+    def train(self, max_steps: int | None = None, progress: Progress = stay_quiet) -> None:
         """Go on until the preset ends or `max_steps` more are taken, saving on the way."""
         steps, last_save = 0, time.monotonic()
         while not self.is_finished and (max_steps is None or steps < max_steps):
             self._step()
             steps += 1
             done = min(self.tasks_seen / self.preset.n_tasks, 1.0)
-            report(done, f"{self.tasks_seen:,} tasks, loss {self.loss:.4f}")
+            progress(done, f"{self.tasks_seen:,} tasks, loss {self.loss:.4f}")
             if time.monotonic() - last_save > _SECONDS_BETWEEN_SAVES:
                 self._save()
                 last_save = time.monotonic()
@@ -72,7 +72,7 @@ class Run:
     def _step(self) -> None:
         started = time.monotonic()
         gradients, outcomes = self._own_share(self.preset.batch_size_at(self.tasks_seen))
-        for norm, loss in self.team.total(outcomes).tolist():
+        for norm, loss in self.workers.total(outcomes).tolist():
             self.tasks_seen += 1
             if np.isfinite(norm + loss):
                 self._usual_norm = _updated_norm(self._usual_norm, norm)
@@ -89,7 +89,7 @@ class Run:
         """
         total = [torch.zeros_like(parameter) for parameter in self._parameters]
         outcomes, usual_norm = np.zeros((batch_size, 2)), self._usual_norm
-        for k in range(self.team.rank, batch_size, self.team.size):
+        for k in range(self.workers.rank, batch_size, self.workers.size):
             loss = self._attempt(self.tasks_seen + k)
             most = _CLIP_MULTIPLE * usual_norm
             norm = float(torch.nn.utils.clip_grad_norm_(self._parameters, most))
@@ -102,7 +102,7 @@ class Run:
 
     def _attempt(self, number: int) -> float:
         """Leave one task's gradient in the backbone, and return its loss."""
-        task, device = draw_task(self.preset.prior, self.seed, number), self.team.device
+        task, device = draw_task(self.preset.prior, self.seed, number), self.workers.device
         self.backbone.zero_grad()
         is_mixed = self.preset.mixed_precision and _has_fast_bfloat16(device)
         with torch.autocast(device.type, torch.bfloat16, is_mixed):
@@ -114,7 +114,7 @@ class Run:
         return {"preset": json.loads(json.dumps(asdict(self.preset))), "seed": self.seed}
 
     def _save(self) -> None:
-        if not self.team.is_first:
+        if not self.workers.is_first:
             return
         progress = {"tasks_seen": self.tasks_seen, "seconds": self.seconds, "loss": self.loss}
         history = self._settings() | progress
@@ -141,9 +141,9 @@ class Run:
             self.loss, self._usual_norm = saved["loss"], saved["usual_norm"]
 
     def _check_same_start(self) -> None:
-        starts = np.zeros(self.team.size)
-        starts[self.team.rank] = self.tasks_seen
-        if (self.team.total(starts) != self.tasks_seen).any():
+        starts = np.zeros(self.workers.size)
+        starts[self.workers.rank] = self.tasks_seen
+        if (self.workers.total(starts) != self.tasks_seen).any():
             raise InputError(
                 f"The processes see different runs in {self.folder}. Share one folder."
             )

@@ -1,4 +1,4 @@
-"""The processes that torchrun starts for one pretraining run. A lone process is a team of one."""
+"""The processes that torchrun starts for one pretraining run. There may be just one."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -19,7 +19,7 @@ Gradients = Sequence[torch.Tensor]
 
 
 @dataclass(frozen=True)
-class Team:
+class Workers:
     """This process's place among `size` of them, and its device."""
 
     device: torch.device
@@ -27,8 +27,8 @@ class Team:
     size: int = 1
 
     @classmethod
-    def on(cls, device: torch.device) -> "Team":
-        """The team that this process has joined, if any."""
+    def on(cls, device: torch.device) -> "Workers":
+        """Those that this process has joined, or itself alone."""
         if distributed.is_available() and distributed.is_initialized():
             return cls(device, distributed.get_rank(), distributed.get_world_size())
         return cls(device)
@@ -67,11 +67,11 @@ class Team:
 
 
 @contextmanager
-def joined_team(device_name: str) -> Iterator[Team]:
+def joined_workers(device_name: str) -> Iterator[Workers]:
     """Join the other processes, if torchrun started any. On CUDA each takes a GPU of its own."""
     device = find_device(device_name)
     if not distributed.is_available() or not distributed.is_torchelastic_launched():
-        yield Team(device)
+        yield Workers(device)
         return
     if device.type not in _BACKENDS:
         raise InputError(f"Under torchrun the device must be cpu or cuda, not {device.type}.")
@@ -82,7 +82,7 @@ def joined_team(device_name: str) -> Iterator[Team]:
     if is_outermost:
         distributed.init_process_group(_BACKENDS[device.type])
     try:
-        yield Team.on(device)
+        yield Workers.on(device)
     finally:
         if is_outermost:
             distributed.destroy_process_group()

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from glassformer.common.compute import seeded, threads
-from glassformer.common.progress import Report
+from glassformer.common.progress import Progress
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.knots import add_tree_knots, quantile_axes
@@ -48,7 +48,7 @@ def fit_bags(
     rng: np.random.Generator,
     device: torch.device,
     n_jobs: int | None,
-    report: Report,
+    progress: Progress,
 ) -> list[Bag]:
     """Each bag takes one thread, so the result is the same however they are shared out."""
     jobs = [
@@ -57,13 +57,13 @@ def fit_bags(
     ]
     n_workers = count_workers(n_jobs, sample, len(jobs), device)
     if n_workers == 1:
-        return [fit_bag(*job, _reporter(report, job[-1], len(jobs), settings[1])) for job in jobs]
+        return [fit_bag(*job, _reporter(progress, job[-1], len(jobs), settings[1])) for job in jobs]
     bags: list[Bag] = []
-    report(0.0, f"training {len(jobs)} bags")
+    progress(0.0, f"training {len(jobs)} bags")
     parallel = joblib.Parallel(n_workers, max_nbytes=None, return_as="generator")
     for bag in parallel(joblib.delayed(fit_bag)(*job) for job in jobs):
         bags.append(bag)
-        report(len(bags) / len(jobs), f"bag {len(bags)} of {len(jobs)} is trained")
+        progress(len(bags) / len(jobs), f"bag {len(bags)} of {len(jobs)} is trained")
     return bags
 
 
@@ -77,15 +77,17 @@ def fit_bag(
     bag_number: int = 0,
     on_epoch: OnEpoch | None = None,
 ) -> Bag:
-    (shape, training), train_objective = settings, objective.take(split.train)
+    (transformer, training), train_objective = settings, objective.take(split.train)
     # Knots from held-out rows would make noise look real to early stopping.
-    axes = _encoding_axes(sample.take(split.train), train_objective, shape)
+    axes = _encoding_axes(sample.take(split.train), train_objective, transformer)
     rows = bin_rows(sample.values, axes)
     train_rows = rows.take(split.train)
     with threads(1), seeded(seed, device), torch.enable_grad():
-        network = Network(axes, objective.family.n_scores, shape).float()
+        network = Network(axes, objective.family.n_scores, transformer).float()
         step_size = _STEP_SIZES[bag_number % len(_STEP_SIZES)]
-        network.embeddings.calibrate(train_rows, train_objective.weight, shape.encoding, step_size)
+        network.embeddings.calibrate(
+            train_rows, train_objective.weight, transformer.encoding, step_size
+        )
         network = train(network.to(device), rows, objective, split, training, on_epoch)
         return Bag(network, split, across_classes(network.score(rows)))
 
@@ -105,23 +107,25 @@ def count_workers(n_jobs: int | None, sample: Sample, n_bags: int, device: torch
     return n_bags if n_jobs is None and n_cores < n_bags < 2 * n_cores else min(n_cores, n_bags)
 
 
-def _reporter(report: Report, bag_number: int, n_bags: int, training: Training) -> OnEpoch:
+def _reporter(progress: Progress, bag_number: int, n_bags: int, training: Training) -> OnEpoch:
     def on_epoch(epoch: int, loss: float) -> None:
         done = max(epoch / (epoch + _USUAL_EPOCHS), epoch / training.max_epochs)
-        report((bag_number + done) / n_bags, f"bag {bag_number + 1} of {n_bags}, epoch {epoch}")
+        progress((bag_number + done) / n_bags, f"bag {bag_number + 1} of {n_bags}, epoch {epoch}")
 
     return on_epoch
 
 
-def _encoding_axes(sample: Sample, objective: Objective, shape: Transformer) -> tuple[Axis, ...]:
+def _encoding_axes(
+    sample: Sample, objective: Objective, transformer: Transformer
+) -> tuple[Axis, ...]:
     """Knots at quantiles, and where a tree finds that the target changes."""
     axes = add_tree_knots(
-        quantile_axes(sample.features, sample.values, max(shape.quantile_bins + 1, 2)),
+        quantile_axes(sample.features, sample.values, max(transformer.quantile_bins + 1, 2)),
         sample.values,
         objective.residual(),
         sample.weight,
-        n_leaves=shape.tree_bins,
-        both_sides=shape.quantile_bins > 0,
+        n_leaves=transformer.tree_bins,
+        both_sides=transformer.quantile_bins > 0,
         design_effects=design_effects(objective.family, sample),
     )
-    return tuple(replace(axis, steps=shape.encoding == "thermometer") for axis in axes)
+    return tuple(replace(axis, steps=transformer.encoding == "thermometer") for axis in axes)

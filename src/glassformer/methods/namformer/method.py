@@ -7,13 +7,12 @@ from typing import Literal
 import numpy as np
 import torch
 
-from glassformer.common.progress import Report
+from glassformer.common.progress import Progress
 from glassformer.data.grid.sample import Sample
 from glassformer.data.grid.splits import inner_splits
 from glassformer.families.base import Family
 from glassformer.families.objective import Objective, deviation
-from glassformer.fitting.pipeline import Trial
-from glassformer.methods.draft import Draft
+from glassformer.methods.draft import Draft, Fold
 from glassformer.methods.namformer.bags import Bag, fit_bags
 from glassformer.methods.namformer.ensemble import Ensemble, NetworkRemainder
 from glassformer.methods.namformer.identify import by_projection, by_shape_heads
@@ -35,7 +34,7 @@ class NAMformer:
     rng: np.random.Generator
     device: torch.device
     n_jobs: int | None
-    report: Report
+    progress: Progress
 
     def __call__(self, sample: Sample, structure: Structure) -> Draft:
         objective = Objective.of(self.family, sample)
@@ -46,10 +45,10 @@ class NAMformer:
             objective.scale,
         )
         ensemble = Ensemble(networks, replace(self.network), intercept, scale)
-        trials = [Trial(bag.split, intercept + scale * bag.score) for bag in bags]
-        score = np.mean([trial.score for trial in trials], axis=0)
+        folds = [Fold(bag.split, intercept + scale * bag.score) for bag in bags]
+        score = np.mean([fold.score for fold in folds], axis=0)
 
-        self.report(1.0, "writing the tables")
+        self.progress(1.0, "writing the tables")
         stratify = self.family.has_classes
         [split] = inner_splits(sample, 1, _PROJECTION_HELD_OUT, self.rng, stratify=stratify)
         if self.identify == "projection":
@@ -58,7 +57,7 @@ class NAMformer:
             )
         else:
             tables, share = by_shape_heads(sample, score, split, structure, bags, scale)
-        return Draft(tables, score, trials, partial(NetworkRemainder, ensemble, tables), share)
+        return Draft(tables, score, folds, partial(NetworkRemainder, ensemble, tables), share)
 
     def _fit_bags(self, sample: Sample, objective: Objective) -> list[Bag]:
         training, stratify = self.training, self.family.has_classes
@@ -68,7 +67,7 @@ class NAMformer:
         splits = inner_splits(sample, self.n_bags, fraction, self.rng, stratify=stratify)
         settings = self.network, training
         return fit_bags(
-            sample, objective, splits, settings, self.rng, self.device, self.n_jobs, self.report
+            sample, objective, splits, settings, self.rng, self.device, self.n_jobs, self.progress
         )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from glassformer.data.grid.binning import BinnedRows
 from glassformer.data.grid.splits import Split
-from glassformer.families.empirical import RealObjective
+from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.objective import Objective, deviation, effective_weights
 from glassformer.families.regression import Gaussian
 from glassformer.model.tables import Tables
@@ -37,7 +37,7 @@ def project(
     """
     whole = _least_squares(score, effective_weights(weight))
     if groups is not None:
-        whole = RealObjective(**vars(whole), groups=groups)
+        whole = EmpiricalObjective(**vars(whole), groups=groups)
     train, held_out = whole.only(split.train), whole.only(split.held_out)
     mains = _choose_penalty(learn_mains(Basis(rows, whole.weight), train), train, held_out)
 

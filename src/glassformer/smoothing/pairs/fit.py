@@ -25,7 +25,7 @@ _NEWTON_STEPS = 3
 class PairPrior:
     """Directions that are independent under both the prior and the rows' curvature."""
 
-    shapes: np.ndarray
+    vectors: np.ndarray
     """(cells, directions), each with a prior variance of one dispersion."""
     information: np.ndarray
     evidence: float
@@ -46,23 +46,23 @@ def learn_prior(
     """The prior for what a (rows, scores) score leaves unexplained."""
     curvature = objective.curvature(score) + 1e-12 * objective.weight
     descent = cells.design.T @ objective.gradient(score) / np.sqrt(dispersion)
-    shapes = _screen_products(cells, modes, descent, curvature)
-    information, rotation = np.linalg.eigh(shapes.T @ (cells.gram(curvature) @ shapes))
-    shapes, information = shapes @ rotation, information.clip(min=0)
+    vectors = _screen_products(cells, modes, descent, curvature)
+    information, rotation = np.linalg.eigh(vectors.T @ (cells.gram(curvature) @ vectors))
+    vectors, information = vectors @ rotation, information.clip(min=0)
     sizes = np.logspace(-3, 2, 21)
-    evidence = _evidence(sizes[:, None], information, shapes.T @ descent)
+    evidence = _evidence(sizes[:, None], information, vectors.T @ descent)
     size = sizes[evidence.argmax()]
-    return PairPrior(shapes * np.sqrt(size), information * size, float(evidence.max()))
+    return PairPrior(vectors * np.sqrt(size), information * size, float(evidence.max()))
 
 
 def solve_pair(
     cells: Cells, prior: PairPrior, objective: Objective, score: np.ndarray
 ) -> np.ndarray:
     """The (cells, scores) table to add to a score."""
-    coefficients = np.zeros((prior.shapes.shape[1], score.shape[1]))
+    coefficients = np.zeros((prior.vectors.shape[1], score.shape[1]))
     for _ in range(1 if objective.family.link == "identity" else _NEWTON_STEPS):
         coefficients, score = _newton_step(cells, prior, objective, coefficients, score)
-    return prior.shapes @ coefficients
+    return prior.vectors @ coefficients
 
 
 def _newton_step(
@@ -72,9 +72,9 @@ def _newton_step(
     coefficients: np.ndarray,
     score: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    descent = -prior.shapes.T @ (cells.design.T @ objective.gradient(score)) - coefficients
+    descent = -prior.vectors.T @ (cells.design.T @ objective.gradient(score)) - coefficients
     step = descent / (1 + prior.information[:, None])
-    change = cells.design @ (prior.shapes @ step)
+    change = cells.design @ (prior.vectors @ step)
     bend = np.vdot(change, objective.hessian(score)(change)) + np.vdot(step, step)
 
     def cost(length: float) -> float:
@@ -97,10 +97,10 @@ def _screen_products(
     mass = (cells.design.T @ curvature).reshape(cells.shape)
     information = ((first**2).T @ mass @ second**2).ravel()
     by_score = descent.reshape(*cells.shape, -1).transpose(2, 0, 1)
-    lean = (first.T @ by_score @ second).reshape(len(by_score), -1).T
+    pull = (first.T @ by_score @ second).reshape(len(by_score), -1).T
     products = np.outer(down, across).ravel()
     priors = np.vstack([np.outer(_SIZES / mass.sum(), products**power) for power in _POWERS])
-    prior = priors[_evidence(priors, information, lean).argmax()]
+    prior = priors[_evidence(priors, information, pull).argmax()]
     order = np.argsort(-prior * information, kind="stable")
     order = order[: min(_MOST_PRODUCTS, _MOST_NUMBERS // mass.size)]
     kept = order[: max(np.count_nonzero((prior * information)[order] > _LEAST_INFORMATION), 9)]
@@ -110,12 +110,12 @@ def _screen_products(
 
 def _with_constant(modes: Modes) -> tuple[np.ndarray, np.ndarray]:
     """With correlated features the mains must be free to give way. Purifying hands that back."""
-    constant = np.ones(len(modes.shapes))
-    return np.column_stack([constant, modes.shapes]), np.append(1.0, modes.variances)
+    constant = np.ones(len(modes.vectors))
+    return np.column_stack([constant, modes.vectors]), np.append(1.0, modes.variances)
 
 
-def _evidence(priors: np.ndarray, information: np.ndarray, lean: np.ndarray) -> np.ndarray:
+def _evidence(priors: np.ndarray, information: np.ndarray, pull: np.ndarray) -> np.ndarray:
     """The log Bayes factor for each row of prior variances, over independent directions."""
-    seen, n_free_scores = priors * information, max(lean.shape[1] - 1, 1)
-    gains = (lean**2).sum(axis=1) * priors / (1 + seen) - n_free_scores * np.log1p(seen)
+    seen, n_free_scores = priors * information, max(pull.shape[1] - 1, 1)
+    gains = (pull**2).sum(axis=1) * priors / (1 + seen) - n_free_scores * np.log1p(seen)
     return gains.sum(axis=1) / 2

@@ -132,7 +132,7 @@ def _discounted(evidence: Evidence, design_effect: np.ndarray) -> Evidence:
         variance=evidence.variance * design_effect,
         signal=evidence.signal / design_effect**2,
         noise=evidence.noise / design_effect,
-        lean=evidence.lean / design_effect[..., None],
+        pull=evidence.pull / design_effect[..., None],
     )
 
 

@@ -149,9 +149,9 @@ def _table_inputs(
     height, rise = (table**2).mean(axis=2), np.sqrt((rises**2).mean(axis=2))
     energy, travel = (share * height).sum(axis=1), rise.sum(axis=1) + 1e-9
     net = rises.sum(axis=1) / travel[:, None]
-    step_lean = evidence.lean[:, _N_TRENDS : _N_TRENDS + table.shape[1]]
+    step_descent = evidence.pull[:, _N_TRENDS : _N_TRENDS + table.shape[1]]
     step_noise = evidence.noise[:, _N_TRENDS : _N_TRENDS + table.shape[1]]
-    with_trend = (step_lean * net[:, None]).mean(axis=2) / np.sqrt(step_noise + 1e-6)
+    with_trend = (step_descent * net[:, None]).mean(axis=2) / np.sqrt(step_noise + 1e-6)
     steepness = rise * block.is_knot.sum(axis=1, keepdims=True) / travel[:, None]
     by_entry = [np.log1p(height / (energy[:, None] + 1e-9)), np.log1p(steepness)]
     by_feature = [
