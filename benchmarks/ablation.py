@@ -54,7 +54,7 @@ class FixedSmoother(Backbone):
     def forward(self, basis: Basis, objective: Objective) -> list[torch.Tensor]:
         family = objective.family
         sizes = np.log([len(basis.rows) / 500, len(basis.rows.axes) / 12, family.n_scores])
-        tuned = self.rule @ self.tensor(np.array([1, family.has_classes, *sizes])) - 3
+        tuned = self.rule @ self.tensor(np.array([1, family.has_known_dispersion, *sizes])) - 3
         by_kind = torch.where(self.is_allowed, tuned, -20.0)
         chosen = [by_kind[block.kinds] for block in basis.blocks]
         return run_rounds(lambda _: chosen, basis, objective, self.architecture.n_rounds)

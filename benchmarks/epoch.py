@@ -16,6 +16,7 @@ from benchmarks.models.ft_transformer import BATCH_ROWS, Refit
 from glassformer import Training, Transformer
 from glassformer.data.grid.binning import bin_rows
 from glassformer.families.objective import Objective
+from glassformer.fitting.problem import read_problem
 from glassformer.methods.namformer.bags import _encoding_axes
 from glassformer.methods.namformer.network import Network
 from glassformer.methods.namformer.training import _Trainer
@@ -25,7 +26,9 @@ Jobs = dict[str, Callable[[], object]]
 
 
 def ours(data: Dataset, shape: Transformer) -> Jobs:
-    _, sample, family, _ = estimator_for(data, "NAMformer")._read(data.X_train, data.y_train, None)
+    recipe = estimator_for(data, "NAMformer")._recipe()
+    problem = read_problem(data.X_train, data.y_train, None, recipe)
+    sample, family = problem.sample, problem.family
     objective = Objective.of(family, sample)
     rows = bin_rows(sample.values, _encoding_axes(sample, objective, shape))
     network = Network(rows.axes, family.n_scores, shape)

@@ -18,7 +18,7 @@ import pandas as pd
 from runner import mutate_bytes, run
 
 import glassformer
-from glassformer.estimators.saving import MODEL
+from glassformer.model_file.migrations import MODEL
 
 ODD_VALUES = [None, True, 0, -1, 1, 2, 10**9, 10**30, 0.5, 1e308, "", "x", "%Y%", [], [[]], {}]
 ODD_VALUES += ["levels", "date", "gaussian", "binary", "GAMformerRegressor", [1, "a"], {"kind": 1}]

@@ -17,9 +17,10 @@ from runner import mutate_bytes, run
 
 from glassformer.common.errors import InputError
 from glassformer.data.frames.frame import Frame, as_frame
-from glassformer.data.schema.schema import Schema, infer_schema
+from glassformer.data.schema.schema import infer_schema
 from glassformer.files.header import FileOptions
 from glassformer.files.opening import read_frame
+from glassformer.model_file.schema import restore_schema, schema_json
 
 AWKWARD_TEXT = [
     *'",;|\t\r\n\0\x1a\ufeff\u00a0\ud800\\é５²٣İ😀-+.%$() ',
@@ -109,7 +110,7 @@ def case(rng: random.Random, folder: Path) -> None:
     table = make(rng, folder)
     categorical = [name for name in table.names if rng.random() < 0.1]
     schema, values = infer_schema(table, categorical=categorical)
-    saved = Schema.from_json(json.loads(json.dumps(schema.to_json(), allow_nan=False)))
+    saved = restore_schema(json.loads(json.dumps(schema_json(schema), allow_nan=False)))
     assert saved == schema
     try:
         again = saved.apply(table)

@@ -361,7 +361,7 @@ def test_a_fit_repeats_and_leaves_no_trace(fitted):
         (lambda data: data[:-3] + bytes([data[-3] ^ 1]) + data[-2:], "damaged"),
         (lambda data: data[: len(data) // 2], "damaged"),
         (lambda data: b"size,rooms,city\n1,2,Oslo\n", "not a glassformer model"),
-        (lambda data: data.replace(b'version\\": 2', b'version\\": 9', 1), "newer version"),
+        (lambda data: data.replace(b'version\\": 3', b'version\\": 9', 1), "newer version"),
     ],
     ids=["one bit", "cut short", "foreign", "newer"],
 )

@@ -17,13 +17,12 @@ from glassformer import Training, Transformer
 from glassformer.data.frames.frame import as_frame
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.binning import BinnedRows, bin_rows
-from glassformer.data.grid.rows import Labelled, read_new_rows
+from glassformer.data.grid.rows import Labelled, NewRows
 from glassformer.data.grid.splits import inner_splits
-from glassformer.data.schema.schema import Schema, infer_schema
-from glassformer.data.schema.schema_json import Roles
+from glassformer.data.schema.schema import Roles, Schema, infer_schema
 from glassformer.families.classification import classification_family
 from glassformer.families.objective import Objective
-from glassformer.families.regression import regression_family
+from glassformer.families.registry import regression_family
 from glassformer.methods.namformer.bags import fit_bag
 from glassformer.methods.namformer.network import Network
 from glassformer.methods.namformer.transformer import hidden_layer
@@ -98,13 +97,13 @@ class FittedNetwork:
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         objective, exposure = self.objective, self.schema.roles.exposure
         score = objective.intercept + objective.scale * self.network.score(self.binned(X))
-        mean = objective.family.mean(score)
-        if objective.family.has_classes:
+        mean = objective.family.predict(score)
+        if mean.shape[1] > 1:
             return mean
         return mean[:, 0] if exposure is None else mean[:, 0] * X[exposure].to_numpy()
 
     def values(self, X: pd.DataFrame) -> np.ndarray:
-        return read_new_rows(X, self.schema, "the network").values
+        return NewRows.of(X, self.schema, "the network").values
 
     def binned(self, X: pd.DataFrame) -> BinnedRows:
         return bin_rows(self.values(X), self.network.axes)
@@ -129,15 +128,15 @@ def fit_network(
         training = replace(training, feature_dropout=0.0)
     roles = Roles(exposure=data.exposure)
     rows = Labelled.of(as_frame(data.X_train), data.y_train, None, roles)
-    schema, values = infer_schema(rows.table, roles=roles)
+    schema, values = infer_schema(rows.frame, roles=roles)
     sample = rows.sample(schema.features, values, roles)
     if data.has_classes:
-        objective = Objective.of(classification_family(data.n_classes), sample)
+        objective = Objective.of(classification_family(np.arange(data.n_classes)), sample)
     else:
         name = "gaussian" if data.exposure is None else "poisson"
         objective = Objective.of(regression_family(name), sample)
     rng, fraction = np.random.default_rng(seed), training.validation_fraction
-    [split] = inner_splits(sample, 1, fraction, rng, stratify=data.has_classes)
+    [split] = inner_splits(sample, 1, fraction, rng, objective.family.strata)
     with mock.patch("glassformer.methods.namformer.bags.Network", kind):
         bag = fit_bag(sample, objective, split, (network, training), seed, torch.device("cpu"))
     assert type(bag.network) is kind

@@ -7,16 +7,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from glassformer.common.errors import InputError, InputWarning
+from glassformer.common.release import VERSION
 
 if TYPE_CHECKING:
     from glassformer.estimators.gamformer import GAMformerClassifier, GAMformerRegressor
+    from glassformer.estimators.loading import load
     from glassformer.estimators.namformer import NAMformerClassifier, NAMformerRegressor
-    from glassformer.estimators.saving import load
     from glassformer.families.regression import Tweedie
     from glassformer.methods.namformer.settings import Training, Transformer
     from glassformer.tuning.search import tune
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "GAMformerClassifier",
     "GAMformerRegressor",
@@ -40,7 +41,7 @@ _HOMES = {
     "Training": "methods.namformer.settings",
     "Transformer": "methods.namformer.settings",
     "Tweedie": "families.regression",
-    "load": "estimators.saving",
+    "load": "estimators.loading",
     "tune": "tuning.search",
 }
 

@@ -119,7 +119,7 @@ def test_settings_come_from_toml_unless_a_flag_gives_them(run, homes):
         ("n_bags = ", "not valid TOML"),
         ("bags = 2", "no setting 'bags'"),
         ('n_bags = "many"', "n_bags cannot be 'many'"),
-        ('family = "normal"', "family cannot be 'normal'"),
+        ('family = "normal"', "`family` must be one of gaussian, poisson"),
         ("network = 3", "network cannot be 3"),
         ("[network]\ndepth = 3", "[network] has no setting 'depth'"),
         ('[network]\nwidth = "wide"', "width"),

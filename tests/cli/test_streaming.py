@@ -12,16 +12,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from glassformer.data.files import reading
 from numpy.testing import assert_array_equal
 
 import glassformer
 from glassformer.cli.file_flags import NO_FILE_FLAGS
 from glassformer.cli.new_rows import read_new_rows
 from glassformer.common.errors import InputError
-from glassformer.data import table as table_module
+from glassformer.data.frames import frame as frame_module
 from glassformer.data.frames import tally
-from glassformer.files import blocks, parquet
+from glassformer.files import blocks, opening, parquet
 
 HEADER = "size,city,day,flag,years,claims\n"
 ROW = "80,Oslo,2020-03-04,1,1,2\n"
@@ -57,7 +56,7 @@ def compare(attempt, model, monkeypatch):
         whole = attempt(command)
         between()
         with monkeypatch.context() as patch:
-            patch.setattr(reading, "_PIECE_BYTES", 131)
+            patch.setattr(opening, "_PIECE_BYTES", 131)
             patch.setattr(parquet, "_BATCH_CELLS", 50)
             assert whole.status or count_chunks("new") > 2
             chunked = attempt(command)
@@ -72,7 +71,7 @@ def compare(attempt, model, monkeypatch):
 
 
 def count_chunks(path):
-    with warnings.catch_warnings(action="ignore"), reading.open_chunks(path) as chunks:
+    with warnings.catch_warnings(action="ignore"), opening.open_chunks(path) as chunks:
         return len(list(chunks))
 
 
@@ -208,8 +207,8 @@ def test_evaluate_numbers_rows_as_the_file_does(compare):
 
 
 def test_the_limits_of_a_whole_file_do_not_hold(compare, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_FILE_BYTES", 100)
-    monkeypatch.setattr(table_module, "MAX_CELLS", 100)
+    monkeypatch.setattr(opening, "MAX_FILE_BYTES", 100)
+    monkeypatch.setattr(frame_module, "MAX_CELLS", 100)
     assert len(compare(*typed_file()).frame) == 22
     assert len(compare(PLAIN).frame) == 22
 
@@ -229,11 +228,11 @@ def test_a_pipe_is_read_once(run, compare):
 
 
 def test_a_growing_file_and_an_endless_line_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "_PIECE_BYTES", 131)
+    monkeypatch.setattr(opening, "_PIECE_BYTES", 131)
     monkeypatch.setattr(blocks, "MAX_LINE_BYTES", 500)
     (path := tmp_path / "new").write_text(PLAIN)
-    with reading.open_chunks(path) as chunks, pytest.raises(InputError, match="changed while"):
+    with opening.open_chunks(path) as chunks, pytest.raises(InputError, match="changed while"):
         path.write_text(PLAIN + "x" * 1000)
         list(chunks)
-    with pytest.raises(InputError, match="line over the limit"), reading.open_chunks(path):
+    with pytest.raises(InputError, match="line over the limit"), opening.open_chunks(path):
         pass

@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +9,7 @@ from glassformer.common.errors import InputError, InputWarning
 from glassformer.data.frames.columns import Notation
 from glassformer.data.frames.frame import as_frame
 from glassformer.data.frames.limits import MAX_CELL_LENGTH, MAX_LEVELS
-from glassformer.data.schema.schema import Schema, infer_schema
-from glassformer.data.schema.schema_json import Roles
+from glassformer.data.schema.schema import Roles, infer_schema
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -175,24 +173,3 @@ def test_limits():
         infer(np.arange(MAX_LEVELS + 1).astype(str), categorical=["a"])
     with pytest.raises(InputError, match="limit of 100,000 characters"):
         infer(["x" * (MAX_CELL_LENGTH + 1), "y"])
-
-
-def saved_schema():
-    X = pd.DataFrame({0: [1.5, 2], "b": [True, False], "c": ["13/01/2020"] * 2, "w": [1, 2]})
-    return infer_schema(as_frame(X), special={0: [2]}, roles=Roles(exposure="w"))[0]
-
-
-def test_json_round_trip():
-    data = json.loads(json.dumps(saved_schema().to_json(), allow_nan=False))
-    assert Schema.from_json(data) == saved_schema()
-
-
-@pytest.mark.parametrize(
-    "change",
-    [{"kind": "colour"}, {"levels": ["a"]}, {"special": ["x"]}, {"name": "b"}, {"more": 1}],
-)
-def test_damaged_json_is_refused(change):
-    data = saved_schema().to_json()
-    data["features"][0] |= change
-    with pytest.raises(InputError, match="damaged"):
-        Schema.from_json(data)

@@ -4,16 +4,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glassformer.common.errors import InputError
-from glassformer.data.grid.sample import Sample
+from glassformer.data.grid.sample import Sample, Target
 from glassformer.data.grid.splits import inner_splits
 
 
-def splits_of(n_rows, n_splits=5, fraction=0.2, target=None, **roles):
+def splits_of(n_rows, n_splits=5, fraction=0.2, target=None, groups=None, time=None):
     zeros = np.zeros(n_rows)
     sample = Sample(
-        (), zeros[:, None], zeros if target is None else target, zeros + 1, zeros, **roles
+        (),
+        zeros[:, None],
+        Target(zeros if target is None else target, zeros + 1, zeros, groups),
+        time,
     )
-    return inner_splits(sample, n_splits, fraction, np.random.default_rng(0), stratify=True)
+    return inner_splits(sample, n_splits, fraction, np.random.default_rng(0), strata=lambda y: y)
 
 
 def test_folds_share_out_the_rows_and_a_rare_class():

@@ -7,9 +7,9 @@ from numpy.testing import assert_array_equal
 from sklearn.exceptions import DataConversionWarning
 
 from glassformer.common.errors import InputError
-from glassformer.data import targets
 from glassformer.data.frames.frame import as_frame
 from glassformer.data.frames.limits import MAX_CLASSES
+from glassformer.data.schema import targets
 
 
 @pytest.mark.parametrize(

@@ -61,11 +61,11 @@ def policies(n_rows=N_ROWS, seed=0):
 def roughened(model):
     """Every entry gets a value of its own, so that reading a wrong one shows."""
     rng, fitted = np.random.default_rng(0), model._fitted
-    tables = fitted.estimate.tables
-    for position, term in enumerate(tables.terms):
+    tables = fitted.tables
+    for position, term in enumerate(tables.by_term):
         noise = rng.normal(0, 0.2, term.values.shape)
         tables = tables.with_values(position, term.values + noise)
-    return model._with(replace(fitted, estimate=replace(fitted.estimate, tables=tables)))
+    return model._with(replace(fitted, tables=tables))
 
 
 def fit(X, family, labels=None, names=None, **arguments):

@@ -150,7 +150,7 @@ def test_a_remainder_and_an_edit_are_included(export, family, arguments):
 def stir_weights(model):
     """A short fit leaves norms and heads near their start, where a slip would not show."""
     generator = torch.Generator().manual_seed(0)
-    for bag in model._fitted.estimate.remainder.ensemble.bags:
+    for bag in model._fitted.remainder.ensemble.bags:
         for weights in bag.parameters():
             weights.data += 0.1 * torch.randn(weights.shape, generator=generator)
 

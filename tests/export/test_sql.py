@@ -80,10 +80,10 @@ def test_nan_infinity_and_tiny_numbers(engine, line):
 
 def test_knots_whose_gap_overflows(engine, line):
     fitted = line._fitted
-    [main] = fitted.estimate.tables.mains
+    [main] = fitted.tables.mains
     wide = replace(main, axis=replace(main.axis, knots=np.array([-1.5e308, 1.5e308])))
-    tables = replace(fitted.estimate.tables, mains=(wide,))
-    model = line._with(replace(fitted, estimate=replace(fitted.estimate, tables=tables)))
+    tables = replace(fitted.tables, mains=(wide,))
+    model = line._with(replace(fitted, tables=tables))
     rows = pd.DataFrame({"x": [0, 1e308, -1e307]})
     assert_agrees(engine.score(model, rows), model, rows)
 
@@ -240,11 +240,11 @@ def test_names_that_an_engine_cannot_tell_apart(names, refusing, accepting):
 def test_a_model_too_wide_for_the_engine(line):
     fitted, width = line._fitted, 900
     features = tuple(replace(fitted.schema.features[0], name=f"x{j}") for j in range(width))
-    tables = replace(fitted.estimate.tables, mains=fitted.estimate.tables.mains * width)
+    tables = replace(fitted.tables, mains=fitted.tables.mains * width)
     wide = replace(
         fitted,
         schema=replace(fitted.schema, features=features),
-        estimate=replace(fitted.estimate, tables=tables),
+        tables=tables,
     )
     with pytest.raises(InputError, match="1,800 working columns, and PostgreSQL allows 1,664"):
         line._with(wide).to_sql("postgresql", "t")

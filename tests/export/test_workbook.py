@@ -146,7 +146,7 @@ def test_a_term_sheet_holds_relativities_bands_rows_and_exposure(folder):
     assert np.isfinite(found).all()
     np.testing.assert_allclose(found[:, :3], effects[["effect", "lower", "upper"]])
     np.testing.assert_allclose(found[:, 3:7], ratios)
-    np.testing.assert_allclose(found[:, 7], model._fitted.estimate.profiles[0].exposure[:-1])
+    np.testing.assert_allclose(found[:, 7], model._fitted.profiles[0].exposure[:-1])
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,13 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from glassformer.data.files import reading
 from numpy.testing import assert_array_equal
 
 from glassformer.common.errors import InputError, InputWarning
-from glassformer.data import table as table_module
+from glassformer.data.frames import frame as frame_module
 from glassformer.data.frames.frame import as_frame
 from glassformer.data.schema.schema import infer_schema
+from glassformer.files import opening
 from glassformer.files.header import FileOptions
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -52,7 +52,7 @@ def read(tmp_path):
         (tmp_path / "d1.csv").write_text("wrong,file\n1,2\n")
         path = tmp_path / "d[1].csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return reading.read_frame(path, FileOptions(**options))
+        return opening.read_frame(path, FileOptions(**options))
 
     return read
 
@@ -211,8 +211,8 @@ def test_a_bad_file_is_refused_by_name(read, content, cause):
 
 
 def test_limits_on_what_a_small_file_can_unpack_to(read, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_FILE_BYTES", 5000)
-    monkeypatch.setattr(table_module, "MAX_CELLS", 1000)
+    monkeypatch.setattr(opening, "MAX_FILE_BYTES", 5000)
+    monkeypatch.setattr(frame_module, "MAX_CELLS", 1000)
     with pytest.raises(InputError, match=r"limit of .* GB"):
         read(gzip.compress(b"1,2\n" * 2000))
     with pytest.raises(InputError, match="limit of 1,000 cells"):

@@ -30,7 +30,7 @@ def test_a_carriage_return_starts_no_new_row(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "read"),
-    [("p.csv.gz", pd.read_csv), ("p.TSV", pd.read_frame), ("p.parquet", pd.read_parquet)],
+    [("p.csv.gz", pd.read_csv), ("p.TSV", pd.read_table), ("p.parquet", pd.read_parquet)],
 )
 def test_the_name_chooses_the_format(tmp_path, name, read):
     frame = pd.DataFrame({"id": ["a", "b"], "prediction": [0.25, -1.0]})

@@ -5,7 +5,7 @@ from scipy.linalg import block_diag
 
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.knots import quantile_axes
-from glassformer.data.grid.sample import Sample
+from glassformer.data.grid.sample import Sample, Target
 from glassformer.data.grid.splits import Split
 from glassformer.data.schema.feature import Feature
 from glassformer.families.objective import Objective
@@ -23,21 +23,28 @@ def numbers(values, n_knots=20):
 def projected(values, score, weight=None):
     rows = np.arange(len(values))
     weight = np.ones(len(values)) if weight is None else weight
-    return project(score[:, None], numbers(values)[1], weight, Split(rows[rows % 5 > 0], rows[::5]))
+    return project(
+        score[:, None],
+        numbers(values)[1],
+        Target(score, weight, 0 * score),
+        Split(rows[rows % 5 > 0], rows[::5]),
+    )
 
 
 def test_the_solver_agrees_with_dense_algebra():
     rng = np.random.default_rng(0)
     values = rng.normal(size=(150, 3)) + rng.normal(size=(150, 1))
     features, rows = numbers(values)
-    sample = Sample(features, values, np.sin(values).sum(1), rng.uniform(1, 3, 150), np.zeros(150))
+    sample = Sample(
+        features, values, Target(np.sin(values).sum(1), rng.uniform(1, 3, 150), np.zeros(150))
+    )
     objective = Objective.of(Gaussian(), sample)
     basis = Basis(rows, objective.weight)
     smoother = Smoother(basis, [np.full(block.atoms.shape[::2], 0.3) for block in basis.blocks])
     found = minimise(smoother, objective, np.zeros((basis.size, 1)), max_steps=9, tolerance=1e-14)
     design, penalty = basis.design.toarray(), block_diag(*smoother.precisions[0], 0)
     weighted = design.T * objective.weight
-    expected = np.linalg.solve(weighted @ design + penalty, weighted @ objective.target)
+    expected = np.linalg.solve(weighted @ design + penalty, weighted @ objective.y)
     assert_allclose(found[:, 0], expected, atol=1e-5)
 
 

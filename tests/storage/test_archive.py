@@ -9,7 +9,7 @@ from glassformer.common.errors import InputError
 from glassformer.storage.archive import Format
 from glassformer.storage.atomic import replacing
 
-NOTE = Format("note", version=1)
+NOTE = Format("note")
 
 
 def read(path, kind=NOTE):
@@ -64,8 +64,8 @@ def test_a_foreign_file_is_named_as_such(tmp_path, data):
 
 def test_another_kind_and_a_newer_version_are_told_apart(saved):
     with pytest.raises(InputError, match="is a glassformer note, not a model"):
-        read(saved, Format("model", 1))
-    Format("note", 2).write(saved, {}, {})
+        read(saved, Format("model"))
+    Format("note", (lambda *same: same,)).write(saved, {}, {})
     with pytest.raises(InputError, match="newer version"):
         read(saved)
 

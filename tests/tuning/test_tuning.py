@@ -7,12 +7,12 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pytest
-from glassformer.estimators.tuning import trial
 
 import glassformer as gf
 from glassformer.methods.namformer.settings import check_training, check_transformer
 from glassformer.tuning import advice, spaces
-from glassformer.tuning.problem import Problem
+from glassformer.tuning import trials as trial_module
+from glassformer.tuning.contest import Contest
 from glassformer.tuning.search import Search, run_search
 from glassformer.tuning.study import Trial
 from tests.tables import mixed_table, quick
@@ -35,8 +35,10 @@ def outcomes(study):
 @pytest.fixture
 def trainings(monkeypatch):
     """The arguments of each network that is trained."""
-    calls, fit_bag = [], trial.fit_bag
-    monkeypatch.setattr(trial, "fit_bag", lambda *a, **k: calls.append(a) or fit_bag(*a, **k))
+    calls, fit_bag = [], trial_module.fit_bag
+    monkeypatch.setattr(
+        trial_module, "fit_bag", lambda *a, **k: calls.append(a) or fit_bag(*a, **k)
+    )
     return calls
 
 
@@ -103,10 +105,10 @@ def test_the_papers_space_trains_as_the_paper_does(trainings):
 def test_a_trial_behind_the_median_is_pruned(trainings):
     study = search(small(epochs=7), trials=1)
     [(*parts, seed, _)], [first] = trainings, study.trials
-    problem = Problem(*parts, seed, "cpu")
+    problem = Contest(*parts, seed, "cpu")
     for factor, state, epochs in [(0.5, "pruned", 5), (2.0, "complete", 7)]:
         others = [replace(first, losses=[loss * factor for loss in first.losses])] * 4
-        result = trial.run_trial(problem, {}, others, np.inf)
+        result = trial_module.run_trial(problem, {}, others, np.inf)
         assert (result.state, result.losses) == (state, first.losses[:epochs])
 
 
@@ -121,7 +123,7 @@ def test_a_diverged_trial_is_passed_over():
 
 
 def test_a_search_that_was_stopped_resumes_as_if_it_had_not_been(tmp_path, monkeypatch, trainings):
-    path, unbroken, counted = tmp_path / "s", search(small(), trials=3), trial.fit_bag
+    path, unbroken, counted = tmp_path / "s", search(small(), trials=3), trial_module.fit_bag
 
     def stop_in_the_third(*arguments, **named):
         if len(trainings) == 3 + 2:
@@ -129,7 +131,7 @@ def test_a_search_that_was_stopped_resumes_as_if_it_had_not_been(tmp_path, monke
         return counted(*arguments, **named)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(trial, "fit_bag", stop_in_the_third)
+        patch.setattr(trial_module, "fit_bag", stop_in_the_third)
         search(small(), trials=3, study=path)
     assert outcomes(search(small(n_bags=2), trials=3, study=path)) == outcomes(unbroken)
     assert len(trainings) == 3 + 3
@@ -178,7 +180,7 @@ def test_a_file_that_is_no_whole_study_is_left_alone(tmp_path):
 def test_time_runs_out_in_the_middle_of_a_trial(trainings):
     search(small(), trials=1)
     [(*parts, seed, _)] = trainings
-    assert trial.run_trial(Problem(*parts, seed, "cpu"), {}, [], 0.0) is None
+    assert trial_module.run_trial(Contest(*parts, seed, "cpu"), {}, [], 0.0) is None
     with pytest.warns(gf.InputWarning, match="No trial finished"):
         assert gf.tune(small(), X, y, timeout=1e-9).network == gf.Transformer()
 

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glassformer.data.grid.sample import Sample
-from glassformer.families.base import Family
+from glassformer.families.base import ScoredRows
 from glassformer.model.uncertainty import Z_95
 
 
@@ -20,16 +19,14 @@ class Deciles:
     """Of a 95% interval around `actual`."""
 
     @classmethod
-    def of(cls, family: Family, sample: Sample, score: np.ndarray, column: int) -> "Deciles":
+    def of(cls, rows: ScoredRows, column: int) -> "Deciles":
         """For one of the scores: a regressor's mean, or one class against the rest."""
-        column += family.link == "logit"
-        predicted, weight = family.mean(score)[:, column], sample.weight / sample.weight.sum()
-        actual = sample.target == column if family.has_classes else sample.target
+        (actual, predicted), weight = rows.outcome(column), rows.weight / rows.weight.sum()
         group = _groups(predicted, weight)
         share = np.bincount(group, weight)
         within = weight / share[group]
         means = np.bincount(group, within * actual)
-        if family.has_classes:
+        if rows.family.valid_range == (0, 1):
             spread = _error_of_share(means, 1 / np.bincount(group, within**2))
         else:
             errors, unit = within * (actual - means[group]), np.abs(actual).max() or 1.0

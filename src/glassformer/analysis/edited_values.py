@@ -12,7 +12,6 @@ from glassformer.common.messages import listing, quote
 from glassformer.model.edits import is_monotone
 from glassformer.model.model import AdditiveModel
 from glassformer.model.tables import Main
-from glassformer.model.terms import term_names
 
 # A table that has been through a file may have lost its knots' last digits.
 _DIGITS = 12
@@ -22,11 +21,11 @@ def read_edited_values(
     model: AdditiveModel, position: int, swapped: bool, given: Any
 ) -> np.ndarray:
     """The term's values with the given effects in place. Their rows may come in any order."""
-    name, term = quote(term_names(model)[position]), model.estimate.tables.terms[position]
+    name, term = quote(model.term_names[position]), model.tables.by_term[position]
     effects = _effect_column(given, name)
     index, cells = effect_index(model, position, swapped)
     values = term.values.copy()
-    flat, share = values.reshape(-1), model.estimate.profiles[position].share
+    flat, share = values.reshape(-1), model.terms[position].profile.share
     flat[cells] = effects.to_numpy()[_match(index, effects.index, name)]
     # All given rows move together, even a special code that no training row had.
     flat[cells] -= np.tensordot(share, values, share.ndim)[cells % values.shape[-1]]

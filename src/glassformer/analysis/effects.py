@@ -15,7 +15,6 @@ from glassformer.data.grid.entries import read_values, shown_entries
 from glassformer.data.schema.feature import Feature
 from glassformer.model.model import AdditiveModel
 from glassformer.model.tables import Main
-from glassformer.model.terms import find_term, term_axes
 
 
 def effect_frame(
@@ -23,17 +22,16 @@ def effect_frame(
 ) -> pd.DataFrame:
     check_choice("scale", scale, ("link", "ratio"))
     check_choice("kind", kind, ("additive", "marginal"))
-    if scale == "ratio" and model.family.link == "identity":
-        raise InputError('A Gaussian model\'s effects add up, so they have no `scale="ratio"`.')
-    position, swapped = find_term(model, name)
+    if scale == "ratio" and model.family.link.ratio is None:
+        kind = model.family.name.capitalize()
+        raise InputError(f'A {kind} model\'s effects add up, so they have no `scale="ratio"`.')
+    position, swapped = model.find_term(name)
     effect, lower, upper = _effect_and_limits(model, position, reference, kind)
     columns = {"effect": effect, "lower": lower, "upper": upper}
     if scale == "ratio":
         with np.errstate(over="ignore"):
             columns = {column: np.exp(values) for column, values in columns.items()}
-    columns["rows"] = np.broadcast_to(
-        model.estimate.profiles[position].rows[..., None], effect.shape
-    )
+    columns["rows"] = np.broadcast_to(model.terms[position].profile.rows[..., None], effect.shape)
     index, cells = effect_index(model, position, swapped)
     frame = pd.DataFrame({column: x.ravel()[cells] for column, x in columns.items()}, index)
     if scale == "ratio":
@@ -43,30 +41,28 @@ def effect_frame(
 
 def effect_index(model: AdditiveModel, position: int, swapped: bool) -> tuple[pd.Index, np.ndarray]:
     """The index of a term's frame, and where each of its rows lies in the flattened values."""
-    term = model.estimate.tables.terms[position]
-    levels = [f.display(shown_entries(f, axis)[1]) for f, axis in term_axes(model, position)]
+    term = model.terms[position]
+    levels = [f.display(shown_entries(f, axis)[1]) for f, axis in term.sides]
     cells = np.arange(term.values.size).reshape(term.values.shape)
     cells = cells[tuple(slice(len(level)) for level in levels)]
     if swapped:
         levels, cells = levels[::-1], cells.swapaxes(0, 1)
     if model.family.n_scores > 1:
-        levels.append(pd.Index(model.classes, name="class"))
+        levels.append(pd.Index(model.family.score_labels, name="class"))
     return levels[0] if len(levels) == 1 else pd.MultiIndex.from_product(levels), cells.ravel()
 
 
 def _effect_and_limits(
     model: AdditiveModel, position: int, reference: Any, kind: str
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    term, band = model.estimate.tables.terms[position], model.estimate.uncertainty(position).band
-    values, marginal, contrast = term.values, model.estimate.profiles[position].marginal, None
-    if not isinstance(term, Main):
-        if reference is not None or kind == "marginal":
-            raise InputError('`reference` and `kind="marginal"` are for one feature, not a pair.')
-    elif reference is not None:
-        contrast = _reference_weights(model.schema.features[position], term.axis, reference)
-    if kind == "marginal" and marginal is not None:
-        values, band = marginal, None
-    lower, upper = (np.nan * values,) * 2 if band is None else band.limits(values, contrast)
+    term, contrast = model.terms[position], None
+    if term.is_pair and (reference is not None or kind == "marginal"):
+        raise InputError('`reference` and `kind="marginal"` are for one feature, not a pair.')
+    if reference is not None:
+        contrast = _reference_weights(*term.sides[0], reference)
+    values, (lower, upper) = term.values, term.limits(contrast)
+    if kind == "marginal" and term.profile.marginal is not None:
+        values, lower, upper = term.profile.marginal, np.nan * lower, np.nan * upper
     return values if contrast is None else values - contrast @ values, lower, upper
 
 

@@ -2,20 +2,11 @@
 
 import numpy as np
 
+from glassformer.common.messages import number, short
 from glassformer.data.schema.feature import Feature
 from glassformer.model.model import AdditiveModel
 
 _LEAST_P_VALUE = 0.001
-
-
-def short(text: object, longest: int = 40) -> str:
-    """A user's text on one short line."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
-    return line if len(line) <= longest else line[: longest - 1] + "…"
-
-
-def number(value: float, digits: int = 4) -> str:
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:z.{digits}g}"
 
 
 def signed(value: float) -> str:
@@ -39,9 +30,9 @@ def value_label(feature: Feature, value: float, longest: int = 40) -> str:
     return short(shown if feature.kind == "levels" else shown.removesuffix(" 00:00:00"), longest)
 
 
-def class_label(model: AdditiveModel, code: int, longest: int = 24) -> str:
-    assert model.classes is not None
-    return short(model.classes[code], longest)
+def class_label(model: AdditiveModel, column: int, longest: int = 24) -> str:
+    """What one of several scores stands for."""
+    return short(model.family.score_labels[column], longest)
 
 
 def target_label(model: AdditiveModel) -> str:
@@ -53,13 +44,11 @@ def target_label(model: AdditiveModel) -> str:
 
 def score_label(model: AdditiveModel) -> str:
     """What the score measures."""
-    if model.classes is not None:
-        return f"log-odds of {class_label(model, 1)}" if len(model.classes) == 2 else "class score"
-    return f"log of {target_label(model)}" if model.family.link == "log" else target_label(model)
+    return model.family.score_words(target_label(model))
 
 
 def remainder_note(model: AdditiveModel) -> str:
-    if model.estimate.remainder is None:
+    if model.remainder is None:
         return "The model has no remainder."
-    share = model.estimate.remainder_share
+    share = model.remainder_share
     return f"Not shown: the remainder, {share:.1%} of the score's variance."

@@ -7,15 +7,11 @@ import numpy as np
 import pandas as pd
 
 from glassformer.analysis.frames import term_values
-from glassformer.common.arguments import check_choice, check_count
-from glassformer.common.errors import InputError
-from glassformer.common.messages import listing, quote
+from glassformer.common.arguments import check_count
 from glassformer.data.frames.columns import Text
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
-from glassformer.data.schema.targets import code_labels
 from glassformer.model.model import AdditiveModel
-from glassformer.model.terms import term_features, term_names
 
 Cells = Callable[[Name, np.ndarray], np.ndarray]
 """A column's cells in some rows, as objects."""
@@ -34,12 +30,12 @@ def reasons_frame(
     top: int,
 ) -> pd.DataFrame:
     check_count("top", top, 1, _MOST_REASONS)
-    aim, names = _read_aim(model, toward), term_names(model)
-    if model.estimate.remainder is not None:
+    names = model.term_names
+    if model.remainder is not None:
         names.append("remainder")
     step = max(_NUMBERS_AT_ONCE // (len(names) * model.family.n_scores), 1)
     chunks = (slice(start, start + step) for start in range(0, len(values), step))
-    found = [_leading(model, values[rows], offset[rows], names, aim, top) for rows in chunks]
+    found = [_leading(model, values[rows], offset[rows], names, toward, top) for rows in chunks]
     terms, effects = (np.vstack(parts) for parts in zip(*found, strict=True))
     reasons, given = np.array([*names, None], dtype=object)[terms], _given(model, terms, cells)
     columns = {}
@@ -64,38 +60,22 @@ def cells_of(X: Any, frame: Frame) -> Cells:
     return cells
 
 
-def _read_aim(model: AdditiveModel, toward: Any) -> int | None:
-    """A class's code, or None for each row's own. A regressor's "higher" is 1 and "lower" is 0."""
-    if model.classes is None:
-        check_choice("toward", "higher" if toward is None else toward, ("higher", "lower"))
-        return int(toward != "lower")
-    try:
-        return None if toward is None else int(code_labels([toward], model.classes).item())
-    except ValueError as error:
-        classes = listing(model.classes.tolist(), most=12)
-        raise InputError(f"`toward` must be one of {classes}, not {quote(toward)}.") from error
-
-
 def _leading(
     model: AdditiveModel,
     values: np.ndarray,
     offset: np.ndarray,
     names: list[Name],
-    aim: int | None,
+    toward: Any,
     top: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """(rows, top) positions among `names`, and their effects."""
     terms = term_values(model, values, offset)
-    if aim is None:
-        aims = model.family.mean(np.sum(list(terms.values()), axis=0)).argmax(axis=1)
-    else:
-        aims = np.full(len(values), aim)
-    has_one_score = model.family.n_scores == 1
-    rows, column = np.arange(len(values)), 0 if has_one_score else aims
+    column, way = model.family.aims(toward, np.sum(list(terms.values()), axis=0))
+    rows = np.arange(len(values))
     effects = np.zeros((len(values), max(len(names), top)))
     for position, name in enumerate(names):
         effects[:, position] = terms[name][rows, column]
-    push = effects * (2 * aims[:, None] - 1) if has_one_score else effects
+    push = effects * way[:, None]
     order = np.argsort(-push, axis=1, kind="stable")[:, :top]
     pushes = np.take_along_axis(push, order, axis=1) > 0
     chosen = np.take_along_axis(effects, order, axis=1)
@@ -105,9 +85,9 @@ def _leading(
 def _given(model: AdditiveModel, terms: np.ndarray, cells: Cells) -> np.ndarray:
     """The value behind each reason: a cell, a pair's two cells, or None."""
     given = np.full(terms.shape, None, dtype=object)
-    for position in np.intersect1d(terms, np.arange(len(model.estimate.tables.terms))):
+    for position in np.intersect1d(terms, np.arange(len(model.terms))):
         rows, ranks = np.nonzero(terms == position)
-        parts = [cells(model.schema.features[j].name, rows) for j in term_features(model, position)]
+        parts = [cells(feature.name, rows) for feature in model.terms[position].features]
         is_main = len(parts) == 1
         given[rows, ranks] = parts[0] if is_main else np.fromiter(zip(*parts, strict=True), object)
     return given

@@ -6,9 +6,9 @@ import numpy as np
 
 from glassformer.analysis import labels
 from glassformer.analysis.frames import term_values
+from glassformer.common.messages import short
 from glassformer.data.frames.names import Name
 from glassformer.model.model import AdditiveModel
-from glassformer.model.terms import term_features, term_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +35,15 @@ class Waterfall:
         scale = labels.score_label(model)
         if len(score) > 1:
             scale = f"score of {labels.class_label(model, column, 40)}"
-        return cls(_headline(model, score), scale, steps, ends)
+        headline = model.family.prediction_words(score, model.schema.roles.exposure is not None)
+        return cls(headline, scale, steps, ends)
 
 
 def _steps(
     model: AdditiveModel, row: np.ndarray, sizes: dict[Name, float], most_terms: int
 ) -> list[tuple[str, float]]:
     """The offset, the terms from the largest effect down, and the remainder."""
-    terms = np.array([sizes[name] for name in term_names(model)])
+    terms = np.array([sizes[name] for name in model.term_names])
     order = np.argsort(-np.abs(terms), kind="stable")
     named = order if len(order) <= most_terms + 1 else order[:most_terms]
     steps = [(_term_label(model, position, row), terms[position]) for position in named]
@@ -55,19 +56,10 @@ def _steps(
 
 
 def _term_label(model: AdditiveModel, position: int, row: np.ndarray) -> str:
-    names, features = term_names(model), term_features(model, position)
+    names, features = model.term_names, model.terms[position].positions
     room = 30 if len(features) == 1 else 20
     return " & ".join(
-        f"{labels.short(names[j], room)} = "
+        f"{short(names[j], room)} = "
         + labels.value_label(model.schema.features[j], row[j], room - 6)
         for j in features
     )
-
-
-def _headline(model: AdditiveModel, score: np.ndarray) -> str:
-    mean = model.family.mean(score[None])[0]
-    if model.classes is None:
-        kind = "Prediction" if model.schema.roles.exposure is None else "Predicted rate"
-        return f"{kind}: {labels.number(mean[0])}"
-    shown = 1 if len(mean) == 2 else int(mean.argmax())
-    return f"Probability of {labels.class_label(model, shown, 40)}: {mean[shown]:.1%}"

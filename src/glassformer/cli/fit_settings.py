@@ -37,7 +37,7 @@ class FitSettings:
         time: A column along which validation runs forward.
         method: The default, auto, chooses by the size of the table.
         task: The default is found from the target.
-        family: A regressor's distribution. The default is gaussian.
+        family: A regressor's loss, such as poisson, gamma or tweedie. The default is gaussian.
         tweedie_power: The power of the Tweedie family.
         n_bags: NAMformer: how many networks to average.
         identify: NAMformer: how the effects are told apart. The default is projection.
@@ -65,7 +65,7 @@ class FitSettings:
     time: Annotated[str | None, _COLUMNS] = None
     method: Annotated[Literal["auto", "namformer", "gamformer"] | None, _MODEL] = None
     task: Annotated[Literal["regression", "classification"] | None, _MODEL] = None
-    family: Annotated[Literal["gaussian", "poisson", "gamma", "tweedie"] | None, _MODEL] = None
+    family: Annotated[str | None, _MODEL] = None
     tweedie_power: Annotated[float | None, _MODEL] = None
     n_bags: Annotated[int | None, _MODEL] = None
     identify: Annotated[Literal["projection", "dropout"] | None, _MODEL] = None

@@ -9,7 +9,6 @@ from glassformer.cli.kept_columns import copiers
 from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.frame import Frame
 from glassformer.data.schema.context import with_context
-from glassformer.export.outputs import output_names
 
 _MOST_CELLS = 2_000_000  # in the output for one chunk
 
@@ -28,18 +27,15 @@ def prediction_frames(
             columns |= _renamed_apart(_terms(model, frame), columns, " (term)")
         return pd.DataFrame(columns)
 
-    width = len(getattr(model, "classes_", [None])) * (len(model.summary()) if explain else 1)
+    width = len(model._fitted.family.outputs) * (len(model.summary()) if explain else 1)
     chunks = chunks.split(max(1, _MOST_CELLS // width))
     return with_context(chunks, model.schema_).results(output)
 
 
 def _predictions(model: Any, frame: Frame) -> dict[str, Any]:
-    if (classes := getattr(model, "classes_", None)) is None:
-        columns = [model.predict(frame)]
-    else:
-        probabilities = model.predict_proba(frame)
-        columns = [classes[probabilities.argmax(axis=1)], *probabilities.T]
-    return dict(zip(output_names(classes), columns, strict=True))
+    rows, family = model._new_rows(frame), model._fitted.family
+    prediction = family.predict(model._fitted.score(rows.values, rows.offset))
+    return {output.name: output.of(prediction, rows.exposure) for output in family.outputs}
 
 
 def _terms(model: Any, frame: Frame) -> dict[str, Any]:

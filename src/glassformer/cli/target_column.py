@@ -14,10 +14,10 @@ from glassformer.data.spelling.levels import Level, alike_levels, find_levels
 from glassformer.data.spelling.quantities import check_all_read, parse_quantity, with_truth_values
 
 
-def rows_with_target(frame: Frame, target: Name, has_classes: bool) -> tuple[Frame, pd.Series]:
+def rows_with_target(frame: Frame, target: Name, is_classifier: bool) -> tuple[Frame, pd.Series]:
     """The rows that have a target, and that target."""
     name = frame.own_name(target)
-    read = _labels if has_classes else _numbers
+    read = _labels if is_classifier else _numbers
     values, present = read(frame.column(name), frame.notation, name)
     if not present.any():
         raise InputError(f"The target {quote(name)} is missing in every row.")

@@ -9,6 +9,7 @@ import torch
 from threadpoolctl import ThreadpoolController
 
 from glassformer.common.errors import InputError
+from glassformer.common.messages import one_line
 
 
 def find_device(name: str) -> torch.device:
@@ -20,7 +21,7 @@ def find_device(name: str) -> torch.device:
     try:
         return torch.empty(0, device=name).device
     except (AssertionError, RuntimeError, TypeError, ImportError) as error:
-        cause = str(error).splitlines()[0].split(". ")[0][:150].rstrip(".")
+        cause = one_line(error).split(". ")[0].rstrip(".")
         raise InputError(
             f"The device {name!r} cannot be used: {cause}. 'auto' takes a GPU if there is one."
         ) from error

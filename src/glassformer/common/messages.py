@@ -43,3 +43,13 @@ def _frames_inside_package() -> int:
     while frame is not None and frame.f_code.co_filename.startswith(package):
         frame, count = frame.f_back, count + 1
     return count
+
+
+def short(text: object, longest: int = 40) -> str:
+    """A user's text on one short line."""
+    line = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
+    return line if len(line) <= longest else line[: longest - 1] + "…"
+
+
+def number(value: float, digits: int = 4) -> str:
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e12 else f"{value:z.{digits}g}"

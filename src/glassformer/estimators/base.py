@@ -3,38 +3,37 @@
 import os
 from abc import ABCMeta, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted
 
 from glassformer.common.arguments import check_count, check_n_jobs
 from glassformer.common.errors import InputError
-from glassformer.common.progress import Progress, progress_bar
-from glassformer.data.frames.frame import Frame, as_frame
+from glassformer.common.progress import progress_bar
+from glassformer.common.release import VERSION
 from glassformer.data.frames.names import Name
-from glassformer.data.grid.rows import Labelled, name_of
-from glassformer.data.grid.sample import Sample
-from glassformer.data.schema.schema import Schema, infer_schema
-from glassformer.data.schema.schema_json import Roles
+from glassformer.data.schema.schema import Roles, Schema
 from glassformer.estimators.changing import Changing
+from glassformer.estimators.explaining import Explaining
 from glassformer.estimators.exporting import Exporting
-from glassformer.estimators.saving import describe, save_model
+from glassformer.estimators.plotting import Plotting
 from glassformer.families.base import Family
-from glassformer.fitting.constraints import read_structure
-from glassformer.fitting.distil import drop_remainder
-from glassformer.fitting.pipeline import Fitted, validate
-from glassformer.inference.assess import assess
-from glassformer.model.model import AdditiveModel
-from glassformer.smoothing.linear import fit_linear
-from glassformer.smoothing.structure import Structure
+from glassformer.fitting.pipeline import fit_model
+from glassformer.fitting.problem import Recipe, TargetReader
+from glassformer.methods.draft import Method
+from glassformer.model.model import Description
+from glassformer.model_file.migrations import MODEL
+from glassformer.model_file.model import model_state, restore_model
+from glassformer.model_file.parameters import parameter_json
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class AdditiveEstimator(Changing, Exporting, BaseEstimator, metaclass=ABCMeta):
+class AdditiveEstimator(
+    Explaining, Plotting, Changing, Exporting, BaseEstimator, metaclass=ABCMeta
+):
     """A dataclass, so that each parameter is declared once and reaches every `__init__`."""
 
     categorical: Sequence[Name] | None = None
@@ -52,32 +51,31 @@ class AdditiveEstimator(Changing, Exporting, BaseEstimator, metaclass=ABCMeta):
     random_state: int | np.random.RandomState | np.random.Generator | None = None
     verbose: bool = False
 
+    _families: ClassVar[tuple[type[Family], ...]]
+    """Those that a fitted model of this kind may have."""
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit on a frame or an array, with its numbers, text, dates and missing values as they are.
 
         Only the ratios between weights matter. A row with zero weight is as good as absent.
         """
-        schema, sample, family, classes = self._read(X, y, sample_weight)
-        form = self.pairs, self.monotone, self.knots, self.shape
-        structure = read_structure(schema, sample, family, *form)
-
+        recipe = self._recipe()
+        method = self._method(recipe.rng)
         from glassformer.common.compute import threads
 
         with threads(self.n_jobs), progress_bar("Fitting", show=self.verbose) as progress:
-            model = self._fit_model(schema, sample, family, structure, progress)
-        self._model = replace(model, classes=classes, target_name=name_of(y))
-        self._description = describe(self)
+            self._model = fit_model(X, y, sample_weight, recipe, method, progress)
+        self._description = self._describe()
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, which `glassformer.load` opens."""
-        model = self._fitted
-        save_model(path, self._description, model)
+        MODEL.write(path, *model_state(self._fitted, self._description))
 
     @property
     def remainder_share_(self) -> float:
         """The share of the score's variance that the tables do not show."""
-        return self._fitted.estimate.remainder_share
+        return self._fitted.remainder_share
 
     @property
     def validation_scores_(self) -> dict[str, float]:
@@ -112,53 +110,39 @@ class AdditiveEstimator(Changing, Exporting, BaseEstimator, metaclass=ABCMeta):
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    @property
-    def _fitted(self) -> AdditiveModel:
-        check_is_fitted(self)
-        return self._model
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle carries the model file's bytes, so that it names none of the model's classes."""
+        state = dict(super().__getstate__())
+        if "_model" in state:
+            parts = model_state(state.pop("_model"), state.pop("_description"))
+            state["_model_file"] = MODEL.to_bytes(*parts)
+        return state
 
-    def _read(
-        self, X: Any, y: Any, sample_weight: Any
-    ) -> tuple[Schema, Sample, Family, np.ndarray | None]:
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        if "_model_file" in state:
+            with MODEL.reading(state.pop("_model_file")) as saved:
+                state["_model"], state["_description"] = restore_model(*saved, state["device"])
+        super().__setstate__(state)
+
+    def _recipe(self) -> Recipe:
         self._check_arguments()
-        roles = Roles(getattr(self, "exposure", None), self.offset, self.groups, self.time)
-        rows, family, classes = self._read_training_rows(as_frame(X), y, sample_weight, roles)
-        schema, values = infer_schema(
-            rows.frame, categorical=self.categorical, special=self.special, roles=roles
-        )
-        return schema, rows.sample(schema.features, values, roles), family, classes
-
-    def _fit_model(
-        self,
-        schema: Schema,
-        sample: Sample,
-        family: Family,
-        structure: Structure,
-        progress: Progress,
-    ) -> AdditiveModel:
-        fitted, distillation = self._fit_terms(sample, family, structure, progress), None
-        if fitted.estimate.remainder is not None and not self._keeps_remainder():
-            progress(1.0, "dropping the remainder")
-            fitted, distillation = drop_remainder(fitted, family, sample, structure.monotone)
-        estimate = fitted.estimate
-        if self.bands:
-            progress(1.0, "working out the bands")
-            found = assess(estimate.tables, family, sample, structure, insist=self.bands != "auto")
-            estimate = replace(estimate, uncertainties=found)
-        scores, linear_scores = validate(family, sample, fitted.folds)
-        return AdditiveModel(
-            schema,
-            family,
-            estimate,
-            validation_scores=scores,
-            linear_scores=linear_scores,
-            linear=fit_linear(sample, family),
-            monotone=structure.monotone,
-            distillation=distillation,
+        return Recipe(
+            read_target=self._target_reader(),
+            roles=Roles(*(getattr(self, role.name, None) for role in fields(Roles))),
+            columns={name: getattr(self, name) for name in ("categorical", "special")},
+            constraints={
+                name: getattr(self, name) for name in ("pairs", "monotone", "knots", "shape")
+            },
+            bands=self.bands,
+            rng=self._rng(),
         )
 
-    def _keeps_remainder(self) -> bool:
-        return True
+    def _describe(self) -> Description:
+        """The estimator's kind and parameters as they stand. A subclass counts as its parent."""
+        kind = next(kind for kind in type(self).__mro__ if kind.__module__.startswith(__package__))
+        parameters = {f.name: parameter_json(getattr(self, f.name)) for f in fields(kind)}
+        return Description(kind.__name__, parameters, VERSION)
 
     def _check_arguments(self) -> None:
         check_n_jobs(self.n_jobs)
@@ -174,13 +158,7 @@ class AdditiveEstimator(Changing, Exporting, BaseEstimator, metaclass=ABCMeta):
         return np.random.default_rng(check_random_state(self.random_state).randint(2**31))
 
     @abstractmethod
-    def _read_training_rows(
-        self, frame: Frame, y: Any, sample_weight: Any, roles: Roles
-    ) -> tuple[Labelled, Family, np.ndarray | None]:
-        """The rows, their family and any classes."""
+    def _target_reader(self) -> TargetReader: ...
 
     @abstractmethod
-    def _fit_terms(
-        self, sample: Sample, family: Family, structure: Structure, progress: Progress
-    ) -> Fitted:
-        """Run the method."""
+    def _method(self, rng: np.random.Generator) -> Method: ...

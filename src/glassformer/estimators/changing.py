@@ -1,6 +1,5 @@
 """The methods that make a new model from a fitted one."""
 
-from copy import copy
 from typing import Any, Self
 
 import pandas as pd
@@ -9,17 +8,14 @@ from glassformer.analysis.edited_values import read_edited_values
 from glassformer.common.errors import InputError
 from glassformer.common.messages import listing, quote
 from glassformer.data.frames.names import Name
-from glassformer.estimators.explaining import Explaining
+from glassformer.estimators.fitted import Fitted
 from glassformer.fitting.constraints import read_direction
-from glassformer.fitting.distil import to_tables
+from glassformer.fitting.pipeline import to_tables
 from glassformer.model.edits import edit_term, keep_total, monotonize_main
 from glassformer.model.model import AdditiveModel
-from glassformer.model.terms import find_term, term_features, term_names
 
 
-class Changing(Explaining):
-    _model: AdditiveModel
-
+class Changing(Fitted):
     def to_additive(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """A new model with no remainder: the tables, refitted on X to stand in for the whole.
 
@@ -40,7 +36,7 @@ class Changing(Explaining):
         centred again, so the mean score stays the same; with `X`, the predicted total on X does.
         """
         model = self._fitted
-        position, swapped = find_term(model, feature)
+        position, swapped = model.find_term(feature)
         table = read_edited_values(model, position, swapped, values)
         return self._with_total(edit_term(model, position, table), X)
 
@@ -61,11 +57,6 @@ class Changing(Explaining):
         distillation = self._fitted.distillation
         return None if distillation is None else distillation.accuracy_lost
 
-    def _with(self, model: AdditiveModel) -> Self:
-        changed = copy(self)
-        changed._model = model
-        return changed
-
     def _with_total(self, edited: AdditiveModel, X: Any) -> Self:
         if X is not None:
             edited = keep_total(edited, self._fitted, self._unlabelled_rows(X, None))
@@ -74,11 +65,9 @@ class Changing(Explaining):
 
 def _require_only_reader(model: AdditiveModel, feature: int) -> None:
     """Otherwise a monotone table would not make the score monotone."""
-    name, names = quote(model.schema.features[feature].name), term_names(model)
-    pairs = [
-        term for j, term in enumerate(names) if j != feature and feature in term_features(model, j)
-    ]
-    remainder, refit = model.estimate.remainder, "fit again with `monotone`"
+    name = quote(model.schema.features[feature].name)
+    pairs = [term.name for term in model.terms if term.is_pair and feature in term.positions]
+    remainder, refit = model.remainder, "fit again with `monotone`"
     if pairs:
         raise InputError(
             f"{name} cannot be made monotone while it is in a pair ({listing(pairs)}): {refit}."

@@ -10,6 +10,7 @@ from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.names import Name
 from glassformer.data.schema.context import with_context
 from glassformer.estimators.base import AdditiveEstimator
+from glassformer.families.base import ScoredRows
 
 
 def evaluate_chunks(
@@ -20,9 +21,9 @@ def evaluate_chunks(
     chunks = chunks.changed(lambda chunk: schema.align(chunk, owner))
     frame = chunks.gather(name for name in (*roles.given().values(), by) if name is not None)
     rows = estimator._with_target(frame, y, sample_weight)
-    sample = rows.sample((), np.empty((rows.frame.n_rows, 0)), roles)
+    target = rows.target(roles)
     scores = with_context(chunks.at(rows.frame.index), schema).results(
-        lambda chunk: model.score(schema.apply(chunk, owner), np.zeros(chunk.n_rows))
+        lambda chunk: model.score(schema.apply(chunk, owner))
     )
-    score = np.concatenate(list(scores)) + sample.offset[:, None]
-    return evaluation(model, rows.frame, sample, score, by)
+    score = np.concatenate(list(scores)) + target.offset[:, None]
+    return evaluation(rows.frame, ScoredRows(model.family, target, score), by)

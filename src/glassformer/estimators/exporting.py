@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from os import PathLike
 
-from glassformer.estimators.explaining import Explaining
+from glassformer.estimators.fitted import Fitted
 
 
-class Exporting(Explaining):
+class Exporting(Fitted):
     def to_sql(self, dialect: str, table: str | Sequence[str]) -> str:
         """One query that yields the table's own columns and the output columns.
 

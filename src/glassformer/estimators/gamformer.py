@@ -1,17 +1,16 @@
 """GAMformerRegressor and GAMformerClassifier."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from glassformer.common.arguments import check_count
 from glassformer.common.errors import InputError
-from glassformer.common.progress import Progress
-from glassformer.data.grid.sample import Sample
 from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.tasks import Classifier, Regressor
-from glassformer.families.base import Family
-from glassformer.fitting.pipeline import Fitted, fit_with
-from glassformer.smoothing.structure import Structure
+from glassformer.fitting.problem import Recipe
+from glassformer.methods.draft import Method
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -26,16 +25,15 @@ class _GAMformer(AdditiveEstimator):
         if self.validation_folds is not None:
             check_count("validation_folds", self.validation_folds, 2, 100)
 
-    def _fit_terms(
-        self, sample: Sample, family: Family, structure: Structure, progress: Progress
-    ) -> Fitted:
+    def _recipe(self) -> Recipe:
+        return replace(super()._recipe(), validation_folds=self.validation_folds)
+
+    def _method(self, rng: np.random.Generator) -> Method:
         from glassformer.common.compute import find_device
         from glassformer.methods.gamformer.checkpoint import load_checkpoint
         from glassformer.methods.gamformer.method import GAMformer
 
-        backbone = load_checkpoint(self.checkpoint, find_device(self.device))
-        method = GAMformer(family, backbone, self.validation_folds, self._rng(), progress)
-        return fit_with(method, sample, family, structure, most_features=None)
+        return GAMformer(load_checkpoint(self.checkpoint, find_device(self.device)))
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

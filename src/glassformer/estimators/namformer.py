@@ -1,7 +1,7 @@
 """NAMformerRegressor and NAMformerClassifier."""
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
 import numpy as np
@@ -9,25 +9,19 @@ import pandas as pd
 
 from glassformer.common.arguments import check_choice, check_count, check_flag
 from glassformer.common.errors import InputError
-from glassformer.common.progress import Progress
-from glassformer.data.grid.sample import Sample
 from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.tasks import Classifier, Regressor
-from glassformer.families.base import Family
-from glassformer.fitting.pipeline import Fitted, fit_with
+from glassformer.fitting.problem import Recipe
 from glassformer.methods.namformer.settings import (
     Training,
     Transformer,
     check_training,
     check_transformer,
 )
-from glassformer.smoothing.structure import Structure
 
 if TYPE_CHECKING:
     from glassformer.methods.namformer.ensemble import NetworkRemainder
-
-# Attention costs the square of the tokens. Further features keep their mains, and get no token.
-MOST_TOKENS = 64
+    from glassformer.methods.namformer.method import NAMformer
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -43,7 +37,7 @@ class _NAMformer(AdditiveEstimator):
 
         It shows where the network looks, not what a feature does: `explain` shows that.
         """
-        rows, remainder = self._new_rows(X), self._fitted.estimate.remainder
+        rows, remainder = self._new_rows(X), self._fitted.remainder
         if remainder is None:
             raise InputError("This model is tables only, so it has no attention to show.")
         attention, read = np.zeros(rows.values.shape), list(remainder.features)
@@ -74,28 +68,15 @@ class _NAMformer(AdditiveEstimator):
             Training() if self.training is None else check_training(self.training),
         )
 
-    def _fit_terms(
-        self, sample: Sample, family: Family, structure: Structure, progress: Progress
-    ) -> Fitted:
+    def _recipe(self) -> Recipe:
+        return replace(super()._recipe(), keeps_remainder=self.remainder)
+
+    def _method(self, rng: np.random.Generator) -> "NAMformer":
         from glassformer.common.compute import find_device
         from glassformer.methods.namformer.method import NAMformer
 
-        (network, training), device = self._settings(), find_device(self.device)
-        method = NAMformer(
-            family,
-            network,
-            training,
-            self.n_bags,
-            self.identify,
-            self._rng(),
-            device,
-            self.n_jobs,
-            progress,
-        )
-        return fit_with(method, sample, family, structure, MOST_TOKENS)
-
-    def _keeps_remainder(self) -> bool:
-        return self.remainder
+        device = find_device(self.device)
+        return NAMformer(*self._settings(), self.n_bags, self.identify, rng, device, self.n_jobs)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

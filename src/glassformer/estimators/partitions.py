@@ -13,8 +13,8 @@ from glassformer.common.errors import InputWarning
 from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.schema.schema import Schema
 
-Method = Callable[[Any], np.ndarray | pd.DataFrame]
-Output: TypeAlias = pd.Series | pd.DataFrame
+Scorer = Callable[[Any], np.ndarray | pd.DataFrame]
+Result: TypeAlias = pd.Series | pd.DataFrame
 
 
 def is_partitioned(X: Any) -> bool:
@@ -23,7 +23,7 @@ def is_partitioned(X: Any) -> bool:
     return dask_frames is not None and isinstance(X, dask_frames.DataFrame)
 
 
-def by_partition(method: Method, X: Any) -> Any:
+def by_partition(method: Scorer, X: Any) -> Any:
     """A lazy series or frame, with X's index, of what an estimator's bound method gives."""
     import dask
 
@@ -34,12 +34,12 @@ def by_partition(method: Method, X: Any) -> Any:
     return X.map_partitions(_score, shared, empty, meta=meta, enforce_metadata=False)
 
 
-def _score(partition: pd.DataFrame, method: Method, empty: Output) -> Output:
+def _score(partition: pd.DataFrame, method: Scorer, empty: Result) -> Result:
     output = _labelled(method, partition) if len(partition) else empty
     return output.set_axis(partition.index)
 
 
-def _labelled(method: Any, rows: pd.DataFrame | Frame) -> Output:
+def _labelled(method: Any, rows: pd.DataFrame | Frame) -> Result:
     output = method(rows)
     if isinstance(output, pd.DataFrame):
         return output
@@ -48,7 +48,7 @@ def _labelled(method: Any, rows: pd.DataFrame | Frame) -> Output:
     return pd.Series(output, name="prediction" if method.__name__ == "predict" else "score")
 
 
-def _empty_output(method: Any, columns: pd.Index) -> Output:
+def _empty_output(method: Any, columns: pd.Index) -> Result:
     """The output's columns and types. An absent column is refused here, before any work."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", InputWarning)

@@ -7,9 +7,11 @@ from glassformer.data.grid.axes import Axis
 from glassformer.model.model import AdditiveModel
 from glassformer.model.tables import Main, Tables
 
+SMALLEST_LOG = -700  # some engines raise an error where `exp` underflows
+
 
 def require_tables_only(model: AdditiveModel, destination: str) -> None:
-    if model.estimate.remainder is not None:
+    if model.remainder is not None:
         raise InputError(
             f"{destination} can hold only tables, and this model has a remainder. Call "
             "`to_additive` first, fit with `remainder=False` (--no-remainder), or export to ONNX."
@@ -41,7 +43,7 @@ def term_locators(tables: Tables) -> list[tuple[Locator, ...]]:
         (locator(j, term.axis),)
         if isinstance(term, Main)
         else tuple(map(locator, term.features, term.axes))
-        for j, term in enumerate(tables.terms)
+        for j, term in enumerate(tables.by_term)
     ]
 
 

@@ -1,59 +1,236 @@
-"""What every family provides."""
+"""What every family provides, and some rows as a family has scored them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import ClassVar, Literal
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self
 
 import numpy as np
+
+from glassformer.common.arguments import check_choice
+from glassformer.common.messages import number
+from glassformer.data.grid.sample import Target
+from glassformer.data.schema.targets import read_target
+from glassformer.families.links import Link
+from glassformer.families.outputs import Output, Predicted
 
 Hessian = Callable[[np.ndarray], np.ndarray]
 
 
 class Family(ABC):
-    """Scores are on the link scale and are (rows, n_scores). Targets are (rows,)."""
+    """All that a target's kind decides.
 
-    link: ClassVar[Literal["identity", "log", "logit", "softmax"]]
+    A family is a frozen dataclass, whose fields are its parameters. Scores are on the link scale,
+    and are (rows, n_scores). `y` is a target's value. The defaults suit one amount a row.
+    """
+
+    has_known_dispersion: ClassVar[bool] = False
+    """Whether the noise follows from the prediction, so that it need not be estimated."""
+    has_fitted_parameters: ClassVar[bool] = False
+    """Whether `adapted` does anything. If so, a pilot fit comes before the method."""
+    is_quadratic: ClassVar[bool] = False
 
     @property
     @abstractmethod
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """Its key in the registry."""
+
+    @property
+    @abstractmethod
+    def link(self) -> Link: ...
 
     @property
     def n_scores(self) -> int:
         return 1
 
-    @property
-    def has_classes(self) -> bool:
-        return self.link in ("logit", "softmax")
+    # Reading targets
 
-    def check_target(self, target: np.ndarray) -> None:  # noqa: B027
+    def read(self, y: Any, n_rows: int) -> np.ndarray:
+        """A target's value, from what a user passes."""
+        return read_target(y, n_rows)
+
+    def check_target(self, y: np.ndarray) -> None:  # noqa: B027
         """Raise an InputError if a finite target is outside the family's range."""
 
-    @abstractmethod
-    def mean(self, score: np.ndarray) -> np.ndarray:
-        """The inverse link."""
+    def strata(self, y: np.ndarray) -> np.ndarray:
+        """The kinds of row that a split should share out evenly."""
+        return np.zeros(len(y))
+
+    def events(self, y: np.ndarray) -> tuple[int, str]:
+        """How many rows carry the evidence, and the words that say which."""
+        return len(y), "are given"
+
+    # The loss
 
     @abstractmethod
-    def loss(self, target: np.ndarray, score: np.ndarray) -> np.ndarray:
+    def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         """Half the unit deviance of each row."""
 
     @abstractmethod
-    def gradient(self, target: np.ndarray, score: np.ndarray) -> np.ndarray:
+    def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         """The loss's derivative in the score."""
 
     @abstractmethod
-    def curvature(self, score: np.ndarray) -> np.ndarray:
-        """The loss's expected second derivative, one number a row."""
+    def curvature(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        """One positive number a row, which on average is the loss's second derivative."""
 
-    def hessian(self, score: np.ndarray, weight: np.ndarray) -> Hessian:
+    def total_loss(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> float:
+        """A loss that ties rows together overrides this and the next three."""
+        return float(weight @ self.loss(y, score))
+
+    def total_gradient(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return weight[:, None] * self.gradient(y, score)
+
+    def total_curvature(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return weight * self.curvature(y, score)
+
+    def hessian(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> Hessian:
         """A function that multiplies a change in the scores by the weighted curvature."""
-        curvature = (weight * self.curvature(score))[:, None]
+        curvature = self.total_curvature(y, weight, score)[:, None]
         return lambda change: curvature * change
 
+    # Fitting
+
     @abstractmethod
-    def intercept(self, target: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
         """The (n_scores,) constant that fits best beside a (rows,) offset."""
 
-    def balance(self, target: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
-        """The (n_scores,) constant that makes a score's weighted predicted total the actual one."""
-        return self.intercept(target, weight, score[:, 0])
+    def balance(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
+        """The (n_scores,) constant that ends a fit. For a mean it makes the totals agree."""
+        return self.intercept(y, weight, score[:, 0])
+
+    def adapted(self, target: Target, score: np.ndarray) -> Self:
+        """The family with the parameters that suit a fit, whose score includes the offset."""
+        return self
+
+    def finished(self, target: Target, score: np.ndarray) -> Self:
+        """The family as a model keeps it, with whatever must agree with the final score."""
+        return self
+
+    def unit(self, target: Target, score: np.ndarray) -> float:
+        """A typical size for effects, from the intercept-only fit; zero if that is perfect."""
+        return 1.0
+
+    def standardised(
+        self, y: np.ndarray, score: np.ndarray, unit: float
+    ) -> tuple["Family", np.ndarray, np.ndarray]:
+        """The same loss for changes counted in `unit`: its family, its target and its score."""
+        return self, y, score
+
+    def imitator(self, teacher: np.ndarray) -> tuple["Family", np.ndarray]:
+        """A family and a target whose best fit is the teacher's score."""
+        return self, self.predict(teacher)[:, 0]
+
+    # Predictions
+
+    def predict(self, score: np.ndarray) -> np.ndarray:
+        return self.link.invert(score)
+
+    @property
+    def outputs(self) -> tuple[Output, ...]:
+        return (Predicted("prediction", 0),)
+
+    @property
+    def valid_range(self) -> tuple[float, float]:
+        """Where an outcome's mean can lie."""
+        return -np.inf, np.inf
+
+    def outcome(
+        self, y: np.ndarray, score: np.ndarray, column: int = 0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's actual and expected outcome for one score. A good fit's means agree."""
+        return y, self.predict(score)[:, 0]
+
+    @property
+    @abstractmethod
+    def measures(self) -> tuple["Measure", ...]: ...
+
+    def aims(self, toward: Any, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each row, the score that moves it `toward` something, and +1 or -1 for the way."""
+        check_choice("toward", "higher" if toward is None else toward, ("higher", "lower"))
+        return np.zeros(len(score), int), np.full(len(score), -1 if toward == "lower" else 1)
+
+    # Words. `target` says what is predicted, such as "claims per year".
+
+    @property
+    def title(self) -> str:
+        return f"{self.name.replace('_', ' ').capitalize()} regression"
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """Its parameters, by the names that a reader sees."""
+        return {}
+
+    @property
+    def score_labels(self) -> list[Any]:
+        """What each score stands for, if there are several."""
+        return []
+
+    def score_words(self, target: str) -> str:
+        return target
+
+    def ratio_words(self, target: str) -> str | None:
+        """What exp(effect) measures, where it has a meaning."""
+        return self.link.ratio and f"{self.link.ratio} of {target}"
+
+    def outcome_words(self, target: str) -> str:
+        return target.removeprefix("the ")
+
+    def value_words(self, y: Any) -> str:
+        """One row's target."""
+        return number(y)
+
+    def prediction_words(self, score: np.ndarray, is_rate: bool) -> str:
+        """A headline for one row's (n_scores,) score."""
+        kind = "Predicted rate" if is_rate else "Prediction"
+        return f"{kind}: {number(self.predict(score[None])[0, 0])}"
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredRows:
+    """Some rows' targets and their scores, offset included. Measures and plots read this."""
+
+    family: Family
+    target: Target
+    score: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def take(self, rows: np.ndarray | slice) -> "ScoredRows":
+        return ScoredRows(self.family, self.target.take(rows), self.score[rows])
+
+    @cached_property
+    def weight(self) -> np.ndarray:
+        """At most one, so that no sum overflows."""
+        return self.target.weight / self.target.weight.max()
+
+    @cached_property
+    def prediction(self) -> np.ndarray:
+        return self.family.predict(self.score)
+
+    @cached_property
+    def deviance(self) -> float:
+        loss = self.family.total_loss(self.target.value, self.weight, self.score)
+        return 2 * loss / float(self.weight.sum())
+
+    def outcome(self, column: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        return self.family.outcome(self.target.value, self.score, column)
+
+    def measure(self) -> dict[str, float]:
+        """The family's measures, with NaN where one is undefined."""
+        with np.errstate(all="ignore"):
+            found = {measure.name: measure.of(self) for measure in self.family.measures}
+        return {name: float(x) if np.isfinite(x) else np.nan for name, x in found.items()}
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    title: str
+    better: str
+    """Which way is better, in a few words."""
+    of: Callable[[ScoredRows], float]
+    ranks: bool = False
+    """Whether it judges the rows' order alone."""

@@ -23,9 +23,10 @@ class EmpiricalObjective(Objective):
     groups: np.ndarray | None = None
 
     @classmethod
-    def around(cls, plain: Objective, sample: Sample) -> "EmpiricalObjective":
-        objective = cls(**vars(plain), groups=sample.groups)
-        if not plain.family.has_classes:
+    def of(cls, family: Family, sample: Sample) -> "EmpiricalObjective":
+        plain = Objective.of(family, sample)
+        objective = cls(**vars(plain), groups=sample.target.groups)
+        if not family.has_known_dispersion:
             return objective
         # Weights that undo an oversampling of rare events do not make those events any fewer.
         squares = (plain.gradient(0.0) ** 2).sum(axis=1) + 1e-300
@@ -55,7 +56,7 @@ class EmpiricalObjective(Objective):
 
 def design_effects(family: Family, sample: Sample) -> np.ndarray | float:
     """How many of the sample's rows are worth one independent row, for each feature."""
-    if sample.groups is None:
+    if sample.target.groups is None:
         return 1.0
     rows = bin_rows(sample.values, quantile_axes(sample.features, sample.values))
-    return EmpiricalObjective.around(Objective.of(family, sample), sample).design_effects(rows)
+    return EmpiricalObjective.of(family, sample).design_effects(rows)

@@ -8,8 +8,6 @@ from glassformer.data.grid.binning import BinnedRows
 from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family, Hessian
 
-_ROUNDING = 1e-13
-
 
 @dataclass(frozen=True, eq=False)
 class Objective:
@@ -21,39 +19,30 @@ class Objective:
     """
 
     family: Family
+    """In standard units, as `y` and `base` are."""
     intercept: np.ndarray
     scale: float
-    target: np.ndarray
+    y: np.ndarray
     weight: np.ndarray
     base: np.ndarray
 
     @classmethod
     def of(cls, family: Family, sample: Sample) -> "Objective":
+        target = sample.target
         intercept = family.intercept(
-            sample.target, effective_weights(sample.weight), sample.base[:, 0]
+            target.value, effective_weights(target.weight), sample.base[:, 0]
         )
-        return cls._standardise(family, sample, intercept, _scale(family, sample, intercept))
-
-    def on(self, sample: Sample) -> "Objective":
-        """The same loss, in the same units, on other rows."""
-        return self._standardise(self.family, sample, self.intercept, self.scale)
+        return cls.at(family, sample, intercept, family.unit(target, sample.base + intercept))
 
     @classmethod
-    def _standardise(
-        cls, family: Family, sample: Sample, intercept: np.ndarray, scale: float
-    ) -> "Objective":
-        target, base = sample.target, sample.base + intercept
-        if family.link == "identity":
-            target, base = (target - base[:, 0]) / (scale or 1.0), np.zeros_like(base)
-        elif family.link == "log":
-            level = base.mean()
-            target, base = target * np.exp(-level), base - level
-        return cls(family, intercept, scale, target, effective_weights(sample.weight), base)
+    def at(cls, family: Family, sample: Sample, intercept: np.ndarray, scale: float) -> "Objective":
+        """In the given units, which may be those of other rows."""
+        y, base = sample.target.value, sample.base + intercept
+        family, y, base = family.standardised(y, base, scale or 1.0)
+        return cls(family, intercept, scale, y, effective_weights(sample.target.weight), base)
 
     def take(self, rows: np.ndarray | slice) -> "Objective":
-        return replace(
-            self, target=self.target[rows], weight=self.weight[rows], base=self.base[rows]
-        )
+        return replace(self, y=self.y[rows], weight=self.weight[rows], base=self.base[rows])
 
     def only(self, rows: np.ndarray) -> "Objective":
         """All rows stay, but the others have no weight."""
@@ -69,26 +58,25 @@ class Objective:
         return self.loss(score) / self.weight.sum()
 
     def loss(self, score: np.ndarray | float) -> float:
-        return float(self.weight @ self.family.loss(self.target, self.base + score))
+        return self.family.total_loss(self.y, self.weight, self.base + score)
 
     def gradient(self, score: np.ndarray | float) -> np.ndarray:
-        return self.weight[:, None] * self.family.gradient(self.target, self.base + score)
+        return self.family.total_gradient(self.y, self.weight, self.base + score)
 
     def residual(self) -> np.ndarray:
         """(rows, scores): the loss's descent at the intercept-only fit, weights aside."""
         return -self.gradient(0.0) / self.weight[:, None]
 
     def curvature(self, score: np.ndarray | float) -> np.ndarray:
-        return self.weight * self.family.curvature(self.base + score)
+        return self.family.total_curvature(self.y, self.weight, self.base + score)
 
     def hessian(self, score: np.ndarray) -> Hessian:
-        return self.family.hessian(self.base + score, self.weight)
+        return self.family.hessian(self.y, self.weight, self.base + score)
 
     def dispersion(self, score: np.ndarray | float, freedom_used: float) -> float:
         """The noise's variance, relative to what the family assumes."""
-        return 1.0 if self.family.has_classes else self._observed_dispersion(score, freedom_used)
-
-    def _observed_dispersion(self, score: np.ndarray | float, freedom_used: float) -> float:
+        if self.family.has_known_dispersion:
+            return 1.0
         n_rows, n_free_scores = np.count_nonzero(self.weight), max(self.base.shape[1] - 1, 1)
         squares = (self.gradient(score) ** 2).sum(axis=1) / n_free_scores
         noise = self._total_noise(squares, self.curvature(score))
@@ -107,20 +95,6 @@ def effective_weights(weight: np.ndarray) -> np.ndarray:
     """Weights rescaled to sum to Kish's effective sample size."""
     weight = weight / weight.max()
     return weight * (weight.sum() / (weight @ weight))
-
-
-def _scale(family: Family, sample: Sample, intercept: np.ndarray) -> float:
-    if family.has_classes:
-        return 1.0
-    residual = sample.target - family.mean(sample.base + intercept)[:, 0]
-    largest = np.abs(residual).max()
-    if not sample.target.any() and family.link == "log":
-        return 0.0
-    if largest <= _ROUNDING * np.abs(sample.target).max():
-        return 0.0
-    if family.link == "log":
-        return 1.0
-    return float(largest * np.sqrt(np.average((residual / largest) ** 2, weights=sample.weight)))
 
 
 def deviation(score: np.ndarray, weight: np.ndarray) -> float:

@@ -2,43 +2,107 @@
 
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp, xlogy
 
 from glassformer.common.errors import InputError
-from glassformer.families.base import Family
+from glassformer.data.grid.sample import Target
+from glassformer.families import measures
+from glassformer.families.base import Family, Measure
+from glassformer.families.links import IDENTITY, LARGEST_LOG_MEAN, LOG, Link
 
-LARGEST_LOG_MEAN = 300
 _LOG_OF_NOTHING = -30.0
+_ROUNDING = 1e-13
+
+
+class Amounts(Family):
+    """What families with the identity link share. Effects are in the target's own units."""
+
+    @property
+    def link(self) -> Link:
+        return IDENTITY
+
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        return measures.FOR_AMOUNTS
+
+    def unit(self, target: Target, score: np.ndarray) -> float:
+        residual = target.value - score[:, 0]
+        return 0.0 if _is_rounding(residual, target.value) else self.spread(residual, target.weight)
+
+    def spread(self, residual: np.ndarray, weight: np.ndarray) -> float:
+        """The size of a typical residual."""
+        largest = np.abs(residual).max()
+        return float(largest * np.sqrt(np.average((residual / largest) ** 2, weights=weight)))
+
+    def in_units(self, unit: float) -> Family:
+        """The same family for a target that is divided by `unit`."""
+        return self
+
+    def standardised(
+        self, y: np.ndarray, score: np.ndarray, unit: float
+    ) -> tuple[Family, np.ndarray, np.ndarray]:
+        return self.in_units(unit), (y - score[:, 0]) / unit, np.zeros_like(score)
+
+    def imitator(self, teacher: np.ndarray) -> tuple[Family, np.ndarray]:
+        return Gaussian(), teacher[:, 0]
+
+
+class LogAmounts(Family):
+    """What families with a log link share. Effects multiply the mean."""
+
+    @property
+    def link(self) -> Link:
+        return LOG
+
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        return measures.FOR_AMOUNTS
+
+    @property
+    def valid_range(self) -> tuple[float, float]:
+        return 0.0, np.inf
+
+    def events(self, y: np.ndarray) -> tuple[int, str]:
+        return int(np.count_nonzero(y)), "have a target above zero"
+
+    def balance(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
+        # Only Poisson's best intercept balances the totals.
+        return Tweedie(1.0).intercept(y, weight, score[:, 0])
+
+    def unit(self, target: Target, score: np.ndarray) -> float:
+        residual = target.value - self.predict(score)[:, 0]
+        return float(target.value.any() and not _is_rounding(residual, target.value))
+
+    def score_words(self, target: str) -> str:
+        return f"log of {target}"
 
 
 @dataclass(frozen=True)
-class Gaussian(Family):
-    link = "identity"
+class Gaussian(Amounts):
+    is_quadratic = True
 
     @property
     def name(self) -> str:
         return "gaussian"
 
-    def mean(self, score: np.ndarray) -> np.ndarray:
-        return score
+    def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return ((score - y[:, None]) ** 2).sum(axis=1) / 2
 
-    def loss(self, target: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return ((score - target[:, None]) ** 2).sum(axis=1) / 2
+    def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return score - y[:, None]
 
-    def gradient(self, target: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return score - target[:, None]
-
-    def curvature(self, score: np.ndarray) -> np.ndarray:
+    def curvature(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         return np.ones(len(score))
 
-    def intercept(self, target: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
-        return np.array([(target - offset) @ (weight / weight.sum())])
+    def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
+        return np.array([(y - offset) @ (weight / weight.sum())])
 
 
 @dataclass(frozen=True)
-class Tweedie(Family):
+class Tweedie(LogAmounts):
     """The family with a log link and a variance proportional to mean ** power.
 
     Parameters
@@ -48,7 +112,6 @@ class Tweedie(Family):
     """
 
     power: float = 1.5
-    link = "log"
 
     def __post_init__(self) -> None:
         if not isinstance(self.power, Real) or not 1 <= self.power <= 2:
@@ -58,62 +121,52 @@ class Tweedie(Family):
     def name(self) -> str:
         return {1.0: "poisson", 2.0: "gamma"}.get(self.power, "tweedie")
 
-    def check_target(self, target: np.ndarray) -> None:
-        outside = target <= 0 if self.power == 2 else target < 0
+    @property
+    def facts(self) -> dict[str, Any]:
+        return {"Tweedie power": self.power} if 1 < self.power < 2 else {}
+
+    def check_target(self, y: np.ndarray) -> None:
+        outside = y <= 0 if self.power == 2 else y < 0
         if outside.any():
             needs = "positive, not zero or negative" if self.power == 2 else "not negative"
             raise InputError(
                 f"The {self.name} family needs a target that is {needs}, but it is "
-                f"{target[outside][0]:g} in one row ({outside.sum():,} out of range in all)."
+                f"{y[outside][0]:g} in one row ({outside.sum():,} out of range in all)."
             )
 
-    def mean(self, score: np.ndarray) -> np.ndarray:
-        return np.exp(np.minimum(score, LARGEST_LOG_MEAN))
-
-    def loss(self, target: np.ndarray, score: np.ndarray) -> np.ndarray:
+    def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         log_mean = score[:, 0].clip(-LARGEST_LOG_MEAN, LARGEST_LOG_MEAN)
         if self.power == 1:
-            return xlogy(target, target) - target * (log_mean + 1) + np.exp(log_mean)
+            return xlogy(y, y) - y * (log_mean + 1) + np.exp(log_mean)
         if self.power == 2:
-            return log_mean - np.log(target) + target * np.exp(-log_mean) - 1
+            return log_mean - np.log(y) + y * np.exp(-log_mean) - 1
         low, high = 1 - self.power, 2 - self.power
         return (
-            target**high / (low * high)
-            - target * np.exp(low * log_mean) / low
+            y**high / (low * high)
+            - y * np.exp(low * log_mean) / low
             + np.exp(high * log_mean) / high
         )
 
-    def gradient(self, target: np.ndarray, score: np.ndarray) -> np.ndarray:
+    def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         mean = np.exp(score.clip(-LARGEST_LOG_MEAN, LARGEST_LOG_MEAN))
-        return (mean - target[:, None]) * mean ** (1 - self.power)
+        return (mean - y[:, None]) * mean ** (1 - self.power)
 
-    def curvature(self, score: np.ndarray) -> np.ndarray:
+    def curvature(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         return np.exp((2 - self.power) * score[:, 0].clip(-LARGEST_LOG_MEAN, LARGEST_LOG_MEAN))
 
-    def intercept(self, target: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
-        if not target.any():
+    def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
+        if not y.any():
             return np.array([_LOG_OF_NOTHING - offset.max()])
-        observed = logsumexp((1 - self.power) * offset, b=weight * target)
+        observed = logsumexp((1 - self.power) * offset, b=weight * y)
         expected = logsumexp((2 - self.power) * offset, b=weight)
         return np.array([observed - expected])
 
-    def balance(self, target: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
-        # Only Poisson's best intercept balances the totals.
-        return Tweedie(1.0).intercept(target, weight, score[:, 0])
+    def standardised(
+        self, y: np.ndarray, score: np.ndarray, unit: float
+    ) -> tuple[Family, np.ndarray, np.ndarray]:
+        level = score.mean()
+        return self, y * np.exp(-level), score - level
 
 
-def regression_family(family: object) -> Family:
-    """The family that an estimator's `family` argument stands for."""
-    if isinstance(family, Tweedie):
-        return family
-    named = {
-        "gaussian": Gaussian(),
-        "poisson": Tweedie(1.0),
-        "gamma": Tweedie(2.0),
-        "tweedie": Tweedie(),
-    }
-    if not isinstance(family, str) or family not in named:
-        raise InputError(
-            f"`family` must be one of {', '.join(named)} or Tweedie(power), not {family!r}."
-        )
-    return named[family]
+def _is_rounding(residual: np.ndarray, y: np.ndarray) -> bool:
+    return bool(np.abs(residual).max() <= _ROUNDING * np.abs(y).max())

@@ -27,6 +27,7 @@ def read_structure(
     schema: Schema,
     sample: Sample,
     family: Family,
+    *,
     pairs: Any,
     monotone: Any,
     knots: Any,

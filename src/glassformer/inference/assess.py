@@ -5,7 +5,6 @@ from math import comb
 from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family
 from glassformer.families.empirical import EmpiricalObjective
-from glassformer.families.objective import Objective
 from glassformer.inference.mains import assess_mains, main_directions
 from glassformer.inference.pairs import assess_pair
 from glassformer.inference.refit import refit_terms
@@ -22,13 +21,13 @@ def assess(
     try:
         return _assess(tables, family, sample, structure, Limits.of(family, sample, insist))
     except NotValid as reason:
-        return (Uncertainty(note=str(reason)),) * len(tables.terms)
+        return (Uncertainty(note=str(reason)),) * len(tables.by_term)
 
 
 def _assess(
     tables: Tables, family: Family, sample: Sample, structure: Structure, limits: Limits
 ) -> tuple[Uncertainty, ...]:
-    objective = EmpiricalObjective.around(Objective.of(family, sample), sample)
+    objective = EmpiricalObjective.of(family, sample)
     require_noise(objective, None)
     refit = refit_terms(tables, sample, objective)
     require_noise(objective, refit.residuals.score)

@@ -10,10 +10,10 @@ from glassformer.families.empirical import EmpiricalObjective
 from glassformer.inference.sandwich import Residuals
 from glassformer.model.tables import Tables
 from glassformer.smoothing.atoms import KINDS
+from glassformer.smoothing.backfit import backfit
 from glassformer.smoothing.basis import Basis, Block
 from glassformer.smoothing.mains import learn_mains
 from glassformer.smoothing.pairs.grid import PairFits, PairGrid
-from glassformer.smoothing.pairs.purify import add_pairs
 from glassformer.smoothing.solver import NewtonSystem, Smoother
 
 # A learnt variance that has shrunk to nothing would leave no band. So each kind of atom keeps a
@@ -41,7 +41,8 @@ def refit_terms(tables: Tables, sample: Sample, objective: EmpiricalObjective) -
     fits = PairFits(start, {}, sum(grid.cells(pair).look_up(x) for pair, x in start.items()))
 
     fit = learn_mains(basis, objective.shifted(fits.score))
-    fits = grid.sweep(list(start), objective, fit.score, fits)
+    both = backfit(fit, list(start), grid, objective, rounds=0, start=fits)
+    fits = both.pairs
     beside_pairs = objective.shifted(fits.score)
     curvature = beside_pairs.curvature(fit.score).sum() + 1e-6
     learnt = zip(basis.blocks, fit.smoother.variances, strict=True)
@@ -56,7 +57,7 @@ def refit_terms(tables: Tables, sample: Sample, objective: EmpiricalObjective) -
     if objective.groups is not None:
         inflation /= 1 - 1 / max(len(np.unique(objective.groups)), 2)
     return Refit(
-        add_pairs(fit.tables(objective), grid, fits, objective.scale),
+        replace(both, mains=fit).tables(),
         system,
         grid,
         fits,

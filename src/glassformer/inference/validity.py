@@ -32,10 +32,12 @@ class Limits:
 
     @classmethod
     def of(cls, family: Family, sample: Sample, insist: bool) -> "Limits":
-        n_groups = None if sample.groups is None else len(np.unique(sample.groups))
+        n_groups = None if sample.target.groups is None else len(np.unique(sample.target.groups))
         if n_groups is not None and n_groups < _FEWEST_GROUPS:
             raise NotValid(f"There are {n_groups} groups, and a test needs {_FEWEST_GROUPS}.")
-        _require_events(family, sample.target)
+        n_events, which = family.events(sample.target.value)
+        if n_events < _FEWEST_EVENTS:
+            raise NotValid(f"Fewer than {_FEWEST_EVENTS} rows {which}.")
         n_free, least = max(family.n_scores - 1, 1), _LEAST_COLUMNS * len(sample.features)
         most = _MOST_SIDE_IF_ASKED if insist else _MOST_SIDE
         if least * n_free > most:
@@ -58,7 +60,7 @@ class Limits:
 def require_noise(objective: Objective, score: np.ndarray | None) -> None:
     if not objective.scale:
         raise NotValid("The target does not vary.")
-    if score is None or not objective.family.has_classes:
+    if score is None or not objective.family.has_known_dispersion:
         return
     if objective.curvature(score).sum() * score.shape[1] < _LEAST_CLASS_CURVATURE:
         raise NotValid("The features separate the classes, so the effects have no finite size.")
@@ -68,10 +70,3 @@ def verdict(band: Band, p_value: float) -> Uncertainty:
     if np.isnan(p_value):
         return Uncertainty(band, note="Other terms can stand in for it, so it cannot be tested.")
     return Uncertainty(band, float(p_value))
-
-
-def _require_events(family: Family, target: np.ndarray) -> None:
-    if family.has_classes and len(target) - np.bincount(target).max() < _FEWEST_EVENTS:
-        raise NotValid(f"Fewer than {_FEWEST_EVENTS} rows are outside the commonest class.")
-    if family.link == "log" and np.count_nonzero(target) < _FEWEST_EVENTS:
-        raise NotValid(f"Fewer than {_FEWEST_EVENTS} rows have a target above zero.")

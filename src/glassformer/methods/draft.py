@@ -1,13 +1,15 @@
 """What a method is given, and what it hands back."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from glassformer.common.progress import Progress
 from glassformer.data.grid.sample import Sample
 from glassformer.data.grid.splits import Split
+from glassformer.families.base import Family
 from glassformer.model.model import Remainder
 from glassformer.model.tables import Tables
 from glassformer.smoothing.structure import Structure
@@ -22,14 +24,26 @@ class Fold(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """A method's work on the features that it was given. Scores leave the offset aside."""
+    """A model's terms, before its bands and measures. Scores leave the offset aside."""
 
     tables: Tables
     score: np.ndarray
     folds: Sequence[Fold] = ()
-    remainder: Callable[[tuple[int, ...]], Remainder] | None = None
-    """Builds it, given where the method's features lie among all of them."""
+    remainder: Remainder | None = None
     remainder_share: float = 0.0
 
+    def shifted(self, change: np.ndarray) -> "Draft":
+        """With this added to the intercept."""
+        folds = [Fold(split, score + change) for split, score in self.folds]
+        tables, score = self.tables.shifted(change), self.score + change
+        return replace(self, tables=tables, score=score, folds=folds)
 
-Method = Callable[[Sample, Structure], Draft]
+
+class Method(Protocol):
+    @property
+    def most_features(self) -> int | None:
+        """Any further features bypass it."""
+
+    def draft(
+        self, sample: Sample, family: Family, structure: Structure, progress: Progress
+    ) -> Draft: ...

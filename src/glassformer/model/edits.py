@@ -6,10 +6,10 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from glassformer.data.grid.sample import Sample
-from glassformer.families.imitation import match_totals
-from glassformer.model.model import AdditiveModel, Edit, Estimate
+from glassformer.families.base import Family
+from glassformer.model.model import AdditiveModel, Edit
 from glassformer.model.profiles import Profile, importance
-from glassformer.model.tables import Main, Term, across_classes, reached_entries
+from glassformer.model.tables import Main, Table, across_classes, reached_entries
 from glassformer.model.uncertainty import EDITED
 
 
@@ -17,20 +17,14 @@ def edit_term(
     model: AdditiveModel, position: int, values: np.ndarray, action: str = "edit"
 ) -> AdditiveModel:
     """The model with other values for a term, centred so that the mean score stays the same."""
-    estimate = set_values(model.estimate, position, values)
-    uncertainties = [estimate.uncertainty(j) for j in range(len(estimate.profiles))]
-    uncertainties[position] = EDITED
-    before, after = (each.tables.terms[position].values for each in (model.estimate, estimate))
-    return replace(
-        model,
-        estimate=replace(estimate, uncertainties=tuple(uncertainties)),
-        edits=(*model.edits, Edit(position, action, before, after)),
-    )
+    edited = set_values(model, position, values)
+    tests = tuple(EDITED if j == position else t.uncertainty for j, t in enumerate(model.terms))
+    record = Edit(position, action, model.terms[position].values, edited.terms[position].values)
+    return replace(edited, uncertainties=tests, edits=(*model.edits, record))
 
 
 def monotonize_main(model: AdditiveModel, position: int, direction: int) -> AdditiveModel:
-    estimate = model.estimate
-    main, share = estimate.tables.mains[position], estimate.profiles[position].share
+    main, share = model.tables.mains[position], model.profiles[position].share
     action = "monotonize up" if direction > 0 else "monotonize down"
     edited = edit_term(model, position, nearest_monotone(main, share, direction).values, action)
     return replace(edited, monotone={**model.monotone, position: direction})
@@ -38,27 +32,33 @@ def monotonize_main(model: AdditiveModel, position: int, direction: int) -> Addi
 
 def keep_total(edited: AdditiveModel, original: AdditiveModel, sample: Sample) -> AdditiveModel:
     """Move the intercept so that the last edit leaves the predicted total on these rows alone."""
-    before, after = (each.score(sample.values, sample.offset) for each in (original, edited))
-    shift = match_totals(edited.family, before, after, sample.weight)
+    before, after = (each.scored(sample).score for each in (original, edited))
+    shift = match_totals(edited.family, before, after, sample.target.weight)
     record = replace(edited.edits[-1], intercept_change=float(shift[np.abs(shift).argmax()]))
-    return replace(
-        edited, estimate=edited.estimate.shifted(shift), edits=(*edited.edits[:-1], record)
-    )
+    return replace(edited.shifted(shift), edits=(*edited.edits[:-1], record))
 
 
-def set_values(estimate: Estimate, position: int, values: np.ndarray) -> Estimate:
+def match_totals(
+    family: Family, teacher: np.ndarray, score: np.ndarray, weight: np.ndarray
+) -> np.ndarray:
+    """The (scores,) constant that gives a score the teacher's weighted predicted totals."""
+    imitator, y = family.imitator(teacher)
+    return imitator.balance(y, weight, score)
+
+
+def set_values(model: AdditiveModel, position: int, values: np.ndarray) -> AdditiveModel:
     """Put in a term's values, centred on the training rows, and bring its profile up to date."""
-    term, old = estimate.tables.terms[position], estimate.profiles[position]
+    table, old = model.tables.by_term[position], model.profiles[position]
     values = across_classes(values)
-    values = values - _mean(values, old) * reached(term, old)[..., None]
-    marginal = None if old.marginal is None else old.marginal + values - term.values
+    values = values - _mean(values, old) * reached(table, old)[..., None]
+    marginal = None if old.marginal is None else old.marginal + values - table.values
     # The rows are gone, so the importance changes as it does at the entries.
-    before, after = (_importance(each, old) for each in (term.values, values))
+    before, after = (_importance(each, old) for each in (table.values, values))
     size = after * old.importance / before if old.importance > after / 10 < before else after
-    profiles = list(estimate.profiles)
+    profiles = list(model.profiles)
     profiles[position] = replace(old, marginal=marginal, importance=size)
-    tables = estimate.tables.with_values(position, values)
-    return replace(estimate, tables=tables, profiles=tuple(profiles))
+    tables = model.tables.with_values(position, values)
+    return replace(model, tables=tables, profiles=tuple(profiles))
 
 
 def _mean(values: np.ndarray, profile: Profile) -> np.ndarray:
@@ -69,12 +69,12 @@ def _importance(values: np.ndarray, profile: Profile) -> float:
     return importance(values.reshape(profile.share.size, -1), profile.share.ravel())
 
 
-def reached(term: Term, profile: Profile) -> np.ndarray:
-    if isinstance(term, Main):
-        return reached_entries(term.axis, profile.share)
+def reached(table: Table, profile: Profile) -> np.ndarray:
+    if isinstance(table, Main):
+        return reached_entries(table.axis, profile.share)
     first, second = (
         reached_entries(axis, profile.share.sum(axis=1 - side))
-        for side, axis in enumerate(term.axes)
+        for side, axis in enumerate(table.axes)
     )
     return np.outer(first, second)
 

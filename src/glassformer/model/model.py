@@ -1,18 +1,23 @@
 """The fitted model that every method ends in."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
+from glassformer.common.errors import InputError
+from glassformer.common.messages import listing, quote
 from glassformer.data.frames.names import Name
+from glassformer.data.grid.sample import Sample
 from glassformer.data.schema.schema import Schema
-from glassformer.families.base import Family
+from glassformer.families.base import Family, ScoredRows
 from glassformer.model.profiles import Profile
 from glassformer.model.tables import Tables
+from glassformer.model.terms import Term, name_terms
 from glassformer.model.uncertainty import NOT_ASKED_FOR, Uncertainty
-from glassformer.storage.archive import Arrays, Json
+from glassformer.storage.archive import Json
 
 
 class Remainder(Protocol):
@@ -25,32 +30,8 @@ class Remainder(Protocol):
     def score(self, values: np.ndarray) -> np.ndarray:
         """(rows, all features) values to (rows, scores)."""
 
-    def state(self) -> tuple[Json, Arrays]:
-        """Everything needed to rebuild it."""
-
-
-@dataclass(frozen=True, eq=False)
-class Estimate:
-    """What a method hands back. There is a profile and an uncertainty for each of the terms."""
-
-    tables: Tables
-    profiles: tuple[Profile, ...]
-    remainder: Remainder | None = None
-    remainder_share: float = 0.0
-    uncertainties: tuple[Uncertainty, ...] = ()
-    """Empty if none were worked out."""
-
-    def uncertainty(self, position: int) -> Uncertainty:
-        return self.uncertainties[position] if self.uncertainties else NOT_ASKED_FOR
-
-    def shifted(self, change: np.ndarray) -> "Estimate":
-        """With this added to the intercept."""
-        return replace(self, tables=replace(self.tables, intercept=self.tables.intercept + change))
-
-    def score(self, values: np.ndarray) -> np.ndarray:
-        """(rows, scores), offset aside."""
-        score = self.tables.score(values)
-        return score if self.remainder is None else score + self.remainder.score(values)
+    def among(self, positions: tuple[int, ...]) -> "Remainder":
+        """The same in a wider model, where its features have these positions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,8 +70,12 @@ class AdditiveModel:
 
     schema: Schema
     family: Family
-    estimate: Estimate
-    classes: np.ndarray | None = None
+    tables: Tables
+    profiles: tuple[Profile, ...]
+    uncertainties: tuple[Uncertainty, ...] = ()
+    """One a term, as `profiles` has; or empty if none were worked out."""
+    remainder: Remainder | None = None
+    remainder_share: float = 0.0
     target_name: Name | None = None
     validation_scores: Mapping[str, float] = field(default_factory=dict)
     linear_scores: Mapping[str, float] = field(default_factory=dict)
@@ -102,6 +87,64 @@ class AdditiveModel:
     edits: tuple[Edit, ...] = ()
     distillation: Distillation | None = None
 
-    def score(self, values: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        """The mains, in the order of the features, and then the pairs."""
+        tables, features = self.tables, self.schema.features
+        read = [*((j,) for j in range(len(features))), *(pair.features for pair in tables.pairs)]
+        tests = self.uncertainties or (NOT_ASKED_FOR,) * len(read)
+        parts = name_terms(self.schema, tables), read, tables.by_term, self.profiles, tests
+        return tuple(
+            Term(name, positions, tuple(features[j] for j in positions), table, profile, test)
+            for name, positions, table, profile, test in zip(*parts, strict=True)
+        )
+
+    @property
+    def term_names(self) -> list[Name]:
+        return [term.name for term in self.terms]
+
+    def find_term(self, name: Name | Sequence[Name]) -> tuple[int, bool]:
+        """A term's position, and whether a pair was named the other way round.
+
+        The name is a term's, a feature's, or two features'.
+        """
+        if not isinstance(name, tuple | list):
+            if name in self.term_names:
+                return self.term_names.index(name), False
+            if name in self.schema.columns or str(name).count(" & ") != 1:
+                return self.schema.position(name), False  # type: ignore[arg-type]
+            name = str(name).split(" & ")
+        wanted = tuple(self.schema.position(each) for each in name)
+        for position, term in enumerate(self.terms):
+            if term.positions in (wanted, wanted[::-1]):
+                return position, term.positions != wanted
+        pairs = [term.name for term in self.terms if term.is_pair]
+        raise InputError(
+            f"The model has no pair of {' and '.join(map(quote, name))}. "
+            + (f"Its pairs are {listing(pairs)}. " if pairs else "")
+            + "Ask for one at fit with `pairs`."
+        )
+
+    def score(self, values: np.ndarray, offset: np.ndarray | None = None) -> np.ndarray:
         """(rows, scores), on the link scale."""
-        return self.estimate.score(values) + offset[:, None]
+        score = self.tables.score(values)
+        if self.remainder is not None:
+            score += self.remainder.score(values)
+        return score if offset is None else score + offset[:, None]
+
+    def scored(self, sample: Sample) -> ScoredRows:
+        score = self.score(sample.values, sample.target.offset)
+        return ScoredRows(self.family, sample.target, score)
+
+    def shifted(self, change: np.ndarray) -> "AdditiveModel":
+        """With this added to the intercept."""
+        return replace(self, tables=self.tables.shifted(change))
+
+
+@dataclass(frozen=True)
+class Description:
+    """The estimator's kind, its parameters at fit, and the release that fitted it."""
+
+    estimator: str
+    parameters: Json
+    release: str

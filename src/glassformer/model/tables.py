@@ -19,6 +19,14 @@ class Main:
     axis: Axis
     values: np.ndarray
 
+    @property
+    def axes(self) -> tuple[Axis]:
+        return (self.axis,)
+
+    @property
+    def flat(self) -> np.ndarray:
+        return self.values
+
     def at(self, column: np.ndarray) -> np.ndarray:
         """(rows, scores)"""
         return interpolate(self.values, *self.axis.locate(np.asarray(column, dtype=float)))
@@ -65,7 +73,8 @@ class Pair:
         return Cells(places[keys[0]], places[keys[1]], (self.axes[0].size, self.axes[1].size))
 
 
-Term = Main | Pair
+Table = Main | Pair
+"""Either has `axes`, `values` with a dimension an axis and one for scores, and `flat`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,12 +105,15 @@ class Tables:
         return cls(across_classes(intercept), tuple(mains))
 
     @property
-    def terms(self) -> tuple[Term, ...]:
+    def by_term(self) -> tuple[Table, ...]:
         """The mains, then the pairs. Whatever is kept for each term follows this order."""
         return self.mains + self.pairs
 
+    def shifted(self, change: np.ndarray) -> "Tables":
+        return replace(self, intercept=self.intercept + change)
+
     def with_values(self, position: int, values: np.ndarray) -> "Tables":
-        """A copy with other values for one of the `terms`."""
+        """A copy with other values for one term."""
         mains, pairs = list(self.mains), list(self.pairs)
         if position < len(mains):
             mains[position] = replace(mains[position], values=values)

@@ -11,11 +11,11 @@ Z_95 = 1.959963984540054
 class Band:
     """Where the real targets put a term, and how precisely.
 
-    The model's own table is another estimate of the same effect. A band is the reference's, and
+    The model's own table is another estimate of the same effect. A band is the refit's, and
     stretches to hold the table, with one standard error to spare, wherever the two disagree.
     """
 
-    reference: np.ndarray
+    centre: np.ndarray
     """(entries, scores), with a pair's cells flattened."""
     spread: np.ndarray
     """A main's (scores, entries, entries) covariance, or a pair's (cells, scores) variances."""
@@ -29,16 +29,16 @@ class Band:
 
         `contrast` holds a main's (entries,) weights of the point that each entry is compared with.
         """
-        reference = self.reference.reshape(values.shape)
+        centre = self.centre.reshape(values.shape)
         variance = self.spread if self.spread.ndim == 2 else np.einsum("kee->ek", self.spread)
         if contrast is not None:
             shared = self.spread @ contrast
             variance = variance - 2 * shared.T + shared @ contrast
-            values, reference = values - contrast @ values, reference - contrast @ reference
+            values, centre = values - contrast @ values, centre - contrast @ centre
         error = self.unit * np.sqrt(variance.clip(min=0)).reshape(values.shape)
         return (
-            np.minimum(reference - Z_95 * error, values - error),
-            np.maximum(reference + Z_95 * error, values + error),
+            np.minimum(centre - Z_95 * error, values - error),
+            np.maximum(centre + Z_95 * error, values + error),
         )
 
 

@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from glassformer.analysis import labels
 from glassformer.analysis.frames import summary
 from glassformer.analysis.waterfall import Waterfall
+from glassformer.common.messages import number
 from glassformer.model.model import AdditiveModel
-from glassformer.model.terms import term_names
 from glassformer.plots import style
 
 _MOST_TERMS, _LONGEST_LINE = 12, 36
@@ -47,7 +47,7 @@ def _draw_steps(ax: Axes, ends: np.ndarray) -> None:
     for place, value in ((0, ends[0]), (len(ends), ends[-1])):
         ax.plot(value, place, "D", color="black", markersize=5)
         ax.annotate(
-            labels.number(value),
+            number(value),
             (value, place),
             (7, 0),
             textcoords="offset points",
@@ -58,11 +58,11 @@ def _draw_steps(ax: Axes, ends: np.ndarray) -> None:
 
 def plot_importance(model: AdditiveModel, ax: Axes | None) -> Figure:
     importance = summary(model)["importance"]
-    leading, pairs = importance.iloc[:_MOST_TERMS], term_names(model)[len(model.schema.features) :]
+    leading, pairs = importance.iloc[:_MOST_TERMS], model.term_names[len(model.schema.features) :]
     ax = style.axes_or_new(ax, 7, 1.3 + 0.26 * len(leading))
     colours = [_PAIR if name in pairs else style.MAIN for name in leading.index]
     bars = ax.barh(range(len(leading)), leading.to_numpy(), height=0.66, color=colours)
-    ax.bar_label(bars, [labels.number(size, 3) for size in leading], padding=3, fontsize=8)
+    ax.bar_label(bars, [number(size, 3) for size in leading], padding=3, fontsize=8)
     ax.set_yticks(range(len(leading)), [style.plain(name) for name in leading.index])
     ax.set_ylim(len(leading) - 0.4, -0.6)
     ax.set_xmargin(0.12)

@@ -12,7 +12,6 @@ from glassformer.common.errors import InputError
 from glassformer.common.messages import counted
 from glassformer.data.frames.names import Name
 from glassformer.model.model import AdditiveModel
-from glassformer.model.terms import find_term
 from glassformer.plots import style
 from glassformer.plots.heat_map import plot_pair
 from glassformer.plots.main_panel import MainPanel, draw_main
@@ -27,7 +26,7 @@ def plot_effects(
         if ax is not None:
             raise InputError("An `ax` holds one feature's effect, so name the feature.")
         return _plot_leading(model)
-    position, swapped = find_term(model, term)
+    position, swapped = model.find_term(term)
     if position < len(model.schema.features):
         return _plot_main(model, position, style.axes_or_new(ax))
     return plot_pair(model, position, swapped, ax)
@@ -37,7 +36,7 @@ def _plot_main(model: AdditiveModel, position: int, ax: Axes) -> Figure:
     scores = np.arange(model.family.n_scores)
     draw_main(ax, MainPanel.of(model, position, scores))
     ax.set_ylabel(style.literal(f"Effect on {labels.score_label(model)}"), fontsize=9)
-    if model.estimate.remainder is not None:
+    if model.remainder is not None:
         ax.set_title(labels.remainder_note(model), loc="right", fontsize=7.5, color=style.QUIET)
     style.add_legend(ax, model, scores)
     return style.figure_of(ax)
@@ -46,7 +45,7 @@ def _plot_main(model: AdditiveModel, position: int, ax: Axes) -> Figure:
 def _plot_leading(model: AdditiveModel) -> Figure:
     """The panels share their vertical scale, so that sizes can be compared."""
     n_features, scores = len(model.schema.features), np.arange(model.family.n_scores)
-    importance = np.array([profile.importance for profile in model.estimate.profiles[:n_features]])
+    importance = np.array([profile.importance for profile in model.profiles[:n_features]])
     leading = np.argsort(-importance, kind="stable")[:_MOST_PANELS]
     panels = [MainPanel.of(model, position, scores) for position in leading]
     n_columns = 2 if len(panels) == 4 else min(len(panels), 3)
@@ -67,6 +66,6 @@ def _plot_leading(model: AdditiveModel) -> Figure:
 def _footnote(model: AdditiveModel, panels: list[MainPanel]) -> str:
     has_bands = any(panel.limits is not None for panel in panels)
     key = "Shading is the 95% band. " * has_bands + "Grey shows where the training rows lie."
-    if n_pairs := len(model.estimate.tables.pairs):
+    if n_pairs := len(model.tables.pairs):
         key += f" The model also has {counted(n_pairs, 'pair')}."
     return f"{key}\n{labels.remainder_note(model)}"

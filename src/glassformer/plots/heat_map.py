@@ -16,7 +16,6 @@ from glassformer.common.errors import InputError
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.cells import Cells
 from glassformer.model.model import AdditiveModel
-from glassformer.model.terms import term_axes
 from glassformer.plots import style
 from glassformer.plots.rulers import Ruler
 
@@ -69,13 +68,13 @@ class HeatMap:
 
     @classmethod
     def of(cls, model: AdditiveModel, position: int, swapped: bool = False) -> "HeatMap":
-        rows = model.estimate.profiles[position].rows
+        rows = model.terms[position].profile.rows
         sides = [
             _Side.of(Ruler.of(feature, axis, rows.sum(axis=1 - k)))
-            for k, (feature, axis) in enumerate(term_axes(model, position))
+            for k, (feature, axis) in enumerate(model.terms[position].sides)
         ]
         swapped = _is_map(sides[1], sides[0]) or (swapped and not _is_map(*sides))
-        least_limit = _LEAST_LIMIT * max(profile.importance for profile in model.estimate.profiles)
+        least_limit = _LEAST_LIMIT * max(profile.importance for profile in model.profiles)
         return cls(sides[swapped], sides[not swapped], rows, swapped, least_limit)
 
     @property
@@ -145,7 +144,7 @@ def plot_pair(model: AdditiveModel, position: int, swapped: bool, ax: Axes | Non
     notes = ["Grey has no training rows."]
     if len(tables) < model.family.n_scores:
         notes.append(f"The {len(tables)} classes most affected, of {model.family.n_scores}.")
-    if model.estimate.remainder is not None:
+    if model.remainder is not None:
         notes.append(labels.remainder_note(model))
     if len(tables) == 1:
         axes[0].set_title("\n".join(notes), loc="right", fontsize=7.5, color=style.QUIET)
@@ -156,19 +155,19 @@ def plot_pair(model: AdditiveModel, position: int, swapped: bool, ax: Axes | Non
 
 def pair_panels(model: AdditiveModel, position: int, most: int) -> Panels:
     """A pair's only table, or those of the classes that it affects most."""
-    values = model.estimate.tables.terms[position].values
+    values = model.terms[position].values
     if model.family.n_scores == 1:
         if not HeatMap.of(model, position).is_map:
             return [("", values[..., 0])]
         return [("The pair alone", values[..., 0]), ("With both shapes", _whole(model, position))]
-    sizes = np.tensordot(model.estimate.profiles[position].share, np.abs(values), 2)
+    sizes = np.tensordot(model.terms[position].profile.share, np.abs(values), 2)
     leading = np.sort(np.argsort(-sizes, kind="stable")[:most])
     return [(f"class {labels.class_label(model, k)}", values[..., k]) for k in leading]
 
 
 def _whole(model: AdditiveModel, position: int) -> np.ndarray:
     """A pair plus its mains at the pair's knots. Only their sum says what a place is worth."""
-    tables = model.estimate.tables
+    tables = model.tables
     pair = tables.pairs[position - len(tables.mains)]
     first, second = (
         tables.mains[j].on(axis)[:, 0] for j, axis in zip(pair.features, pair.axes, strict=True)

@@ -29,13 +29,11 @@ class MainPanel:
 
     @classmethod
     def of(cls, model: AdditiveModel, position: int, scores: np.ndarray) -> "MainPanel":
-        estimate = model.estimate
-        main, rows = estimate.tables.mains[position], estimate.profiles[position].rows
-        band, limits = estimate.uncertainty(position).band, None
-        if band is not None and len(scores) <= style.MOST_COLOURS:
-            limits = np.array(band.limits(main.values))[..., scores]
-        ruler = Ruler.of(model.schema.features[position], main.axis, rows)
-        return cls(ruler, rows, main.values[:, scores], limits)
+        term, limits = model.terms[position], None
+        if term.uncertainty.band is not None and len(scores) <= style.MOST_COLOURS:
+            limits = np.array(term.limits())[..., scores]
+        ruler = Ruler.of(*term.sides[0], term.profile.rows)
+        return cls(ruler, term.profile.rows, term.values[:, scores], limits)
 
     @property
     def drawn(self) -> np.ndarray:

@@ -7,24 +7,20 @@ from matplotlib.ticker import PercentFormatter
 
 from glassformer.analysis import labels
 from glassformer.analysis.deciles import Deciles
-from glassformer.data.grid.sample import Sample
+from glassformer.families.base import ScoredRows
 from glassformer.model.model import AdditiveModel
 from glassformer.plots import style
 
 
-def plot_calibration(
-    model: AdditiveModel, sample: Sample, score: np.ndarray, ax: Axes | None
-) -> Figure:
+def plot_calibration(model: AdditiveModel, rows: ScoredRows, ax: Axes | None) -> Figure:
     """Actual against predicted. A calibrated model lies on the diagonal."""
     ax, scores = style.axes_or_new(ax, 5.2, 4.6), style.leading_scores(model)
     for column, colour in zip(scores, style.score_colours(len(scores)), strict=True):
-        deciles = Deciles.of(model.family, sample, score, column)
+        deciles = Deciles.of(rows, column)
         x, y, reach = deciles.predicted, deciles.actual, deciles.half_width
         ax.plot(x, y, "o-", color=colour, linewidth=1.2, markersize=4)
         if len(scores) == 1:
-            lowest = -np.inf if model.family.link == "identity" else 0
-            highest = 1 if model.family.has_classes else np.inf
-            ends = np.clip([y - reach, y + reach], lowest, highest)
+            ends = np.clip([y - reach, y + reach], *model.family.valid_range)
             ax.vlines(x, ends[0], ends[1], color=colour, alpha=0.3, linewidth=4)
     span = min(ax.dataLim.min), max(ax.dataLim.max)
     ax.plot(span, span, "--", color=style.QUIET, linewidth=0.8, zorder=1)
@@ -36,12 +32,13 @@ def plot_calibration(
     return style.figure_of(ax)
 
 
-def plot_lift(model: AdditiveModel, sample: Sample, score: np.ndarray, ax: Axes | None) -> Figure:
+def plot_lift(model: AdditiveModel, rows: ScoredRows, ax: Axes | None) -> Figure:
     """Each tenth's mean as a multiple of the overall mean, where such a ratio has a meaning."""
     ax, scores = style.axes_or_new(ax), style.leading_scores(model)
-    is_ratio = model.family.has_classes or (sample.target.min() >= 0 and sample.target.any())
+    actual = rows.outcome()[0]
+    is_ratio = model.family.valid_range == (0, 1) or (actual.min() >= 0 and actual.any())
     for column, colour in zip(scores, style.score_colours(len(scores)), strict=True):
-        deciles = Deciles.of(model.family, sample, score, column)
+        deciles = Deciles.of(rows, column)
         unit = (deciles.overall or 1.0) if is_ratio else 1.0
         middle = deciles.share.cumsum() - deciles.share / 2
         if len(scores) == 1:
@@ -65,7 +62,4 @@ def plot_lift(model: AdditiveModel, sample: Sample, score: np.ndarray, ax: Axes 
 
 
 def _outcome(model: AdditiveModel) -> str:
-    if model.classes is None:
-        return style.literal(labels.target_label(model).removeprefix("the "))
-    is_binary = len(model.classes) == 2
-    return style.literal(f"share of {labels.class_label(model, 1) if is_binary else 'the class'}")
+    return style.literal(model.family.outcome_words(labels.target_label(model)))

@@ -12,6 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.typing import ColorType
 
 from glassformer.analysis import labels
+from glassformer.common.messages import short
 from glassformer.model.model import AdditiveModel
 
 MAIN, AGAINST, DENSITY, QUIET = "#1f5fa8", "#c8502d", "#c9d1db", "#5b6470"
@@ -49,7 +50,7 @@ def literal(label: str) -> str:
 
 def plain(text: object, longest: int = 40) -> str:
     """A user's text, ready to be drawn."""
-    return literal(labels.short(text, longest))
+    return literal(short(text, longest))
 
 
 def score_colours(n_scores: int) -> list[ColorType]:
@@ -62,7 +63,7 @@ def score_colours(n_scores: int) -> list[ColorType]:
 
 def leading_scores(model: AdditiveModel) -> np.ndarray:
     """As many scores as colours can tell apart: the classes likeliest for an average row."""
-    return np.sort(np.argsort(-model.estimate.tables.intercept, kind="stable")[:MOST_COLOURS])
+    return np.sort(np.argsort(-model.tables.intercept, kind="stable")[:MOST_COLOURS])
 
 
 def add_legend(

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glassformer.analysis import labels
+from glassformer.common.messages import short
 from glassformer.model.model import AdditiveModel, Edit
-from glassformer.model.terms import term_names
 from glassformer.report import pictures
 from glassformer.report.facts import LONGEST_NAME
 
@@ -30,8 +29,8 @@ class EditRecord:
 
 
 def constraints(model: AdditiveModel) -> list[tuple[str, int]]:
-    names = term_names(model)
-    return [(labels.short(names[j], LONGEST_NAME), sign) for j, sign in model.monotone.items()]
+    names = model.term_names
+    return [(short(names[j], LONGEST_NAME), sign) for j, sign in model.monotone.items()]
 
 
 def edit_records(model: AdditiveModel) -> list[EditRecord]:
@@ -43,7 +42,7 @@ def edit_records(model: AdditiveModel) -> list[EditRecord]:
 def _record(model: AdditiveModel, edit: Edit, is_drawn: bool) -> EditRecord:
     furthest = np.abs(edit.after - edit.before).argmax()
     return EditRecord(
-        labels.short(term_names(model)[edit.position], 2 * LONGEST_NAME),
+        short(model.term_names[edit.position], 2 * LONGEST_NAME),
         _ACTIONS.get(edit.action, edit.action),
         edit.position >= len(model.schema.features),
         (edit.before.flat[furthest], edit.after.flat[furthest]),

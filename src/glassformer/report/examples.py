@@ -6,6 +6,7 @@ import numpy as np
 
 from glassformer.analysis import labels
 from glassformer.analysis.waterfall import Waterfall
+from glassformer.common.messages import short
 from glassformer.model.model import AdditiveModel
 from glassformer.report.given_rows import GivenRows
 
@@ -28,7 +29,7 @@ def example_rows(model: AdditiveModel, rows: GivenRows) -> list[Example]:
         waterfall = Waterfall.of(model, rows.values[[row]], rows.offset[[row]], _MOST_TERMS)
         ends = waterfall.ends
         places = 100 * (ends - ends.min()) / (np.ptp(ends) or 1.0)
-        name, actual = labels.short(rows.index[row]), _actual(model, rows, row)
+        name, actual = short(rows.index[row]), _actual(model, rows, row)
         examples.append(Example(title, name, actual, waterfall, places.round(1).tolist()))
     return examples
 
@@ -40,7 +41,7 @@ def _chosen(model: AdditiveModel, score: np.ndarray) -> dict[int, str]:
         ranks = {"A low prediction": 0.05, "A high prediction": 0.95, "The median prediction": 0.5}
         titles = {round(rank * (len(order) - 1)): title for title, rank in ranks.items()}
         return {int(order[at]): titles[at] for at in sorted(titles)}
-    predicted, confidence = score.argmax(axis=1), model.family.mean(score).max(axis=1)
+    predicted, confidence = score.argmax(axis=1), model.family.predict(score).max(axis=1)
     codes, counts = np.unique(predicted, return_counts=True)
     chosen = {}
     for code in codes[np.argsort(-counts, kind="stable")][:_MOST_EXAMPLES]:
@@ -51,7 +52,6 @@ def _chosen(model: AdditiveModel, score: np.ndarray) -> dict[int, str]:
 
 
 def _actual(model: AdditiveModel, rows: GivenRows, row: int) -> str | None:
-    if rows.sample is None:
+    if rows.scored is None:
         return None
-    target = rows.sample.target[row]
-    return labels.number(target) if model.classes is None else labels.class_label(model, target)
+    return model.family.value_words(rows.scored.target.value[row])

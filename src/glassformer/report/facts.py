@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
-from glassformer.analysis.labels import short
-from glassformer.common.messages import counted
-from glassformer.model.model import AdditiveModel
-from glassformer.storage.archive import Json
+import numpy as np
+
+from glassformer.common.messages import counted, short
+from glassformer.common.release import VERSION
+from glassformer.model.model import AdditiveModel, Description
 
 Facts = list[tuple[str, str]]
 
 LONGEST_NAME = 120
 _MOST_LISTED, _LONGEST_SETTING = 30, 2000
-_TASKS = {"binary": "Two classes", "multiclass": "Several classes"}
 _KINDS = {
     "number": "numeric",
     "levels": "categorical",
@@ -39,17 +39,16 @@ class Overview:
     """None if there is no remainder."""
 
     @classmethod
-    def of(cls, model: AdditiveModel, description: Json) -> "Overview":
-        estimate, family = model.estimate, model.family.name
+    def of(cls, model: AdditiveModel, description: Description) -> "Overview":
         return cls(
-            description["estimator"],
+            description.estimator,
             None if model.target_name is None else short(model.target_name, LONGEST_NAME),
-            _TASKS.get(family, f"{family.capitalize()} regression"),
-            round(estimate.profiles[0].rows.sum()),
-            len(estimate.tables.mains),
-            len(estimate.tables.pairs),
+            model.family.title,
+            round(model.profiles[0].rows.sum()),
+            len(model.tables.mains),
+            len(model.tables.pairs),
             len(model.edits),
-            None if estimate.remainder is None else estimate.remainder_share,
+            None if model.remainder is None else model.remainder_share,
         )
 
 
@@ -59,8 +58,7 @@ def data_facts(model: AdditiveModel) -> Facts:
     facts = [("Features", ", ".join(f"{count:,} {kind}" for kind, count in kinds.items()))]
     if gaps := [feature.name for feature in features if feature.has_missing]:
         facts.append(("Missing values", f"In {counted(len(gaps), 'feature')}: {_listed(gaps)}"))
-    if model.classes is not None:
-        facts.append(("Classes", _listed(model.classes)))
+    facts += [(name, _listed(np.ravel(x).tolist())) for name, x in model.family.facts.items()]
     roles = model.schema.roles.given()
     return facts + [(role.capitalize(), short(name, LONGEST_NAME)) for role, name in roles.items()]
 
@@ -76,16 +74,16 @@ def left_out(model: AdditiveModel) -> Facts:
     return [(short(reason, 200), _listed(names, len(names))) for reason, names in columns.items()]
 
 
-def settings(description: Json) -> Facts:
-    parameters = description["parameters"].items()
+def settings(description: Description) -> Facts:
+    parameters = description.parameters.items()
     return [(name, short(_spelled(value), _LONGEST_SETTING)) for name, value in parameters]
 
 
-def versions(description: Json, release: str) -> Facts:
+def versions(description: Description) -> Facts:
     libraries = (f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "matplotlib"))
-    writers = [f"glassformer {release}", f"Python {platform.python_version()}", *libraries]
+    writers = [f"glassformer {VERSION}", f"Python {platform.python_version()}", *libraries]
     return [
-        ("Fitted with", f"glassformer {short(description['release'])}"),
+        ("Fitted with", f"glassformer {short(description.release)}"),
         ("Reported with", ", ".join(writers)),
     ]
 

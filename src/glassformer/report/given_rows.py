@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from glassformer.data.frames.frame import Frame
-from glassformer.data.grid.sample import Sample
+from glassformer.data.grid.sample import Target
+from glassformer.families.base import ScoredRows
 from glassformer.model.model import AdditiveModel
 
 
@@ -16,7 +17,7 @@ class GivenRows:
     values: np.ndarray
     offset: np.ndarray
     score: np.ndarray
-    sample: Sample | None
+    scored: ScoredRows | None
     """The same rows with their target, if it is known."""
 
     @classmethod
@@ -26,6 +27,8 @@ class GivenRows:
         frame: Frame,
         values: np.ndarray,
         offset: np.ndarray,
-        sample: Sample | None = None,
+        target: Target | None = None,
     ) -> "GivenRows":
-        return cls(frame.index, values, offset, model.score(values, offset), sample)
+        score = model.score(values, offset)
+        scored = None if target is None else ScoredRows(model.family, target, score)
+        return cls(frame.index, values, offset, score, scored)

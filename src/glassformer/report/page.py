@@ -5,27 +5,24 @@ from base64 import b64encode
 from hashlib import sha256
 
 from glassformer.analysis import labels
-from glassformer.model.model import AdditiveModel
+from glassformer.model.model import AdditiveModel, Description
 from glassformer.report import changes, examples, facts, pictures, scores, terms
 from glassformer.report.given_rows import GivenRows
 from glassformer.report.rendering import render
-from glassformer.storage.archive import Json
 from glassformer.storage.atomic import replacing
 
 
 def write_report(
     path: str | os.PathLike[str],
     model: AdditiveModel,
-    description: Json,
+    description: Description,
     rows: GivenRows | None,
-    release: str,
 ) -> None:
-    """`description` is of the fit, and `release` is the one that writes the page."""
     with replacing(path) as temporary, pictures.drawing():
-        temporary.write_bytes(_page(model, description, rows, release).encode())
+        temporary.write_bytes(_page(model, description, rows).encode())
 
 
-def _page(model: AdditiveModel, description: Json, rows: GivenRows | None, release: str) -> str:
+def _page(model: AdditiveModel, description: Description, rows: GivenRows | None) -> str:
     lines, script = terms.term_lines(model), render("report.js")
     return render(
         "report.html",
@@ -33,7 +30,7 @@ def _page(model: AdditiveModel, description: Json, rows: GivenRows | None, relea
         data=facts.data_facts(model),
         left_out=facts.left_out(model),
         settings=facts.settings(description),
-        versions=facts.versions(description, release),
+        versions=facts.versions(description),
         scores=scores.Scores.of(model, rows),
         performance=pictures.performance(model, rows),
         terms=lines,
@@ -43,7 +40,7 @@ def _page(model: AdditiveModel, description: Json, rows: GivenRows | None, relea
         edits=changes.edit_records(model),
         distillation=model.distillation,
         scale=labels.score_label(model),
-        link=model.family.link,
+        units=model.family.link.units,
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )

@@ -80,12 +80,12 @@ def term_cards(model: AdditiveModel, lines: list[TermLine]) -> Cards:
 
 
 def performance(model: AdditiveModel, rows: GivenRows | None) -> dict[str, Picture]:
-    if rows is None or rows.sample is None:
+    if rows is None or rows.scored is None:
         return {}
     found = {}
     for name, plot in (("calibration", plot_calibration), ("lift", plot_lift)):
         ax = style.axes_or_new(None, 4.2, 3.1)
-        plot(model, rows.sample, rows.score, ax)
+        plot(model, rows.scored, ax)
         found[name] = _picture(ax)
     return found
 

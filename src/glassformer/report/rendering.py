@@ -6,12 +6,11 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from glassformer.analysis import labels
-from glassformer.common.messages import counted
-from glassformer.model.model import AdditiveModel
+from glassformer.common.messages import counted, number
+from glassformer.model.model import AdditiveModel, Description
 from glassformer.report.facts import Overview
 from glassformer.report.scores import Scores
 from glassformer.report.terms import term_lines
-from glassformer.storage.archive import Json
 
 _MOST_TERMS = 8
 
@@ -34,12 +33,12 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        counted=counted, number=labels.number, signed=labels.signed, percent=percent
+        counted=counted, number=number, signed=labels.signed, percent=percent
     )
     return environment
 
 
-def notebook_summary(model: AdditiveModel, description: Json) -> str:
+def notebook_summary(model: AdditiveModel, description: Description) -> str:
     terms = term_lines(model)
     return render(
         "notebook.html",

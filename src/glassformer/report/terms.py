@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from math import isnan
 
 from glassformer.analysis import labels
-from glassformer.common.messages import counted
+from glassformer.common.messages import counted, short
 from glassformer.model.model import AdditiveModel
-from glassformer.model.terms import term_names
+from glassformer.model.terms import Term
 from glassformer.report.facts import LONGEST_NAME
 
 
@@ -31,17 +31,17 @@ class TermLine:
 
 def term_lines(model: AdditiveModel) -> list[TermLine]:
     """From the most important down."""
-    estimate, edited = model.estimate, {edit.position for edit in model.edits}
-    largest = max(profile.importance for profile in estimate.profiles) or 1.0
+    edited = {edit.position for edit in model.edits}
+    largest = max(profile.importance for profile in model.profiles) or 1.0
     lines = []
-    for position, name in enumerate(term_names(model)):
-        importance, test = estimate.profiles[position].importance, estimate.uncertainty(position)
+    for position, term in enumerate(model.terms):
+        importance, test = term.profile.importance, term.uncertainty
         marks = {"monotone": position in model.monotone, "edited": position in edited}
         line = TermLine(
             position,
-            labels.short(name, 2 * LONGEST_NAME),
-            is_pair=position >= len(model.schema.features),
-            kind=_kind(model, position),
+            short(term.name, 2 * LONGEST_NAME),
+            is_pair=term.is_pair,
+            kind=_kind(term),
             importance=importance,
             relative=importance / largest,
             p_value=None if isnan(test.p_value) else labels.p_value(test.p_value),
@@ -52,10 +52,10 @@ def term_lines(model: AdditiveModel) -> list[TermLine]:
     return sorted(lines, key=lambda line: -line.importance)
 
 
-def _kind(model: AdditiveModel, position: int) -> str:
-    if position >= len(model.schema.features):
+def _kind(term: Term) -> str:
+    if term.is_pair:
         return "pair"
-    feature = model.schema.features[position]
+    [feature] = term.features
     parts = [counted(len(feature.levels), "level") if feature.kind == "levels" else feature.kind]
     if feature.pooled:
         parts.append(f"{len(feature.pooled):,} rare ones pooled")

@@ -3,17 +3,20 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, TypeVar
 
+import msgspec
 import numpy as np
 import safetensors
 import safetensors.numpy
 
 from glassformer.common.errors import InputError
+from glassformer.common.messages import one_line, quote
 from glassformer.storage.atomic import replacing
 
 Arrays = dict[str, np.ndarray]
@@ -22,32 +25,58 @@ Json = dict[str, Any]
 MAX_HEADER_BYTES = 64 * 2**20
 _METADATA_KEY = "glassformer"
 
+Migration = Callable[[Json, Arrays], tuple[Json, Arrays]]
+"""From one version's content and arrays to the next's."""
+Typed = TypeVar("Typed")
+
+
+class UnknownPart(Exception):
+    """The file is sound, but holds something that this release has no meaning for."""
+
 
 @dataclass(frozen=True)
 class Format:
-    """A kind of file, and the newest version of it that this release knows."""
+    """A kind of file, and the steps that lead from its first version to its newest."""
 
     kind: str
-    version: int
+    migrations: tuple[Migration, ...] = ()
+
+    @property
+    def version(self) -> int:
+        return len(self.migrations) + 1
 
     def write(self, path: str | os.PathLike[str], content: Json, arrays: Arrays) -> None:
+        data = self.to_bytes(content, arrays)
+        _check_header_size(data[:8], path)
+        with replacing(path) as temporary:
+            temporary.write_bytes(data)
+
+    def to_bytes(self, content: Json, arrays: Arrays) -> bytes:
         # safetensors would save a strided array with wrong values and no error.
         arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
         plain = json.loads(json.dumps(content, default=np.generic.item))
         header = {"kind": self.kind, "version": self.version, "content": plain}
         text = json.dumps(header | {"checksum": _checksum(header, arrays)}, allow_nan=False)
-        data = safetensors.numpy.save(arrays, metadata={_METADATA_KEY: text})
-        _check_header_size(data[:8], path)
-        with replacing(path) as temporary:
-            temporary.write_bytes(data)
+        return safetensors.numpy.save(arrays, metadata={_METADATA_KEY: text})
 
     @contextmanager
-    def reading(self, path: str | os.PathLike[str]) -> Iterator[tuple[Json, Arrays]]:
-        """Yield the verified content; content that the block cannot use counts as damage."""
+    def reading(self, source: str | os.PathLike[str] | bytes) -> Iterator[tuple[Json, Arrays]]:
+        """Yield the verified content of a file or its bytes, brought up to the newest version.
+
+        Content that the block cannot use counts as damage.
+        """
+        name = "in this pickle" if isinstance(source, bytes) else str(source)
         try:
-            yield self._read(Path(path))
+            with BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
+                found = self._read(file, name)
+            yield found
         except InputError:
             raise
+        except UnknownPart as part:
+            raise InputError(
+                f"The {self.kind} {name} has {part}, which this release of glassformer does not "
+                "know. Upgrade glassformer to open it."
+            ) from part
         except (
             safetensors.SafetensorError,
             ArithmeticError,
@@ -57,41 +86,64 @@ class Format:
             TypeError,
             ValueError,
         ) as error:
-            raise self._damaged(path, " ".join(str(error).split())[:200]) from error
+            raise self._damaged(name, one_line(error)) from error
 
-    def _read(self, path: Path) -> tuple[Json, Arrays]:
-        with path.open("rb") as file:
-            start = file.read(9)
+    def upgraded(self, version: int, content: Json, arrays: Arrays) -> tuple[Json, Arrays]:
+        for migrate in self.migrations[range(1, self.version + 1).index(version) :]:
+            content, arrays = migrate(content, arrays)
+        return content, arrays
+
+    def _read(self, file: IO[bytes], name: str) -> tuple[Json, Arrays]:
+        start = file.read(9)
         if start[8:] != b"{":
-            raise self._foreign(path)
-        _check_header_size(start[:8], path)
-        with safetensors.safe_open(path, framework="numpy") as file:
-            text = (file.metadata() or {}).get(_METADATA_KEY)
-            if text is None:
-                raise self._foreign(path)
-            header = json.loads(text)
-            self._check_kind_and_version(header, path)
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            raise self._foreign(name)
+        _check_header_size(start[:8], name)
+        index = start[8:] + file.read(max(int.from_bytes(start[:8], "little") - 1, 0))
+        text = (json.loads(index).get("__metadata__") or {}).get(_METADATA_KEY)
+        if text is None:
+            raise self._foreign(name)
+        header = json.loads(text)
+        self._check_kind_and_version(header, name)
+        arrays = safetensors.numpy.load(start[:8] + index + file.read())
         if header.pop("checksum") != _checksum(header, arrays):
-            raise self._damaged(path, "its checksum does not match")
+            raise self._damaged(name, "its checksum does not match.")
         if not all(np.isfinite(array).all() for array in arrays.values()):
-            raise self._damaged(path, "it holds numbers that are not finite")
-        return header["content"], arrays
+            raise self._damaged(name, "it holds numbers that are not finite.")
+        return self.upgraded(header["version"], header["content"], arrays)
 
-    def _check_kind_and_version(self, header: Json, path: Path) -> None:
+    def _check_kind_and_version(self, header: Json, name: str) -> None:
         if header["kind"] != self.kind:
-            raise InputError(f"{path} is a glassformer {header['kind']}, not a {self.kind}.")
+            raise InputError(f"{name} is a glassformer {header['kind']}, not a {self.kind}.")
         if header["version"] > self.version:
             raise InputError(
-                f"{path} was saved by a newer version of glassformer (format {header['version']}; "
+                f"{name} was saved by a newer version of glassformer (format {header['version']}; "
                 f"this release reads up to {self.version}). Upgrade glassformer to open it."
             )
 
-    def _foreign(self, path: Path) -> InputError:
-        return InputError(f"{path} is not a glassformer {self.kind}.")
+    def _foreign(self, name: str) -> InputError:
+        return InputError(f"{name} is not a glassformer {self.kind}.")
 
-    def _damaged(self, path: str | os.PathLike[str], cause: str) -> InputError:
-        return InputError(f"The {self.kind} {path} is damaged: {cause}.")
+    def _damaged(self, name: str, cause: str) -> InputError:
+        return InputError(f"The {self.kind} {name} is damaged: {cause}")
+
+
+def typed(data: Any, kind: type[Typed]) -> Typed:
+    """JSON data as a dataclass, with every type checked. An absent field takes its default."""
+    found = msgspec.convert(data, kind)
+    _require_known_fields(data, msgspec.to_builtins(found))
+    return found
+
+
+def _require_known_fields(given: Any, known: Any) -> None:
+    """msgspec passes over a field that a dataclass lacks, which could change a score in silence."""
+    if isinstance(given, dict):
+        for name, value in given.items():
+            if name not in known:
+                raise UnknownPart(f"a field {quote(name)}")
+            _require_known_fields(value, known[name])
+    elif isinstance(given, list | tuple) and given and isinstance(given[0], dict):
+        for pair in zip(given, known, strict=True):
+            _require_known_fields(*pair)
 
 
 def nest(prefix: str, arrays: Mapping[str, np.ndarray]) -> Arrays:

@@ -13,8 +13,7 @@ from glassformer.common.messages import warn
 from glassformer.common.progress import progress_bar
 from glassformer.estimators.gamformer import GAMformerClassifier, GAMformerRegressor
 from glassformer.estimators.namformer import NAMformerClassifier, NAMformerRegressor
-from glassformer.fitting.constraints import read_structure
-from glassformer.tuning.problem import identity, pose
+from glassformer.fitting.problem import read_problem
 from glassformer.tuning.spaces import SPACES, SpaceName, changed
 from glassformer.tuning.study import Study, open_study
 
@@ -78,20 +77,20 @@ def tune(
 def run_search(estimator: Tunable, X: Any, y: Any, sample_weight: Any, search: Search) -> Study:
     _check_tunable(estimator)
     estimator = clone(estimator)  # a generator given as `random_state` must not move
-    schema, sample, family, _ = estimator._read(X, y, sample_weight)
-    form = estimator.pairs, estimator.monotone, estimator.knots, estimator.shape
-    task = estimator, sample, family, read_structure(schema, sample, family, *form)
-    made_for = identity(*task) | {"space": search.space}
-    study = open_study(search.study, made_for, int(estimator._rng().integers(2**32)))
+    from glassformer.tuning.contest import identity, set_contest
+    from glassformer.tuning.trials import run_batches
+
+    recipe = estimator._recipe()
+    problem = read_problem(X, y, sample_weight, recipe)
+    made_for = identity(estimator, problem) | {"space": search.space}
+    study = open_study(search.study, made_for, int(recipe.rng.integers(2**32)))
     space, seconds = SPACES[search.space], search.timeout or math.inf
     if estimator.identify != "dropout":
         space = space.without("feature_dropout")
 
-    from glassformer.tuning.trials import run_batches
-
     with progress_bar("Tuning", show=estimator.verbose) as progress:
-        problem = pose(*task, study.seed)
-        run_batches(problem, space, study, search.trials, seconds, estimator.n_jobs, progress)
+        contest = set_contest(estimator, problem, study.seed)
+        run_batches(contest, space, study, search.trials, seconds, estimator.n_jobs, progress)
     return study
 
 

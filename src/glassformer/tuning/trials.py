@@ -11,13 +11,13 @@ from glassformer.common.compute import find_device
 from glassformer.common.progress import Progress
 from glassformer.methods.namformer.bags import count_workers, fit_bag
 from glassformer.tuning.advice import median_rule, propose
-from glassformer.tuning.problem import Problem
+from glassformer.tuning.contest import Contest
 from glassformer.tuning.spaces import Changes, Space, as_fields, changed
 from glassformer.tuning.study import Study, Trial
 
 
 def run_batches(
-    problem: Problem,
+    contest: Contest,
     space: Space,
     study: Study,
     trials: int,
@@ -26,8 +26,8 @@ def run_batches(
     progress: Progress,
 ) -> None:
     """A batch has a trial a worker, and the study is saved after each."""
-    n_jobs = count_workers(n_jobs, problem.sample, trials, find_device(problem.device))
-    own, started = as_fields(problem.settings), time.monotonic()
+    n_jobs = count_workers(n_jobs, contest.sample, trials, find_device(contest.device))
+    own, started = as_fields(contest.settings), time.monotonic()
     with joblib.Parallel(n_jobs, batch_size=1, max_nbytes=None) as parallel:
         while (done := len(study.trials)) < trials:
             if (spent := time.monotonic() - started) >= seconds:
@@ -36,7 +36,7 @@ def run_batches(
             count = min(joblib.effective_n_jobs(n_jobs), trials - done)
             batch = propose(space, own, study.trials, count, (study.seed + done) % 2**32)
             results = parallel(
-                joblib.delayed(run_trial)(problem, changes, study.trials, seconds - spent)
+                joblib.delayed(run_trial)(contest, changes, study.trials, seconds - spent)
                 for changes in batch
             )
             study.trials += filter(None, results)
@@ -48,7 +48,7 @@ class _StopError(Exception):
 
 
 def run_trial(
-    problem: Problem, changes: Changes, finished: Sequence[Trial], seconds_left: float
+    contest: Contest, changes: Changes, finished: Sequence[Trial], seconds_left: float
 ) -> Trial | None:
     """None if time ran out first, so that a resumed study runs this trial again."""
     started, is_hopeless = time.monotonic(), median_rule(finished)
@@ -64,9 +64,9 @@ def run_trial(
             raise _StopError(None)
 
     state: Any = "complete"
-    task = problem.sample, problem.objective, problem.split, changed(problem.settings, changes)
+    task = contest.sample, contest.objective, contest.split, changed(contest.settings, changes)
     try:
-        fit_bag(*task, problem.seed, find_device(problem.device), on_epoch=on_epoch)
+        fit_bag(*task, contest.seed, find_device(contest.device), on_epoch=on_epoch)
     except _StopError as stop:
         (state,) = stop.args
     return state and Trial(changes, state, losses, time.monotonic() - started)

@@ -11,7 +11,7 @@ from glassformer import GAMformerClassifier, GAMformerRegressor, load
 from glassformer.methods.gamformer.checkpoint import load_checkpoint, save_checkpoint, weights_of
 from tests.tables import FAMILIES, link_score, mixed_table, quick
 
-WEIGHTS = resources.files("glassformer.gamformer") / "weights.safetensors"
+WEIGHTS = resources.files("glassformer.methods.gamformer") / "weights.safetensors"
 
 
 def test_the_papers_shapes_are_found_from_2000_rows():

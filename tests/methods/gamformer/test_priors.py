@@ -1,6 +1,7 @@
 import numpy as np
 from numpy.testing import assert_array_equal
 
+from glassformer.families.classification import Classes
 from glassformer.methods.gamformer.presets import PRESETS
 from glassformer.methods.gamformer.priors.tasks import Prior, draw_task
 
@@ -8,27 +9,27 @@ from glassformer.methods.gamformer.priors.tasks import Prior, draw_task
 def test_a_task_depends_on_its_seed_alone():
     first, other, again = (draw_task(Prior(max_rows=300), 5, k) for k in (0, 1, 0))
     assert_array_equal(first.train.values, again.train.values)
-    assert_array_equal(first.query.target, again.query.target)
-    assert not np.array_equal(first.query.target, other.query.target)
+    assert_array_equal(first.query.target.value, again.query.target.value)
+    assert not np.array_equal(first.query.target.value, other.query.target.value)
 
 
 def test_the_prior_covers_what_real_tables_have():
     tasks = [draw_task(Prior(), 0, k) for k in range(200)]
     for task in tasks:
-        task.family.check_target(task.train.target)
-        assert np.isfinite(task.train.target).all() and not np.isinf(task.train.values).any()
+        task.family.check_target(task.train.target.value)
+        assert np.isfinite(task.train.target.value).all() and not np.isinf(task.train.values).any()
     samples = [task.train for task in tasks]
     assert len({task.family.name for task in tasks}) == 6
     assert max(len(sample) for sample in samples) > 5000
     assert max(len(sample.features) for sample in samples) > 50
     assert max(len(f.levels) for sample in samples for f in sample.features) > 50
     assert any(np.isnan(sample.values).any() for sample in samples)
-    assert any(sample.weight.std() > 0 for sample in samples)
-    assert min(t.train.target.mean() for t in tasks if t.family.name == "binary") < 0.08
+    assert any(sample.target.weight.std() > 0 for sample in samples)
+    assert min(t.train.target.value.mean() for t in tasks if t.family.name == "binary") < 0.08
 
 
 def test_the_papers_prior_has_the_papers_sizes():
     for k in range(30):
         task = draw_task(PRESETS["paper"].prior, 0, k)
         assert len(task.train) + len(task.query) == 500
-        assert task.family.has_classes and 1 <= len(task.train.features) <= 10
+        assert isinstance(task.family, Classes) and 1 <= len(task.train.features) <= 10

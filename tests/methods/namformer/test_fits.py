@@ -27,7 +27,7 @@ def test_an_interaction_is_learnt_and_shown_as_remainder():
 def test_with_dropout_the_mains_are_the_shape_heads():
     X, y = mixed_table(400)
     model = quick("namformer", identify="dropout", n_bags=2, epochs=10).fit(X, y)
-    ensemble = model._model.estimate.remainder.ensemble
+    ensemble = model._model.remainder.ensemble
     heads = 0
     for bag in ensemble.bags:
         entry, fraction = bag.axes[0].locate(X["curve"].to_numpy())

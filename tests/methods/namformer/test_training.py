@@ -6,7 +6,7 @@ from glassformer import Training, Transformer
 from glassformer.data.grid.axes import Axis
 from glassformer.methods.namformer.network import Network
 from glassformer.methods.namformer.optimiser import Optimiser
-from glassformer.methods.namformer.training import Schedule
+from glassformer.methods.namformer.training import Schedule, shrinkage
 
 
 def epochs_run(losses, n_batches=30):
@@ -49,9 +49,15 @@ def test_bends_that_no_row_supports_vanish_unless_the_target_is_noiseless(noise,
     network = Network([Axis(np.arange(5.0))], 1, Transformer(width=4))
     torch.nn.init.constant_(network.embeddings.own, 0.01)
     optimiser = Optimiser(network, Training())
-    optimiser.noise = noise
+    optimiser.shrinkage = noise
     for _ in range(30):
         for parameter in network.parameters():
             parameter.grad = torch.zeros_like(parameter)
         optimiser.step()
     assert bool(network.embeddings.own.any()) == survives
+
+
+def test_shrinkage_follows_the_noise_and_fades_on_large_tables():
+    assert shrinkage(0.25, 1_000) == shrinkage(0.25, 40_000) == 0.5
+    assert shrinkage(0.25, 400_000) == pytest.approx(0.05)
+    assert shrinkage(0.0, 1_000) == 0

@@ -43,7 +43,7 @@ def settle_method(settings: FitSettings, n_rows: int) -> tuple[str, str | None]:
 
 
 def build_estimator(
-    method: str, has_classes: bool, rows: TrainingRows, settings: FitSettings
+    method: str, is_classifier: bool, rows: TrainingRows, settings: FitSettings
 ) -> Any:
     arguments: dict[str, Any] = {"random_state": 0, "verbose": True, **rows.roles.given()}
     arguments |= {"categorical": rows.categorical or None, "special": rows.special or None}
@@ -59,7 +59,7 @@ def build_estimator(
         arguments["network"] = _from_table(glassformer.Transformer, "network", settings.network)
     if settings.training is not None:
         arguments["training"] = _from_table(glassformer.Training, "training", settings.training)
-    name = _CLASS_NAMES[method] + ("Classifier" if has_classes else "Regressor")
+    name = _CLASS_NAMES[method] + ("Classifier" if is_classifier else "Regressor")
     return getattr(glassformer, name)(**arguments)
 
 

@@ -29,12 +29,12 @@ def fit_and_save(
 ) -> Any:
     """`adjust` takes the estimator that the settings ask for, and gives the one to fit."""
     task = settle_task(frame, target, settings)
-    rows = training_rows(frame, target, task.has_classes, settings)
+    rows = training_rows(frame, target, task.is_classifier, settings)
     schema, values = infer_schema(
         rows.frame, categorical=rows.categorical, special=rows.special, roles=rows.roles
     )
     method, reason = settle_method(settings, len(values))
-    model = build_estimator(method, task.has_classes, rows, settings)
+    model = build_estimator(method, task.is_classifier, rows, settings)
 
     say(f"{counted(len(values), 'row')}, {counted(len(schema.features), 'feature')}", "bold")
     describe_schema(schema, rows.dropped)

@@ -18,7 +18,7 @@ _THIN_TAIL = 0.25  # of the average count of a value
 
 @dataclass(frozen=True)
 class Task:
-    has_classes: bool
+    is_classifier: bool
     description: str
 
 

@@ -17,7 +17,7 @@ from glassformer.common.messages import quote
 from glassformer.data.frames.columns import Column, Notation
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
-from glassformer.data.schema.schema_json import Roles
+from glassformer.data.schema.schema import Roles
 from glassformer.data.spelling.quantities import parse_quantity
 
 _FEWEST_ROWS = 10
@@ -39,7 +39,7 @@ class TrainingRows:
 
 
 def training_rows(
-    frame: Frame, target: str, has_classes: bool, settings: FitSettings
+    frame: Frame, target: str, is_classifier: bool, settings: FitSettings
 ) -> TrainingRows:
     frame = replace(frame, named=True)
     roles = settings.given("exposure", "offset", "groups", "time")
@@ -52,7 +52,7 @@ def training_rows(
     in_use = {frame.own_name(name) for name in (*roles.values(), *categorical, *special, *shaped)}
     not_in_x = [target, *weight.values(), *dropped]
     counters = row_counters(frame.without(not_in_x), in_use)  # before any row is dropped
-    frame, y = rows_with_target(frame, target, has_classes)
+    frame, y = rows_with_target(frame, target, is_classifier)
     X = replace(frame.without(not_in_x), left_out=dict.fromkeys(counters, "a row counter"))
     if not X.names:
         raise InputError("No column is left to be a feature.")

@@ -9,10 +9,9 @@ from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, quote
 from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.frames.names import Name
-from glassformer.data.grid.sample import Sample
+from glassformer.data.grid.sample import Sample, Target
 from glassformer.data.schema.feature import Feature
-from glassformer.data.schema.schema import Schema
-from glassformer.data.schema.schema_json import Roles
+from glassformer.data.schema.schema import Roles, Schema
 from glassformer.data.schema.targets import read_weights, role_groups, role_numbers, role_order
 
 
@@ -25,24 +24,30 @@ class NewRows:
     offset: np.ndarray
     exposure: np.ndarray | None
 
+    @classmethod
+    def of(cls, X: Any, schema: Schema, owner: str) -> "NewRows":
+        frame = schema.align(as_frame(X), owner)
+        values = schema.apply(frame, owner)
+        return cls(frame, values, _offset(frame, schema.roles), _exposure(frame, schema.roles))
+
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
     """Rows with a target, before their features are read. Each counts for something."""
 
     frame: Frame
-    target: np.ndarray
+    y: np.ndarray
     weight: np.ndarray
 
     @classmethod
-    def of(cls, frame: Frame, target: np.ndarray, sample_weight: Any, roles: Roles) -> "Labelled":
+    def of(cls, frame: Frame, y: np.ndarray, sample_weight: Any, roles: Roles) -> "Labelled":
         """Rows with no weight or no exposure are dropped, as if they had been absent."""
-        rows = cls(frame, target, read_weights(sample_weight, frame.n_rows))
+        rows = cls(frame, y, read_weights(sample_weight, frame.n_rows))
         rows = rows._where(rows.weight > 0)
         exposure = _exposure(rows.frame, roles)
         if exposure is None:
             return rows
-        if impossible := int(np.count_nonzero(rows.target[exposure == 0])):
+        if impossible := int(np.count_nonzero(rows.y[exposure == 0])):
             raise InputError(
                 f"The exposure {quote(roles.exposure)} is zero in {counted(impossible, 'row')} "
                 "where the target is not."
@@ -51,26 +56,22 @@ class Labelled:
             raise InputError(f"The exposure {quote(roles.exposure)} is zero in every row.")
         return rows._where(exposure > 0)
 
-    def sample(self, features: tuple[Feature, ...], values: np.ndarray, roles: Roles) -> Sample:
-        frame, target, weight = self.frame, self.target, self.weight / self.weight.max()
-        exposure = _exposure(frame, roles)
+    def target(self, roles: Roles) -> Target:
+        value, weight = self.y, self.weight / self.weight.max()
+        exposure = _exposure(self.frame, roles)
         if exposure is not None:
-            target, weight = target / exposure, weight * exposure
-        groups = None if roles.groups is None else role_groups(frame, roles.groups)[0]
-        time = None if roles.time is None else role_order(frame, roles.time)
-        offset = _offset(frame, roles)
-        return Sample(features, values, target, weight, offset, groups, time, exposure)
+            value, weight = value / exposure, weight * exposure
+        groups = None if roles.groups is None else role_groups(self.frame, roles.groups)[0]
+        return Target(value, weight, _offset(self.frame, roles), groups, exposure)
+
+    def sample(self, features: tuple[Feature, ...], values: np.ndarray, roles: Roles) -> Sample:
+        time = None if roles.time is None else role_order(self.frame, roles.time)
+        return Sample(features, values, self.target(roles), time)
 
     def _where(self, keep: np.ndarray) -> "Labelled":
         if keep.all():
             return self
-        return Labelled(self.frame.take(keep), self.target[keep], self.weight[keep])
-
-
-def read_new_rows(X: Any, schema: Schema, owner: str) -> NewRows:
-    frame = schema.align(as_frame(X), owner)
-    values = schema.apply(frame, owner)
-    return NewRows(frame, values, _offset(frame, schema.roles), _exposure(frame, schema.roles))
+        return Labelled(self.frame.take(keep), self.y[keep], self.weight[keep])
 
 
 def name_of(y: Any) -> Name | None:

@@ -9,28 +9,42 @@ from glassformer.data.schema.feature import Feature
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
-    """`values` is (rows, features), as a schema gives them; the other arrays are (rows,).
+class Target:
+    """All that is known of some rows besides their features. Each array has a line a row.
 
-    Weights are positive. Any exposure is already folded into the target and the weight.
-    A classifier's target holds class codes.
+    Weights are positive. Any exposure is already folded into the value and the weight.
     """
 
-    features: tuple[Feature, ...]
-    values: np.ndarray
-    target: np.ndarray
+    value: np.ndarray
+    """As the family reads it: a number, a class's code, or several columns."""
     weight: np.ndarray
     offset: np.ndarray
     groups: np.ndarray | None = None
-    time: np.ndarray | None = None
     exposure: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.weight)
+
+    def take(self, rows: np.ndarray | slice) -> "Target":
+        return replace(self, **{k: x[rows] for k, x in vars(self).items() if x is not None})
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`values` is (rows, features), as a schema gives them."""
+
+    features: tuple[Feature, ...]
+    values: np.ndarray
+    target: Target
+    time: np.ndarray | None = None
     settled: np.ndarray | None = None
     """(rows, scores): terms that are already fitted, and act as a further offset."""
 
     @property
     def base(self) -> np.ndarray:
         """The part of the score that is not to be fitted: (rows, scores) or (rows, 1)."""
-        return self.offset[:, None] if self.settled is None else self.offset[:, None] + self.settled
+        offset = self.target.offset[:, None]
+        return offset if self.settled is None else offset + self.settled
 
     def __len__(self) -> int:
         return len(self.target)
@@ -39,12 +53,8 @@ class Sample:
         return Sample(
             self.features,
             self.values[rows],
-            self.target[rows],
-            self.weight[rows],
-            self.offset[rows],
-            None if self.groups is None else self.groups[rows],
+            self.target.take(rows),
             None if self.time is None else self.time[rows],
-            None if self.exposure is None else self.exposure[rows],
             None if self.settled is None else self.settled[rows],
         )
 

@@ -1,5 +1,6 @@
 """Inner splits that keep groups whole and run forward in time."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,9 @@ from glassformer.data.grid.sample import Sample
 
 _FEWEST_ROWS_TO_SPARE = 50
 
+Strata = Callable[[np.ndarray], np.ndarray]
+"""From the target's values to the kinds of row that a split should share out evenly."""
+
 
 class Split(NamedTuple):
     train: np.ndarray
@@ -17,7 +21,7 @@ class Split(NamedTuple):
 
 
 def inner_splits(
-    sample: Sample, n_splits: int, fraction: float, rng: np.random.Generator, *, stratify: bool
+    sample: Sample, n_splits: int, fraction: float, rng: np.random.Generator, strata: Strata
 ) -> list[Split]:
     """Splits that each hold out about `fraction` of the rows.
 
@@ -28,14 +32,14 @@ def inner_splits(
         raise InputError("Cannot hold out rows from 1 sample: at least 2 rows are needed.")
     if sample.time is not None:
         return [_forward_split(sample, fraction, rng) for _ in range(n_splits)]
-    if sample.groups is not None:
-        place = _shuffle_groups(sample.groups, rng)
+    if sample.target.groups is not None:
+        place = _shuffle_groups(sample.target.groups, rng)
     else:
-        place = _shuffle_rows(sample.target if stratify else np.zeros(len(sample)), rng)
+        place = _shuffle_rows(strata(sample.target.value), rng)
     return [_window(place, k * fraction, fraction) for k in range(n_splits)]
 
 
-def split_by_content(sample: Sample, rows: BinnedRows, *, stratify: bool) -> Split | None:
+def split_by_content(sample: Sample, rows: BinnedRows, strata: Strata) -> Split | None:
     """Hold out a fifth with no seed, alike in whatever order rows and columns come.
 
     It is None where no rows can be spared.
@@ -44,11 +48,11 @@ def split_by_content(sample: Sample, rows: BinnedRows, *, stratify: bool) -> Spl
         return None
     codes = np.random.default_rng(0).integers(2**40, size=max(axis.size for axis in rows.axes))
     likeness, within = codes[rows.entry].sum(axis=1), rows.fraction.sum(axis=1).round(6)
-    order = np.lexsort([sample.weight, sample.target, within, likeness])
+    order = np.lexsort(
+        [sample.target.weight, *np.atleast_2d(sample.target.value.T), within, likeness]
+    )
     try:
-        [split] = inner_splits(
-            sample.take(order), 1, 0.2, np.random.default_rng(0), stratify=stratify
-        )
+        [split] = inner_splits(sample.take(order), 1, 0.2, np.random.default_rng(0), strata)
     except InputError:
         return None
     return Split(np.sort(order[split.train]), np.sort(order[split.held_out]))
@@ -87,7 +91,7 @@ def _forward_split(sample: Sample, fraction: float, rng: np.random.Generator) ->
 
     Late rows of the other groups, and early rows of those, are on neither side: either would leak.
     """
-    time, groups = np.asarray(sample.time), sample.groups
+    time, groups = np.asarray(sample.time), sample.target.groups
     cuts = np.unique(np.quantile(time, np.linspace(0, 1, 201), method="higher"))[1:]
     if not len(cuts):
         raise InputError("The `time` column holds one value, so no later rows can be held out.")

@@ -14,9 +14,27 @@ from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name, NameIndex
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.kinds import infer_feature
-from glassformer.data.schema.schema_json import Roles, read_fields, write_fields
 
 _ID = "an ID: nearly every row has a value of its own"
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The name of the column in each role. Only exposure and offset are needed at predict."""
+
+    exposure: Name | None = None
+    offset: Name | None = None
+    groups: Name | None = None
+    time: Name | None = None
+
+    @property
+    def at_predict(self) -> "Roles":
+        return Roles(self.exposure, self.offset)
+
+    def given(self) -> dict[str, Name]:
+        return {role: name for role, name in vars(self).items() if name is not None}
+
+
 _NO_ROLES = Roles()
 
 
@@ -77,13 +95,6 @@ class Schema:
         for j, feature in enumerate(self.features):
             values[:, j] = feature.read(frame.columns[positions[j]], frame.notation)
         return values
-
-    def to_json(self) -> dict[str, Any]:
-        return write_fields(vars(self))
-
-    @classmethod
-    def from_json(cls, data: Any) -> "Schema":
-        return cls(**read_fields(data))
 
     def _positions_in(self, frame: Frame) -> list[int]:
         absent = [feature.name for feature in self.features if feature.name not in frame.lookup]

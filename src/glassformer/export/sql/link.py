@@ -1,54 +1,78 @@
-"""The stages from scores to the output columns."""
+"""The stages from scores to the output columns: the link's inverse, a step at a time."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, assert_never
 
-from glassformer.export.outputs import SMALLEST_LOG
 from glassformer.export.sql.dialect import Dialect, Stage, case
 from glassformer.export.sql.scoring import LARGEST_FLOAT, total
-from glassformer.families.regression import LARGEST_LOG_MEAN
+from glassformer.export.tables_only import SMALLEST_LOG
+from glassformer.families.links import LARGEST_LOG_MEAN, Exp, Softmax, Spread, Step
+from glassformer.families.outputs import Likeliest, Output
 from glassformer.model.model import AdditiveModel
 
 
-def link_stages(model: AdditiveModel, sql: Dialect, prefix: str) -> list[Stage]:
-    """The last has the mean, or the most probable class's position and each probability."""
-    if model.classes is None:
-        return [Stage(f"{prefix}outputs", {"mean": _mean(model)})]
-    kept = scores = [f"score_{k}" for k in range(model.family.n_scores)]
-    if model.family.n_scores == 1:
-        scores = ["-score_0 / 2", "score_0 / 2"]
-    odds = {f"odds_{k}": _exp(f"{score} - highest") for k, score in enumerate(scores)}
-    best = case((f"{name} = 1", str(k)) for k, name in enumerate(odds))
-    shares = {f"share_{k}": f"{name} / all_odds" for k, name in enumerate(odds)}
-    return [
-        Stage(f"{prefix}highest", {"highest": sql.greatest(scores)}, kept),
-        Stage(f"{prefix}odds", odds),
-        Stage(f"{prefix}totals", {"all_odds": total(list(odds))}, list(odds)),
-        Stage(f"{prefix}outputs", {"best": best} | shares),
-    ]
+class Linking:
+    """Adds stages, each of which works on the columns that the one before it left."""
+
+    def __init__(self, model: AdditiveModel, sql: Dialect, prefix: str) -> None:
+        self._sql, self._prefix, self._outputs = sql, prefix, model.family.outputs
+        self._exposure = [] if model.schema.roles.exposure is None else ["exposure"]
+        self.stages: list[Stage] = []
+        columns = [f"score_{k}" for k in range(model.family.n_scores)]
+        for step in model.family.link.inverse:
+            columns = self._follow(step, columns)
+        results = {f"result_{k}": self._result(x, columns) for k, x in enumerate(self._outputs)}
+        self.stages.append(Stage(f"{prefix}outputs", results))
+
+    def output_values(self, results: Sequence[str]) -> list[str]:
+        """From the columns of the last stage."""
+        return [
+            self._labelled(result, output) if isinstance(output, Likeliest) else result
+            for result, output in zip(results, self._outputs, strict=True)
+        ]
+
+    def _follow(self, step: Step, columns: list[str]) -> list[str]:
+        match step:
+            case Exp():
+                return self._add("exp", [_exp(x, is_capped=True) for x in columns])
+            case Spread():
+                number, lines = self._sql.number, zip(step.slopes, step.constants, strict=True)
+                return self._add(
+                    "line", [f"{columns[0]} * {number(a)} + {number(b)}" for a, b in lines]
+                )
+            case Softmax():
+                [highest] = self._add("highest", [self._sql.greatest(columns)], columns)
+                odds = self._add("odds", [_exp(f"{x} - {highest}") for x in columns])
+                [all_odds] = self._add("total", [total(odds)], odds)
+                return self._add("share", [f"{x} / {all_odds}" for x in odds])
+            case _:
+                assert_never(step)
+
+    def _add(self, name: str, values: list[str], kept: Sequence[str] = ()) -> list[str]:
+        """A stage with these values, and the names that it gives them."""
+        name = f"{name}_{len(self.stages) + 1}"
+        columns = {f"{name}_{k}": value for k, value in enumerate(values)}
+        self.stages.append(Stage(f"{self._prefix}{name}", columns, [*kept, *self._exposure]))
+        return list(columns)
+
+    def _result(self, output: Output, columns: list[str]) -> str:
+        if isinstance(output, Likeliest):
+            branches = " ".join(f"WHEN {x} THEN {k}" for k, x in enumerate(columns))
+            return f"CASE {self._sql.greatest(columns)} {branches} END"
+        value = columns[output.column]
+        if not self._exposure:
+            return value
+        return case([(f"exposure BETWEEN 0 AND {LARGEST_FLOAT}", f"exposure * {value}")])
+
+    def _labelled(self, position: str, output: Likeliest) -> str:
+        labels = enumerate(output.labels.tolist())
+        branches = " ".join(f"WHEN {k} THEN {_label(self._sql, x)}" for k, x in labels)
+        return f"CASE {position} {branches} END"
 
 
-def output_values(model: AdditiveModel, sql: Dialect, results: Sequence[str]) -> list[str]:
-    """From the columns of the last stage."""
-    if model.classes is None:
-        return list(results)
-    best, *shares = results
-    labels = (f"WHEN {k} THEN {_label(sql, x)}" for k, x in enumerate(model.classes.tolist()))
-    return [f"CASE {best} {' '.join(labels)} END", *shares]
-
-
-def _mean(model: AdditiveModel) -> str:
-    mean = "score_0"
-    if model.family.link == "log":
-        capped = (f"score_0 > {LARGEST_LOG_MEAN}", f"exp({LARGEST_LOG_MEAN}e0)")
-        mean = _exp("score_0", capped)
-    if model.schema.roles.exposure is None:
-        return mean
-    return case([(f"exposure BETWEEN 0 AND {LARGEST_FLOAT}", f"exposure * {mean}")])
-
-
-def _exp(value: str, *branches: tuple[str, str]) -> str:
-    return case([(f"{value} < {SMALLEST_LOG}", "0e0"), *branches], f"exp({value})")
+def _exp(value: str, is_capped: bool = False) -> str:
+    cap = [(f"{value} > {LARGEST_LOG_MEAN}", f"exp({LARGEST_LOG_MEAN}e0)")] * is_capped
+    return case([(f"{value} < {SMALLEST_LOG}", "0e0"), *cap], f"exp({value})")
 
 
 def _label(sql: Dialect, label: Any) -> str:

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from glassformer.common.arguments import check_choice
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote, warn
-from glassformer.export.outputs import output_names
 from glassformer.export.sql.dialect import Dialect, Plan
 from glassformer.export.sql.duckdb import DuckDB
-from glassformer.export.sql.link import link_stages, output_values
+from glassformer.export.sql.link import Linking
 from glassformer.export.sql.postgresql import PostgreSQL
 from glassformer.export.sql.scoring import Scoring
 from glassformer.export.sql.sqlite import SQLite
@@ -24,12 +23,13 @@ def scoring_query(model: AdditiveModel, dialect: str, table: str | Sequence[str]
     names = _output_names(model, sql, _input_names(model, sql))
     prefix = "the_" if parts[-1].lower().startswith("model_") else "model_"
 
+    scoring, linking = Scoring(model, sql, prefix), Linking(model, sql, prefix)
+
     def outputs(results: list[str]) -> list[str]:
-        values = zip(output_values(model, sql, results), names, strict=True)
+        values = zip(linking.output_values(results), names, strict=True)
         return [f"{value} AS {sql.identifier(name)}" for value, name in values]
 
-    scoring = Scoring(model, sql, prefix)
-    stages = [*scoring.stages(), *link_stages(model, sql, prefix)]
+    stages = [*scoring.stages(), *linking.stages]
     plan = Plan(".".join(map(sql.identifier, parts)), prefix, scoring.arrays(), stages, outputs)
     _check_width(plan, sql)
     return sql.query(plan)
@@ -69,7 +69,7 @@ def _input_names(model: AdditiveModel, sql: Dialect) -> dict[bytes, str]:
 def _output_names(model: AdditiveModel, sql: Dialect, inputs: dict[bytes, str]) -> list[str]:
     """SQL cannot rename one column of `*`, so it is an output that gives way."""
     names = []
-    for usual in output_names(model.classes):
+    for usual in (output.name for output in model.family.outputs):
         name = usual
         while sql.name_key(name) in inputs:
             name = f"output_{name}"

@@ -22,13 +22,13 @@ class Scoring:
 
     def __init__(self, model: AdditiveModel, sql: Dialect, prefix: str) -> None:
         self._model, self._sql, self._prefix = model, sql, prefix
-        self._tables, self._reader = model.estimate.tables, Reader(sql, model.schema)
+        self._tables, self._reader = model.tables, Reader(sql, model.schema)
         self._by_term = term_locators(self._tables)
         self._locators = distinct_locators(self._by_term)
 
     def arrays(self) -> dict[str, np.ndarray]:
         knots = {self._knots(r): self._cuts(r) for r in self._locators if len(r.axis.knots)}
-        terms = enumerate(self._tables.terms)
+        terms = enumerate(self._tables.by_term)
         return knots | {self._term(j): term.values.ravel() for j, term in terms}
 
     def stages(self) -> list[Stage]:
@@ -106,7 +106,7 @@ class Scoring:
 
     def _look_up(self, position: int, locators: Sequence[Locator], k: int) -> str:
         """Interpolate along each locator in turn. A next entry always exists: `unseen` is last."""
-        shape = self._tables.terms[position].values.shape
+        shape = self._tables.by_term[position].values.shape
         strides = [prod(shape[side + 1 :]) for side in range(len(locators))]
         cell = " + ".join(
             _entry(locator) + (f" * {stride}" if stride > 1 else "")

@@ -11,7 +11,6 @@ from glassformer.export.workbook.score import ScoreSheet
 from glassformer.export.workbook.sheet import Book
 from glassformer.export.workbook.terms import write_term
 from glassformer.model.model import AdditiveModel
-from glassformer.model.terms import term_names
 from glassformer.storage.atomic import replacing
 
 
@@ -34,7 +33,7 @@ def _fill(book: Book, model: AdditiveModel) -> None:
     score = book.add_sheet("Score", [32, 22, 14, 14, 14])
     edits = book.add_sheet("Edits", [12, 20, 20, 20, 20])
     lookups = book.add_sheet("Lookups", [32, 22, 8])
-    names = term_names(model)
+    names = model.term_names
     sheets = [book.add_sheet(name, [20, *[16] * 10]) for name in names]
     effects = [write_term(sheets[j], model, j, name) for j, name in enumerate(names)]
     intercepts = write_overview(overview, model, sheets)

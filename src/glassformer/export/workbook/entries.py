@@ -10,7 +10,6 @@ from glassformer.data.grid.axes import Axis
 from glassformer.data.schema.feature import Feature
 from glassformer.export.workbook.sheet import Cell
 from glassformer.model.model import AdditiveModel
-from glassformer.model.terms import term_axes
 
 _DAY = 86_400
 _DAYS_TO_1970 = 25_569
@@ -39,16 +38,11 @@ def n_listed(axis: Axis) -> int:
 
 def listed_cells(model: AdditiveModel, position: int) -> Iterator[tuple[tuple, list[Cell]]]:
     """For each row of a term's sheet: its index in the term's values, and its labels."""
-    labels = [_entry_labels(feature, axis) for feature, axis in term_axes(model, position)]
-    classes = [[label_cell(label)] for label in score_classes(model)] or [[]]
+    labels = [_entry_labels(feature, axis) for feature, axis in model.terms[position].sides]
+    classes = [[label_cell(label)] for label in model.family.score_labels] or [[]]
     for index in product(*(range(len(each)) for each in labels), range(len(classes))):
         own = [each[entry] for each, entry in zip(labels, index, strict=False)]
         yield index, own + classes[index[-1]]
-
-
-def score_classes(model: AdditiveModel) -> list[object]:
-    """The classes, if each has a score of its own."""
-    return [] if model.classes is None or model.family.n_scores == 1 else model.classes.tolist()
 
 
 def _entry_labels(feature: Feature, axis: Axis) -> list[Cell]:

@@ -3,17 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from glassformer.export.workbook.entries import listed_cells, score_classes
+from glassformer.export.workbook.entries import listed_cells
 from glassformer.export.workbook.sheet import Cell, Sheet
 from glassformer.model.model import AdditiveModel
-from glassformer.model.terms import term_names
 
-_PREDICTIONS = {
-    "identity": "the score",
-    "log": "exp(score)",
-    "logit": "the second class's probability is 1 / (1 + exp(-score))",
-    "softmax": "a class's probability is exp(its score) over the sum of those",
-}
 _DIRECTIONS = {1: "never falls", -1: "never rises"}
 
 
@@ -22,16 +15,16 @@ def write_overview(sheet: Sheet, model: AdditiveModel, term_sheets: Sequence[She
     sheet.add_title("Overview", "The score is the intercept, plus any offset, plus the terms.")
     sheet.add()
     sheet.add_block((name, Cell(value, "value")) for name, value in _facts(model))
-    names = [f"Intercept of {label}" for label in score_classes(model)] or ["Intercept"]
-    values = (Cell(value, "value") for value in model.estimate.tables.intercept)
+    names = [f"Intercept of {label}" for label in model.family.score_labels] or ["Intercept"]
+    values = (Cell(value, "value") for value in model.tables.intercept)
     intercepts = sheet.add_block(zip(names, values, strict=True))
     sheet.add_headings("term", "sheet", "importance", "p-value", "monotone", "note")
-    for position, name in enumerate(term_names(model)):
-        uncertainty = model.estimate.uncertainty(position)
+    for position, name in enumerate(model.term_names):
+        uncertainty = model.terms[position].uncertainty
         sheet.add(
             str(name),
             Cell(None, link=term_sheets[position]),
-            Cell(model.estimate.profiles[position].importance, "effect"),
+            Cell(model.terms[position].profile.importance, "effect"),
             Cell(uncertainty.p_value, "effect"),
             _DIRECTIONS.get(model.monotone.get(position, 0)),
             uncertainty.note or None,
@@ -41,7 +34,7 @@ def write_overview(sheet: Sheet, model: AdditiveModel, term_sheets: Sequence[She
 
 def write_edits(sheet: Sheet, model: AdditiveModel) -> None:
     sheet.add_title("Edits", "In the order made." if model.edits else "The model has no edits.")
-    names = term_names(model)
+    names = model.term_names
     for number, edit in enumerate(model.edits, start=1):
         sheet.add_headings(f"Edit {number}", "term", "action", "intercept change")
         sheet.add(None, str(names[edit.position]), edit.action, edit.intercept_change)
@@ -58,10 +51,11 @@ def _facts(model: AdditiveModel) -> Iterator[tuple[str, Any]]:
     facts = {
         "Target": model.target_name,
         "Family": family.name,
-        "Tweedie power": getattr(family, "power", None) if family.name == "tweedie" else None,
-        "Link": family.link,
-        "Classes": None if model.classes is None else ", ".join(map(str, model.classes)),
-        "Prediction": _PREDICTIONS[family.link] + " × exposure" * (roles.exposure is not None),
+        "Link": family.link.name,
+        **{
+            k: ", ".join(map(str, x)) if isinstance(x, list) else x for k, x in family.facts.items()
+        },
+        "Prediction": family.link.formula + " × exposure" * (roles.exposure is not None),
         "Exposure": roles.exposure,
         "Offset": roles.offset,
         "Edits": len(model.edits),

@@ -8,15 +8,14 @@ import numpy as np
 
 from glassformer.data.frames.columns import cell_text
 from glassformer.data.schema.feature import Feature
-from glassformer.export.outputs import SMALLEST_LOG, output_names
 from glassformer.export.tables_only import Locator, distinct_locators, term_locators
-from glassformer.export.workbook.entries import label_cell, n_listed, quantity_cells, score_classes
+from glassformer.export.workbook.entries import label_cell, n_listed, quantity_cells
+from glassformer.export.workbook.link import cells_in, write_inverse
 from glassformer.export.workbook.lookups import Lookups
 from glassformer.export.workbook.placing import placing_formulas
 from glassformer.export.workbook.sheet import Cell, Sheet, column_letters
-from glassformer.families.regression import LARGEST_LOG_MEAN
+from glassformer.families.outputs import Likeliest
 from glassformer.model.model import AdditiveModel
-from glassformer.model.terms import term_names
 
 _HINTS = {
     "number": "a number",
@@ -28,14 +27,14 @@ _HINTS = {
 
 
 class ScoreSheet:
-    """Four parts, from the top: inputs, outputs, terms, and the working.
+    """From the top: inputs, outputs, terms, the working, and the link's inverse.
 
     Each formula is stored with its value for the example row, for readers that do not calculate.
     """
 
     def __init__(self, sheet: Sheet, lookups: Lookups, model: AdditiveModel) -> None:
         self._sheet, self._lookups, self._model = sheet, lookups, model
-        self._tables = model.estimate.tables
+        self._tables = model.tables
         self._by_term = term_locators(self._tables)
         self._example = _example_row(model)
         self._score = model.score(self._example, np.zeros(1))
@@ -48,13 +47,18 @@ class ScoreSheet:
         sheet.add_title("Score", "Type one row into the yellow cells. An empty cell is missing.")
         self._write_inputs()
         # The upper parts refer to the lower, so their rows are counted first. A heading takes two.
-        score_row = sheet.next_row + 2 + len(output_names(self._model.classes)) + 2
-        n_parts = 1 + ("offset" in self._inputs) + len(effects)
-        self._write_outputs(score_row)
-        self._write_terms(intercepts, effects, n_parts, working_row=score_row + n_parts + 3)
+        family, locators = self._model.family, distinct_locators(self._by_term)
+        score_row = sheet.next_row + 2 + len(family.outputs) + 2
+        n_parts, n_steps = 1 + ("offset" in self._inputs) + len(effects), len(family.link.inverse)
+        working_row = score_row + n_parts + 3
+        self._write_outputs(working_row + len(locators) + 1 + n_steps if n_steps else score_row)
+        self._write_terms(intercepts, effects, n_parts, working_row)
         sheet.add_headings("working", "read as", "exact match", "entry", "fraction")
-        for locator in distinct_locators(self._by_term):
+        for locator in locators:
             self._write_working(locator)
+        if n_steps:
+            sheet.add_headings("from score to prediction")
+            write_inverse(sheet, family.link, self._score, score_row)
 
     def _write_inputs(self) -> None:
         sheet, schema = self._sheet, self._model.schema
@@ -68,35 +72,26 @@ class ScoreSheet:
                 row = sheet.add(str(name), Cell(example, "input"), Cell(f"the {role}", "note"))
                 self._inputs[role] = f"B{row}"
 
-    def _write_outputs(self, score_row: int) -> None:
-        sheet, model = self._sheet, self._model
-        sheet.add_headings("output", "value", *["class"] * (model.classes is not None))
-        prediction, *probabilities = output_names(model.classes)
-        means = model.family.mean(self._score)[0]
-        if model.classes is None:
-            sheet.add(prediction, Cell(means[0], "result", self._mean(f"B{score_row}")))
-            return
-        labels, first = [label_cell(x) for x in model.classes.tolist()], sheet.next_row + 1
-        shares, classes = (f"{x}{first}:{x}{first + len(labels) - 1}" for x in "BC")
-        best = f"INDEX({classes},MATCH(MAX({shares}),{shares},0))"
-        sheet.add(prediction, Cell(labels[means.argmax()].value, "result", best))
-        rows = zip(probabilities, means, self._shares(score_row), labels, strict=True)
-        sheet.add_block((name, Cell(p, "result", formula), x) for name, p, formula, x in rows)
+    def _write_outputs(self, prediction_row: int) -> None:
+        sheet, family = self._sheet, self._model.family
+        prediction = family.predict(self._score)
+        cells, first = cells_in(prediction_row, prediction.shape[1]), sheet.next_row + 3
+        labels = [x.labels.tolist() for x in family.outputs if isinstance(x, Likeliest)]
+        sheet.add_headings("output", "value", *["class"] * len(labels))
+        for output in family.outputs:
+            [value] = output.of(prediction).tolist()
+            if isinstance(output, Likeliest):
+                span, names = f"{cells[0]}:{cells[-1]}", f"C{first}:C{first + len(cells) - 1}"
+                best = f"INDEX({names},MATCH(MAX({span}),{span},0))"
+                sheet.add(output.name, Cell(label_cell(value).value, "result", best))
+            else:
+                result = Cell(value, "result", self._per_exposure(cells[output.column]))
+                sheet.add(output.name, result, *(label_cell(x[output.column]) for x in labels))
 
-    def _mean(self, score: str) -> str:
-        is_log = self._model.family.link == "log"
-        mean = f"EXP(MAX({SMALLEST_LOG},MIN({score},{LARGEST_LOG_MEAN})))" if is_log else score
+    def _per_exposure(self, rate: str) -> str:
         if (exposure := self._inputs.get("exposure")) is None:
-            return mean
-        return f"IF(AND(ISNUMBER({exposure}),{exposure}>=0),{exposure}*{mean},NA())"
-
-    def _shares(self, row: int) -> list[str]:
-        if len(self._columns) == 1:
-            logs = (f"MAX({SMALLEST_LOG},MIN({sign}B{row},{-SMALLEST_LOG}))" for sign in ("", "-"))
-            return [f"1/(1+EXP({log}))" for log in logs]
-        scores = f"B{row}:{self._columns[-1]}{row}"
-        all_odds = f"SUMPRODUCT(EXP({scores}-MAX({scores})))"
-        return [f"EXP({x}{row}-MAX({scores}))/{all_odds}" for x in self._columns]
+            return rate
+        return f"IF(AND(ISNUMBER({exposure}),{exposure}>=0),{exposure}*{rate},NA())"
 
     def _write_terms(
         self, intercepts: str, effects: Sequence[str], n_parts: int, working_row: int
@@ -107,13 +102,13 @@ class ScoreSheet:
             cells = zip(values, formulas, strict=True)
             sheet.add(str(name), *(Cell(x, f"effect {style}", formula) for x, formula in cells))
 
-        sheet.add_headings("term", *(score_classes(self._model) or ["effect"]))
+        sheet.add_headings("term", *(self._model.family.score_labels or ["effect"]))
         first, last = sheet.next_row + 1, sheet.next_row + n_parts
         add("score", self._score[0], [f"SUM({x}{first}:{x}{last})" for x in self._columns], "total")
         add("intercept", self._tables.intercept, [f"INDEX({intercepts},{k + 1})" for k in scores])
         if (offset := self._inputs.get("offset")) is not None:
             add("offset", np.zeros(1), [f"IF(ISNUMBER({offset}),{offset},NA())"])
-        values, names = self._tables.term_scores(self._example), term_names(self._model)
+        values, names = self._tables.term_scores(self._example), self._model.term_names
         for name, value, locators, table in zip(names, values, self._by_term, effects, strict=True):
             rows = [working_row + locator.number - 1 for locator in locators]
             add(name, value[0], [_look_up(table, locators, rows, k, len(scores)) for k in scores])
@@ -151,9 +146,9 @@ def _look_up(table: str, locators: Sequence[Locator], rows: Sequence[int], k: in
 def _example_row(model: AdditiveModel) -> np.ndarray:
     """(1, features): the knot or level with the most rows."""
     row = np.full((1, len(model.schema.features)), np.nan)
-    for j, main in enumerate(model.estimate.tables.mains):
+    for j, main in enumerate(model.tables.mains):
         if main.axis.n_ordinary:
-            entry = model.estimate.profiles[j].rows[: main.axis.n_ordinary].argmax()
+            entry = model.terms[j].profile.rows[: main.axis.n_ordinary].argmax()
             row[0, j] = main.axis.knots[entry] if len(main.axis.knots) else entry
     return row
 

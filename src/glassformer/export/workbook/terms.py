@@ -4,22 +4,19 @@ import numpy as np
 
 from glassformer.data.grid.axes import Axis
 from glassformer.data.schema.feature import Feature
-from glassformer.export.workbook.entries import listed_cells, score_classes
+from glassformer.export.workbook.entries import listed_cells
 from glassformer.export.workbook.sheet import Cell, Sheet, column_letters
 from glassformer.model.model import AdditiveModel
-from glassformer.model.terms import term_axes
-
-_RATIOS = {"log": "relativity", "logit": "odds ratio", "softmax": "odds ratio"}
 
 
 def write_term(sheet: Sheet, model: AdditiveModel, position: int, name: object) -> str:
     """Fill the sheet, and give the range that holds the effects."""
-    axes, columns = term_axes(model, position), _columns(model, position)
+    axes, columns = model.terms[position].sides, _columns(model, position)
     notes = [note for feature, axis in axes for note in _reading_notes(feature, axis)]
-    uncertainty = model.estimate.uncertainty(position)
+    uncertainty = model.terms[position].uncertainty
     band = "Lower and upper bound a 95% band." if uncertainty.band else uncertainty.note
     sheet.add_title(name, *notes, band)
-    labels = [feature.name for feature, _ in axes] + ["class"] * bool(score_classes(model))
+    labels = [feature.name for feature, _ in axes] + ["class"] * bool(model.family.score_labels)
     sheet.add_headings(*labels, *columns, freeze=True)
     block = sheet.add_block(
         [*cells, *(Cell(values[index], style) for values, style in columns.values())]
@@ -30,16 +27,15 @@ def write_term(sheet: Sheet, model: AdditiveModel, position: int, name: object) 
 
 def _columns(model: AdditiveModel, position: int) -> dict[str, tuple[np.ndarray, str]]:
     """Each column's values, in the shape of the term's, and its style."""
-    estimate = model.estimate
-    effect, band = estimate.tables.terms[position].values, estimate.uncertainty(position).band
-    lower, upper = (np.nan * effect,) * 2 if band is None else band.limits(effect)
+    term = model.terms[position]
+    effect, (lower, upper) = term.values, term.limits()
     effects = {"effect": effect, "lower": lower, "upper": upper}
-    if ratio := _RATIOS.get(model.family.link):
+    if ratio := model.family.link.ratio:
         with np.errstate(over="ignore"):
             ratios = [np.exp(values) for values in effects.values()]
         effects |= dict(zip([ratio, f"{ratio} lower", f"{ratio} upper"], ratios, strict=True))
     columns = {name: (values, "effect") for name, values in effects.items()}
-    profile = estimate.profiles[position]
+    profile = term.profile
     columns["rows"] = np.broadcast_to(profile.rows[..., None], effect.shape), "count"
     if profile.exposure is not None:
         columns["exposure"] = np.broadcast_to(profile.exposure[..., None], effect.shape), "amount"

@@ -14,7 +14,7 @@ from glassformer.methods.gamformer.backbones.bins import BinsBackbone
 from glassformer.methods.gamformer.backbones.rows import RowsBackbone
 from glassformer.storage.archive import Arrays, Format, Json
 
-CHECKPOINT = Format("checkpoint", version=1)
+CHECKPOINT = Format("checkpoint")
 
 
 def build_backbone(architecture: Architecture, seed: int = 0) -> Backbone:

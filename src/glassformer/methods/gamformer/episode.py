@@ -13,7 +13,8 @@ from glassformer.smoothing.basis import Basis
 from glassformer.smoothing.structure import Structure
 
 # Shares of the intercept-only loss, added so that easy tasks do not dominate the logarithm.
-_FLOOR_FOR_CLASSES, _FLOOR_FOR_AMOUNTS = 0.03, 0.003
+# They go by whether the dispersion is known, since a log loss falls towards zero sooner.
+_FLOORS = {True: 0.03, False: 0.003}
 _EARLY_DRAFT_WEIGHT = 0.25
 
 
@@ -32,9 +33,9 @@ class Episode:
         basis = lay_out(backbone, task.train, objective, Structure())
         self._drafts = backbone(basis, objective)
         self._design = basis.design_for(bin_rows(task.query.values, basis.rows.axes))
-        self._query = objective.on(task.query)
+        self._query = Objective.at(task.family, task.query, objective.intercept, objective.scale)
         self._null_loss = self._query.loss(0.0) + 1e-12
-        self._floor = _FLOOR_FOR_CLASSES if task.family.has_classes else _FLOOR_FOR_AMOUNTS
+        self._floor = _FLOORS[task.family.has_known_dispersion]
 
     def loss(self) -> float:
         """The log of the query loss over the intercept-only model's: below zero is better."""

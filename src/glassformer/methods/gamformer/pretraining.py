@@ -26,7 +26,7 @@ from glassformer.storage.archive import Format, Json, nest, unnest
 CHECKPOINT_NAME = "checkpoint.safetensors"
 STATE_NAME = "state.safetensors"
 
-_STATE = Format("pretraining state", version=1)
+_STATE = Format("pretraining state")
 _SECONDS_BETWEEN_SAVES = 30
 _LOSS_MEMORY = 1000
 _CLIP_MULTIPLE = 3.0

@@ -19,7 +19,6 @@ from glassformer.families.objective import Objective
 from glassformer.methods.namformer.network import Network
 from glassformer.methods.namformer.settings import Training, Transformer
 from glassformer.methods.namformer.training import OnEpoch, train
-from glassformer.model.tables import across_classes
 
 # Small steps suit smooth effects and large ones suit jumps, so the bags take turns.
 _STEP_SIZES = (0.1, 0.3, 0.15)
@@ -89,7 +88,7 @@ def fit_bag(
             train_rows, train_objective.weight, transformer.encoding, step_size
         )
         network = train(network.to(device), rows, objective, split, training, on_epoch)
-        return Bag(network, split, across_classes(network.score(rows)))
+        return Bag(network, split, network.score(rows))
 
 
 def count_workers(n_jobs: int | None, sample: Sample, n_bags: int, device: torch.device) -> int:
@@ -123,7 +122,7 @@ def _encoding_axes(
         quantile_axes(sample.features, sample.values, max(transformer.quantile_bins + 1, 2)),
         sample.values,
         objective.residual(),
-        sample.weight,
+        sample.target.weight,
         n_leaves=transformer.tree_bins,
         both_sides=transformer.quantile_bins > 0,
         design_effects=design_effects(objective.family, sample),

@@ -1,26 +1,13 @@
 """The averaged networks, and the remainder that they leave beyond the tables."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
 
-from glassformer.common.compute import seeded
 from glassformer.data.grid.binning import bin_rows
-from glassformer.data.schema.feature import Feature
-from glassformer.data.schema.schema import Schema
 from glassformer.methods.namformer.network import Network
-from glassformer.methods.namformer.settings import Transformer, check_transformer
-from glassformer.model.tables import Tables, across_classes
-from glassformer.model_file.tables import (
-    axes_state,
-    require_shape,
-    restore_axes,
-    restore_tables,
-    tables_state,
-)
-from glassformer.storage.archive import Arrays, Json, nest, unnest
+from glassformer.methods.namformer.settings import Transformer
+from glassformer.model.tables import Tables
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +20,8 @@ class Ensemble:
     scale: float
 
     def score(self, values: np.ndarray) -> np.ndarray:
-        total = np.sum([bag.score(bin_rows(values, bag.axes)) for bag in self.bags], axis=0)
-        # The networks centre their classes in float32, which leaves a little over.
-        return self.intercept + self.scale * across_classes(total) / len(self.bags)
+        total = sum(bag.score(bin_rows(values, bag.axes)) for bag in self.bags)
+        return self.intercept + self.scale * np.asarray(total) / len(self.bags)
 
     def attention(self, values: np.ndarray) -> np.ndarray:
         return np.mean([bag.attention(bin_rows(values, bag.axes)) for bag in self.bags], axis=0)
@@ -54,44 +40,5 @@ class NetworkRemainder:
         values = values[:, self.features]
         return self.ensemble.score(values) - self.baseline.score(values)
 
-    def state(self) -> tuple[Json, Arrays]:
-        ensemble = self.ensemble
-        arrays = nest("baseline", tables_state(self.baseline)) | {"intercept": ensemble.intercept}
-        for k, bag in enumerate(ensemble.bags):
-            weights = {name: x.float().cpu().numpy() for name, x in bag.state_dict().items()}
-            arrays |= nest(f"bags/{k}/weights", weights) | nest(f"bags/{k}", axes_state(bag.axes))
-        sizes = {"n_bags": len(ensemble.bags), "scale": ensemble.scale, "features": self.features}
-        float64 = ensemble.bags[0].bias.dtype == torch.float64
-        return sizes | {"network": asdict(ensemble.settings), "float64": float64}, arrays
-
-    @classmethod
-    def restore(
-        cls, content: Json, arrays: Arrays, schema: Schema, n_scores: int, device: torch.device
-    ) -> "NetworkRemainder":
-        positions = tuple(range(len(schema.features)).index(j) for j in content["features"])
-        features = [schema.features[j] for j in positions]
-        baseline = restore_tables(unnest("baseline", arrays), features, n_scores)
-        intercept = require_shape(arrays["intercept"], baseline.intercept.shape)
-        settings = check_transformer(Transformer(**content["network"]))
-        # Models of format 1 were released scoring in float64, which MPS lacks.
-        dtype = torch.float64 if content["float64"] and device.type != "mps" else torch.float32
-        bags = tuple(
-            _restore_bag(unnest(f"bags/{k}", arrays), features, n_scores, settings).to(
-                device, dtype
-            )
-            for k in range(max(content["n_bags"], 1))
-        )
-        return cls(
-            Ensemble(bags, settings, intercept, float(content["scale"])), baseline, positions
-        )
-
-
-def _restore_bag(
-    arrays: Arrays, features: Sequence[Feature], n_scores: int, settings: Transformer
-) -> Network:
-    with seeded(0):
-        bag = Network(restore_axes(arrays, features), n_scores, settings)
-    bag.load_state_dict(
-        {name: torch.from_numpy(x) for name, x in unnest("weights", arrays).items()}
-    )
-    return bag.eval()
+    def among(self, positions: tuple[int, ...]) -> "NetworkRemainder":
+        return replace(self, features=tuple(positions[j] for j in self.features))

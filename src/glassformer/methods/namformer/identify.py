@@ -37,12 +37,12 @@ def by_projection(
         quantile_axes(sample.features, sample.values, _QUANTILE_KNOTS),
         sample.values[split.train],
         deviation,
-        sample.weight[split.train],
+        sample.target.weight[split.train],
         n_leaves=_TREE_LEAVES,
         design_effects=design_effects(family, sample),
     )
     rows = bin_rows(sample.values, structure.table_axes(axes))
-    return project(score, rows, sample.weight, split, structure.pairs, least_gain, sample.groups)
+    return project(score, rows, sample.target, split, structure.pairs, least_gain)
 
 
 def by_shape_heads(
@@ -61,14 +61,14 @@ def by_shape_heads(
     mains = [_mean_main(group) for group in zip(*heads, strict=True)]
     rows, pairs = bin_rows(sample.values, [main.axis for main in mains]), cast(tuple[Pair, ...], ())
     if structure.pairs and structure.pairs != "auto":
-        pairs = project(score, rows, sample.weight, split, structure.pairs)[0].pairs
-    intercept = np.average(score, axis=0, weights=sample.weight)
-    centred = Tables.centred(intercept, [main.values for main in mains], rows, sample.weight)
+        pairs = project(score, rows, sample.target, split, structure.pairs)[0].pairs
+    intercept = np.average(score, axis=0, weights=sample.target.weight)
+    centred = Tables.centred(intercept, [main.values for main in mains], rows, sample.target.weight)
     shares = [
         unexplained_share(
             scale * bag.held_out_score,
             Tables(intercept, own, pairs).score(sample.values[bag.split.held_out]),
-            sample.weight[bag.split.held_out],
+            sample.target.weight[bag.split.held_out],
         )
         for bag, own in zip(bags, heads, strict=True)
     ]

@@ -1,7 +1,6 @@
 """A whole NAMformer fit: from training rows to tables and a remainder."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -9,7 +8,7 @@ import torch
 
 from glassformer.common.progress import Progress
 from glassformer.data.grid.sample import Sample
-from glassformer.data.grid.splits import inner_splits
+from glassformer.data.grid.splits import Split, inner_splits
 from glassformer.families.base import Family
 from glassformer.families.objective import Objective, deviation
 from glassformer.methods.draft import Draft, Fold
@@ -22,11 +21,12 @@ from glassformer.smoothing.structure import Structure
 _PROJECTION_HELD_OUT = 0.2
 # A pair is worth a reader's time if it is worth this share of the loss, and this many nats.
 _LEAST_SHARE_OF_LOSS, _LEAST_NATS = 3e-4, 2.0
+# Attention costs the square of the tokens. Further features keep their mains, and get no token.
+MOST_TOKENS = 64
 
 
 @dataclass(frozen=True)
 class NAMformer:
-    family: Family
     network: Transformer
     training: Training
     n_bags: int
@@ -34,41 +34,40 @@ class NAMformer:
     rng: np.random.Generator
     device: torch.device
     n_jobs: int | None
-    progress: Progress
+    most_features = MOST_TOKENS
 
-    def __call__(self, sample: Sample, structure: Structure) -> Draft:
-        objective = Objective.of(self.family, sample)
-        bags = self._fit_bags(sample, objective)
-        networks, intercept, scale = (
-            tuple(bag.network for bag in bags),
-            objective.intercept,
-            objective.scale,
+    @property
+    def settings(self) -> tuple[Transformer, Training]:
+        """As the networks get them. Feature dropout serves only to identify the shape heads."""
+        if self.identify == "dropout":
+            return self.network, self.training
+        return self.network, replace(self.training, feature_dropout=0.0)
+
+    def splits(self, sample: Sample, family: Family) -> list[Split]:
+        """One for each bag."""
+        fraction = self.training.validation_fraction
+        return inner_splits(sample, self.n_bags, fraction, self.rng, family.strata)
+
+    def draft(
+        self, sample: Sample, family: Family, structure: Structure, progress: Progress
+    ) -> Draft:
+        objective, splits = Objective.of(family, sample), self.splits(sample, family)
+        bags = fit_bags(
+            sample, objective, splits, self.settings, self.rng, self.device, self.n_jobs, progress
         )
-        ensemble = Ensemble(networks, replace(self.network), intercept, scale)
+        intercept, scale = objective.intercept, objective.scale
+        ensemble = Ensemble(tuple(b.network for b in bags), replace(self.network), intercept, scale)
         folds = [Fold(bag.split, intercept + scale * bag.score) for bag in bags]
         score = np.mean([fold.score for fold in folds], axis=0)
-
-        self.progress(1.0, "writing the tables")
-        stratify = self.family.has_classes
-        [split] = inner_splits(sample, 1, _PROJECTION_HELD_OUT, self.rng, stratify=stratify)
+        progress(1.0, "writing the tables")
+        [split] = inner_splits(sample, 1, _PROJECTION_HELD_OUT, self.rng, family.strata)
         if self.identify == "projection":
-            tables, share = by_projection(
-                sample, self.family, score, split, structure, _least_gain(bags, objective)
-            )
+            least_gain = _least_gain(bags, objective)
+            tables, share = by_projection(sample, family, score, split, structure, least_gain)
         else:
             tables, share = by_shape_heads(sample, score, split, structure, bags, scale)
-        return Draft(tables, score, folds, partial(NetworkRemainder, ensemble, tables), share)
-
-    def _fit_bags(self, sample: Sample, objective: Objective) -> list[Bag]:
-        training, stratify = self.training, self.family.has_classes
-        if self.identify == "projection":
-            training = replace(training, feature_dropout=0.0)
-        fraction = training.validation_fraction
-        splits = inner_splits(sample, self.n_bags, fraction, self.rng, stratify=stratify)
-        settings = self.network, training
-        return fit_bags(
-            sample, objective, splits, settings, self.rng, self.device, self.n_jobs, self.progress
-        )
+        remainder = NetworkRemainder(ensemble, tables, tuple(range(len(sample.features))))
+        return Draft(tables, score, folds, remainder, share)
 
 
 def _least_gain(bags: list[Bag], objective: Objective) -> float:

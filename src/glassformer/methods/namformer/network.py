@@ -14,6 +14,7 @@ from glassformer.data.grid.binning import BinnedRows
 from glassformer.methods.namformer.embeddings import Embeddings
 from glassformer.methods.namformer.settings import Transformer
 from glassformer.methods.namformer.transformer import Encoder, hidden_layer
+from glassformer.model.tables import across_classes
 
 # Small enough for a chunk's activations to stay in the processor's cache.
 _CHUNK_CELLS, _ROW_BLOCK, _CHUNKS_AT_ONCE_ON_A_GPU = 8192, 64, 32
@@ -56,7 +57,8 @@ class Network(nn.Module):
         return score - score.mean(dim=1, keepdim=True) if score.shape[1] > 1 else score
 
     def score(self, rows: BinnedRows, *, steady: bool = True) -> np.ndarray:
-        return self._in_chunks(self, rows, steady)
+        # `forward` centres the classes in float32, which leaves a little over.
+        return across_classes(self._in_chunks(self, rows, steady))
 
     def attention(self, rows: BinnedRows) -> np.ndarray:
         """(rows, features): the last layer's attention from CLS, averaged over its heads."""

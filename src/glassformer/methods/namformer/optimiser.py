@@ -33,8 +33,8 @@ class Optimiser:
         self._adamw = _AdamW(others, settings.weight_decay)
         self._stacks = [(group, torch.stack(group).detach() * 0) for group in by_shape.values()]
         self._parameters = dict(network.named_parameters())
-        self.noise = 1.0
-        """From 0 to 1: how far the rows may mislead. It scales the extra decay."""
+        self.shrinkage = 1.0
+        """From 0 to 1: how much of the extra decay applies."""
 
     @torch.no_grad()
     def step(self) -> None:
@@ -47,7 +47,7 @@ class Optimiser:
             size = self.learning_rate * _STEP_SIZE * max(matrices[0].shape) ** 0.5
             torch._foreach_mul_(matrices, 1 - self.learning_rate * self._weight_decay)
             torch._foreach_add_(matrices, direction.unbind(), alpha=-size)
-        self._shrink(self.learning_rate * self._weight_decay * self.noise)
+        self._shrink(self.learning_rate * self._weight_decay * self.shrinkage)
         for parameter in self._parameters.values():
             parameter.grad = None
 

@@ -18,7 +18,6 @@ from glassformer.methods.namformer.settings import Training
 OnEpoch = Callable[[int, float], None]
 """Hears each epoch's number and held-out loss."""
 
-# Beyond this the shrinkage fades, as a prior does when the evidence grows.
 _MANY_ROWS = 40_000
 # A gain smaller than this share of the validation loss does not buy more patience.
 _WORTHWHILE_GAIN = 5e-4
@@ -54,11 +53,16 @@ def train(
             break
         trainer.optimiser.learning_rate = schedule.learning_rate
         if 0 <= schedule.best_loss < first_loss:
-            unexplained = sqrt(schedule.best_loss / first_loss)
-            trainer.optimiser.noise = unexplained * min(_MANY_ROWS / len(split.train), 1)
+            unexplained = schedule.best_loss / first_loss
+            trainer.optimiser.shrinkage = shrinkage(unexplained, len(split.train))
     if not np.isfinite(schedule.best_loss):
         raise InputError("Training diverged. Try a lower `learning_rate`.")
     return best
+
+
+def shrinkage(unexplained_share: float, n_rows: int) -> float:
+    """It follows the noise, and fades on large tables as a prior does when the evidence grows."""
+    return sqrt(unexplained_share) * min(_MANY_ROWS / n_rows, 1)
 
 
 class _Trainer:
@@ -76,7 +80,7 @@ class _Trainer:
         self._steps = 0
 
     def run_epoch(self) -> None:
-        for batch in torch.randperm(len(self._objective.target)).tensor_split(self.n_batches):
+        for batch in torch.randperm(len(self._objective.y)).tensor_split(self.n_batches):
             self._step(batch)
             self._update_average()
 

@@ -60,7 +60,7 @@ def solve_pair(
 ) -> np.ndarray:
     """The (cells, scores) table to add to a score."""
     coefficients = np.zeros((prior.vectors.shape[1], score.shape[1]))
-    for _ in range(1 if objective.family.link == "identity" else _NEWTON_STEPS):
+    for _ in range(1 if objective.family.is_quadratic else _NEWTON_STEPS):
         coefficients, score = _newton_step(cells, prior, objective, coefficients, score)
     return prior.vectors @ coefficients
 

@@ -15,7 +15,6 @@ from glassformer.smoothing.solver import Evidence
 ENTRY_INPUTS = 32
 FEATURE_INPUTS = 58
 
-_LINKS = ("identity", "log", "logit", "softmax")
 # Rows, features and scores. A table beyond what pretraining saw is described as the largest it saw.
 _USUAL_SIZES, _LARGEST_SIZES = (500, 12, 1), (30_000, 100, 10)
 _N_TRENDS, _N_LOCALS = len(TRENDS), len(LOCALS)
@@ -30,7 +29,7 @@ class Tokeniser:
         self._null_loss = objective.mean_loss(0.0) + 1e-12
         sizes = [self._n_rows, len(basis.rows.axes), objective.family.n_scores]
         log_sizes = np.log(np.minimum(sizes, _LARGEST_SIZES) / _USUAL_SIZES) / 1.5
-        self._task = np.concatenate([log_sizes, np.equal(_LINKS, objective.family.link)])
+        self._task = np.concatenate([log_sizes, objective.family.link.token])
         redundancy = _redundancy(basis)
         self._entries = [_describe_entries(block) for block in self._blocks]
         self._features = [_describe_features(b, redundancy[b.features]) for b in self._blocks]

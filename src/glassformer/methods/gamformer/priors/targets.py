@@ -1,5 +1,9 @@
 """Targets of every family, made from a signal."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 
 from glassformer.families.base import Family
@@ -14,12 +18,22 @@ from glassformer.methods.gamformer.priors.draws import (
 )
 
 
-def draw_family(rng: Rng, *, classes_only: bool) -> Family:
+class TargetKind(NamedTuple):
+    family: Family
+    draw: Callable[[Rng, np.ndarray, np.ndarray], np.ndarray]
+    """The target, from a standardised (rows, 1 or classes) signal and the weights."""
+    n_classes: int = 0
+
+
+def draw_kind(rng: Rng, *, classes_only: bool) -> TargetKind:
     if classes_only or chance(rng, 0.72):
-        return classification_family(2 if chance(rng, 0.58) else log_integer(rng, 3, 10))
+        n_classes = 2 if chance(rng, 0.58) else log_integer(rng, 3, 10)
+        family = classification_family(np.arange(n_classes))
+        return TargetKind(family, partial(_classes, n_classes=n_classes), n_classes)
     if chance(rng, 0.6):
-        return Gaussian()
-    return Tweedie(float(rng.choice([1, 1, 2, rng.uniform(1.2, 1.8)])))
+        return TargetKind(Gaussian(), _measurements)
+    power = float(rng.choice([1, 1, 2, rng.uniform(1.2, 1.8)]))
+    return TargetKind(Tweedie(power), partial(_amounts, power=power))
 
 
 def draw_class_shares(rng: Rng, n_classes: int) -> np.ndarray:
@@ -28,25 +42,25 @@ def draw_class_shares(rng: Rng, n_classes: int) -> np.ndarray:
     return shares / shares.sum()
 
 
-def draw_target(rng: Rng, family: Family, signal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The target and the weights, from a standardised (rows, 1 or classes) signal."""
+def draw_target(rng: Rng, kind: TargetKind, signal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The target and the weights."""
     weight = draw_weights(rng, len(signal))
-    if family.has_classes:
-        return _classes(rng, signal, max(family.n_scores, 2)), weight
-    if isinstance(family, Tweedie):
-        return _amounts(rng, signal[:, 0], family.power, weight), weight
+    return kind.draw(rng, signal, weight), weight
+
+
+def _measurements(rng: Rng, signal: np.ndarray, weight: np.ndarray) -> np.ndarray:
     noise = rng.standard_t(log_uniform(rng, 4, 100), len(signal)) / np.sqrt(weight)
     target = signal[:, 0] + log_uniform(rng, 0.003 if chance(rng, 0.2) else 0.05, 2.5) * noise
     if chance(rng, 0.2):
         target = np.exp(standardise(target).clip(-5, 5) * rng.uniform(0.1, 0.7))
-    return target, weight
+    return target
 
 
 def draw_weights(rng: Rng, n_rows: int) -> np.ndarray:
     return rng.lognormal(0, rng.uniform(0.2, 1), n_rows) if chance(rng, 0.15) else np.ones(n_rows)
 
 
-def _classes(rng: Rng, signal: np.ndarray, n_classes: int) -> np.ndarray:
+def _classes(rng: Rng, signal: np.ndarray, weight: np.ndarray, n_classes: int) -> np.ndarray:
     noise = 0.0 if chance(rng, 0.15) else log_uniform(rng, 0.1, 1.6)
     shares = draw_class_shares(rng, n_classes)
     if signal.shape[1] > 1:
@@ -59,8 +73,8 @@ def _classes(rng: Rng, signal: np.ndarray, n_classes: int) -> np.ndarray:
     return rng.permutation(n_classes)[classes]
 
 
-def _amounts(rng: Rng, signal: np.ndarray, power: float, exposure: np.ndarray) -> np.ndarray:
-    mean = np.exp(signal.clip(-4, 4) * log_uniform(rng, 0.15, 1.2))
+def _amounts(rng: Rng, signal: np.ndarray, exposure: np.ndarray, power: float) -> np.ndarray:
+    mean = np.exp(signal[:, 0].clip(-4, 4) * log_uniform(rng, 0.15, 1.2))
     if power == 2:
         shape = log_uniform(rng, 0.7, 30) * exposure
         return mean * rng.gamma(shape) / shape + 1e-9

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glassformer.data.grid.sample import Sample
+from glassformer.data.grid.sample import Sample, Target
 from glassformer.data.schema.feature import Feature
 from glassformer.families.base import Family
 from glassformer.families.objective import Objective
@@ -13,8 +13,9 @@ from glassformer.methods.gamformer.priors.columns import record
 from glassformer.methods.gamformer.priors.draws import Rng, chance, log_integer, share
 from glassformer.methods.gamformer.priors.effects import additive_signal
 from glassformer.methods.gamformer.priors.targets import (
+    TargetKind,
     draw_class_shares,
-    draw_family,
+    draw_kind,
     draw_target,
     draw_weights,
 )
@@ -47,11 +48,11 @@ def draw_task(prior: Prior, *seed: int) -> Task:
     """The task that belongs to a seed. Its target is never constant on the training rows."""
     rng = np.random.default_rng(seed)
     while True:
-        family = draw_family(rng, classes_only=prior.as_published)
-        n_train, n_query, n_features = _draw_sizes(rng, prior, family.n_scores)
-        sample = _draw_sample(rng, prior, family, n_train + n_query, n_features)
-        task = Task(family, sample.take(slice(n_train)), sample.take(slice(n_train, None)))
-        if _can_be_learnt(task):
+        kind = draw_kind(rng, classes_only=prior.as_published)
+        n_train, n_query, n_features = _draw_sizes(rng, prior, kind.family.n_scores)
+        sample = _draw_sample(rng, prior, kind, n_train + n_query, n_features)
+        task = Task(kind.family, sample.take(slice(n_train)), sample.take(slice(n_train, None)))
+        if _can_be_learnt(task, kind.n_classes):
             return task
 
 
@@ -69,16 +70,16 @@ def _draw_sizes(rng: Rng, prior: Prior, n_scores: int) -> tuple[int, int, int]:
             return n_rows, max(prior.query_rows, n_rows // 2), n_features
 
 
-def _draw_sample(rng: Rng, prior: Prior, family: Family, n_rows: int, n_features: int) -> Sample:
+def _draw_sample(rng: Rng, prior: Prior, kind: TargetKind, n_rows: int, n_features: int) -> Sample:
     if chance(rng, _GAUSSIAN_PROCESS_SHARE):
         latent, signal = mechanisms.gaussian_process(rng, n_rows, n_features)
     elif prior.as_published or chance(rng, 0.3):
         latent, signal = mechanisms.random_network(rng, n_rows, n_features)
-    elif family.has_classes and chance(rng, 0.35):
-        return _classes_as_cause(rng, max(family.n_scores, 2), n_rows, n_features)
+    elif kind.n_classes and chance(rng, 0.35):
+        return _classes_as_cause(rng, kind.n_classes, n_rows, n_features)
     else:
-        return _sum_of_effects(rng, family, n_rows, n_features)
-    return _as_sample(*record(rng, _add_irrelevant(rng, latent)), *draw_target(rng, family, signal))
+        return _sum_of_effects(rng, kind, n_rows, n_features)
+    return _as_sample(*record(rng, _add_irrelevant(rng, latent)), *draw_target(rng, kind, signal))
 
 
 def _classes_as_cause(rng: Rng, n_classes: int, n_rows: int, n_features: int) -> Sample:
@@ -87,12 +88,12 @@ def _classes_as_cause(rng: Rng, n_classes: int, n_rows: int, n_features: int) ->
     return _as_sample(*record(rng, latent), classes, draw_weights(rng, n_rows))
 
 
-def _sum_of_effects(rng: Rng, family: Family, n_rows: int, n_features: int) -> Sample:
+def _sum_of_effects(rng: Rng, kind: TargetKind, n_rows: int, n_features: int) -> Sample:
     latent = mechanisms.correlated_causes(rng, n_rows, n_features)
     values, n_levels = record(rng, latent)
-    n_signals = family.n_scores if chance(rng, 0.6) else 1
+    n_signals = kind.family.n_scores if chance(rng, 0.6) else 1
     signal = additive_signal(rng, latent, values, n_levels, n_signals)
-    return _as_sample(values, n_levels, *draw_target(rng, family, signal))
+    return _as_sample(values, n_levels, *draw_target(rng, kind, signal))
 
 
 def _add_irrelevant(rng: Rng, latent: np.ndarray) -> np.ndarray:
@@ -109,10 +110,10 @@ def _as_sample(
         Feature(name=j, kind="levels" if n else "number", levels=tuple(range(n)))
         for j, n in enumerate(n_levels)
     )
-    return Sample(features, values, target, weight, np.zeros(len(target)))
+    return Sample(features, values, Target(target, weight, np.zeros(len(target))))
 
 
-def _can_be_learnt(task: Task) -> bool:
-    if task.family.has_classes:
-        return len(np.unique(task.train.target)) == max(task.family.n_scores, 2)
+def _can_be_learnt(task: Task, n_classes: int) -> bool:
+    if n_classes:
+        return len(np.unique(task.train.target.value)) == n_classes
     return Objective.of(task.family, task.train).scale > 0

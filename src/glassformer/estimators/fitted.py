@@ -1,0 +1,58 @@
+"""What every face of a fitted estimator stands on: its model, and rows as that model reads them."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from glassformer.data.frames.frame import Frame, as_frame
+from glassformer.data.grid.rows import Labelled, NewRows
+from glassformer.data.grid.sample import Sample
+from glassformer.families.base import ScoredRows
+from glassformer.fitting.problem import read_for_family
+from glassformer.model.model import AdditiveModel, Description
+
+
+class Fitted:
+    _model: AdditiveModel
+    _description: Description
+
+    @property
+    def _fitted(self) -> AdditiveModel:
+        check_is_fitted(self)
+        return self._model
+
+    def _with(self, model: AdditiveModel) -> Self:
+        """A new estimator with the same parameters, and another model."""
+        changed = object.__new__(type(self))
+        vars(changed).update(vars(self), _model=model)
+        return changed
+
+    def _new_rows(self, X: Any) -> NewRows:
+        return NewRows.of(X, self._fitted.schema, type(self).__name__)
+
+    def _labelled_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[Frame, Sample]:
+        """The rows that count, read with the fitted schema."""
+        rows = self._with_target(self._aligned(X), y, sample_weight)
+        return rows.frame, self._as_sample(rows)
+
+    def _scored_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[Frame, ScoredRows]:
+        frame, sample = self._labelled_rows(X, y, sample_weight)
+        return frame, self._fitted.scored(sample)
+
+    def _unlabelled_rows(self, X: Any, sample_weight: Any) -> Sample:
+        """The rows that count, with zeros for a target."""
+        frame, roles = self._aligned(X), self._fitted.schema.roles
+        return self._as_sample(Labelled.of(frame, np.zeros(frame.n_rows), sample_weight, roles))
+
+    def _aligned(self, X: Any) -> Frame:
+        return self._fitted.schema.align(as_frame(X), type(self).__name__)
+
+    def _with_target(self, frame: Frame, y: Any, sample_weight: Any) -> Labelled:
+        model = self._fitted
+        return read_for_family(model.family, frame, y, sample_weight, model.schema.roles)[0]
+
+    def _as_sample(self, rows: Labelled) -> Sample:
+        schema = self._fitted.schema
+        values = schema.apply(rows.frame, type(self).__name__)
+        return rows.sample(schema.features, values, schema.roles.at_predict)

@@ -1,0 +1,41 @@
+"""Opening a model file."""
+
+import os
+from dataclasses import fields, replace
+
+from glassformer.common.messages import quote
+from glassformer.estimators.base import AdditiveEstimator
+from glassformer.estimators.gamformer import GAMformerClassifier, GAMformerRegressor
+from glassformer.estimators.namformer import NAMformerClassifier, NAMformerRegressor
+from glassformer.model_file.migrations import MODEL
+from glassformer.model_file.model import restore_model
+from glassformer.model_file.parameters import restore_parameter
+from glassformer.storage.archive import UnknownPart
+
+_ESTIMATORS: dict[str, type[AdditiveEstimator]] = {
+    kind.__name__: kind
+    for kind in (NAMformerRegressor, NAMformerClassifier, GAMformerRegressor, GAMformerClassifier)
+}
+
+
+def load(path: str | os.PathLike[str], device: str = "cpu") -> AdditiveEstimator:
+    """Open a file that `save` wrote, as the fitted estimator that it came from.
+
+    The file holds only arrays and JSON, so opening it runs no code. One that is damaged, foreign
+    or from a newer version raises a ValueError that says which.
+    """
+    with MODEL.reading(path) as (content, arrays):
+        model, description = restore_model(content, arrays, device)
+        if description.estimator not in _ESTIMATORS:
+            raise UnknownPart(f"the estimator {quote(description.estimator)}")
+        kind = _ESTIMATORS[description.estimator]
+        if unknown := sorted(description.parameters.keys() - {f.name for f in fields(kind)}):
+            raise UnknownPart(f"a parameter {quote(unknown[0])}")
+        if not isinstance(model.family, kind._families):
+            raise ValueError("its family does not suit its estimator")
+        parameters = {name: restore_parameter(x) for name, x in description.parameters.items()}
+        parameters["device"] = device
+        estimator = kind(**parameters)
+        estimator._model = model
+        estimator._description = replace(estimator._describe(), release=description.release)
+    return estimator

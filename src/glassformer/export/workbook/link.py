@@ -1,0 +1,39 @@
+"""The link's inverse as formulas: a row for each of its steps, with a cell for each column."""
+
+from typing import assert_never
+
+import numpy as np
+
+from glassformer.export.tables_only import SMALLEST_LOG
+from glassformer.export.workbook.sheet import Cell, Sheet, column_letters
+from glassformer.families.links import LARGEST_LOG_MEAN, Exp, Link, Softmax, Spread, Step
+
+
+def write_inverse(sheet: Sheet, link: Link, score: np.ndarray, score_row: int) -> None:
+    """`score` is the example's, and stands in `score_row`. Each row reads the one before."""
+    row = score_row
+    for step in link.inverse:
+        formulas = _formulas(step, cells_in(row, score.shape[1]))
+        score = step(score)
+        cells = (Cell(x, "value", formula) for x, formula in zip(score[0], formulas, strict=True))
+        row = sheet.add(type(step).__name__.lower(), *cells)
+
+
+def cells_in(row: int, count: int) -> list[str]:
+    """The first cells after a row's label."""
+    return [f"{column_letters(k + 1)}{row}" for k in range(count)]
+
+
+def _formulas(step: Step, cells: list[str]) -> list[str]:
+    match step:
+        case Exp():
+            return [f"EXP(MAX({SMALLEST_LOG},MIN({x},{LARGEST_LOG_MEAN})))" for x in cells]
+        case Spread():
+            lines = zip(step.slopes, step.constants, strict=True)
+            return [f"{cells[0]}*{slope!r}+{constant!r}" for slope, constant in lines]
+        case Softmax():
+            span = f"{cells[0]}:{cells[-1]}"
+            all_odds = f"SUMPRODUCT(EXP({span}-MAX({span})))"
+            return [f"EXP({x}-MAX({span}))/{all_odds}" for x in cells]
+        case _:
+            assert_never(step)

@@ -1,0 +1,105 @@
+"""From what a user passes to the problem that a method solves."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from glassformer.common.errors import InputError
+from glassformer.common.messages import quote
+from glassformer.data.frames.frame import Frame, as_frame
+from glassformer.data.grid.binning import bin_rows
+from glassformer.data.grid.knots import quantile_axes
+from glassformer.data.grid.rows import Labelled
+from glassformer.data.grid.sample import Sample, at_most
+from glassformer.data.schema.schema import Roles, Schema, infer_schema
+from glassformer.data.schema.targets import read_labels
+from glassformer.families.base import Family
+from glassformer.families.classification import classification_family
+from glassformer.families.empirical import EmpiricalObjective
+from glassformer.families.objective import Objective
+from glassformer.fitting.constraints import read_structure
+from glassformer.smoothing.basis import Basis
+from glassformer.smoothing.mains import learn_mains
+from glassformer.smoothing.structure import Structure
+
+TargetReader = Callable[[Frame, Any, Any, Roles], tuple[Labelled, Family]]
+"""From X, y, the weights and the roles to the rows that count, and their family."""
+
+_PILOT_KNOTS, _PILOT_ROUNDS, _MOST_PILOT_ROWS = 12, 3, 50_000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Recipe:
+    """What an estimator's arguments ask of a fit, whatever its method."""
+
+    read_target: TargetReader
+    roles: Roles
+    columns: Mapping[str, Any]
+    """The arguments that say what columns are, for `infer_schema`."""
+    constraints: Mapping[str, Any]
+    """The arguments that lay down the tables' form, for `read_structure`."""
+    bands: Literal["auto"] | bool
+    rng: np.random.Generator
+    keeps_remainder: bool = True
+    validation_folds: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    schema: Schema
+    family: Family
+    sample: Sample
+    structure: Structure
+
+    def on(self, rows: np.ndarray) -> "Problem":
+        return replace(self, sample=self.sample.take(rows))
+
+
+def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
+    rows, family = recipe.read_target(as_frame(X), y, sample_weight, recipe.roles)
+    schema, values = infer_schema(rows.frame, roles=recipe.roles, **recipe.columns)
+    sample = rows.sample(schema.features, values, recipe.roles)
+    structure = read_structure(schema, sample, family, **recipe.constraints)
+    if family.has_fitted_parameters:
+        family = _piloted(family, sample)
+    return Problem(schema, family, sample, structure)
+
+
+def read_for_family(
+    family: Family, frame: Frame, y: Any, sample_weight: Any, roles: Roles
+) -> tuple[Labelled, Family]:
+    """The reader for a family that is known beforehand."""
+    rows = Labelled.of(frame, family.read(y, frame.n_rows), sample_weight, roles)
+    family.check_target(rows.y)
+    return rows, family
+
+
+def read_classes(frame: Frame, y: Any, sample_weight: Any, roles: Roles) -> tuple[Labelled, Family]:
+    """The reader for classes, whose family follows from the labels that have any weight."""
+    labels, codes = read_labels(y, frame.n_rows)
+    rows = Labelled.of(frame, codes, sample_weight, roles)
+    present, codes = np.unique(rows.y, return_inverse=True)
+    classes = labels[present]
+    if len(classes) < 2:
+        raise InputError(
+            f"The target has only one class, {quote(classes.tolist()[0])}, and a classifier "
+            "needs at least two."
+        )
+    if len(classes) > 2 and roles.offset is not None:
+        raise InputError(f"An `offset` needs two classes, and the target has {len(classes)}.")
+    return replace(rows, y=codes), classification_family(classes)
+
+
+def _piloted(family: Family, sample: Sample) -> Family:
+    """The family's own parameters, settled in turn with some coarse mains."""
+    sample = sample.take(at_most(_MOST_PILOT_ROWS, len(sample)))
+    rows = bin_rows(sample.values, quantile_axes(sample.features, sample.values, _PILOT_KNOTS))
+    target = sample.target
+    family = family.adapted(target, sample.base + Objective.of(family, sample).intercept)
+    for _ in range(_PILOT_ROUNDS):
+        objective = EmpiricalObjective.of(family, sample)
+        mains = learn_mains(Basis(rows, objective.weight), objective).tables(objective)
+        family = family.adapted(target, sample.base + mains.score(sample.values))
+    return family

@@ -1,0 +1,50 @@
+"""Measures on the rows that a fit held out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from glassformer.data.grid.sample import Sample, Target
+from glassformer.families.base import Family, ScoredRows
+from glassformer.methods.draft import Fold
+from glassformer.smoothing.linear import fit_linear
+
+
+def validate(
+    family: Family, sample: Sample, folds: Sequence[Fold]
+) -> tuple[dict[str, float], dict[str, float]]:
+    """The measures on the folds' held-out rows, and a linear model's on the same splits."""
+    if not folds:
+        return {}, {}
+    own = [(split.held_out, score[split.held_out]) for split, score in folds]
+    linear = [
+        (held_out, fit_linear(sample.take(train), family).score(sample.values[held_out]))
+        for (train, held_out), _ in folds
+    ]
+    target = sample.target
+    return measure_held_out(family, target, own), measure_held_out(family, target, linear)
+
+
+def measure_held_out(
+    family: Family, target: Target, held_out: Sequence[tuple[np.ndarray, np.ndarray]]
+) -> dict[str, float]:
+    """Measures from several fits' held-out rows and their scores, offset aside.
+
+    A row that several fits held out gets the mean of their scores. Measures of ranking are taken
+    within each fit and averaged, since the fits' intercepts differ.
+    """
+    total, count = np.zeros((len(target), family.n_scores)), np.zeros((len(target), 1))
+    for rows, score in held_out:
+        total[rows] += score
+        count[rows] += 1
+    rows = np.flatnonzero(count)
+
+    def measure_on(rows: np.ndarray, score: np.ndarray) -> dict[str, float]:
+        return ScoredRows(family, target.take(rows), score + target.offset[rows, None]).measure()
+
+    measures = measure_on(rows, total[rows] / count[rows])
+    by_fit = [measure_on(*part) for part in held_out]
+    for name in (measure.name for measure in family.measures if measure.ranks):
+        defined = [each[name] for each in by_fit if not np.isnan(each[name])]
+        measures[name] = float(np.mean(defined)) if defined else np.nan
+    return measures

@@ -1,0 +1,45 @@
+"""What the JSON in a model file holds. A new field needs a default, or a migration step."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from glassformer.data.frames.names import Name
+from glassformer.model.model import Description, Distillation
+from glassformer.storage.archive import Json
+
+Scores = tuple[tuple[str, float | None], ...]
+"""Measures in order. JSON has no NaN, so that is null."""
+
+
+@dataclass(frozen=True)
+class SavedFamily:
+    name: str
+    link: str
+    parameters: Json
+
+
+@dataclass(frozen=True)
+class SavedRemainder:
+    network: Json
+    n_bags: int
+    scale: float
+    features: tuple[int, ...]
+    float64: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Content:
+    description: Description
+    schema: Json
+    family: SavedFamily
+    target_name: Name | None
+    validation_scores: Scores
+    linear_scores: Scores
+    remainder: SavedRemainder | None
+    remainder_share: float
+    tests: tuple[tuple[float | None, str], ...]
+    """Each term's p-value and note."""
+    monotone: tuple[tuple[int, Literal[1, -1]], ...]
+    edits: tuple[tuple[int, str, float], ...]
+    """Each one's term, action and change to the intercept."""
+    distillation: Distillation | None

@@ -1,0 +1,30 @@
+"""A schema as JSON data, checked on the way back."""
+
+from dataclasses import asdict
+
+from glassformer.data.frames.limits import MAX_COLUMNS
+from glassformer.data.schema.schema import Schema
+from glassformer.storage.archive import Json, typed
+
+
+def schema_json(schema: Schema) -> Json:
+    # Pairs, since a JSON object would turn an integer name into text.
+    return asdict(schema) | {"left_out": list(schema.left_out.items())}
+
+
+def restore_schema(data: Json) -> Schema:
+    schema = typed(data | {"left_out": dict(data["left_out"])}, Schema)
+    names = [feature.name for feature in schema.features]
+    _require(0 < len(set(names)) == len(names) <= MAX_COLUMNS, "features")
+    _require({*names, *schema.roles.given().values()} <= set(schema.columns), "columns")
+    for feature in schema.features:
+        levels = feature.levels + feature.pooled
+        _require(bool(feature.levels) == bool(levels) == (feature.kind == "levels"), "levels")
+        _require(len(set(levels)) == len(levels), "levels")
+        _require(feature.kind == "number" or not feature.special, "special codes")
+    return schema
+
+
+def _require(holds: bool, what: str) -> None:
+    if not holds:
+        raise ValueError(f"its schema has invalid {what}")
