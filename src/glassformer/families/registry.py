@@ -3,6 +3,7 @@
 from glassformer.common.errors import InputError
 from glassformer.families.base import Family
 from glassformer.families.classification import Binary, Multiclass
+from glassformer.families.huber import Huber
 from glassformer.families.regression import Amounts, Gaussian, LogAmounts, Tweedie
 
 REGRESSION: dict[str, Family] = {
@@ -10,6 +11,7 @@ REGRESSION: dict[str, Family] = {
     "poisson": Tweedie(1.0),
     "gamma": Tweedie(2.0),
     "tweedie": Tweedie(),
+    "huber": Huber(),
 }
 """What a regressor's `family` may name."""
 
