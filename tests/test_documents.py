@@ -36,6 +36,7 @@ def test_the_readme_examples_in_python():
     assert Path("effects.png").stat().st_size > 10_000
 
 
+@pytest.mark.slow
 def test_the_readme_commands():
     lines = [line for block in blocks("README.md", "sh") for line in block.splitlines()]
     commands = [
@@ -65,6 +66,7 @@ def test_the_onnx_example():
     assert run_examples("docs/onnx.md")["prediction"].shape == (200,)
 
 
+@pytest.mark.slow
 def test_the_claim_frequency_guide():
     names = run_examples("docs/guides/claim-frequency.md")
     city, tariff = names["relativities"].loc["city"], names["tariff"]

@@ -23,6 +23,7 @@ def fit(data, kind):
 
 
 @pytest.mark.parametrize("kind", [networks.MLP, networks.HiNAM, networks.WithoutShapeHeads])
+@pytest.mark.slow
 def test_these_learn_an_interaction(product, kind):
     fitted = fit(product, kind)
     assert product.score(fitted)["loss"] < 0.3  # an additive model's least is 4/9

@@ -81,6 +81,7 @@ def only_error(said):
 
 
 @pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.slow
 def test_a_kill_leaves_only_a_hidden_part(commands, name):
     status, _, new = commands.stop_midway(name, "kill")
     ((part, content),) = new.items()

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from glassformer import GAMformerRegressor
 from tests.tables import mixed_table
 
@@ -10,6 +12,7 @@ def pretrain(folder, *flags):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
+@pytest.mark.slow
 def test_pretraining_pauses_resumes_and_leaves_a_usable_checkpoint(tmp_path):
     first, second = (pretrain(tmp_path, "--max-steps", "1") for _ in range(2))
     assert "Paused after 4 of" in first.stdout and "Pretraining" in first.stderr

@@ -42,6 +42,7 @@ def test_bank(fitted):
     assert model.classes_.tolist() == ["no", "yes"]
 
 
+@pytest.mark.slow
 def test_adult(fitted):
     model, n_rows = fitted("adult.data", "x14")
     assert (n_rows, len(model.schema_.features)) == (32_561, 14)
@@ -57,6 +58,7 @@ def test_telco_churn(fitted):
     assert missing_rows(model, "TotalCharges") == 11
 
 
+@pytest.mark.slow
 def test_ames(fitted):
     model, n_rows = fitted("ames.csv", "SalePrice")
     assert (n_rows, list(model.schema_.left_out)) == (1460, ["Id"])
@@ -65,6 +67,7 @@ def test_ames(fitted):
     assert model.effect("MasVnrType")["rows"]["None"] == 864
 
 
+@pytest.mark.slow
 def test_kc_house_data(fitted, run):
     model, n_rows = fitted("kc_house_data.csv", "price")
     assert (n_rows, list(model.schema_.left_out)) == (21_613, ["id"])
@@ -75,6 +78,7 @@ def test_kc_house_data(fitted, run):
     assert f"{rmse:.0f}" in run("evaluate m.glass", [RAW / "kc_house_data.csv"]).out
 
 
+@pytest.mark.slow
 def test_houses_to_rent(fitted):
     model, n_rows = fitted("houses_to_rent.csv", "total (R$)")
     assert (n_rows, model.target_name_) == (10_692, "total (R$)")

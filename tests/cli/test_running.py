@@ -21,12 +21,14 @@ def test_help_imports_nothing_heavy(command, shown):
     assert not modules & {"torch", "sklearn", "pandas", "numpy"}
 
 
+@pytest.mark.slow
 def test_scoring_a_model_with_no_remainder_needs_no_torch(expected):
     out, modules = imported_by("predict", "m.glass", "data.csv")
     assert float(out.splitlines()[1]) == pytest.approx(expected[0])
     assert "torch" not in modules
 
 
+@pytest.mark.slow
 def test_the_demo_leaves_a_model_its_plots_and_a_command_that_works(run, monkeypatch):
     from glassformer.cli import demo_data
 

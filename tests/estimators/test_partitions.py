@@ -26,6 +26,7 @@ def test_only_a_dask_frame_is_partitioned():
     assert not is_partitioned(X) and not is_partitioned(X.to_numpy())
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_local_numbers_with_the_index(fitted, dask_client):
     model, X = fitted
     frame = dd.from_pandas(X, npartitions=4)

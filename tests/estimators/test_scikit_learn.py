@@ -1,3 +1,4 @@
+import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import glassformer as gf
@@ -18,5 +19,6 @@ EXPECTED_FAILURES = {
 
 
 @parametrize_with_checks(ESTIMATORS, expected_failed_checks=lambda _: EXPECTED_FAILURES)
+@pytest.mark.slow
 def test_scikit_learn_check(estimator, check):
     check(estimator)

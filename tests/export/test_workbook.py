@@ -106,6 +106,7 @@ def stored(folder, name):
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow
 def test_the_formulas_agree_with_predict(recalculated, name):
     rows = rows_to_type(name)
     assert_agrees(outputs(recalculated[name], len(rows)), case(name)[0], rows)

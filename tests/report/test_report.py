@@ -82,6 +82,7 @@ def test_names_and_levels_stay_text(hostile):
     assert NAME in text(summary, "td") and not summary.select("img, script")
 
 
+@pytest.mark.slow
 def test_in_a_browser_it_searches_and_asks_for_nothing(hostile):
     browser_path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
     if browser_path is None:

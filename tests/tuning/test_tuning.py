@@ -212,6 +212,7 @@ def test_without_optuna_it_says_what_to_install(monkeypatch):
         gf.tune(small(), X, y)
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_takes_the_trials(dask_client, trainings):
     with joblib.parallel_config(backend="dask", client=dask_client):
         remote = search(small(), trials=3)

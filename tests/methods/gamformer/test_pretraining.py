@@ -33,6 +33,7 @@ ROWS = replace(
 
 
 @pytest.mark.parametrize("preset", [BINS, ROWS], ids=["bins", "rows"])
+@pytest.mark.slow
 def test_a_resumed_run_equals_an_unbroken_one(preset, tmp_path):
     whole = Run(preset, tmp_path / "whole", 3, CPU)
     whole.train(6)
@@ -78,6 +79,7 @@ def rows_run(tmp_path_factory):
     return run
 
 
+@pytest.mark.slow
 def test_the_rows_backbone_learns(rows_run):
     with torch.no_grad():
         losses = [Episode(rows_run.backbone, draw_task(SMALL, 9, k)).loss() for k in range(60)]

@@ -20,6 +20,8 @@ from glassformer.methods.gamformer.pretraining import CHECKPOINT_NAME, Run
 from glassformer.methods.gamformer.priors.tasks import Prior
 from glassformer.methods.gamformer.workers import joined_workers
 
+pytestmark = pytest.mark.slow
+
 # Batches of 1, 1, 2 and 4 tasks: at first, one process has none.
 PRESET = replace(
     PRESETS["cpu"],

@@ -9,6 +9,7 @@ from glassformer import NAMformerRegressor, Training, Transformer
 from tests.tables import mixed_table, quick
 
 
+@pytest.mark.slow
 def test_projection_recovers_the_papers_shapes_at_full_size():
     model = quick("namformer", epochs=15).fit(*simulate(3000, 4, seed=0))
     assert min(shape_r2(model, simulate(2000, 4, seed=1)[0])) > 0.98

@@ -8,6 +8,7 @@ from glassformer import InputError, load
 from tests.tables import METHODS, mixed_table, quick
 
 
+@pytest.mark.slow
 def test_bags_on_a_dask_cluster_give_the_local_predictions(dask_client):
     X, y = mixed_table()
     local = quick("namformer", n_bags=2, n_jobs=1).fit(X, y)
@@ -22,6 +23,7 @@ def test_bags_on_a_dask_cluster_give_the_local_predictions(dask_client):
     assert_allclose(shared.predict(X), local.predict(X), atol=1e-9)
 
 
+@pytest.mark.slow
 def test_bags_in_local_processes_or_threads_give_the_same_predictions():
     X, y = mixed_table()
     serial, in_processes = (quick("namformer", n_bags=2, n_jobs=n).fit(X, y) for n in (1, 2))
@@ -31,6 +33,7 @@ def test_bags_in_local_processes_or_threads_give_the_same_predictions():
     assert_allclose(in_threads.predict(X), serial.predict(X), atol=1e-9)
 
 
+@pytest.mark.slow
 def test_a_wide_table_gives_tokens_to_its_leading_features_and_mains_to_all(tmp_path):
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(500, 90))).add_prefix("x")
