@@ -1,6 +1,13 @@
 import pytest
 
 
+@pytest.fixture
+def empty_folder(tmp_path, monkeypatch):
+    """The test runs in it."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
 @pytest.fixture(scope="session")
 def dask_client():
     """Two worker processes on loopback. It is not Dask's default client, so name it."""

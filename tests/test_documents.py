@@ -1,33 +1,13 @@
-"""The examples in the README and the docs run as written."""
+"""The examples in the README and the docs run as written. Some topics test their own pages."""
 
 import re
-import shlex
 from pathlib import Path
 
 import pytest
 
-from glassformer.cli import main
+from tests.documents import ROOT, blocks, run_commands, run_examples
 
-ROOT = Path(__file__).parents[1]
-
-
-def blocks(page, language):
-    found = re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    assert found
-    return found
-
-
-def run_examples(page):
-    """The names that the page's Python leaves behind."""
-    names = {}
-    for block in blocks(page, "python"):
-        exec(block, names)
-    return names
-
-
-@pytest.fixture(autouse=True)
-def _in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("empty_folder")
 
 
 def test_the_readme_examples_in_python():
@@ -38,11 +18,7 @@ def test_the_readme_examples_in_python():
 
 @pytest.mark.slow
 def test_the_readme_commands():
-    lines = [line for block in blocks("README.md", "sh") for line in block.splitlines()]
-    commands = [
-        shlex.split(line, comments=True) for line in lines if line.startswith("glassformer")
-    ]
-    assert [main(command[1:]) for command in commands] == [0] * 6
+    assert set(run_commands("README.md")) == {0}
     assert Path("predictions.csv").read_text().startswith("prediction,intercept,")
 
 
@@ -86,7 +62,7 @@ def test_the_credit_scorecard_guide():
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda p: p.name
+    "page", [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda p: p.name
 )
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):

@@ -23,6 +23,24 @@ def load(path: str | os.PathLike[str], device: str = "cpu") -> AdditiveEstimator
 
     The file holds only arrays and JSON, so opening it runs no code. One that is damaged, foreign
     or from a newer version raises a ValueError that says which.
+
+    Parameters
+    ----------
+    path : path
+        A model file, from this release or an earlier one.
+    device : str, default "cpu"
+        Where the model's remainder, if it has one, is scored: "cpu", "cuda", "mps" or "auto".
+
+    Returns
+    -------
+    estimator
+        Fitted, and of the class that was saved.
+
+    Examples
+    --------
+    >>> classifier.save("credit.glass")
+    >>> gf.load("credit.glass").classes_.tolist()
+    ['bad', 'good']
     """
     with MODEL.reading(path) as (content, arrays):
         model, description = restore_model(content, arrays, device)
