@@ -1,18 +1,65 @@
 """What a model keeps about how sure each term is."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
 Z_95 = 1.959963984540054
 
+ReadOut = sparse.csr_array
+"""(points, entries) weights, with a pair's cells flattened. A point is a weighted sum of a
+table's entries: a value between knots, say, or the difference between two values."""
+
 
 @dataclass(frozen=True, eq=False)
-class Band:
-    """Where the real targets put a term, and how precisely.
+class FactoredBand:
+    """The error of the table that is shown.
 
-    The model's own table is another estimate of the same effect. A band is the refit's, and
-    stretches to hold the table, with one standard error to spare, wherever the two disagree.
+    Each score's covariance is factor @ factor.T, plus an independent variance for each entry.
+    """
+
+    factor: np.ndarray
+    """(scores, entries, directions), with a pair's cells flattened."""
+    variance: np.ndarray
+    """(entries, scores)"""
+    unit: float
+    """The errors are counted in this, so that huge or tiny targets cannot overflow a square."""
+
+    def allowing_for(self, gap: np.ndarray) -> "FactoredBand":
+        """Wider by the (entries, scores) gap between the table and the fit that gave the errors."""
+        direction = (gap / self.unit).T[:, :, None]
+        return replace(self, factor=np.concatenate([self.factor, direction], axis=2))
+
+    def compressed(self, most: int) -> "FactoredBand":
+        """With at most so many directions. Each entry's own variance stays as it is."""
+        if self.factor.shape[2] <= most:
+            return self
+        squares = (self.factor**2).sum(axis=2)
+        # Every entry has an equal say, or a few vague ones would choose the directions.
+        even = self.factor / np.sqrt(squares + 1e-300)[:, :, None]
+        factor = self.factor @ np.linalg.eigh(even.transpose(0, 2, 1) @ even)[1][:, :, -most:]
+        dropped = (squares - (factor**2).sum(axis=2)).clip(min=0)
+        return replace(self, factor=factor, variance=self.variance + dropped.T)
+
+    def limits(
+        self, values: np.ndarray, read_out: ReadOut | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The lower and upper 95% limits: in the shape of `values`, or (points, scores)."""
+        weights, shape = _weights(values, read_out)
+        variance = weights.power(2) @ self.variance
+        variance += np.column_stack([((weights @ each) ** 2).sum(axis=1) for each in self.factor])
+        middle = weights @ values.reshape(self.variance.shape)
+        reach = Z_95 * self.unit * np.sqrt(variance)
+        return (middle - reach).reshape(shape), (middle + reach).reshape(shape)
+
+
+@dataclass(frozen=True, eq=False)
+class StretchedBand:
+    """A band as model files of format 2 hold it: that of a refit, beside the table.
+
+    It stretches to hold the table, with one standard error to spare, wherever the two disagree.
     """
 
     centre: np.ndarray
@@ -20,34 +67,71 @@ class Band:
     spread: np.ndarray
     """A main's (scores, entries, entries) covariance, or a pair's (cells, scores) variances."""
     unit: float
-    """The spread is in squares of this, so that huge or tiny targets cannot overflow it."""
 
     def limits(
-        self, values: np.ndarray, contrast: np.ndarray | None = None
+        self, values: np.ndarray, read_out: ReadOut | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The lower and upper 95% limits for a term's values, in their shape.
-
-        `contrast` holds a main's (entries,) weights of the point that each entry is compared with.
-        """
-        centre = self.centre.reshape(values.shape)
-        variance = self.spread if self.spread.ndim == 2 else np.einsum("kee->ek", self.spread)
-        if contrast is not None:
-            shared = self.spread @ contrast
-            variance = variance - 2 * shared.T + shared @ contrast
-            values, centre = values - contrast @ values, centre - contrast @ centre
-        error = self.unit * np.sqrt(variance.clip(min=0)).reshape(values.shape)
+        """As `FactoredBand.limits`, but NaN for a pair's contrasts."""
+        weights, shape = _weights(values, read_out)
+        centre, shown = weights @ self.centre, weights @ values.reshape(self.centre.shape)
+        error = self.unit * self._errors(weights)
         return (
-            np.minimum(centre - Z_95 * error, values - error),
-            np.maximum(centre + Z_95 * error, values + error),
+            np.minimum(centre - Z_95 * error, shown - error).reshape(shape),
+            np.maximum(centre + Z_95 * error, shown + error).reshape(shape),
         )
+
+    def _errors(self, weights: ReadOut) -> np.ndarray:
+        if self.spread.ndim == 3:
+            variances = [(weights * (weights @ each)).sum(axis=1) for each in self.spread]
+            return np.sqrt(np.column_stack(variances).clip(min=0))
+        # Between cells this is an upper bound, and a close one, since neighbours err together.
+        bound = weights @ np.sqrt(self.spread.clip(min=0))
+        return np.nan * bound if (weights.data < 0).any() else bound
+
+
+Band = StretchedBand
+
+
+def band_arrays(band: FactoredBand | StretchedBand) -> dict[str, np.ndarray]:
+    return {name: np.asarray(part, dtype=float) for name, part in vars(band).items()}
+
+
+def band_from_arrays(
+    arrays: Mapping[str, np.ndarray], shape: tuple[int, int]
+) -> FactoredBand | StretchedBand:
+    """The band of a table whose flat values have this shape, or a ValueError."""
+
+    def part(name: str, *shapes: tuple[int, ...]) -> np.ndarray:
+        if arrays[name].shape not in shapes or arrays[name].dtype != np.float64:
+            raise ValueError(f"a band's {name} does not suit its table")
+        return arrays[name]
+
+    (size, n_scores), unit = shape, float(part("unit", ()))
+    if "centre" in arrays:
+        spread = part("spread", shape, (n_scores, size, size))
+        return StretchedBand(part("centre", shape), spread, unit)
+    factor = part("factor", (n_scores, size, *arrays["factor"].shape[-1:]))
+    return FactoredBand(factor, part("variance", shape), unit)
+
+
+def _weights(values: np.ndarray, read_out: ReadOut | None) -> tuple[ReadOut, tuple[int, ...]]:
+    """The read-out, by default of every entry, and the shape of its limits."""
+    n_scores = values.shape[-1]
+    if read_out is None:
+        return sparse.eye_array(values.size // n_scores, format="csr"), values.shape
+    if read_out.ndim == 1:  # the weights of a reference, which every entry is compared with
+        read_out = np.eye(len(values)) - read_out
+    weights = sparse.csr_array(read_out, dtype=float, copy=True)
+    weights.sum_duplicates()
+    return weights, (weights.shape[0], n_scores)
 
 
 @dataclass(frozen=True, eq=False)
 class Uncertainty:
-    band: Band | None = None
+    band: FactoredBand | StretchedBand | None = None
     p_value: float = np.nan
     note: str = ""
-    """Why there is no p-value, where there is none."""
+    """Why there is no p-value, or what a reader of it must know."""
 
 
 NOT_ASKED_FOR = Uncertainty(note="The model was fitted without bands.")
