@@ -3,7 +3,7 @@
 import os
 from abc import ABCMeta, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from sklearn.utils import Tags, check_random_state
 
 from glassformer.common.arguments import check_count, check_n_jobs
 from glassformer.common.errors import InputError
+from glassformer.common.notes import keeping_notes
 from glassformer.common.progress import progress_bar
 from glassformer.common.release import VERSION
 from glassformer.data.frames.names import Name
@@ -63,8 +64,13 @@ class AdditiveEstimator(
         method = self._method(recipe.rng)
         from glassformer.common.compute import threads
 
-        with threads(self.n_jobs), progress_bar("Fitting", show=self.verbose) as progress:
-            self._model = fit_model(X, y, sample_weight, recipe, method, progress)
+        with (
+            threads(self.n_jobs),
+            progress_bar("Fitting", show=self.verbose) as progress,
+            keeping_notes() as notes,
+        ):
+            model = fit_model(X, y, sample_weight, recipe, method, progress)
+        self._model = replace(model, notes=tuple(notes))
         self._description = self._describe()
         return self
 

@@ -30,6 +30,8 @@ class Family(ABC):
     has_fitted_parameters: ClassVar[bool] = False
     """Whether `adapted` does anything. If so, a pilot fit comes before the method."""
     is_quadratic: ClassVar[bool] = False
+    follows_wild_targets: ClassVar[bool] = False
+    """Whether one row can pull the fit without bound."""
 
     @property
     @abstractmethod

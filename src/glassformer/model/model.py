@@ -86,6 +86,8 @@ class AdditiveModel:
     """The direction, +1 or -1, by the feature's position."""
     edits: tuple[Edit, ...] = ()
     distillation: Distillation | None = None
+    notes: tuple[str, ...] = ()
+    """The warnings that the fit gave."""
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:

@@ -43,3 +43,4 @@ class Content:
     edits: tuple[tuple[int, str, float], ...]
     """Each one's term, action and change to the intercept."""
     distillation: Distillation | None
+    notes: tuple[str, ...] = ()

@@ -38,6 +38,7 @@ def model_state(model: AdditiveModel, description: Description) -> tuple[Json, A
         monotone=tuple((j, 1 if way > 0 else -1) for j, way in model.monotone.items()),
         edits=tuple((edit.position, edit.action, edit.intercept_change) for edit in model.edits),
         distillation=model.distillation and _finite(model.distillation),
+        notes=model.notes,
     )
     return asdict(content), arrays
 
@@ -72,6 +73,7 @@ def restore_model(data: Json, arrays: Arrays, device: str) -> tuple[AdditiveMode
         monotone={range(len(tables.mains)).index(j): way for j, way in content.monotone},
         edits=tuple(_restore_edit(arrays, *edit, tables) for edit in enumerate(content.edits)),
         distillation=content.distillation,
+        notes=content.notes,
     )
     return model, content.description
 

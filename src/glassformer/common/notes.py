@@ -1,0 +1,23 @@
+"""Keeping the warnings that a piece of work gives, so that a model can show them later."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_kept: ContextVar[list[str] | None] = ContextVar("kept", default=None)
+
+
+@contextmanager
+def keeping_notes() -> Iterator[list[str]]:
+    """Yield a list that gains each distinct warning, whatever the caller's filters do with it."""
+    notes: list[str] = []
+    token = _kept.set(notes)
+    try:
+        yield notes
+    finally:
+        _kept.reset(token)
+
+
+def keep_note(message: str) -> None:
+    if (notes := _kept.get()) is not None and message not in notes:
+        notes.append(message)
