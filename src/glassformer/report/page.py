@@ -1,15 +1,12 @@
 """Gathering the report's parts, and writing the page."""
 
 import os
-from base64 import b64encode
-from hashlib import sha256
 
 from glassformer.analysis import labels
 from glassformer.model.model import AdditiveModel, Description
 from glassformer.report import changes, examples, facts, pictures, scores, terms
 from glassformer.report.given_rows import GivenRows
-from glassformer.report.rendering import render
-from glassformer.storage.atomic import replacing
+from glassformer.report.rendering import render, write_page
 
 
 def write_report(
@@ -18,14 +15,13 @@ def write_report(
     description: Description,
     rows: GivenRows | None,
 ) -> None:
-    with replacing(path) as temporary, pictures.drawing():
-        temporary.write_bytes(_page(model, description, rows).encode())
+    with pictures.drawing():
+        write_page(path, "report.html", **_parts(model, description, rows))
 
 
-def _page(model: AdditiveModel, description: Description, rows: GivenRows | None) -> str:
+def _parts(model: AdditiveModel, description: Description, rows: GivenRows | None) -> dict:
     lines, script = terms.term_lines(model), render("report.js")
-    return render(
-        "report.html",
+    return dict(  # noqa: C408
         overview=facts.Overview.of(model, description),
         data=facts.data_facts(model),
         left_out=facts.left_out(model),
@@ -42,5 +38,4 @@ def _page(model: AdditiveModel, description: Description, rows: GivenRows | None
         scale=labels.score_label(model),
         units=model.family.link.units,
         script=script,
-        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )

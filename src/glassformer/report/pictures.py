@@ -9,8 +9,8 @@ from io import BytesIO
 
 import matplotlib.style
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
 
 from glassformer.analysis import labels
 from glassformer.model.model import AdditiveModel, Edit
@@ -86,7 +86,7 @@ def performance(model: AdditiveModel, rows: GivenRows | None) -> dict[str, Pictu
     for name, plot in (("calibration", plot_calibration), ("lift", plot_lift)):
         ax = style.axes_or_new(None, 4.2, 3.1)
         plot(model, rows.scored, ax)
-        found[name] = _picture(ax)
+        found[name] = picture(style.figure_of(ax))
     return found
 
 
@@ -110,7 +110,7 @@ def _shape(panel: MainPanel, least_span: float = 0.0) -> Picture:
     ax.locator_params(axis="y", nbins=5)
     ax.yaxis.get_offset_text().set_fontsize(8)
     ax.set_xlabel(panel.ruler.note.strip(), fontsize=8, color=style.QUIET)
-    return _picture(ax)
+    return picture(style.figure_of(ax))
 
 
 def _pair(model: AdditiveModel, position: int) -> Picture:
@@ -121,7 +121,7 @@ def _maps(model: AdditiveModel, position: int, panels: Panels) -> Picture:
     """One above another, so that they stay readable on a phone."""
     axes = new_panels(len(panels), 1, _WIDTH, 3.0 if len(panels) == 1 else 2.5)
     add_colour_bar(HeatMap.of(model, position).draw(axes, panels, longest=13), axes)
-    return _picture(axes[0])
+    return picture(style.figure_of(axes[0]))
 
 
 def _class_key(model: AdditiveModel, scores: np.ndarray) -> list[tuple[str, str]]:
@@ -130,8 +130,9 @@ def _class_key(model: AdditiveModel, scores: np.ndarray) -> list[tuple[str, str]
     return list(zip(names, colours, strict=True)) if len(scores) > 1 else []
 
 
-def _picture(ax: Axes) -> Picture:
-    figure, svg = style.figure_of(ax), BytesIO()
+def picture(figure: Figure) -> Picture:
+    """Draw the figure and call this inside `drawing()`."""
+    svg = BytesIO()
     figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     width, height = (round(96 * inches) for inches in figure.get_size_inches())
     return Picture(f"data:image/svg+xml;base64,{b64encode(svg.getvalue()).decode()}", width, height)

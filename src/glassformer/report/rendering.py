@@ -1,6 +1,9 @@
 """Rendering the templates, with every value escaped; and a model's few lines in a notebook."""
 
+import os
+from base64 import b64encode
 from functools import cache
+from hashlib import sha256
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -11,12 +14,25 @@ from glassformer.model.model import AdditiveModel, Description
 from glassformer.report.facts import Overview
 from glassformer.report.scores import Scores
 from glassformer.report.terms import term_lines
+from glassformer.storage.atomic import replacing
 
 _MOST_TERMS = 8
 
 
 def render(template: str, /, **data: Any) -> str:
     return _environment().get_template(template).render(data)
+
+
+def write_page(
+    path: str | os.PathLike[str], template: str, /, script: str = "", **data: Any
+) -> None:
+    """Write a template that extends base.html. `script` is the only one that the page may run."""
+    with replacing(path) as temporary:
+        temporary.write_bytes(render(template, script=script, **data).encode())
+
+
+def _digest(script: str) -> str:
+    return b64encode(sha256(script.encode()).digest()).decode()
 
 
 def percent(share: float) -> str:
@@ -33,7 +49,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        counted=counted, number=number, signed=labels.signed, percent=percent
+        counted=counted, number=number, signed=labels.signed, percent=percent, digest=_digest
     )
     return environment
 
