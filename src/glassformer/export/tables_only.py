@@ -1,6 +1,7 @@
 """What SQL and the workbook share: both hold tables, and place a row on their axes."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from glassformer.common.errors import InputError
 from glassformer.data.grid.axes import Axis
@@ -16,6 +17,11 @@ def require_tables_only(model: AdditiveModel, destination: str) -> None:
             f"{destination} can hold only tables, and this model has a remainder. Call "
             "`to_additive` first, fit with `remainder=False` (--no-remainder), or export to ONNX."
         )
+
+
+def differences(columns: list[str]) -> list[str]:
+    """The step `Differences`, which SQL and a formula spell alike."""
+    return [*(f"{a} - {b}" for a, b in pairwise(["1", *columns])), columns[-1]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,7 +33,24 @@ class Softmax:
         return softmax(columns, axis=1)
 
 
-Step = Exp | Spread | Softmax
+@dataclass(frozen=True)
+class Logistic:
+    """Of each column: 1 / (1 + exp(-x))."""
+
+    def __call__(self, columns: np.ndarray) -> np.ndarray:
+        return 1 / (1 + Exp()(-columns))
+
+
+@dataclass(frozen=True)
+class Differences:
+    """From the K - 1 chances of lying above each class but the last, to the K classes' chances."""
+
+    def __call__(self, columns: np.ndarray) -> np.ndarray:
+        ones = np.ones((len(columns), 1))
+        return np.hstack([ones, columns]) - np.hstack([columns, 0 * ones])
+
+
+Step = Exp | Spread | Softmax | Logistic | Differences
 
 
 @dataclass(frozen=True)

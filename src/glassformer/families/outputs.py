@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from glassformer.families.formulas import IN_NUMPY, Formula, Given, Leaf, SideScore, translate
+
 
 @dataclass(frozen=True)
 class Predicted:
@@ -27,4 +29,32 @@ class Likeliest:
         return self.labels[prediction.argmax(axis=1)]
 
 
-Output = Predicted | Likeliest
+@dataclass(frozen=True)
+class Computed:
+    """A formula's result, as it stands: the exposure counts only where the formula names it."""
+
+    name: str
+    formula: Formula
+
+    def of(
+        self,
+        prediction: np.ndarray,
+        exposure: np.ndarray | None,
+        score: np.ndarray,
+        values: np.ndarray,
+    ) -> np.ndarray:
+        given = {
+            "score": score[:, 0],
+            "prediction": prediction[:, 0],
+            "exposure": np.ones(len(score)) if exposure is None else exposure,
+        }
+
+        def leaf(x: Leaf) -> np.ndarray:
+            if isinstance(x, SideScore):
+                return x.tables.score(values)[:, 0]
+            return given[x.name] if isinstance(x, Given) else np.array(x)
+
+        return translate(self.formula, leaf, lambda operation, xs: IN_NUMPY[operation](*xs))
+
+
+Output = Predicted | Likeliest | Computed

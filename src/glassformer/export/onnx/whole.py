@@ -11,7 +11,15 @@ from glassformer.export.onnx.columns import Columns, input_names, legal_name
 from glassformer.export.onnx.graph import Graph, Value
 from glassformer.export.onnx.network import cells_per_row, remainder_score
 from glassformer.export.onnx.tables import tables_score
-from glassformer.families.links import LARGEST_LOG_MEAN, Exp, Softmax, Spread, Step
+from glassformer.families.links import (
+    LARGEST_LOG_MEAN,
+    Differences,
+    Exp,
+    Logistic,
+    Softmax,
+    Spread,
+    Step,
+)
 from glassformer.families.outputs import Output, Predicted
 from glassformer.model.model import AdditiveModel
 
@@ -66,6 +74,11 @@ def _follow(step: Step, columns: Value) -> Value:
             return columns * step.slopes + step.constants
         case Softmax():
             return columns.op("Softmax")
+        case Logistic():
+            # The runtime's own Sigmoid loses the digits of a small result.
+            return (_follow(Exp(), columns.op("Neg")) + 1.0).op("Reciprocal")
+        case Differences():
+            return columns.op("Pad", [0, 1, 0, 0], 1.0) - columns.op("Pad", [0, 0, 0, 1], 0.0)
         case _:
             assert_never(step)
 

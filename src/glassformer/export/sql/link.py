@@ -5,8 +5,16 @@ from typing import Any, assert_never
 
 from glassformer.export.sql.dialect import Dialect, Stage, case
 from glassformer.export.sql.scoring import LARGEST_FLOAT, total
-from glassformer.export.tables_only import SMALLEST_LOG
-from glassformer.families.links import LARGEST_LOG_MEAN, Exp, Softmax, Spread, Step
+from glassformer.export.tables_only import SMALLEST_LOG, differences
+from glassformer.families.links import (
+    LARGEST_LOG_MEAN,
+    Differences,
+    Exp,
+    Logistic,
+    Softmax,
+    Spread,
+    Step,
+)
 from glassformer.families.outputs import Likeliest, Output
 from glassformer.model.model import AdditiveModel
 
@@ -45,6 +53,10 @@ class Linking:
                 odds = self._add("odds", [_exp(f"{x} - {highest}") for x in columns])
                 [all_odds] = self._add("total", [total(odds)], odds)
                 return self._add("share", [f"{x} / {all_odds}" for x in odds])
+            case Logistic():
+                return self._add("logistic", [f"1 / (1 + {_exp(f'-{x}', True)})" for x in columns])
+            case Differences():
+                return self._add("share", differences(columns))
             case _:
                 assert_never(step)
 

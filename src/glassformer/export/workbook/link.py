@@ -4,9 +4,18 @@ from typing import assert_never
 
 import numpy as np
 
-from glassformer.export.tables_only import SMALLEST_LOG
+from glassformer.export.tables_only import SMALLEST_LOG, differences
 from glassformer.export.workbook.sheet import Cell, Sheet, column_letters
-from glassformer.families.links import LARGEST_LOG_MEAN, Exp, Link, Softmax, Spread, Step
+from glassformer.families.links import (
+    LARGEST_LOG_MEAN,
+    Differences,
+    Exp,
+    Link,
+    Logistic,
+    Softmax,
+    Spread,
+    Step,
+)
 
 
 def write_inverse(sheet: Sheet, link: Link, score: np.ndarray, score_row: int) -> None:
@@ -35,5 +44,9 @@ def _formulas(step: Step, cells: list[str]) -> list[str]:
             span = f"{cells[0]}:{cells[-1]}"
             all_odds = f"SUMPRODUCT(EXP({span}-MAX({span})))"
             return [f"EXP({x}-MAX({span}))/{all_odds}" for x in cells]
+        case Logistic():
+            return [f"1/(1+{x})" for x in _formulas(Exp(), [f"-{x}" for x in cells])]
+        case Differences():
+            return differences(cells)
         case _:
             assert_never(step)
