@@ -8,11 +8,13 @@ from sklearn.base import BaseEstimator
 
 from glassformer.common.arguments import check_choice, check_count, check_flag, check_number
 from glassformer.common.errors import InputError
+from glassformer.common.pickles import public
 
 Encoding = Literal["ple", "thermometer", "standard"]
 Activation = Literal["geglu", "relu", "leaky_relu", "gelu", "selu", "tanh"]
 
 
+@public
 @dataclass(repr=False, kw_only=True)
 class Transformer(BaseEstimator):
     """The shape of NAMformer's network.
@@ -39,6 +41,11 @@ class Transformer(BaseEstimator):
         The CLS token starts with a linear summary of the row's embeddings. Attention alone starts
         as an average, in which an interaction among a few of many features is easily lost.
         With it the token reaches the head unnormalised.
+
+    Examples
+    --------
+    >>> gf.NAMformerRegressor(network=gf.Transformer(width=64, n_heads=4)).network
+    Transformer(n_heads=4, width=64)
     """
 
     width: int = 32
@@ -56,7 +63,17 @@ class Transformer(BaseEstimator):
 
     @classmethod
     def paper(cls) -> "Transformer":
-        """The network of the paper's simulation."""
+        """The network of the paper's simulation.
+
+        Returns
+        -------
+        Transformer
+
+        Examples
+        --------
+        >>> gf.Transformer.paper().encoding
+        'thermometer'
+        """
         return cls(
             n_layers=4,
             n_heads=2,
@@ -71,6 +88,7 @@ class Transformer(BaseEstimator):
         )
 
 
+@public
 @dataclass(repr=False, kw_only=True)
 class Training(BaseEstimator):
     """How each of NAMformer's networks is trained.
@@ -100,6 +118,11 @@ class Training(BaseEstimator):
     feature_dropout : float, default=0.1
         The chance of dropping each shape head, and the transformer's output. It is used only
         with `identify="dropout"`.
+
+    Examples
+    --------
+    >>> gf.NAMformerRegressor(training=gf.Training(max_epochs=50)).training
+    Training(max_epochs=50)
     """
 
     optimizer: Literal["muon", "adamw"] = "muon"
@@ -116,7 +139,17 @@ class Training(BaseEstimator):
 
     @classmethod
     def paper(cls) -> "Training":
-        """The training of the paper's simulation."""
+        """The training of the paper's simulation.
+
+        Returns
+        -------
+        Training
+
+        Examples
+        --------
+        >>> gf.Training.paper().optimizer
+        'adamw'
+        """
         return cls(
             optimizer="adamw",
             learning_rate=1e-3,
