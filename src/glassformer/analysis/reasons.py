@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from glassformer.analysis.frames import term_values
-from glassformer.common.arguments import check_count
+from glassformer.common.arguments import check_count, check_number
 from glassformer.data.frames.columns import Text
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
@@ -15,6 +15,8 @@ from glassformer.model.model import AdditiveModel
 
 Cells = Callable[[Name, np.ndarray], np.ndarray]
 """A column's cells in some rows, as objects."""
+Effects = Callable[[slice], tuple[np.ndarray, np.ndarray | int]]
+"""Some rows' (rows, terms) effects, and the sign that makes an effect a reason."""
 
 _MOST_REASONS = 1000
 _NUMBERS_AT_ONCE = 2**23
@@ -28,14 +30,36 @@ def reasons_frame(
     cells: Cells,
     toward: Any,
     top: int,
+    threshold: float = 0.0,
 ) -> pd.DataFrame:
-    check_count("top", top, 1, _MOST_REASONS)
     names = model.term_names
     if model.remainder is not None:
         names.append("remainder")
+
+    def effects_in(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        terms = term_values(model, values[rows], offset[rows])
+        column, way = model.family.aims(toward, np.sum(list(terms.values()), axis=0))
+        effects = np.column_stack([terms[name][np.arange(len(way)), column] for name in names])
+        return effects, way[:, None]
+
+    return ranked_reasons(model, names, effects_in, len(values), cells, top, threshold)
+
+
+def ranked_reasons(
+    model: AdditiveModel,
+    names: list[Any],
+    effects_in: Effects,
+    n_rows: int,
+    cells: Cells,
+    top: int,
+    threshold: float,
+) -> pd.DataFrame:
+    """`names` are the words for the model's terms, and then for any remainder."""
+    check_count("top", top, 1, _MOST_REASONS)
+    check_number("threshold", threshold, zero=True)
     step = max(_NUMBERS_AT_ONCE // (len(names) * model.family.n_scores), 1)
-    chunks = (slice(start, start + step) for start in range(0, len(values), step))
-    found = [_leading(model, values[rows], offset[rows], names, toward, top) for rows in chunks]
+    chunks = (slice(start, start + step) for start in range(0, n_rows, step))
+    found = [_leading(*effects_in(rows), top, threshold) for rows in chunks]
     terms, effects = (np.vstack(parts) for parts in zip(*found, strict=True))
     reasons, given = np.array([*names, None], dtype=object)[terms], _given(model, terms, cells)
     columns = {}
@@ -61,23 +85,13 @@ def cells_of(X: Any, frame: Frame) -> Cells:
 
 
 def _leading(
-    model: AdditiveModel,
-    values: np.ndarray,
-    offset: np.ndarray,
-    names: list[Name],
-    toward: Any,
-    top: int,
+    effects: np.ndarray, way: np.ndarray | int, top: int, threshold: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """(rows, top) positions among `names`, and their effects."""
-    terms = term_values(model, values, offset)
-    column, way = model.family.aims(toward, np.sum(list(terms.values()), axis=0))
-    rows = np.arange(len(values))
-    effects = np.zeros((len(values), max(len(names), top)))
-    for position, name in enumerate(names):
-        effects[:, position] = terms[name][rows, column]
-    push = effects * way[:, None]
+    """(rows, top) positions among the terms, and their effects."""
+    effects = np.pad(effects, ((0, 0), (0, max(top - effects.shape[1], 0))))
+    push = effects * way
     order = np.argsort(-push, axis=1, kind="stable")[:, :top]
-    pushes = np.take_along_axis(push, order, axis=1) > 0
+    pushes = np.take_along_axis(push, order, axis=1) > threshold
     chosen = np.take_along_axis(effects, order, axis=1)
     return np.where(pushes, order, _NO_REASON), np.where(pushes, chosen, np.nan)
 
