@@ -5,38 +5,60 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
+from glassformer.analysis import read_outs
 from glassformer.common.arguments import check_choice
 from glassformer.common.errors import InputError
-from glassformer.common.messages import quote
 from glassformer.data.frames.names import Name
-from glassformer.data.grid.axes import Axis
-from glassformer.data.grid.entries import read_values, shown_entries
-from glassformer.data.schema.feature import Feature
+from glassformer.data.grid.entries import shown_entries
 from glassformer.model.model import AdditiveModel
-from glassformer.model.tables import Main
+from glassformer.model.terms import Term
+from glassformer.model.uncertainty import ReadOut
 
 
 def effect_frame(
-    model: AdditiveModel, name: Name | Sequence[Name], reference: Any, scale: str, kind: str
+    model: AdditiveModel,
+    name: Name | Sequence[Name],
+    reference: Any,
+    scale: str,
+    kind: str,
+    at: Any = None,
 ) -> pd.DataFrame:
-    check_choice("scale", scale, ("link", "ratio"))
+    check_scale(model, scale)
     check_choice("kind", kind, ("additive", "marginal"))
+    position, swapped = model.find_term(name)
+    term, n_scores = model.terms[position], model.family.n_scores
+    if term.is_pair and kind == "marginal":
+        raise InputError('`kind="marginal"` is for one feature, not a pair.')
+    if at is None:
+        index, cells = effect_index(model, position, swapped)
+        entries = cells[::n_scores] // n_scores
+        read_out = sparse.eye_array(term.profile.rows.size, format="csr")[entries]
+        rows = term.profile.rows.ravel()[entries]
+    else:
+        points = read_outs.asked_points(term, at, swapped)
+        read_outs.warn_if_beyond(model, term, points)
+        index, rows = _point_index(model, term, points, swapped), read_outs.rows_near(term, points)
+        read_out = read_outs.read_out_at(term, points)
+    if reference is not None:
+        points = read_outs.reference_points(term, reference, swapped)
+        read_outs.warn_if_beyond(model, term, points)
+        read_out = read_outs.relative_to(read_out, read_outs.read_out_at(term, points))
+    frame = pd.DataFrame(_effect_and_limits(term, read_out, kind), index)
+    if scale == "ratio":
+        with np.errstate(over="ignore"):
+            frame = np.exp(frame)
+        frame.attrs["scale"] = scale  # so that `edit` cannot take ratios for effects
+    frame["rows"] = rows.repeat(n_scores)
+    return frame
+
+
+def check_scale(model: AdditiveModel, scale: str) -> None:
+    check_choice("scale", scale, ("link", "ratio"))
     if scale == "ratio" and model.family.link.ratio is None:
         kind = model.family.name.capitalize()
         raise InputError(f'A {kind} model\'s effects add up, so they have no `scale="ratio"`.')
-    position, swapped = model.find_term(name)
-    effect, lower, upper = _effect_and_limits(model, position, reference, kind)
-    columns = {"effect": effect, "lower": lower, "upper": upper}
-    if scale == "ratio":
-        with np.errstate(over="ignore"):
-            columns = {column: np.exp(values) for column, values in columns.items()}
-    columns["rows"] = np.broadcast_to(model.terms[position].profile.rows[..., None], effect.shape)
-    index, cells = effect_index(model, position, swapped)
-    frame = pd.DataFrame({column: x.ravel()[cells] for column, x in columns.items()}, index)
-    if scale == "ratio":
-        frame.attrs["scale"] = scale  # so that `edit` cannot take ratios for effects
-    return frame
 
 
 def effect_index(model: AdditiveModel, position: int, swapped: bool) -> tuple[pd.Index, np.ndarray]:
@@ -52,30 +74,22 @@ def effect_index(model: AdditiveModel, position: int, swapped: bool) -> tuple[pd
     return levels[0] if len(levels) == 1 else pd.MultiIndex.from_product(levels), cells.ravel()
 
 
-def _effect_and_limits(
-    model: AdditiveModel, position: int, reference: Any, kind: str
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    term, contrast = model.terms[position], None
-    if term.is_pair and (reference is not None or kind == "marginal"):
-        raise InputError('`reference` and `kind="marginal"` are for one feature, not a pair.')
-    if reference is not None:
-        contrast = _reference_weights(*term.sides[0], reference)
-    values, (lower, upper) = term.values, term.limits(contrast)
-    if kind == "marginal" and term.profile.marginal is not None:
-        values, lower, upper = term.profile.marginal, np.nan * lower, np.nan * upper
-    return values if contrast is None else values - contrast @ values, lower, upper
+def _point_index(
+    model: AdditiveModel, term: Term, points: read_outs.Points, swapped: bool
+) -> pd.Index:
+    shown = [feature.display(inner) for feature, inner in zip(term.features, points, strict=True)]
+    levels, labels = shown[::-1] if swapped else shown, model.family.score_labels
+    if model.family.n_scores > 1:
+        levels = [level.repeat(len(labels)) for level in levels]
+        levels.append(pd.Index(labels * len(points[0]), name="class"))
+    return levels[0] if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)
 
 
-def _reference_weights(feature: Feature, axis: Axis, reference: Any) -> np.ndarray:
-    """How much each entry counts in the effect at the reference."""
-    refusal = InputError(
-        f"The reference {quote(reference)} is not a value of {quote(feature.name)}."
-    )
-    try:
-        inner = read_values(feature, [reference])
-    except InputError as error:
-        raise refusal from error
-    is_unseen = feature.kind == "levels" and inner[0] < 0
-    if is_unseen or (np.isnan(inner[0]) and not (feature.has_missing and pd.isna(reference))):
-        raise refusal
-    return Main(axis, np.eye(axis.size)).at(inner)[0]
+def _effect_and_limits(term: Term, read_out: ReadOut, kind: str) -> dict[str, np.ndarray]:
+    is_marginal = kind == "marginal" and term.profile.marginal is not None
+    effect = read_out @ (term.profile.marginal if is_marginal else term.table.flat)
+    if is_marginal or term.uncertainty.band is None:
+        lower = upper = np.nan * effect
+    else:
+        lower, upper = term.limits(read_out)
+    return {"effect": effect.ravel(), "lower": lower.ravel(), "upper": upper.ravel()}

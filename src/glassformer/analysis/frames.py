@@ -27,14 +27,34 @@ def term_values(
 def explanation(
     model: AdditiveModel, values: np.ndarray, offset: np.ndarray, index: pd.Index | None
 ) -> pd.DataFrame:
-    terms = term_values(model, values, offset)
-    columns = pd.Index(list(terms))
-    if model.family.n_scores > 1:
-        columns = pd.MultiIndex.from_product(
-            [model.family.score_labels, columns], names=["class", "term"]
-        )
-    by_class_then_term = np.stack(list(terms.values()), axis=2).reshape(len(values), -1)
-    return pd.DataFrame(by_class_then_term, index, columns)
+    return _side_by_side(model, term_values(model, values, offset), index)
+
+
+def feature_values(
+    model: AdditiveModel, values: np.ndarray, offset: np.ndarray
+) -> dict[Name, np.ndarray]:
+    """As `term_values`, with each pair split evenly between its two features."""
+    terms, names = term_values(model, values, offset), model.term_names
+    for pair in model.terms[len(model.schema.features) :]:
+        half = terms.pop(pair.name) / 2
+        for position in pair.positions:
+            terms[names[position]] += half
+    return terms
+
+
+def shap_frame(
+    model: AdditiveModel, values: np.ndarray, offset: np.ndarray, index: pd.Index | None
+) -> pd.DataFrame:
+    return _side_by_side(model, feature_values(model, values, offset), index)
+
+
+def column_importances(model: AdditiveModel) -> np.ndarray:
+    """Each input column's share of the terms' importance. A pair's is split evenly."""
+    sizes = dict.fromkeys(model.schema.columns, 0.0)
+    for term in model.terms:
+        for feature in term.features:
+            sizes[feature.name] += term.profile.importance / len(term.features)
+    return np.array(list(sizes.values())) / (sum(sizes.values()) or 1.0)
 
 
 def summary(model: AdditiveModel) -> pd.DataFrame:
@@ -53,3 +73,15 @@ def evaluation(frame: Frame, rows: ScoredRows, by: Name | None) -> pd.DataFrame:
     members = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
     measures = [{"rows": len(each)} | rows.take(each).measure() for each in members]
     return pd.DataFrame(measures, pd.Index(labels, name=by))
+
+
+def _side_by_side(
+    model: AdditiveModel, terms: dict[Name, np.ndarray], index: pd.Index | None
+) -> pd.DataFrame:
+    columns = pd.Index(list(terms))
+    if model.family.n_scores > 1:
+        columns = pd.MultiIndex.from_product(
+            [model.family.score_labels, columns], names=["class", "term"]
+        )
+    by_class_then_term = np.stack(list(terms.values()), axis=2)
+    return pd.DataFrame(by_class_then_term.reshape(len(by_class_then_term), -1), index, columns)

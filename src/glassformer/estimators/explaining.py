@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from glassformer.analysis import frames
@@ -16,13 +17,66 @@ class Explaining(Fitted):
     def explain(self, X: Any) -> pd.DataFrame:
         """Each row's terms, on the link scale. They add up to its score.
 
-        The columns are `intercept`, `offset` if any, one a feature, `a & b` for each pair, and
-        `remainder` if any. With more than two classes they have two levels: class, then term.
+        Parameters
+        ----------
+        X : frame or array
+            The rows.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns are `intercept`, `offset` if any, one a feature, `a & b` for each pair, and
+            `remainder` if any. With more than two classes they have two levels: class, then term.
+
+        Examples
+        --------
+        >>> terms = model.explain(X)
+        >>> list(terms.columns[:4])
+        ['intercept', 'age', 'income', 'region']
+        >>> np.allclose(terms.sum(axis=1), model.predict(X))
+        True
         """
         if is_partitioned(X):
             return by_partition(self.explain, X)
         rows = self._new_rows(X)
         return frames.explanation(self._fitted, rows.values, rows.offset, rows.frame.index)
+
+    def shap_values(self, X: Any) -> pd.DataFrame:
+        """Each feature's part of each row's score: its main, and half of each of its pairs.
+
+        Parameters
+        ----------
+        X : frame or array
+            The rows.
+
+        Returns
+        -------
+        pandas.DataFrame
+            As `explain` gives, without the pairs' columns. A remainder keeps its own column, so
+            each row still adds up to its score.
+
+        Examples
+        --------
+        >>> list(model.shap_values(X).columns)
+        ['intercept', 'age', 'income', 'region']
+        """
+        if is_partitioned(X):
+            return by_partition(self.shap_values, X)
+        rows = self._new_rows(X)
+        return frames.shap_frame(self._fitted, rows.values, rows.offset, rows.frame.index)
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each column's share of the `importance` in `summary`, in the order of X at fit.
+
+        A pair's is split evenly. A column that is no feature has zero.
+
+        Examples
+        --------
+        >>> model.feature_importances_.shape, float(model.feature_importances_.sum().round(6))
+        ((3,), 1.0)
+        """
+        return frames.column_importances(self._fitted)
 
     def effect(
         self,
@@ -32,20 +86,55 @@ class Explaining(Fitted):
         reference: Any = None,
         scale: Literal["link", "ratio"] = "link",
         kind: Literal["additive", "marginal"] = "additive",
+        at: Any = None,
     ) -> pd.DataFrame:
-        """A feature's or a pair's table: the `effect`, its 95% band, and the training `rows`.
+        """A feature's or a pair's table, with its 95% band.
 
-        `reference` gives contrasts with that value, with their own bands. `scale="ratio"` gives
-        relativities or odds ratios. `kind="marginal"` gives the mean score around each value, less
-        the overall mean, which also holds the effects of correlated features; it has no band.
+        Parameters
+        ----------
+        feature : str or int
+            The feature, or a pair's name.
+        other : str or int, optional
+            A pair's second feature. A pair's table does not hold its two mains.
+        reference : optional
+            A value, or a pair's two. The effects become contrasts with it, with their own bands.
+        scale : {"link", "ratio"}, default="link"
+            "ratio" gives relativities, odds ratios or hazard ratios.
+        kind : {"additive", "marginal"}, default="additive"
+            "marginal" gives the mean score around each value, less the overall mean, which also
+            holds the effects of correlated features. It has no band, and is not for pairs.
+        at : list or dict, optional
+            The values to read the table at, instead of its own. For a pair, a list of (first,
+            second) points, or a dict of lists that span a grid. One beyond the fitted range warns.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row a value: the `effect`, its band's `lower` and `upper`, and the training `rows`
+            at the nearest entry of the table.
+
+        Examples
+        --------
+        >>> contrasts = frequency.effect("age", at=[40, 50], reference=40, scale="ratio")
+        >>> list(contrasts.columns), float(contrasts.loc[40, "effect"])
+        (['effect', 'lower', 'upper', 'rows'], 1.0)
         """
         name = feature if other is None else (feature, other)
-        return effect_frame(self._fitted, name, reference, scale, kind)
+        return effect_frame(self._fitted, name, reference, scale, kind, at)
 
     def summary(self) -> pd.DataFrame:
-        """The terms by `importance`, their mean absolute effect, with a `p_value` for no effect.
+        """The terms, the most important first.
 
-        Where a test would not be valid, `p_value` is NaN and `note` says why.
+        Returns
+        -------
+        pandas.DataFrame
+            A row a term: its `importance`, the mean absolute effect, and a `p_value` for no
+            effect. Where a test would not be valid that is NaN, and `note` says why.
+
+        Examples
+        --------
+        >>> list(model.summary().columns)
+        ['importance', 'p_value', 'note']
         """
         return frames.summary(self._fitted)
 
@@ -55,14 +144,37 @@ class Explaining(Fitted):
         """The deviance and the usual measures: one row, or one for each value of column `by`."""
         return frames.evaluation(*self._scored_rows(X, y, sample_weight), by)
 
-    def reasons(self, X: Any, toward: Any = None, top: int = 4) -> pd.DataFrame:
-        """The `top` terms that push each row furthest toward a class, or "higher" or "lower".
+    def reasons(
+        self, X: Any, toward: Any = None, top: int = 4, threshold: float = 0.0
+    ) -> pd.DataFrame:
+        """The terms that push each row furthest one way.
 
-        The default is the row's predicted class, or "higher". The columns are `reason_1`,
-        `value_1`, `effect_1`, `reason_2` and so on, and are missing once no term pushes that way.
-        A value is the row's own, a tuple for a pair. An effect is the term's value in `explain`.
+        Parameters
+        ----------
+        X : frame or array
+            The rows.
+        toward : optional
+            A class, or "higher" or "lower". The default is the row's predicted class, or "higher".
+        top : int, default=4
+            How many terms a row.
+        threshold : float, default=0.0
+            Only an effect larger than this, on the link scale, is a reason.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns are `reason_1`, `value_1`, `effect_1`, `reason_2` and so on, and are
+            missing once no term pushes that way. A value is the row's own, a tuple for a pair.
+            An effect is the term's value in `explain`.
+
+        Examples
+        --------
+        >>> list(classifier.reasons(X, toward="bad", top=1).columns)
+        ['reason_1', 'value_1', 'effect_1']
         """
         rows = self._new_rows(X)
         cells, index = cells_of(X, rows.frame), rows.frame.index
-        reasons = reasons_frame(self._fitted, rows.values, rows.offset, cells, toward, top)
+        reasons = reasons_frame(
+            self._fitted, rows.values, rows.offset, cells, toward, top, threshold
+        )
         return reasons if index is None else reasons.set_axis(index)

@@ -1,0 +1,121 @@
+"""How the training rows were spread over a number, which is what drift is measured against."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from glassformer.data.grid.sample import Target, at_most
+from glassformer.model.tables import Tables
+
+_N_BINS, _MOST_ROWS_SORTED = 10, 50_000
+_PARTS = ("score", "offset", "remainder")
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    edges: np.ndarray
+    """The least value, the cuts between the bins, and the greatest value."""
+    shares: np.ndarray
+    """Of the weight, in each bin."""
+
+    @classmethod
+    def of(cls, numbers: np.ndarray, weight: np.ndarray) -> "Histogram":
+        """About ten bins of equal weight. With no numbers there is one, and it is empty."""
+        if not len(numbers):
+            return cls(np.zeros(2), np.zeros(1))
+        some = at_most(_MOST_ROWS_SORTED, len(numbers))
+        cuts = _cuts(numbers[some], weight[some])
+        shares = np.bincount(cuts.searchsorted(numbers, "right"), weight, len(cuts) + 1)
+        return cls(np.array([numbers.min(), *cuts, numbers.max()]), shares)
+
+    @classmethod
+    def checked(cls, edges: np.ndarray, shares: np.ndarray) -> "Histogram":
+        """From a file, with a ValueError if it is damaged."""
+        if shares.ndim != 1 or not len(shares) or edges.shape != (len(shares) + 1,):
+            raise ValueError("a histogram's edges do not suit its shares")
+        return cls(edges, shares)
+
+    def bin_of(self, numbers: np.ndarray) -> np.ndarray:
+        """Those beyond the ends fall in the end bins."""
+        return self.edges[1:-1].searchsorted(numbers, "right")
+
+    def is_beyond(self, numbers: np.ndarray, slack: float = 0.0) -> np.ndarray:
+        return (numbers < self.edges[0] - slack) | (numbers > self.edges[-1] + slack)
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreCounts:
+    """The training rows' score, less the intercept, and the parts of it that are no table."""
+
+    histograms: Mapping[str, tuple[Histogram, ...]]
+    """One a score, for the "score" and any "offset" and "remainder"."""
+    means: Mapping[str, np.ndarray]
+    fingerprint: np.ndarray
+    """Of the tables that were counted, since other tables give another score."""
+
+    @classmethod
+    def of(
+        cls, tables: Tables, score: np.ndarray, target: Target, remainder: np.ndarray | None = None
+    ) -> "ScoreCounts":
+        """`score` is (rows, scores), offset aside, and holds the `remainder` if there is one."""
+        share, offset = target.weight / target.weight.sum(), target.offset[:, None]
+        parts = {
+            "score": score - tables.intercept + offset,
+            "offset": offset if offset.any() else None,
+            "remainder": remainder,
+        }
+        found = {name: part for name, part in parts.items() if part is not None}
+        return cls(
+            {name: tuple(Histogram.of(x, share) for x in part.T) for name, part in found.items()},
+            {name: share @ part for name, part in found.items()},
+            _fingerprint(tables),
+        )
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "ScoreCounts | None":
+        """None if there are no arrays, and a ValueError if they are damaged."""
+        if not arrays:
+            return None
+        means = {name: arrays[f"{name}/mean"] for name in _PARTS if f"{name}/mean" in arrays}
+        if "score" not in means or any(mean.ndim != 1 for mean in means.values()):
+            raise ValueError("its counts of the score are incomplete")
+        histograms = {
+            name: tuple(
+                Histogram.checked(arrays[f"{name}/{k}/edges"], arrays[f"{name}/{k}/shares"])
+                for k in range(len(mean))
+            )
+            for name, mean in means.items()
+        }
+        return cls(histograms, means, arrays["fingerprint"])
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        arrays = {"fingerprint": self.fingerprint}
+        for name, histograms in self.histograms.items():
+            arrays[f"{name}/mean"] = self.means[name]
+            for k, histogram in enumerate(histograms):
+                arrays |= {f"{name}/{k}/{part}": x for part, x in vars(histogram).items()}
+        return arrays
+
+    def were_counted_with(self, tables: Tables) -> bool:
+        found = _fingerprint(tables)
+        return found.shape == self.fingerprint.shape and np.allclose(
+            found, self.fingerprint, rtol=1e-10, atol=0
+        )
+
+
+def _fingerprint(tables: Tables) -> np.ndarray:
+    flat = (table.values.ravel() for table in tables.by_term)
+    return np.array([np.abs(each) @ np.linspace(1, 2, len(each)) / len(each) for each in flat])
+
+
+def _cuts(numbers: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Midway between two values, so that rounding cannot move a common one across a cut."""
+    distinct, rank = np.unique(numbers, return_inverse=True)
+    mass = np.bincount(rank, weight) / weight.sum()
+    if len(distinct) > _N_BINS:
+        tenth = (_N_BINS * (mass.cumsum() - mass / 2)).astype(int).clip(max=_N_BINS - 1)
+        before = np.flatnonzero(np.diff(tenth))
+    else:
+        before = np.arange(len(distinct) - 1)
+    return distinct[before] / 2 + distinct[before + 1] / 2
