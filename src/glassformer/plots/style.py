@@ -1,7 +1,9 @@
 """What the figures share: colours, safe text and a canvas."""
 
+import textwrap
+from dataclasses import dataclass
 from io import BytesIO
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
 import numpy as np
 from matplotlib import colormaps
@@ -17,7 +19,24 @@ from glassformer.model.model import AdditiveModel
 
 MAIN, AGAINST, DENSITY, QUIET = "#1f5fa8", "#c8502d", "#c9d1db", "#5b6470"
 MOST_COLOURS = 10
-_MOST_LEGEND_ENTRIES = 30
+DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.2, 2.2), (8, 2), (4, 1, 1, 1, 1, 1))
+_MARKERS = "os^DvPX<>*"
+_MOST_LEGEND_ENTRIES, _LONGEST_TEXT = 30, 400
+
+Place = Literal["best", "outside right upper"]
+
+
+@dataclass(frozen=True)
+class Look:
+    """How one series differs from the others: never by colour alone."""
+
+    colour: ColorType
+    dashes: tuple[float, ...]
+    marker: str
+
+    @property
+    def line(self) -> Any:
+        return (0, self.dashes) if self.dashes else "-"
 
 
 class _Figure(Figure):
@@ -53,6 +72,17 @@ def plain(text: object, longest: int = 40) -> str:
     return literal(short(text, longest))
 
 
+def wrapped(text: object, width: int = 40) -> str:
+    """A user's name or level, whole, on lines of about that many letters."""
+    return literal(textwrap.fill(short(text, _LONGEST_TEXT), width))
+
+
+def inches(ax: Axes) -> tuple[float, float]:
+    """The width and height of the axes, before any layout moves them."""
+    width, height = ax.bbox.size / figure_of(ax).dpi
+    return width, height
+
+
 def score_colours(n_scores: int) -> list[ColorType]:
     if n_scores == 1:
         return [MAIN]
@@ -61,25 +91,38 @@ def score_colours(n_scores: int) -> list[ColorType]:
     return [colormaps["turbo"](k / (n_scores - 1)) for k in range(n_scores)]
 
 
+def series_looks(count: int) -> list[Look]:
+    return [
+        Look(colour, DASHES[k % len(DASHES)], _MARKERS[k % len(_MARKERS)])
+        for k, colour in enumerate(score_colours(count))
+    ]
+
+
 def leading_scores(model: AdditiveModel) -> np.ndarray:
     """As many scores as colours can tell apart: the classes likeliest for an average row."""
     return np.sort(np.argsort(-model.tables.intercept, kind="stable")[:MOST_COLOURS])
 
 
 def add_legend(
-    owner: Axes | Figure,
-    model: AdditiveModel,
-    scores: np.ndarray,
-    place: Literal["best", "outside right upper"] = "best",
+    owner: Axes | Figure, model: AdditiveModel, scores: np.ndarray, place: Place = "best"
 ) -> None:
     """Name the classes whose scores are drawn, if there are several."""
-    if 1 < len(scores) <= _MOST_LEGEND_ENTRIES:
-        lines = [Line2D([], [], color=colour) for colour in score_colours(len(scores))]
-        names = [" " + literal(labels.class_label(model, k, 20)) for k in scores]
-        title = f"{len(scores)} of {model.family.n_scores} classes"
-        is_cut = len(scores) < model.family.n_scores
-        look = {"fontsize": 8, "title_fontsize": 8, "frameon": False}
-        owner.legend(lines, names, loc=place, title=title if is_cut else None, **look)
+    if len(scores) > 1:
+        n_scores = model.family.n_scores
+        title = f"{len(scores)} of {n_scores} classes" if len(scores) < n_scores else ""
+        add_key(owner, [labels.class_label(model, k) for k in scores], title, place)
+
+
+def add_key(owner: Axes | Figure, names: list[str], title: str = "", place: Place = "best") -> None:
+    """Name the series that were drawn with `series_looks`, if there are several."""
+    if 1 < len(names) <= _MOST_LEGEND_ENTRIES:
+        lines = [
+            Line2D([], [], color=look.colour, ls=look.line, marker=look.marker, ms=4)
+            for look in series_looks(len(names))
+        ]
+        shown = [" " + wrapped(name, 28) for name in names]  # Matplotlib hides a name like "_a"
+        font = {"fontsize": 8, "title_fontsize": 8, "frameon": False, "handlelength": 3.5}
+        owner.legend(lines, shown, loc=place, title=wrapped(title, 28) or None, **font)
 
 
 def tidy(ax: Axes) -> None:
