@@ -1,5 +1,6 @@
 """What sets regressors and classifiers apart, whatever their method."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -15,20 +16,40 @@ from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.partitions import by_partition, is_partitioned
 from glassformer.families.base import Family
 from glassformer.families.classification import Classes
+from glassformer.families.quantile import Quantile
 from glassformer.families.registry import regression_family
 from glassformer.families.regression import Amounts, LogAmounts, Tweedie
+from glassformer.fitting.ordered_classes import given_order, read_ordered_classes
 from glassformer.fitting.problem import TargetReader, read_classes, read_for_family
+
+_FAMILY_PARAMETERS = {"family__power": Tweedie, "family__q": Quantile}
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class Regressor(RegressorMixin, AdditiveEstimator):
-    family: str | Family = "gaussian"
+    family: str | Family | Quantile = "gaussian"
     exposure: Name | None = None
 
     _families = (Amounts, LogAmounts)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The mean of the target. With an `exposure` it is a total, not a rate."""
+        """The mean of the target or, for a `Quantile` family, that quantile.
+
+        Parameters
+        ----------
+        X : frame or array
+            Rows with the columns of the fit. A Dask frame gives a lazy result.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            With an `exposure` it is a total, not a rate.
+
+        Examples
+        --------
+        >>> model.predict(X).shape
+        (300,)
+        """
         if is_partitioned(X):
             return by_partition(self.predict, X)
         rows = self._new_rows(X)
@@ -36,9 +57,26 @@ class Regressor(RegressorMixin, AdditiveEstimator):
         return mean if rows.exposure is None else mean * rows.exposure
 
     def set_params(self, **params: Any) -> Self:
-        """As in scikit-learn. `family__power` sets a Tweedie family."""
-        if "family__power" in params:
-            params["family"] = Tweedie(params.pop("family__power"))
+        """Set parameters, as in scikit-learn.
+
+        Parameters
+        ----------
+        **params
+            Any of the estimator's. `family__power` sets a `Tweedie` family, and `family__q` a
+            `Quantile`.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> gf.GAMformerRegressor().set_params(family__power=1.2).family
+        Tweedie(power=1.2)
+        """
+        for name, kind in _FAMILY_PARAMETERS.items():
+            if name in params:
+                params["family"] = kind(params.pop(name))
         return super().set_params(**params)
 
     def __sklearn_tags__(self) -> Tags:
@@ -51,29 +89,87 @@ class Regressor(RegressorMixin, AdditiveEstimator):
         return partial(read_for_family, regression_family(self.family))
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class Classifier(ClassifierMixin, AdditiveEstimator):
+    ordinal: bool | Sequence[Any] = False
+
     _families = (Classes,)
 
     @property
     def classes_(self) -> np.ndarray:
-        """The labels, in the order of `predict_proba`'s columns."""
+        """The labels, in the order of `predict_proba`'s columns: sorted, or as `ordinal` has them.
+
+        Examples
+        --------
+        >>> classifier.classes_.tolist()
+        ['bad', 'good']
+        """
         return np.array(cast(Classes, self._fitted.family).classes)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The most probable label."""
+        """The most probable label.
+
+        Parameters
+        ----------
+        X : frame or array
+            Rows with the columns of the fit. A Dask frame gives a lazy result.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            Labels, of the type that the fit was given.
+
+        Examples
+        --------
+        >>> sorted(set(classifier.predict(X)))
+        ['bad', 'good']
+        """
         if is_partitioned(X):
             return by_partition(self.predict, X)
         most_probable = self.predict_proba(X).argmax(axis=1)
         return self.classes_[most_probable]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """(rows, classes) probabilities."""
+        """The probability of each class.
+
+        Parameters
+        ----------
+        X : frame or array
+            Rows with the columns of the fit. A Dask frame gives a lazy result.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            The columns follow `classes_`, and each row sums to one.
+
+        Examples
+        --------
+        >>> classifier.predict_proba(X).shape
+        (300, 2)
+        """
         if is_partitioned(X):
             return by_partition(self.predict_proba, X)
         return self._fitted.family.predict(self._score(X))
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """The score: the log-odds of the second class or, with more classes, a column each."""
+        """The score, which the terms of `explain` add up to.
+
+        Parameters
+        ----------
+        X : frame or array
+            Rows with the columns of the fit. A Dask frame gives a lazy result.
+
+        Returns
+        -------
+        ndarray of shape (rows,) or (rows, classes)
+            The log-odds of the second class or, with more classes, a column each. Ordered classes
+            share one score: less a class's threshold, it is the log-odds of lying above it.
+
+        Examples
+        --------
+        >>> classifier.decision_function(X).shape
+        (300,)
+        """
         if is_partitioned(X):
             return by_partition(self.decision_function, X)
         score = self._score(X)
@@ -84,4 +180,7 @@ class Classifier(ClassifierMixin, AdditiveEstimator):
         return self._fitted.score(rows.values, rows.offset)
 
     def _target_reader(self) -> TargetReader:
-        return read_classes
+        order = given_order(self.ordinal)
+        if order is None and not self.ordinal:
+            return read_classes
+        return partial(read_ordered_classes, order)

@@ -85,12 +85,22 @@ class Classes(Family):
 
     def _probability_words(self, score: np.ndarray, code: int) -> str:
         probability = self.predict(score[None])[0, code]
-        return f"Probability of {short(self.labels[code])}: {probability:.1%}"
+        return f"Probability of {self._class_words(code)}: {probability:.1%}"
+
+    def _class_words(self, code: int, target: str = "the target") -> str:
+        """A bare 1 or True says nothing, so a class goes with its target's name."""
+        label = self.value_words(code)
+        if target != "the target":
+            return f"{target} = {label}"
+        is_word = isinstance(self.labels[code], str) and not label.isdigit()
+        return label if is_word else f"class {label}"
 
 
 @dataclass(frozen=True)
 class Binary(Classes):
     """One score: the log-odds of the second class."""
+
+    card = "scorecard"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -116,12 +126,7 @@ class Binary(Classes):
         return rarer * (1 - rarer)
 
     def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
-        weight = weight / weight.sum()
-        share = np.clip(weight @ y, _RAREST_SHARE, 1 - _RAREST_SHARE)
-        if not offset.any():
-            return np.array([logit(share)])
-        low, high = logit(share) - offset.max() - 1, logit(share) - offset.min() + 1
-        return np.array([brentq(lambda b: weight @ expit(offset + b) - share, low, high)])
+        return np.array([matching_log_odds(y, weight, offset)])
 
     def predict(self, score: np.ndarray) -> np.ndarray:
         """The link's inverse, several times as fast."""
@@ -144,13 +149,13 @@ class Binary(Classes):
         return "Two classes"
 
     def score_words(self, target: str) -> str:
-        return f"log-odds of {self.value_words(1)}"
+        return f"log-odds of {self._class_words(1, target)}"
 
     def ratio_words(self, target: str) -> str:
-        return f"odds ratio of {self.value_words(1)}"
+        return f"odds ratio of {self._class_words(1, target)}"
 
     def outcome_words(self, target: str) -> str:
-        return f"share of {self.value_words(1)}"
+        return f"share of {self._class_words(1, target)}"
 
     def prediction_words(self, score: np.ndarray, is_rate: bool) -> str:
         return self._probability_words(score, 1)
@@ -287,6 +292,16 @@ class _SoftLabels(Family):
 def classification_family(classes: np.ndarray) -> Classes:
     kind = Binary if len(classes) == 2 else Multiclass
     return kind(tuple(classes.tolist()), classes.dtype.str)
+
+
+def matching_log_odds(happened: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> float:
+    """The constant that, beside the offset, makes the mean probability the observed share."""
+    weight = weight / weight.sum()
+    share = np.clip(weight @ happened, _RAREST_SHARE, 1 - _RAREST_SHARE)
+    if not offset.any():
+        return float(logit(share))
+    low, high = logit(share) - offset.max() - 1, logit(share) - offset.min() + 1
+    return float(brentq(lambda b: weight @ expit(offset + b) - share, low, high))
 
 
 def _scale_to_shares(shares: np.ndarray, score: np.ndarray, weight: np.ndarray) -> np.ndarray:

@@ -9,9 +9,9 @@ from scipy.optimize import brentq
 from glassformer.data.grid.sample import Target
 from glassformer.families.base import Family
 from glassformer.families.regression import Amounts
+from glassformer.families.robust import typical_size, weighted_quantile
 
 _DEVIATIONS = 1.345  # as efficient as 95% of the rows would be, if the noise is normal
-_NORMAL_QUARTILE = 0.6745
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Huber(Amounts):
         return self.steepness * (self.threshold + 1e-300) / (beyond + 1e-300)
 
     def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
-        middle = _median(y - offset, weight)
+        middle = weighted_quantile(y - offset, weight)
         if not self.threshold:
             return np.array([middle])
         scaled = (y - offset - middle) / self.threshold
@@ -60,14 +60,7 @@ class Huber(Amounts):
         )
 
     def spread(self, residual: np.ndarray, weight: np.ndarray) -> float:
-        """From the median size, leaving aside exact fits, which could make that zero."""
-        sizes = np.abs(residual)
-        is_off = sizes > 0
-        return _median(sizes[is_off], weight[is_off]) / _NORMAL_QUARTILE if is_off.any() else 0.0
+        return typical_size(residual, weight)
 
     def in_units(self, unit: float) -> Family:
         return replace(self, threshold=self.threshold / unit)
-
-
-def _median(values: np.ndarray, weight: np.ndarray) -> float:
-    return float(np.quantile(values, 0.5, weights=weight, method="inverted_cdf"))

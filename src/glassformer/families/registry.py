@@ -4,6 +4,9 @@ from glassformer.common.errors import InputError
 from glassformer.families.base import Family
 from glassformer.families.classification import Binary, Multiclass
 from glassformer.families.huber import Huber
+from glassformer.families.negative_binomial import NegativeBinomial
+from glassformer.families.ordinal import Ordinal
+from glassformer.families.quantile import Pinball, Quantile
 from glassformer.families.regression import Amounts, Gaussian, LogAmounts, Tweedie
 
 REGRESSION: dict[str, Family] = {
@@ -12,6 +15,8 @@ REGRESSION: dict[str, Family] = {
     "gamma": Tweedie(2.0),
     "tweedie": Tweedie(),
     "huber": Huber(),
+    "negative_binomial": NegativeBinomial(),
+    "quantile": Pinball(),
 }
 """What a regressor's `family` may name."""
 
@@ -20,16 +25,23 @@ FAMILY_TYPES: dict[str, type[Family]] = {
 } | {
     "binary": Binary,
     "multiclass": Multiclass,
+    "ordinal": Ordinal,
 }
 """The class that a saved family's parameters are read into."""
+
+FAMILY_ARGUMENTS: tuple[type, ...] = (Quantile,)
+"""What `family` may be, besides a name and a family."""
 
 
 def regression_family(family: object) -> Family:
     """The family that an estimator's `family` argument stands for."""
+    if isinstance(family, Quantile):
+        return Pinball(float(family.q))
     if isinstance(family, Amounts | LogAmounts):
         return family
     if not isinstance(family, str) or family not in REGRESSION:
         raise InputError(
-            f"`family` must be one of {', '.join(REGRESSION)} or Tweedie(power), not {family!r}."
+            f"`family` must be one of {', '.join(REGRESSION)}, Tweedie(power) or Quantile(q), "
+            f"not {family!r}."
         )
     return REGRESSION[family]

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import logsumexp, xlogy
 
 from glassformer.common.errors import InputError
+from glassformer.common.pickles import public
 from glassformer.data.grid.sample import Target
 from glassformer.families import measures
 from glassformer.families.base import Family, Measure
@@ -53,6 +54,9 @@ class Amounts(Family):
 class LogAmounts(Family):
     """What families with a log link share. Effects multiply the mean."""
 
+    follows_wild_targets = True
+    card = "rating table"
+
     @property
     def link(self) -> Link:
         return LOG
@@ -64,6 +68,9 @@ class LogAmounts(Family):
     @property
     def valid_range(self) -> tuple[float, float]:
         return 0.0, np.inf
+
+    def check_target(self, y: np.ndarray) -> None:
+        self._refuse(y, y < 0, "not negative")
 
     def events(self, y: np.ndarray) -> tuple[int, str]:
         return int(np.count_nonzero(y)), "have a target above zero"
@@ -79,10 +86,18 @@ class LogAmounts(Family):
     def score_words(self, target: str) -> str:
         return f"log of {target}"
 
+    def _refuse(self, y: np.ndarray, outside: np.ndarray, needs: str) -> None:
+        if outside.any():
+            raise InputError(
+                f"The {self.name} family needs a target that is {needs}, but it is "
+                f"{y[outside][0]:g} in one row ({outside.sum():,} out of range in all)."
+            )
+
 
 @dataclass(frozen=True)
 class Gaussian(Amounts):
     is_quadratic = True
+    follows_wild_targets = True
 
     @property
     def name(self) -> str:
@@ -101,6 +116,7 @@ class Gaussian(Amounts):
         return np.array([(y - offset) @ (weight / weight.sum())])
 
 
+@public
 @dataclass(frozen=True)
 class Tweedie(LogAmounts):
     """The family with a log link and a variance proportional to mean ** power.
@@ -109,6 +125,12 @@ class Tweedie(LogAmounts):
     ----------
     power : float, default=1.5
         From 1 (Poisson) to 2 (Gamma). In between it suits amounts that are often exactly zero.
+
+    Examples
+    --------
+    >>> premium = gf.GAMformerRegressor(family=gf.Tweedie(1.3), pairs=0).fit(X, claims * y)
+    >>> bool((premium.predict(X) > 0).all())
+    True
     """
 
     power: float = 1.5
@@ -126,13 +148,9 @@ class Tweedie(LogAmounts):
         return {"Tweedie power": self.power} if 1 < self.power < 2 else {}
 
     def check_target(self, y: np.ndarray) -> None:
-        outside = y <= 0 if self.power == 2 else y < 0
-        if outside.any():
-            needs = "positive, not zero or negative" if self.power == 2 else "not negative"
-            raise InputError(
-                f"The {self.name} family needs a target that is {needs}, but it is "
-                f"{y[outside][0]:g} in one row ({outside.sum():,} out of range in all)."
-            )
+        if self.power == 2:
+            self._refuse(y, y <= 0, "positive, not zero or negative")
+        super().check_target(y)
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         log_mean = score[:, 0].clip(-LARGEST_LOG_MEAN, LARGEST_LOG_MEAN)
