@@ -119,8 +119,6 @@ def _weights(values: np.ndarray, read_out: ReadOut | None) -> tuple[ReadOut, tup
     n_scores = values.shape[-1]
     if read_out is None:
         return sparse.eye_array(values.size // n_scores, format="csr"), values.shape
-    if read_out.ndim == 1:  # the weights of a reference, which every entry is compared with
-        read_out = np.eye(len(values)) - read_out
     weights = sparse.csr_array(read_out, dtype=float, copy=True)
     weights.sum_duplicates()
     return weights, (weights.shape[0], n_scores)
@@ -132,6 +130,8 @@ class Uncertainty:
     p_value: float = np.nan
     note: str = ""
     """Why there is no p-value, or what a reader of it must know."""
+    proportional_p: float = np.nan
+    """In a survival model, the p-value for an effect that stays the same over time."""
 
 
 NOT_ASKED_FOR = Uncertainty(note="The model was fitted without bands.")

@@ -1,0 +1,189 @@
+"""NAMformerSurvival and GAMformerSurvival."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import Tags
+
+from glassformer.common.errors import InputError
+from glassformer.common.messages import quote
+from glassformer.data.frames.frame import Frame
+from glassformer.data.frames.names import Name
+from glassformer.data.grid.rows import Labelled
+from glassformer.data.schema.schema import Roles
+from glassformer.data.schema.survival import survival_columns
+from glassformer.estimators.base import AdditiveEstimator
+from glassformer.estimators.gamformer import _GAMformer
+from glassformer.estimators.namformer import _NAMformer
+from glassformer.estimators.partitions import by_partition, is_partitioned
+from glassformer.families.base import Family
+from glassformer.families.survival.family import CONCORDANCE, Survival
+from glassformer.fitting.problem import TargetReader, read_for_family
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class SurvivalEstimator(AdditiveEstimator):
+    entry: Name | None = None
+
+    _families = (Survival,)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit to times that may be censored.
+
+        Parameters
+        ----------
+        X : frame or array
+            The features, and any columns that `entry`, `offset`, `groups` and `time` name.
+        y : frame, array or structured array
+            Two columns: the time, and whether it ended with the event (true or false, 1 or 0, yes
+            or no). Durations are counted in days. scikit-survival's arrays work as they are.
+        sample_weight : array, optional
+            Only the ratios between weights matter.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> outcome = pd.DataFrame({"years": y, "died": labels == "bad"})
+        >>> gf.GAMformerSurvival(pairs=0).fit(X, outcome).target_name_
+        'years'
+        """
+        super().fit(X, y, sample_weight)
+        if (columns := survival_columns(y)).named:
+            time, event = columns.names
+            family = replace(self._family, event_name=event)
+            self._model = replace(self._model, target_name=time, family=family)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The log of each row's hazard ratio to the average training row. Higher means sooner.
+
+        Parameters
+        ----------
+        X : frame or array
+
+        Returns
+        -------
+        array of shape (rows,)
+
+        Examples
+        --------
+        >>> survival.predict(X).shape
+        (300,)
+        """
+        if is_partitioned(X):
+            return by_partition(self.predict, X)
+        rows = self._new_rows(X)
+        return self._fitted.score(rows.values, rows.offset)[:, 0]
+
+    def predict_survival(self, X: Any, times: Any) -> pd.DataFrame:
+        """Each row's chance of being free of the event at each time, from time zero.
+
+        Parameters
+        ----------
+        X : frame or array
+        times : number or list of numbers
+            In the target's units. Beyond the longest follow-up the curve is flat, with a warning.
+
+        Returns
+        -------
+        DataFrame
+            A row for each row of X, and a column for each time.
+
+        Examples
+        --------
+        >>> survival.predict_survival(X, [1, 2]).columns.tolist()
+        [1, 2]
+        """
+        if is_partitioned(X):
+            return by_partition(lambda part: self.predict_survival(part, times), X)
+        checked, rows = self._family.checked_times(times), self._new_rows(X)
+        chances = self._family.survival(self._fitted.score(rows.values, rows.offset), checked)
+        return pd.DataFrame(chances, rows.frame.index, pd.Index(np.atleast_1d(times), name="time"))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Harrell's concordance, which scikit-learn's searches then maximise.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        float
+            0.5 is chance, and 1 is a perfect ranking.
+
+        Examples
+        --------
+        >>> survival.score(X, outcome) > 0.5
+        True
+        """
+        return float(CONCORDANCE.of(self._scored_rows(X, y, sample_weight)[1]))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    @property
+    def _family(self) -> Survival:
+        return cast(Survival, self._fitted.family)
+
+    def _target_reader(self) -> TargetReader:
+        return _read_survival
+
+
+def _read_survival(
+    frame: Frame, y: Any, sample_weight: Any, roles: Roles
+) -> tuple[Labelled, Family]:
+    rows, family = read_for_family(Survival(), frame, y, sample_weight, roles)
+    if not family.events(rows.y)[0]:
+        raise InputError(
+            f"There are no events: {quote(survival_columns(y).names[1])} marks every row as "
+            "censored, so there is nothing to fit."
+        )
+    return rows, family
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class NAMformerSurvival(_NAMformer, SurvivalEstimator):
+    """A transformer for censored times, with a readable hazard ratio for each feature.
+
+    It assumes proportional hazards, which `summary` tests. It takes the parameters of
+    `NAMformerRegressor`, apart from those that concern a family, an exposure or intervals.
+
+    Parameters
+    ----------
+    entry : column name, optional
+        The time after which each row is at risk, on the same clock as the target's time.
+
+    Examples
+    --------
+    >>> gf.NAMformerSurvival(entry="enrolled", groups="patient")
+    NAMformerSurvival(entry='enrolled', groups='patient')
+    """
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class GAMformerSurvival(_GAMformer, SurvivalEstimator):
+    """An additive model for censored times, written by a pretrained transformer in one pass.
+
+    It assumes proportional hazards, which `summary` tests. It takes the parameters of
+    `GAMformerRegressor`, apart from those that concern a family, an exposure or intervals.
+
+    Parameters
+    ----------
+    entry : column name, optional
+        The time after which each row is at risk, on the same clock as the target's time.
+
+    Examples
+    --------
+    >>> fitted = gf.GAMformerSurvival(pairs=0).fit(X, outcome)
+    >>> fitted.effect("region", reference="north", scale="ratio").loc["north", "effect"]
+    np.float64(1.0)
+    """

@@ -1,0 +1,239 @@
+"""The proportional-hazards family. A score is a log hazard ratio against the average row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, cast
+
+import numpy as np
+
+from glassformer.common.errors import InputError
+from glassformer.common.messages import number, quote, short, warn
+from glassformer.data.frames.names import Name
+from glassformer.data.grid.sample import Target
+from glassformer.data.schema.survival import ENTRY, EVENT, TIME, read_survival
+from glassformer.families import measures
+from glassformer.families.base import Family, Hessian, Measure, ScoredRows
+from glassformer.families.formulas import SCORE, exp
+from glassformer.families.links import LOGIT, Exp, Link
+from glassformer.families.outputs import Computed, Output
+from glassformer.families.regression import Gaussian
+from glassformer.families.survival.accuracy import concordance, integrated_brier
+from glassformer.families.survival.curves import Baseline
+from glassformer.families.survival.periods import Periods
+from glassformer.families.survival.risk_sets import PartialLikelihood, RiskSets, ranked
+
+LOG_HAZARD = Link(
+    "log_hazard",
+    inverse=(),
+    formula="the score, which is the log of the hazard ratio",
+    units="Effects are log hazard ratios: 0.1 raises the hazard by about 10%, and 0.7 doubles it.",
+    ratio="hazard ratio",
+    token=LOGIT.token,
+)
+
+_LEAST_CURVATURE = 1e-12
+_PIN = 0.25  # of the events' curvature: firm over a table, and too weak to shrink a batch
+
+
+@dataclass(frozen=True)
+class Survival(Family):
+    baseline: Baseline = field(default_factory=Baseline, repr=False)
+    event_name: Name | None = None
+    """The event's column at fit, or COLUMN=VALUE if the command line named the value."""
+
+    has_known_dispersion = True
+
+    @property
+    def name(self) -> str:
+        return "survival"
+
+    @property
+    def link(self) -> Link:
+        return LOG_HAZARD
+
+    def read(self, y: Any, n_rows: int) -> np.ndarray:
+        return read_survival(y, n_rows)
+
+    def strata(self, y: np.ndarray) -> np.ndarray:
+        return y[:, EVENT]
+
+    def events(self, y: np.ndarray) -> tuple[int, str]:
+        return int(y[:, EVENT].sum()), "have the event"
+
+    # The loss ties rows together. A row's own part of it is that among these rows, weighed alike.
+
+    def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return self._likelihood(y, np.ones(len(y)), score).loss_by_row
+
+    def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return self.total_gradient(y, np.ones(len(y)), score)
+
+    def curvature(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return self.total_curvature(y, np.ones(len(y)), score)
+
+    def total_loss(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> float:
+        return self._likelihood(y, weight, score).loss
+
+    def total_gradient(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return self._likelihood(y, weight, score).gradient[:, None]
+
+    def total_curvature(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return self._likelihood(y, weight, score).expected + _LEAST_CURVATURE * weight
+
+    def hessian(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> Hessian:
+        likelihood = self._likelihood(y, weight, score)
+        return lambda change: np.column_stack([likelihood.hessian_times(x) for x in change.T])
+
+    def periods(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> Periods:
+        return Periods(self._likelihood(y, weight, score))
+
+    def _likelihood(
+        self, y: np.ndarray, weight: np.ndarray, score: np.ndarray
+    ) -> PartialLikelihood:
+        return PartialLikelihood(RiskSets(self._ranks(y), weight), score[:, 0])
+
+    def _ranks(self, y: np.ndarray) -> np.ndarray:
+        return ranked(y)
+
+    # Fitting
+
+    def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
+        """The baseline takes up any constant, so the mean score is made zero."""
+        return np.array([-np.average(offset, weights=weight)])
+
+    def finished(self, target: Target, score: np.ndarray) -> Self:
+        return replace(self, baseline=Baseline.of(target.value, target.weight, score[:, 0]))
+
+    def unit(self, target: Target, score: np.ndarray) -> float:
+        return float(self.total_loss(target.value, target.weight, score) > 1e-9)
+
+    def standardised(
+        self, y: np.ndarray, score: np.ndarray, unit: float
+    ) -> tuple[Family, np.ndarray, np.ndarray]:
+        return _Ranked(), ranked(y), score
+
+    def imitator(self, teacher: np.ndarray) -> tuple[Family, np.ndarray]:
+        return Gaussian(), teacher[:, 0]
+
+    # Predictions
+
+    def checked_times(self, times: Any) -> np.ndarray:
+        """The times that a user asks about, with a warning for any that the rows did not reach."""
+        try:
+            given = np.atleast_1d(times)
+            in_days = given / np.timedelta64(1, "D") if given.dtype.kind == "m" else given
+            checked = np.asarray(in_days if given.dtype.kind != "M" else np.nan, dtype=float)
+        except (TypeError, ValueError):
+            checked = np.array(np.nan)
+        if checked.ndim != 1 or not len(checked) or not ((checked >= 0) & (checked < np.inf)).all():
+            raise InputError(f"Times must be numbers that are not negative, not {quote(times)}.")
+        if checked.max() > self.baseline.end:
+            warn(
+                f"No row was followed beyond {self.baseline.end:g}, so survival at "
+                f"{checked.max():g} is unknown. It is given as at {self.baseline.end:g}."
+            )
+        return checked
+
+    def survival(self, score: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """(rows, times)"""
+        return np.exp(-self.baseline.at(times) * Exp()(score))
+
+    def outputs_at(self, times: Sequence[float]) -> tuple[Output, ...]:
+        checked = np.array(list(dict.fromkeys(self.checked_times(times))))
+        return tuple(
+            Computed(f"survival_{time:.15g}", exp(-hazard * exp(SCORE)))
+            for time, hazard in zip(checked, self.baseline.at(checked), strict=True)
+        )
+
+    @property
+    def valid_range(self) -> tuple[float, float]:
+        return 0.0, np.inf
+
+    def outcome(
+        self, y: np.ndarray, score: np.ndarray, column: int = 0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Events, and those expected in the row's own follow-up, which says nothing of its rank."""
+        hazard = self.baseline.at(y[:, TIME]) - self.baseline.at(y[:, ENTRY])
+        return y[:, EVENT], hazard * Exp()(score[:, 0])
+
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        return PARTIAL_DEVIANCE, CONCORDANCE, INTEGRATED_BRIER, measures.ACTUAL_OVER_EXPECTED
+
+    # Words
+
+    @property
+    def title(self) -> str:
+        return "Survival, with proportional hazards"
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        event = {} if self.event_name is None else {"Event": short(self.event_name)}
+        return event | {"Longest follow-up": self.baseline.end}
+
+    def score_words(self, target: str) -> str:
+        return "log hazard ratio"
+
+    def ratio_words(self, target: str) -> str | None:
+        return self.link.ratio
+
+    def outcome_words(self, target: str) -> str:
+        return "events"
+
+    def value_words(self, y: Any) -> str:
+        return f"{'event' if y[EVENT] else 'censored'} at {number(y[TIME])}"
+
+    def prediction_words(self, score: np.ndarray, is_rate: bool) -> str:
+        return f"Hazard ratio to the average row: {number(Exp()(score)[0], 3)}"
+
+
+@dataclass(frozen=True)
+class _Ranked(Survival):
+    """The loss that a fit sees. Times are ranked once, and the mean score is held near zero.
+
+    The partial likelihood leaves that mean free, so solvers and networks would let it drift.
+    """
+
+    def total_loss(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> float:
+        pin = np.vdot(score, _pull_to_zero(y, weight)(score)) / 2
+        return super().total_loss(y, weight, score) + float(pin)
+
+    def total_gradient(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return super().total_gradient(y, weight, score) + _pull_to_zero(y, weight)(score)
+
+    def hessian(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> Hessian:
+        own, pull = super().hessian(y, weight, score), _pull_to_zero(y, weight)
+        return lambda change: own(change) + pull(change)
+
+    def _ranks(self, y: np.ndarray) -> np.ndarray:
+        """A batch is ranked anew, or it would cost as much as all the rows."""
+        return ranked(y) if y[:, TIME].max() > 4 * len(y) else y
+
+
+def _pull_to_zero(y: np.ndarray, weight: np.ndarray) -> Hessian:
+    share = weight / weight.sum()
+    strength = _PIN * (weight @ y[:, EVENT] + 1e-9)
+    return lambda score: np.outer(share, strength * (share @ score))
+
+
+def _deviance(rows: ScoredRows) -> float:
+    loss = rows.family.total_loss(rows.target.value, rows.weight, rows.score)
+    return 2 * loss / rows.weight.sum()
+
+
+def _integrated_brier(rows: ScoredRows) -> float:
+    baseline = cast(Survival, rows.family).baseline
+    return integrated_brier(rows.target.value, rows.weight, rows.score[:, 0], baseline)
+
+
+PARTIAL_DEVIANCE = Measure("deviance", "Deviance", measures.LOWER, _deviance)
+CONCORDANCE = Measure(
+    "concordance",
+    "Concordance",
+    measures.HIGHER,
+    lambda rows: concordance(rows.target.value, rows.weight, rows.score[:, 0]),
+    ranks=True,
+)
+INTEGRATED_BRIER = Measure(
+    "integrated_brier", "Integrated Brier score", measures.LOWER, _integrated_brier
+)
