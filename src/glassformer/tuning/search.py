@@ -69,6 +69,18 @@ def tune(
         paper's appendix G.
     study : path, optional
         A file that keeps the finished trials. The same call resumes from it.
+
+    Returns
+    -------
+    estimator
+        Fitted on all the rows. Its `network` and `training` are the best trial's.
+
+    Examples
+    --------
+    >>> brief = gf.Training(max_epochs=1)
+    >>> start = gf.NAMformerRegressor(training=brief, n_bags=1, pairs=0, random_state=0)
+    >>> gf.tune(start, X, y, trials=1).network.width
+    32
     """
     found = run_search(estimator, X, y, sample_weight, Search(trials, timeout, space, study))
     return with_best_settings(estimator, found).fit(X, y, sample_weight=sample_weight)

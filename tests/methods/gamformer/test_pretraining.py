@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,7 @@ from glassformer.methods.gamformer.pretraining import CHECKPOINT_NAME, Run
 from glassformer.methods.gamformer.priors.tasks import Prior, draw_task
 from glassformer.smoothing.solver import Smoother
 from glassformer.smoothing.structure import Structure
+from tests.frozen.cases import FROZEN
 from tests.tables import FAMILIES, link_score, mixed_table, quick
 
 CPU = torch.device("cpu")
@@ -45,6 +47,17 @@ def test_a_resumed_run_equals_an_unbroken_one(preset, tmp_path):
     assert any((untrained[name] != x).any() for name, x in weights_of(whole.backbone).items())
     for name, weights in weights_of(whole.backbone).items():
         assert_array_equal(weights_of(resumed.backbone)[name], weights)
+
+
+def test_a_run_of_release_0_1_goes_on_as_it_did_there(tmp_path):
+    tiny = Architecture("bins", width=4, n_layers=1, n_heads=1, feedforward=8, n_bins=16)
+    folder = shutil.copytree(FROZEN / "2" / "pretraining", tmp_path / "run")
+    run = Run(replace(BINS, architecture=tiny), folder, 3, CPU)
+    assert run.tasks_seen == 4
+    run.train(2)
+    size = sum(np.abs(weights).sum() for weights in weights_of(run.backbone).values())
+    assert (run.tasks_seen, run.loss) == (8, pytest.approx(-0.2719, abs=0.005))
+    assert size == pytest.approx(111.2535, abs=0.02)
 
 
 def test_a_folder_of_another_run_is_left_alone(tmp_path):

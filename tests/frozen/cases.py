@@ -1,0 +1,90 @@
+"""What is frozen at each release, through the public interface alone. Add cases; change none."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import glassformer as gf
+
+FROZEN = Path(__file__).parent
+N_SCORED = 8
+
+
+def frozen_rows():
+    return pd.read_csv(FROZEN / "1" / "rows.csv")
+
+
+def outputs(model):
+    """The numbers that a frozen model must go on giving."""
+    rows, effect = frozen_rows()[:N_SCORED], model.effect("line")
+    return {
+        "prediction": getattr(model, "predict_proba", model.predict)(rows),
+        "terms": model.explain(rows).to_numpy(),
+        "effect": effect.to_numpy(float),
+        "p": model.summary()["p_value"].to_numpy(float),
+    }
+
+
+def small_network(**arguments):
+    network = gf.Transformer(width=4, n_layers=2, head_layers=(4,), tree_bins=2, quantile_bins=2)
+    training = gf.Training(max_epochs=3)
+    return {"network": network, "training": training, "n_bags": 1, "random_state": 0} | arguments
+
+
+def pickled_models():
+    """Between them they hold a remainder, pairs, edits, a distillation, roles and classes."""
+    X = frozen_rows()
+    y, pair = X.pop("claims"), [("curve", "colour")]
+    three = pd.cut(y.rank(method="first"), 3, labels=["low", "mid", "top"]).astype(str)
+    counts = gf.GAMformerRegressor(
+        family=gf.Tweedie(1.3), exposure="years", special={"curve": [-7]}, pairs=pair
+    ).fit(X, y)
+    whole = gf.NAMformerRegressor(**small_network(pairs=pair, monotone={"noise": 1})).fit(X, y)
+    paper = gf.NAMformerClassifier(**small_network(n_bags=2, identify="dropout", pairs=0))
+    return {
+        "gamformer-edited": counts.monotonize("line", 1).edit(
+            "colour", counts.effect("colour") / 2
+        ),
+        "gamformer-binary": gf.GAMformerClassifier(shape="steps").fit(X, (y > 1).astype(int)),
+        "namformer-remainder": whole,
+        "namformer-distilled": whole.to_additive(X, y),
+        "namformer-multiclass": paper.set_params(network__activation="relu").fit(X, three),
+    }
+
+
+def unfitted_objects():
+    return [
+        gf.NAMformerRegressor(**small_network(family=gf.Tweedie(1.2))),
+        gf.GAMformerClassifier(pairs=0),
+        gf.Transformer.paper(),
+        gf.Training.paper(),
+        gf.Tweedie(1.7),
+    ]
+
+
+def tuning_cases():
+    """An estimator, X, y and weights for each study. No library's random stream is relied on."""
+    X = frozen_rows()
+    y, at = X.pop("claims"), np.arange(len(X))
+    roles = {"exposure": "years", "groups": "person", "time": "day", "monotone": {"line": 1}}
+    plain = small_network(pairs=0, bands=False)
+    long = np.arange(1200)
+    wide = pd.DataFrame(
+        {
+            "postcode": [f"P{k % 300 if k < 1100 else k}" for k in long],
+            "trade": [f"T{k % 50 if k < 1170 else k}" for k in long],
+            "tenure": np.array(["< 1 year", "2 years", "10+ years"])[long % 3],
+            "grade": pd.Categorical(np.array(list("CBA"))[long // 7 % 3], list("CBA"), True),
+            "share": [f"{k % 90}%" for k in long],
+        }
+    )
+    return {
+        "roles": (
+            gf.NAMformerRegressor(**plain, **roles, family="poisson"),
+            *(X.assign(person=at // 3), y, 1 + at % 3),
+        ),
+        "binary": (gf.NAMformerClassifier(**plain), X[["curve"]], y > 1, None),
+        "multiclass": (gf.NAMformerClassifier(**plain), X, y.clip(upper=2), None),
+        "levels": (gf.NAMformerRegressor(**plain), wide, long % 11, None),
+    }
