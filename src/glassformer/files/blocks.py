@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Callable, Iterator
 
-from bs4.dammit import EncodingDetector, UnicodeDammit
+from bs4.dammit import UnicodeDammit
 
 from glassformer.common.errors import InputError
 from glassformer.data.frames.limits import MAX_LINE_BYTES
@@ -11,20 +11,15 @@ from glassformer.data.frames.limits import MAX_LINE_BYTES
 Pieces = Callable[[], Iterator[bytes]]
 """Gives all of a file's bytes, each time that it is called."""
 
-_USUAL_ENCODINGS = ["utf-8", "windows-1252"]
-
 
 def text_blocks(pieces: Pieces) -> Pieces:
-    first = next(pieces())
-    unmarked, marked_as = EncodingDetector.strip_byte_order_mark(first[:4])
-    n_skipped = len(first[:4]) - len(unmarked)
-
-    def text() -> Iterator[bytes]:
-        for number, piece in enumerate(pieces()):
-            yield piece if number else piece[n_skipped:]
-
-    encoding = _find_encoding(text, marked_as)
-    return lambda: _whole_lines(_as_utf8(text(), encoding))
+    """The first block that is more than ASCII stands for the file, which may not fit in memory."""
+    sample = next((block for block in _whole_lines(pieces()) if not block.isascii()), None)
+    if sample is None:
+        return lambda: _whole_lines(map(_checked, pieces()))
+    sample += b"\0" * (-len(sample) % 4)  # in UTF-16, a block may stop halfway through its line end
+    encoding = UnicodeDammit(sample, user_encodings=["utf-8", "windows-1252"]).original_encoding
+    return lambda: _whole_lines(map(_checked, _as_utf8(pieces(), encoding or "utf-8")))
 
 
 def marking_last(pieces: Iterator[bytes]) -> Iterator[tuple[bytes, bool]]:
@@ -35,37 +30,20 @@ def marking_last(pieces: Iterator[bytes]) -> Iterator[tuple[bytes, bool]]:
         piece = following
 
 
-def _find_encoding(text: Pieces, marked_as: str | None) -> str | None:
-    """The first that fits the whole file. None is for UTF-8, which needs no change."""
-    for encoding in filter(None, [marked_as, *_USUAL_ENCODINGS]):
-        misfit = _first_misfit(text(), encoding)
-        if misfit is None:
-            return None if encoding == "utf-8" else encoding
-    guess = UnicodeDammit(misfit or b"", user_encodings=_USUAL_ENCODINGS)
-    return guess.original_encoding or "utf-8"
+def _as_utf8(pieces: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    try:
+        for number, text in enumerate(codecs.iterdecode(pieces, encoding)):
+            yield (text if number else text.removeprefix("\ufeff")).encode()
+    except UnicodeError as error:
+        raise InputError(
+            f"It is not text in one encoding: only a part of it is {encoding}. Save it as UTF-8."
+        ) from error
 
 
-def _first_misfit(pieces: Iterator[bytes], encoding: str) -> bytes | None:
-    decoder = codecs.getincrementaldecoder(encoding)()
-    for piece, is_last in marking_last(pieces):
-        if encoding in _USUAL_ENCODINGS and piece.isascii() and not decoder.getstate()[0]:
-            continue  # a large piece is slow to copy
-        try:
-            decoder.decode(piece, is_last)
-        except UnicodeError:
-            return piece
-    return None
-
-
-def _as_utf8(pieces: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
-    decoder = codecs.getincrementaldecoder(encoding or "utf-8")(errors="replace")
-    for piece, is_last in marking_last(pieces):
-        text = decoder.decode(piece, is_last).encode(errors="replace") if encoding else piece
-        if b"\0" in text:
-            raise InputError(
-                "It holds NUL bytes, so it is not text. Nor is it Parquet or a workbook."
-            )
-        yield text
+def _checked(text: bytes) -> bytes:
+    if b"\0" in text:
+        raise InputError("It holds NUL bytes, so it is not text. Nor is it Parquet or a workbook.")
+    return text
 
 
 def _whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:
