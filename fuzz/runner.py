@@ -68,7 +68,7 @@ def _attempt(case: Case, seed: int, folder: Path) -> tuple[str, str]:
             warnings.simplefilter("error")
             warnings.simplefilter("ignore", InputWarning)
             case(random.Random(seed), folder)
-    except InputError:
+    except (InputError, MemoryError):  # a damaged file may claim any size
         outcome = "refused"
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)

@@ -1,8 +1,12 @@
 """Printing. Results go to standard output, and notes and errors to standard error."""
 
+import errno
 import math
+import re
+import shlex
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import IO
 
 from rich.cells import cell_len
@@ -11,7 +15,8 @@ from rich.text import Text
 
 
 def say(line: str = "", style: str = "") -> None:
-    _write(sys.stdout, Text(_printable(line), style))
+    with standard_output() as stream:
+        _write(stream, Text(_printable(line), style))
 
 
 def note(message: str) -> None:
@@ -23,6 +28,22 @@ def fail(message: str, status: int) -> int:
     return status
 
 
+@contextmanager
+def standard_output() -> Iterator[IO[str]]:
+    """For writing to it. Windows reports a pipe whose reader has gone as an invalid argument."""
+    try:
+        yield sys.stdout
+    except OSError as error:
+        if error.errno == errno.EINVAL and error.filename is None:
+            raise BrokenPipeError from error
+        raise
+
+
+def as_typed(*words: object) -> str:
+    """Part of a command, quoted for this system's shell."""
+    return " ".join(map(_for_windows if sys.platform == "win32" else shlex.quote, map(str, words)))
+
+
 def show_rows(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
     """Aligned columns, the first to the left. Nothing is cut to fit the terminal."""
     lines = [[_printable(_cell(cell)) for cell in row] for row in (header, *rows) if row]
@@ -31,6 +52,13 @@ def show_rows(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> N
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
         cells = [line[0] + gaps[0], *map(str.__add__, gaps[1:], line[1:])]
         say("  " + "  ".join(cells), style="dim" if header and number == 0 else "")
+
+
+def _for_windows(word: str) -> str:
+    """cmd knows only double quotes. Backslashes count as escapes only before one."""
+    if re.fullmatch(r"[\w\-./\\:+]+", word):
+        return word
+    return '"' + re.sub(r'(\\+)(?="|$)', r"\1\1", word).replace('"', '""') + '"'
 
 
 def _cell(value: object) -> str:

@@ -1,9 +1,8 @@
 """glassformer demo"""
 
-import shlex
 from pathlib import Path
 
-from glassformer.cli.console import say
+from glassformer.cli.console import as_typed, say
 from glassformer.cli.file_flags import NO_FILE_FLAGS
 from glassformer.cli.fit_settings import FitSettings
 from glassformer.cli.outputs import check_output
@@ -45,4 +44,4 @@ def demo(*, out: Path = Path("glassformer-demo")) -> None:
     say(f"Wrote to {out}: {', '.join(_FILES)}.")
     say(f"Open {report} in a browser. Next, try:")
     command = ["glassformer", "predict", saved, data, "--explain", "--out", out / "predictions.csv"]
-    say("  " + shlex.join(map(str, command)))
+    say("  " + as_typed(*command))

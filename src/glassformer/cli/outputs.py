@@ -1,6 +1,8 @@
 """Checking where a result will go, before the work that makes it."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from glassformer.common.errors import InputError
@@ -24,3 +26,13 @@ def check_fit_outputs(out: Path, report: Path | None, *inputs: Path | None) -> N
     if os.path.realpath(report) in files:
         raise InputError(f"Cannot write {report}: the fit uses that file. Choose another --report.")
     check_output(report, *inputs)
+
+
+@contextmanager
+def after_saving(model: Path) -> Iterator[None]:
+    """For work that follows a fit, so that its failure does not read as the loss of the model."""
+    try:
+        yield
+    except BaseException as error:
+        error.add_note(f"The model was saved to {model}.")
+        raise

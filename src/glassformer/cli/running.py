@@ -5,40 +5,60 @@ import signal
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager, suppress
 
 from cyclopts import CycloptsError
 
 from glassformer.cli.app import app
-from glassformer.cli.console import fail, note
+from glassformer.cli.console import fail, note, standard_output
 from glassformer.common.errors import InputError, InputWarning
+from glassformer.common.memory import is_out_of_memory
+from glassformer.storage.atomic import ENDING_SIGNALS, catching
 
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run one command, and return its exit status."""
+    """Run one command, and return its exit status. A command may return one of its own."""
     try:
         with _warnings_as_notes(), _termination_as_interrupt():
             command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
-            command(*bound.args, **bound.kwargs)
-            sys.stdout.flush()
+            status = command(*bound.args, **bound.kwargs)
+            with standard_output() as stream:
+                stream.flush()
     except CycloptsError as error:
         return fail(f"{error} See --help.", _MISUSED)
-    except InputError as error:
-        return fail(str(error), _FAILED)
     except BrokenPipeError:
         _drop_unwritable_output()
         return _PIPE_CLOSED
-    except OSError as error:
+    except (Exception, KeyboardInterrupt) as error:
+        if (cause := _cause(error)) is None:
+            raise
+        failure = _INTERRUPTED if isinstance(error, KeyboardInterrupt) else _FAILED
         _drop_unwritable_output()
-        place = f": {error.filename}" if error.filename else ""
-        return fail(f"{error.strerror or error}{place}", _FAILED)
-    except MemoryError:
-        return fail("There is not enough memory. Use fewer rows or columns.", _FAILED)
-    except KeyboardInterrupt:
-        return fail("Interrupted.", _INTERRUPTED)
-    return 0
+        with suppress(OSError):  # the terminal may have closed
+            fail(_with_notes(cause, error), failure)
+        return failure
+    return status if isinstance(status, int) else 0
+
+
+def _cause(error: BaseException) -> str | None:
+    """None for a fault in the program, which keeps its traceback."""
+    if isinstance(error, InputError):
+        return str(error)
+    if is_out_of_memory(error):
+        return "There is not enough memory. Use fewer rows or columns."
+    if isinstance(error, BrokenExecutor):
+        return "A worker process was killed, most likely for lack of memory. Try --n-jobs 1."
+    if isinstance(error, OSError):
+        return f"{error.strerror or error}" + (f": {error.filename}" if error.filename else "")
+    return "Interrupted." if isinstance(error, KeyboardInterrupt) else None
+
+
+def _with_notes(cause: str, error: BaseException) -> str:
+    notes = getattr(error, "__notes__", ())
+    return " ".join([f"{cause.rstrip('.')}.", *notes]) if notes else cause
 
 
 def _drop_unwritable_output() -> None:
@@ -67,9 +87,14 @@ def _warnings_as_notes() -> Iterator[None]:
 
 @contextmanager
 def _termination_as_interrupt() -> Iterator[None]:
-    """So that a terminated command also removes its temporary files."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
+    """So that a command that is told to end also stops its workers and removes its files."""
+
+    def interrupt(*_: object) -> None:
+        for number in caught:  # a closing terminal signals twice, which would cut the tidying short
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    # nohup has asked that SIGHUP be ignored.
+    caught = [number for number in ENDING_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+    with catching(caught, interrupt):
         yield
-    finally:
-        signal.signal(signal.SIGTERM, before)

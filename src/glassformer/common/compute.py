@@ -15,9 +15,8 @@ from glassformer.common.messages import one_line
 def find_device(name: str) -> torch.device:
     """The device so named. For "auto" it is the GPU that torch finds, or else the CPU."""
     if name == "auto":
-        return find_device(
-            str(torch.accelerator.current_accelerator(check_available=True) or "cpu")
-        )
+        is_there = torch.accelerator.is_available()
+        return find_device(str(torch.accelerator.current_accelerator()) if is_there else "cpu")
     try:
         return torch.empty(0, device=name).device
     except (AssertionError, RuntimeError, TypeError, ImportError) as error:

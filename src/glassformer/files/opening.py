@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from glassformer.common.errors import InputError
+from glassformer.common.memory import raise_if_out_of_memory
 from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.columns import Notation, cell_text
 from glassformer.data.frames.frame import Frame
@@ -48,7 +49,7 @@ def read_frame(path: str | os.PathLike[str], options: FileOptions = _NO_OPTIONS)
 def open_chunks(
     path: str | os.PathLike[str], options: FileOptions = _NO_OPTIONS
 ) -> Iterator[Chunks]:
-    """What `read_table` gives, in chunks and at any size. Only a workbook is held whole."""
+    """What `read_frame` gives, in chunks and at any size. Only a workbook is held whole."""
     _check_options(options)
     with ExitStack() as stack:
         with _naming(path):
@@ -76,6 +77,7 @@ def _naming(path: str | os.PathLike[str]) -> Iterator[None]:
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {path}. Its gzip data is damaged: {error}.") from error
     except OSError as error:
+        raise_if_out_of_memory(error, "read the file")
         raise InputError(f"Cannot read {path}. {error.strerror}.") from error
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import IO
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from glassformer.common.errors import InputError
+from glassformer.common.memory import raise_if_out_of_memory
 from glassformer.common.messages import one_line
 from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.columns import Column, Text, from_arrow
@@ -23,7 +24,7 @@ _BUFFER_BYTES = 2**16  # for each column; without one, Arrow reads a whole row g
 def read_parquet(data: bytes) -> Chunks:
     """The whole table, as one chunk."""
     with _damage_reported():
-        file = pq.ParquetFile(pa.BufferReader(data))
+        file = _opened(pa.BufferReader(data))
         check_size(file.metadata.num_rows, len(file.schema_arrow))
         frame = _as_frame(file.read(), {})
     return Chunks.of(lambda: [frame], frame.n_rows)
@@ -31,7 +32,7 @@ def read_parquet(data: bytes) -> Chunks:
 
 def read_parquet_in_chunks(source: IO[bytes]) -> Chunks:
     with _damage_reported():
-        file = pq.ParquetFile(source, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+        file = _opened(source, buffer_size=_BUFFER_BYTES, pre_buffer=False)
         check_width(len(file.schema_arrow))
         extremes = _extremes(file)
         n_rows = sum(file.metadata.row_group(k).num_rows for k in range(file.num_row_groups))
@@ -48,11 +49,17 @@ def read_parquet_in_chunks(source: IO[bytes]) -> Chunks:
     return Chunks.of(tables, n_rows)
 
 
+def _opened(source: Any, **options: Any) -> pq.ParquetFile:
+    # In nanoseconds, Spark's and Hive's timestamps wrap round outside the years 1677 to 2262.
+    return pq.ParquetFile(source, coerce_int96_timestamp_unit="us", **options)
+
+
 @contextmanager
 def _damage_reported() -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
+        raise_if_out_of_memory(error, "read the file")
         raise InputError(f"Its Parquet data is damaged: {one_line(error)}") from error
 
 

@@ -36,7 +36,7 @@ def _sheet_rows(data: bytes, options: FileOptions) -> list[list[Any]]:
         sheet = _choose_sheet(calamine.CalamineWorkbook.from_filelike(io.BytesIO(data)), options)
         check_size(sheet.total_height, sheet.total_width)
         return sheet.to_python(skip_empty_area=False)
-    except (InputError, KeyboardInterrupt):
+    except (InputError, KeyboardInterrupt, MemoryError):
         raise
     except BaseException as error:  # a panic in calamine's Rust code is no Exception
         raise InputError(

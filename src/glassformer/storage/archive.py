@@ -16,6 +16,7 @@ import safetensors
 import safetensors.numpy
 
 from glassformer.common.errors import InputError
+from glassformer.common.memory import raise_if_out_of_memory
 from glassformer.common.messages import one_line, quote
 from glassformer.storage.atomic import replacing
 
@@ -86,6 +87,7 @@ class Format:
             TypeError,
             ValueError,
         ) as error:
+            raise_if_out_of_memory(error, f"open the {self.kind} {name}")
             raise self._damaged(name, one_line(error)) from error
 
     def upgraded(self, version: int, content: Json, arrays: Arrays) -> tuple[Json, Arrays]:
