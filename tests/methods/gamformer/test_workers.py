@@ -61,7 +61,7 @@ def gradient_of(run):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("team")
+    folder = tmp_path_factory.mktemp("workers")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     flags = ["--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
@@ -85,7 +85,7 @@ def test_both_processes_end_with_the_same_weights(folder):
     assert (first != flat(build_backbone(PRESET.architecture, 3))).mean() > 0.5
 
 
-def test_a_team_takes_the_steps_of_one_process(folder, tmp_path):
+def test_two_processes_take_the_steps_of_one_process(folder, tmp_path):
     alone = Run(PRESET, tmp_path, 3, CPU)
     alone.train(4)
     shared, expected = np.load(folder / "gradient-1.npy"), gradient_of(alone)
@@ -93,7 +93,7 @@ def test_a_team_takes_the_steps_of_one_process(folder, tmp_path):
     assert_allclose(Run(PRESET, folder / "own-0", 3, CPU).loss, alone.loss, rtol=1e-3)
 
 
-def test_a_resumed_team_equals_an_unbroken_one(folder):
+def test_a_resumed_run_of_two_equals_an_unbroken_one(folder):
     for rank in (0, 1):
         assert_array_equal(np.load(folder / f"resumed-{rank}.npy"), np.load(folder / "whole-0.npy"))
 

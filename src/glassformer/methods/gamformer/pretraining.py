@@ -50,7 +50,6 @@ class Run:
         if (folder / STATE_NAME).exists():
             self._resume()
         self._check_same_start()
-        self._set_gradients = self.workers.gradient_setter(self.backbone)
 
     @property
     def is_finished(self) -> bool:
@@ -77,7 +76,9 @@ class Run:
             if np.isfinite(norm + loss):
                 self._usual_norm = _updated_norm(self._usual_norm, norm)
                 self.loss += (loss - self.loss) / min(self.tasks_seen, _LOSS_MEMORY)
-        self._set_gradients(gradients)
+        self.workers.add_up(gradients)
+        for parameter, gradient in zip(self._parameters, gradients, strict=True):
+            parameter.grad = gradient
         self._optimiser.param_groups[0]["lr"] = self.preset.learning_rate_at(self.tasks_seen)
         self._optimiser.step()
         self.seconds += time.monotonic() - started

@@ -1,21 +1,20 @@
 """The processes that torchrun starts for one pretraining run. There may be just one."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import distributed, nn
-from torch.nn.parallel import DistributedDataParallel
+from torch import distributed
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from glassformer.common.compute import find_device
 from glassformer.common.errors import InputError
+from glassformer.common.memory import is_out_of_memory
 
 _BACKENDS = {"cpu": "gloo", "cuda": "nccl"}
-
-Gradients = Sequence[torch.Tensor]
 
 
 @dataclass(frozen=True)
@@ -46,24 +45,18 @@ class Workers:
             distributed.all_reduce(shared)
         return shared.cpu().numpy()
 
-    def gradient_setter(self, network: nn.Module) -> Callable[[Gradients], None]:
-        """A function that sets the network's gradients to the sum of every process's."""
+    def add_up(self, gradients: Sequence[torch.Tensor]) -> None:
+        """Replace each gradient by the sum of every process's.
 
-        def set_alone(gradients: Gradients) -> None:
-            for parameter, gradient in zip(network.parameters(), gradients, strict=True):
-                parameter.grad = gradient
-
+        DistributedDataParallel would share them during a backward pass, which is too early to
+        clip each task's alone.
+        """
         if self.size == 1:
-            return set_alone
+            return
+        shared = parameters_to_vector(gradients)
         with _peers_needed():
-            shared = DistributedDataParallel(_GivenGradients(network))
-
-        def set_together(gradients: Gradients) -> None:
-            network.zero_grad()
-            with _peers_needed():
-                (self.size * shared(gradients)).backward()  # the processes' mean is taken
-
-        return set_together
+            distributed.all_reduce(shared)
+        vector_to_parameters(shared, gradients)
 
 
 @contextmanager
@@ -88,28 +81,12 @@ def joined_workers(device_name: str) -> Iterator[Workers]:
             distributed.destroy_process_group()
 
 
-class _GivenGradients(nn.Module):
-    """A loss whose gradients are the given ones.
-
-    DistributedDataParallel shares gradients during a backward pass, too early to clip each task's
-    alone. So tasks pass through the bare network, and only their clipped sum passes through this.
-    """
-
-    def __init__(self, network: nn.Module) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, gradients: Gradients) -> torch.Tensor:
-        pairs = zip(self.parameters(), gradients, strict=True)
-        return torch.stack([(parameter * gradient).sum() for parameter, gradient in pairs]).sum()
-
-
 @contextmanager
 def _peers_needed() -> Iterator[None]:
     try:
         yield
-    except torch.OutOfMemoryError:
-        raise
     except RuntimeError as error:
+        if is_out_of_memory(error):
+            raise
         cause = str(error).splitlines()[0][:150]
         raise ConnectionError(f"Lost the other processes. Run again to resume: {cause}") from error
