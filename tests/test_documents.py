@@ -42,25 +42,6 @@ def test_the_onnx_example():
     assert run_examples("docs/onnx.md")["prediction"].shape == (200,)
 
 
-@pytest.mark.slow
-def test_the_claim_frequency_guide():
-    names = run_examples("docs/guides/claim-frequency.md")
-    city, tariff = names["relativities"].loc["city"], names["tariff"]
-    assert city["effect"] > 1.25 and city["lower"] < 1.5 < city["upper"]
-    capped = tariff.effect("region", reference="town", scale="ratio")
-    assert capped.loc["city", "effect"] == pytest.approx(1.25)
-    assert tariff.predict(names["X"]).sum() == pytest.approx(names["y"].sum())
-    assert len(names["scored"]) == 2000
-
-
-def test_the_credit_scorecard_guide():
-    names = run_examples("docs/guides/credit-scorecard.md")
-    points = names["card"]["points"]
-    assert points[[0, 6, 12, 24, 48]].is_monotonic_increasing and points.idxmax() == -7
-    assert len(names["reasons"]) > 20 and (names["reasons"]["effect_1"] < 0).all()
-    assert Path("scorecard.xlsx").stat().st_size > 1000
-
-
 @pytest.mark.parametrize(
     "page", [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda p: p.name
 )

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Group, Parameter
 
+from glassformer.common.errors import InputError
+
 if TYPE_CHECKING:
     from glassformer.data.frames.frame import Frame
     from glassformer.data.frames.names import Name
@@ -51,6 +53,7 @@ class FileFlags:
 
 
 Columns = Annotated[list[str] | None, Parameter(json_list=False)]
+Numbers = Annotated[list[str] | None, Parameter(json_list=False, allow_leading_hyphen=True)]
 NO_FILE_FLAGS = FileFlags()
 
 
@@ -58,3 +61,15 @@ def column_names(given: Sequence[str] | None, frame: "Frame") -> list[str]:
     """A flag may be repeated, or list several columns with commas."""
     groups = ([text] if text in frame.lookup else text.split(",") for text in given or ())
     return [name for group in groups for name in group if name]
+
+
+def numbers(flag: str, given: Sequence[str] | None) -> list[float] | None:
+    """A flag may be repeated, or list several numbers with commas."""
+    if given is None:
+        return None
+    try:
+        return [float(word) for text in given for word in text.split(",")]
+    except ValueError as error:
+        raise InputError(
+            f"--{flag} takes numbers, such as 365,730, not {' '.join(given)!r}."
+        ) from error

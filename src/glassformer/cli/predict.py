@@ -1,11 +1,17 @@
 """glassformer predict"""
 
 import io
-import sys
 from pathlib import Path
 
-from glassformer.cli.console import say
-from glassformer.cli.file_flags import NO_FILE_FLAGS, Columns, FileFlags, column_names
+from glassformer.cli.console import say, standard_output
+from glassformer.cli.file_flags import (
+    NO_FILE_FLAGS,
+    Columns,
+    FileFlags,
+    Numbers,
+    column_names,
+    numbers,
+)
 from glassformer.cli.outputs import check_output
 
 
@@ -17,6 +23,7 @@ def predict(
     out: Path | None = None,
     explain: bool = False,
     keep: Columns = None,
+    times: Numbers = None,
     file_flags: FileFlags = NO_FILE_FLAGS,
 ) -> None:
     """Write a prediction for each row of a table, in order.
@@ -27,25 +34,29 @@ def predict(
         out: The .csv, .tsv, .csv.gz or .parquet file to write. The default is standard output.
         explain: Add each term's part of the score.
         keep: A column to copy from the data, such as an ID. May be repeated.
+        times: For a survival model, add the chance of surviving to each time, such as 365,730.
     """
     from glassformer import load
     from glassformer.cli.new_rows import open_new_rows
     from glassformer.cli.predictions import prediction_frames
     from glassformer.common.messages import counted
     from glassformer.files.writing import check_format, is_parquet, write_csv, write_frames
+    from glassformer.model.outputs import outputs_of
 
     if out is not None:
         check_format(out)
         check_output(out, model, data)
     fitted = load(model)
+    outputs = outputs_of(fitted._fitted, numbers("times", times))
     with open_new_rows(fitted, data, file_flags) as chunks:
         kept = column_names(keep, chunks.first)
         as_text = out is None or not is_parquet(out)
-        frames = prediction_frames(fitted, chunks, kept, explain, as_text)
+        frames = prediction_frames(fitted, outputs, chunks, kept, explain, as_text)
         if out is None:
-            if isinstance(sys.stdout, io.TextIOWrapper):
-                sys.stdout.reconfigure(encoding="utf-8")
-            write_csv(frames, sys.stdout)
+            with standard_output() as stream:
+                if isinstance(stream, io.TextIOWrapper):
+                    stream.reconfigure(encoding="utf-8")
+                write_csv(frames, stream)
         else:
             write_frames(frames, out)
             say(f"Wrote {counted(chunks.n_rows, 'row')} to {out}")

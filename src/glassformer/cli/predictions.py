@@ -9,33 +9,39 @@ from glassformer.cli.kept_columns import copiers
 from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.frame import Frame
 from glassformer.data.schema.context import with_context
+from glassformer.families.outputs import Output
+from glassformer.model.outputs import output_columns
 
 _MOST_CELLS = 2_000_000  # in the output for one chunk
 
 
 def prediction_frames(
-    model: Any, chunks: Chunks, keep: Sequence[str], explain: bool, as_text: bool
+    model: Any,
+    outputs: Sequence[Output],
+    chunks: Chunks,
+    keep: Sequence[str],
+    explain: bool,
+    as_text: bool,
 ) -> Iterator[pd.DataFrame]:
-    """For each chunk: kept columns, the prediction, any probabilities, and then the terms."""
+    """For each chunk: kept columns, the outputs, and then the terms."""
     copier_of = copiers(chunks, keep, as_text)
 
     def output(frame: Frame) -> pd.DataFrame:
         kept = {str(name): copy(frame.column(name)) for name, copy in copier_of.items()}
-        predictions = _predictions(model, frame)
+        predictions = _predictions(model, outputs, frame)
         columns = _renamed_apart(kept, predictions, " (input)") | predictions
         if explain:
             columns |= _renamed_apart(_terms(model, frame), columns, " (term)")
         return pd.DataFrame(columns)
 
-    width = len(model._fitted.family.outputs) * (len(model.summary()) if explain else 1)
+    width = len(outputs) * (len(model.summary()) if explain else 1)
     chunks = chunks.split(max(1, _MOST_CELLS // width))
     return with_context(chunks, model.schema_).results(output)
 
 
-def _predictions(model: Any, frame: Frame) -> dict[str, Any]:
-    rows, family = model._new_rows(frame), model._fitted.family
-    prediction = family.predict(model._fitted.score(rows.values, rows.offset))
-    return {output.name: output.of(prediction, rows.exposure) for output in family.outputs}
+def _predictions(model: Any, outputs: Sequence[Output], frame: Frame) -> dict[str, Any]:
+    rows = model._new_rows(frame)
+    return output_columns(model._fitted, outputs, rows.values, rows.offset, rows.exposure)
 
 
 def _terms(model: Any, frame: Frame) -> dict[str, Any]:
