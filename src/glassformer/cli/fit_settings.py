@@ -1,5 +1,9 @@
-"""The settings of `fit`, from its flags and from a TOML file."""
+"""The settings of `fit`, from its flags and from a TOML file.
 
+The file is read here, since cyclopts' reader takes neither tables by column nor lists of pairs.
+"""
+
+import re
 import tomllib
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -15,7 +19,7 @@ _MODEL = Parameter(group=Group("Model", sort_key=2))
 _STRUCTURE = Parameter(group=Group("Tables", sort_key=3))
 _RUNNING = Parameter(group=Group("Running", sort_key=4))
 _TOML_ONLY = Parameter(parse=False)
-_BY_COLUMN = ("special", "monotone", "knots")
+_BY_COLUMN = ("special", "ordered", "calendar", "cyclic", "monotone", "knots", "shape")
 _LISTS = ("na", "drop", "categorical", *_BY_COLUMN)
 _TABLES = ("network", "training")
 
@@ -30,6 +34,10 @@ class FitSettings:
         drop: A column to leave out. May be repeated.
         categorical: A column of codes, to be read as levels. May be repeated.
         special: Codes that are not quantities, as COLUMN=-7,-8. May be repeated.
+        ordered: Levels from lowest to highest, as COLUMN=C,B,A. May be repeated.
+        calendar: Terms from a date, as COLUMN=weekday,month,hour, or auto. May be repeated.
+        cyclic: A column whose ends meet, and its period, as COLUMN=360. May be repeated.
+        century: The earliest year that a two-digit year can mean. The default is 1969.
         sample_weight: The column of row weights.
         exposure: The column that a total is proportional to, such as years insured.
         offset: A column to add to the score.
@@ -37,15 +45,19 @@ class FitSettings:
         time: A column along which validation runs forward.
         method: The default, auto, chooses by the size of the table.
         task: The default is found from the target.
-        family: A regressor's loss, such as poisson, gamma or tweedie. The default is gaussian.
+        family: A regressor's loss: gaussian, the default, poisson, negative_binomial, gamma,
+            tweedie, huber or quantile.
         tweedie_power: The power of the Tweedie family.
+        quantile: Predict this quantile, such as 0.9, and not the mean.
+        ordinal: The classes are in order. Words are listed from the lowest, as low,middle,high.
+        intervals: Prepare prediction intervals, which predict and export then write.
         n_bags: NAMformer: how many networks to average.
         identify: NAMformer: how the effects are told apart. The default is projection.
         checkpoint: GAMformer: a file of pretrained weights.
         pairs: auto (the default), a count, or a pair such as lat,lon. Pairs may be repeated.
-        monotone: A direction for the score, as COLUMN=+1, -1, up or down. May be repeated.
+        monotone: A direction for the score, as COLUMN=+1, -1, up, down or auto. May be repeated.
         knots: A column's knots, as COLUMN=25,30. With steps, bands start there. May be repeated.
-        shape: Whether the tables of numbers are lines, the default, or steps.
+        shape: linear, the default, steps or smooth: for all numbers, or as COLUMN=steps repeated.
         bands: Work out 95% bands and p-values. By default all but the largest models get them.
         remainder: Keep NAMformer's remainder, the default, or end with tables only.
         device: Where torch runs: cpu, the default, cuda, mps, or auto for a GPU if there is one.
@@ -58,6 +70,10 @@ class FitSettings:
     drop: Annotated[Columns, _COLUMNS] = None
     categorical: Annotated[Columns, _COLUMNS] = None
     special: Annotated[Columns, _COLUMNS] = None
+    ordered: Annotated[Columns, _COLUMNS] = None
+    calendar: Annotated[Columns, _COLUMNS] = None
+    cyclic: Annotated[Columns, _COLUMNS] = None
+    century: Annotated[int | None, _COLUMNS] = None
     sample_weight: Annotated[str | None, _COLUMNS] = None
     exposure: Annotated[str | None, _COLUMNS] = None
     offset: Annotated[str | None, _COLUMNS] = None
@@ -67,13 +83,16 @@ class FitSettings:
     task: Annotated[Literal["regression", "classification"] | None, _MODEL] = None
     family: Annotated[str | None, _MODEL] = None
     tweedie_power: Annotated[float | None, _MODEL] = None
+    quantile: Annotated[float | None, _MODEL] = None
+    ordinal: Annotated[Columns, _MODEL, Parameter(consume_multiple=True)] = None
+    intervals: Annotated[bool | None, _MODEL, Parameter(negative="--no-intervals")] = None
     n_bags: Annotated[int | None, _MODEL] = None
     identify: Annotated[Literal["projection", "dropout"] | None, _MODEL] = None
     checkpoint: Annotated[Path | None, _MODEL] = None
     pairs: Annotated[Columns, _STRUCTURE] = None
     monotone: Annotated[Columns, _STRUCTURE] = None
     knots: Annotated[Columns, _STRUCTURE] = None
-    shape: Annotated[Literal["linear", "steps"] | None, _STRUCTURE] = None
+    shape: Annotated[Columns, _STRUCTURE] = None
     bands: Annotated[bool | None, _STRUCTURE, Parameter(negative="--no-bands")] = None
     remainder: Annotated[bool | None, _STRUCTURE, Parameter(negative="--no-remainder")] = None
     device: Annotated[str | None, _RUNNING] = None
@@ -82,6 +101,11 @@ class FitSettings:
     verbose: Annotated[bool | None, _RUNNING, Parameter(negative="--no-verbose")] = None
     network: Annotated[dict[str, Any] | None, _TOML_ONLY] = None
     training: Annotated[dict[str, Any] | None, _TOML_ONLY] = None
+
+    @property
+    def is_ordinal(self) -> bool:
+        """The flag alone gives an empty list."""
+        return self.ordinal is not None and [x.lower() for x in self.ordinal] != ["false"]
 
     def given(self, *names: str) -> dict[str, Any]:
         return {name: value for name in names if (value := getattr(self, name)) is not None}
@@ -135,19 +159,31 @@ def _filled(settings: Settings, config: dict[str, Any], path: Path) -> Settings:
 def _converted(name: str, hint: Any, value: Any) -> Any:
     """Spell the value as its flag would be typed, so that both are checked alike."""
     if name in _BY_COLUMN and isinstance(value, dict):
-        return [f"{column}={','.join(_words(each))}" for column, each in value.items()]
+        return [f"{column}={_listed(each)}" for column, each in value.items()]
     if isinstance(value, dict) != (name in _TABLES):
         raise ValueError(name)
     if name in _TABLES:
         return value
     if name in _LISTS:
         return _words(value)
+    if name == "ordinal":
+        return [_listed(value) if isinstance(value, list) else str(value)]
     if name == "pairs":
         return [",".join(_words(x)) for x in value] if isinstance(value, list) else [str(value)]
     if name == "bands" and value == "auto":
         return None
     (word,) = _words(value)
     return convert(hint, [word])
+
+
+def _listed(value: Any) -> str:
+    """The items of an array between commas, and quoted where they hold one."""
+    if not isinstance(value, list):
+        return str(value)
+    return ",".join(
+        '"' + word.replace('"', '""') + '"' if re.search('[,"]', word) else word
+        for word in _words(value)
+    )
 
 
 def _words(value: Any) -> list[str]:

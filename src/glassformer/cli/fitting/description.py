@@ -10,9 +10,10 @@ import pandas as pd
 
 from glassformer.analysis.labels import p_value
 from glassformer.cli.console import note, say, show_rows
-from glassformer.common.messages import counted, listing, quote
+from glassformer.common.messages import counted, listing, quote, short
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
+from glassformer.model.model import AdditiveModel
 
 _HEADINGS = {
     "number": "numbers",
@@ -38,6 +39,7 @@ def describe_schema(schema: Schema, dropped: Sequence[str]) -> None:
 
 def describe_model(model: Any) -> None:
     say()
+    _describe_family(model._fitted)
     if model.validation_scores_:
         say("Validation scores", "bold")
         show_rows(model.validation_scores_.items())
@@ -47,6 +49,17 @@ def describe_model(model: Any) -> None:
         change = "raised" if lost >= 0 else "lowered"
         say(f"Dropping the remainder {change} the held-out deviance by {abs(lost):.1%}")
     say()
+
+
+def _describe_family(model: AdditiveModel) -> None:
+    """Its parameters, and what else the fit settled."""
+    family = model.family
+    say(family.title, "bold")
+    for name, value in family.facts.items():
+        _show_list(name.lower(), [short(x) for x in np.ravel(np.array(value, dtype=object))])
+    ways = {1: "up", -1: "down"}
+    features = model.schema.features
+    _show_list("monotone", [f"{features[j].name} ({ways[x]})" for j, x in model.monotone.items()])
 
 
 def _describe_terms(terms: pd.DataFrame, n_features: int) -> None:
@@ -75,7 +88,7 @@ def _entry(feature: Feature) -> str:
 def _show_list(heading: str, entries: Sequence[str]) -> None:
     if entries:
         more = f" and {len(entries) - _MOST_NAMES:,} more" if len(entries) > _MOST_NAMES else ""
-        say(f"  {heading + ':':<11}{', '.join(entries[:_MOST_NAMES])}{more}")
+        say(f"  {heading + ':':<10} {', '.join(entries[:_MOST_NAMES])}{more}")
 
 
 def suggest_categorical(schema: Schema, values: np.ndarray) -> None:

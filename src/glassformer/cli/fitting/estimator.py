@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import glassformer
 from glassformer.cli.fit_settings import FitSettings
+from glassformer.cli.fitting.column_flags import listed_words
 from glassformer.cli.fitting.training_rows import TrainingRows
 from glassformer.common.errors import InputError
 
@@ -13,6 +14,7 @@ _OWN_SETTINGS = {
     "namformer": ("n_bags", "identify", "network", "training", "remainder"),
     "gamformer": ("checkpoint",),
 }
+_FAMILY_SETTINGS = {"tweedie_power": "Tweedie", "quantile": "Quantile"}
 _VALIDATION_FOLDS = 5
 _CLASS_NAMES = {"namformer": "NAMformer", "gamformer": "GAMformer"}
 # docs/benchmarks.md has the measurements behind this.
@@ -46,11 +48,14 @@ def build_estimator(
     method: str, is_classifier: bool, rows: TrainingRows, settings: FitSettings
 ) -> Any:
     arguments: dict[str, Any] = {"random_state": 0, "verbose": True, **rows.roles.given()}
-    arguments |= {"categorical": rows.categorical or None, "special": rows.special or None}
     arguments |= settings.given("device", "n_jobs", "random_state", "verbose", "n_bags", "identify")
-    arguments |= rows.structure | settings.given("shape", "bands")
-    if settings.family is not None or settings.tweedie_power is not None:
+    arguments |= rows.columns | rows.structure | settings.given("bands")
+    if settings.given("family", *_FAMILY_SETTINGS):
         arguments["family"] = _family(settings)
+    if settings.intervals:
+        arguments["intervals"] = True
+    if settings.is_ordinal:
+        arguments["ordinal"] = _ordinal(settings.ordinal or [])
     if method == "gamformer":
         arguments |= {"checkpoint": settings.checkpoint, "validation_folds": _VALIDATION_FOLDS}
     else:
@@ -69,11 +74,20 @@ def _as_written(setting: str) -> str:
 
 
 def _family(settings: FitSettings) -> Any:
-    if settings.tweedie_power is None:
-        return settings.family
-    if settings.family not in (None, "tweedie"):
-        raise InputError(f"--tweedie-power cannot go with --family {settings.family}.")
-    return glassformer.Tweedie(settings.tweedie_power)
+    """A name or, where a setting gives its parameter, an object."""
+    family: Any = settings.family and settings.family.lower().replace("-", "_").replace(" ", "_")
+    cause = f"--family {settings.family}"
+    for setting, value in settings.given(*_FAMILY_SETTINGS).items():
+        kind = _FAMILY_SETTINGS[setting]
+        if family not in (None, kind.lower()):
+            raise InputError(f"{_as_written(setting)} cannot go with {cause}.")
+        family, cause = getattr(glassformer, kind)(value), _as_written(setting)
+    return family
+
+
+def _ordinal(entries: list[str]) -> bool | list[str]:
+    classes = [word for entry in entries for word in listed_words(entry)]
+    return True if [word.lower() for word in classes] in ([], ["true"]) else classes
 
 
 def _from_table(kind: type, table: str, values: dict[str, Any]) -> Any:

@@ -30,9 +30,7 @@ def fit_and_save(
     """`adjust` takes the estimator that the settings ask for, and gives the one to fit."""
     task = settle_task(frame, target, settings)
     rows = training_rows(frame, target, task.is_classifier, settings)
-    schema, values = infer_schema(
-        rows.frame, categorical=rows.categorical, special=rows.special, roles=rows.roles
-    )
+    schema, values = infer_schema(rows.frame, roles=rows.roles, **rows.columns)
     method, reason = settle_method(settings, len(values))
     model = build_estimator(method, task.is_classifier, rows, settings)
 

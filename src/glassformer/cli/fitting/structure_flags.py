@@ -1,49 +1,39 @@
-"""From --pairs, --monotone and --knots to the estimators' arguments."""
+"""From --pairs, --monotone, --knots and --shape to the estimators' arguments."""
 
 import re
 from typing import Any
 
 from glassformer.cli.fit_settings import FitSettings
+from glassformer.cli.fitting.column_flags import lists_by_column, one_by_column
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 
-_DIRECTIONS = {"+1": 1, "1": 1, "up": 1, "-1": -1, "down": -1}
+_DIRECTIONS = {"+1": 1, "1": 1, "up": 1, "-1": -1, "down": -1, "auto": "auto"}
+_SHAPES = {shape: shape for shape in ("linear", "steps", "smooth")}
 _COUNT = re.compile(r"[0-9]{1,18}")
 
 
 def read_structure_flags(settings: FitSettings, frame: Frame) -> tuple[dict[str, Any], list[Name]]:
     """The arguments that were given, and the columns that they name."""
-    monotone, knots = _monotone(settings.monotone or [], frame), _knots(settings.knots or [], frame)
+    monotone = one_by_column(
+        "monotone", settings.monotone, frame, lambda x: _DIRECTIONS[x.lower()], "both directions"
+    )
+    knots = lists_by_column("knots", settings.knots, frame, _number_or_word)
+    shape = _shape(settings.shape or [], frame)
     pairs = None if settings.pairs is None else _pairs(settings.pairs, frame)
-    arguments = {"pairs": pairs, "monotone": monotone or None, "knots": knots or None}
+    arguments = {"monotone": monotone, "knots": knots, "shape": shape}
+    given: dict[str, Any] = {name: value for name, value in arguments.items() if value}
+    named = [name for value in given.values() if isinstance(value, dict) for name in value]
     paired = [name for pair in pairs for name in pair] if isinstance(pairs, list) else []
-    given = {name: value for name, value in arguments.items() if value is not None}
-    return given, [*monotone, *knots, *paired]
+    return given | ({} if pairs is None else {"pairs": pairs}), [*named, *paired]
 
 
-def _monotone(entries: list[str], frame: Frame) -> dict[Name, int]:
-    monotone: dict[Name, int] = {}
-    for entry in entries:
-        name, _, word = entry.rpartition("=")
-        direction = _DIRECTIONS.get(word.strip().lower())
-        if not name or direction is None:
-            raise InputError(f"--monotone takes COLUMN=+1, -1, up or down, not {quote(entry)}.")
-        if monotone.setdefault(frame.own_name(name), direction) != direction:
-            raise InputError(f"--monotone gives {quote(name)} both directions.")
-    return monotone
-
-
-def _knots(entries: list[str], frame: Frame) -> dict[Name, list[float | str]]:
-    knots: dict[Name, list[float | str]] = {}
-    for entry in entries:
-        name, _, listed = entry.rpartition("=")
-        words = [word.strip() for word in listed.split(",")]
-        if not name or not all(words):
-            raise InputError(f"--knots takes COLUMN=25,30, not {quote(entry)}.")
-        knots.setdefault(frame.own_name(name), []).extend(map(_number_or_word, words))
-    return knots
+def _shape(entries: list[str], frame: Frame) -> str | dict[Name, str]:
+    if len(entries) == 1 and entries[0].lower() in _SHAPES:
+        return entries[0].lower()
+    return one_by_column("shape", entries, frame, lambda x: _SHAPES[x.lower()], "two shapes")
 
 
 def _number_or_word(word: str) -> float | str:

@@ -24,12 +24,14 @@ class Task:
 
 def settle_task(frame: Frame, target: str, settings: FitSettings) -> Task:
     categorical = [frame.own_name(name) for name in column_names(settings.categorical, frame)]
-    regression_flags = settings.given("family", "tweedie_power", "exposure")
-    if settings.task == "classification" or frame.own_name(target) in categorical:
+    is_declared = frame.own_name(target) in categorical
+    given = settings.given("family", "tweedie_power", "quantile", "exposure")
+    regression_flags = [*given, *["intervals"] * bool(settings.intervals)]
+    if settings.is_ordinal or settings.task == "classification" or is_declared:
         if regression_flags or settings.task == "regression":
             flag = next(iter(regression_flags), "task regression").replace("_", "-")
             raise InputError(f"--{flag} is for a target that is a quantity, not classes.")
-        return Task(True, "classification")
+        return Task(True, "ordered classes" if settings.is_ordinal else "classification")
     if regression_flags or settings.task == "regression":
         return Task(False, "regression")
     return _task_of(frame, target)

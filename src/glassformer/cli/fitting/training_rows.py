@@ -10,6 +10,7 @@ import pandas as pd
 
 from glassformer.cli.file_flags import column_names
 from glassformer.cli.fit_settings import FitSettings
+from glassformer.cli.fitting.column_flags import read_column_flags
 from glassformer.cli.fitting.structure_flags import read_structure_flags
 from glassformer.cli.target_column import rows_with_target, weights_of
 from glassformer.common.errors import InputError
@@ -31,11 +32,11 @@ class TrainingRows:
     target: pd.Series
     weights: np.ndarray | None
     roles: Roles
-    categorical: list[Name]
-    special: dict[Name, list[float]]
+    columns: dict[str, Any]
+    """The estimator's arguments that say what columns are, if given."""
     dropped: list[str]
     structure: dict[str, Any]
-    """The estimator's `pairs`, `monotone` and `knots`, if given."""
+    """The estimator's `pairs`, `monotone`, `knots` and `shape`, if given."""
 
 
 def training_rows(
@@ -46,23 +47,23 @@ def training_rows(
     weight = settings.given("sample_weight")
     dropped = column_names(settings.drop, frame)
     _check_apart(frame, target, roles | weight, dropped)
-    categorical = [frame.own_name(name) for name in column_names(settings.categorical, frame)]
-    special = _special_codes(settings.special or [], frame)
+    columns, declared = read_column_flags(settings, frame)
     structure, shaped = read_structure_flags(settings, frame)
-    in_use = {frame.own_name(name) for name in (*roles.values(), *categorical, *special, *shaped)}
+    in_use = {frame.own_name(name) for name in (*roles.values(), *declared, *shaped)}
     not_in_x = [target, *weight.values(), *dropped]
     counters = row_counters(frame.without(not_in_x), in_use)  # before any row is dropped
     frame, y = rows_with_target(frame, target, is_classifier)
     X = replace(frame.without(not_in_x), left_out=dict.fromkeys(counters, "a row counter"))
     if not X.names:
         raise InputError("No column is left to be a feature.")
+    if "categorical" in columns:  # it may name the target, to say that it holds classes
+        columns["categorical"] = [x for x in columns["categorical"] if x in X.names] or None
     return TrainingRows(
         frame=X,
         target=y,
         weights=weights_of(frame, settings.sample_weight),
         roles=Roles(**roles),
-        categorical=[name for name in categorical if name in X.names],
-        special=special,
+        columns=columns,
         dropped=dropped,
         structure=structure,
     )
@@ -76,20 +77,6 @@ def _check_apart(frame: Frame, target: str, uses: dict[str, str], dropped: list[
             raise InputError(f"Column {quote(name)} is given to both {flag} and --drop.")
         if use != "target" and frame.position(name) == frame.position(target):
             raise InputError(f"Column {quote(name)} is given to both {flag} and --target.")
-
-
-def _special_codes(entries: list[str], frame: Frame) -> dict[Name, list[float]]:
-    special: dict[Name, list[float]] = {}
-    for entry in entries:
-        name, _, codes = entry.rpartition("=")
-        try:
-            numbers = [float(code) for code in codes.split(",")] if name else []
-        except ValueError:
-            numbers = []
-        if not numbers:
-            raise InputError(f"--special takes COLUMN=-7,-8, not {quote(entry)}.")
-        special.setdefault(frame.own_name(name), []).extend(numbers)
-    return special
 
 
 def row_counters(frame: Frame, in_use: Collection[Name]) -> list[Name]:
