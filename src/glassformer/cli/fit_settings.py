@@ -31,6 +31,9 @@ class FitSettings:
 
     Attributes:
         target: The column to predict. Required.
+        event: Survival: the column that says whether the target's time ended with the event, or
+            COLUMN=VALUE.
+        entry: Survival: the column of times at which rows come under observation.
         drop: A column to leave out. May be repeated.
         categorical: A column of codes, to be read as levels. May be repeated.
         special: Codes that are not quantities, as COLUMN=-7,-8. May be repeated.
@@ -67,6 +70,8 @@ class FitSettings:
     """
 
     target: Annotated[str | None, _COLUMNS] = None
+    event: Annotated[str | None, _COLUMNS] = None
+    entry: Annotated[str | None, _COLUMNS] = None
     drop: Annotated[Columns, _COLUMNS] = None
     categorical: Annotated[Columns, _COLUMNS] = None
     special: Annotated[Columns, _COLUMNS] = None
@@ -106,6 +111,11 @@ class FitSettings:
     def is_ordinal(self) -> bool:
         """The flag alone gives an empty list."""
         return self.ordinal is not None and [x.lower() for x in self.ordinal] != ["false"]
+
+    def asked_for(self, *names: str) -> list[str]:
+        """The flags, as typed, of those among these settings that are given and not off."""
+        given = self.given(*names) | ({"ordinal": self.is_ordinal} if "ordinal" in names else {})
+        return [f"--{name.replace('_', '-')}" for name, x in given.items() if x is not False]
 
     def given(self, *names: str) -> dict[str, Any]:
         return {name: value for name in names if (value := getattr(self, name)) is not None}

@@ -8,6 +8,7 @@ from glassformer.families.negative_binomial import NegativeBinomial
 from glassformer.families.ordinal import Ordinal
 from glassformer.families.quantile import Pinball, Quantile
 from glassformer.families.regression import Amounts, Gaussian, LogAmounts, Tweedie
+from glassformer.families.survival.family import Survival
 
 REGRESSION: dict[str, Family] = {
     "gaussian": Gaussian(),
@@ -26,6 +27,7 @@ FAMILY_TYPES: dict[str, type[Family]] = {
     "binary": Binary,
     "multiclass": Multiclass,
     "ordinal": Ordinal,
+    "survival": Survival,
 }
 """The class that a saved family's parameters are read into."""
 

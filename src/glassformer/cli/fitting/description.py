@@ -1,7 +1,6 @@
 """A schema and a fitted model in a few lines each, and what a careful colleague would add."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from glassformer.analysis.labels import p_value
-from glassformer.cli.console import note, say, show_rows
+from glassformer.cli.console import as_typed, note, say, show_rows
 from glassformer.common.messages import counted, listing, quote, short
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
@@ -25,7 +24,8 @@ _HEADINGS = {
 _MOST_NAMES = 40
 _LEADING_TERMS = 8
 _CODE_NAME = re.compile(r"(?i:zip|postal|post_?code|(^|[\W_])(plz|id)$|code$)|[a-z](ID|Id)$")
-_NEAR_PERFECT = {"auc": 0.999, "r2": 0.99}
+_NEAR_PERFECT = {"auc": 0.999, "r2": 0.99, "concordance": 0.99}
+_CLEARLY_CHANGING = 0.01
 
 
 def describe_schema(schema: Schema, dropped: Sequence[str]) -> None:
@@ -66,11 +66,12 @@ def _describe_terms(terms: pd.DataFrame, n_features: int) -> None:
     leading = terms.iloc[:_LEADING_TERMS]
     say("Leading terms, by importance", "bold")
     show_rows(
-        (name, importance, "" if reason else p_value(p))
-        for name, importance, p, reason in leading[["importance", "p_value", "note"]].itertuples()
+        (name, importance, "" if np.isnan(p) else p_value(p))
+        for name, importance, p in leading[["importance", "p_value"]].itertuples()
     )
-    for reason in filter(None, leading["note"].unique()):
-        say(f"  No p-value: {reason}")
+    reasons = leading["note"].mask(leading["p_value"].isna(), "No p-value: " + leading["note"])
+    for reason in reasons[leading["note"] != ""].unique():
+        say(f"  {reason}")
     say(f"Terms: {counted(n_features, 'feature')} and {counted(len(terms) - n_features, 'pair')}")
 
 
@@ -96,7 +97,7 @@ def suggest_categorical(schema: Schema, values: np.ndarray) -> None:
         if feature.kind == "number" and _looks_like_codes(str(feature.name), column):
             note(
                 f"Column {quote(feature.name)} is read as a number, but looks like codes. "
-                f"If it is, add --categorical {shlex.quote(str(feature.name))}"
+                f"If it is, add --categorical {as_typed(feature.name)}"
             )
 
 
@@ -108,6 +109,15 @@ def point_out_leak(model: Any) -> None:
             "The validation score is near-perfect, so a feature may give the target away. "
             f"Look at {listing(leading)}, and use --drop for any that would not be known in time."
         )
+
+
+def point_out_changing_effects(model: Any) -> None:
+    for name, p in model.summary().get("proportional_p", {}).items():
+        if p < _CLEARLY_CHANGING:
+            note(
+                f"The effect of {quote(name)} seems to change over time, "
+                "so its hazard ratio is an average."
+            )
 
 
 def _looks_like_codes(name: str, column: np.ndarray) -> bool:

@@ -44,9 +44,7 @@ def settle_method(settings: FitSettings, n_rows: int) -> tuple[str, str | None]:
     return method, reason
 
 
-def build_estimator(
-    method: str, is_classifier: bool, rows: TrainingRows, settings: FitSettings
-) -> Any:
+def build_estimator(method: str, kind: str, rows: TrainingRows, settings: FitSettings) -> Any:
     arguments: dict[str, Any] = {"random_state": 0, "verbose": True, **rows.roles.given()}
     arguments |= settings.given("device", "n_jobs", "random_state", "verbose", "n_bags", "identify")
     arguments |= rows.columns | rows.structure | settings.given("bands")
@@ -64,8 +62,7 @@ def build_estimator(
         arguments["network"] = _from_table(glassformer.Transformer, "network", settings.network)
     if settings.training is not None:
         arguments["training"] = _from_table(glassformer.Training, "training", settings.training)
-    name = _CLASS_NAMES[method] + ("Classifier" if is_classifier else "Regressor")
-    return getattr(glassformer, name)(**arguments)
+    return getattr(glassformer, _CLASS_NAMES[method] + kind)(**arguments)
 
 
 def _as_written(setting: str) -> str:

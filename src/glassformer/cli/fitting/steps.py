@@ -9,12 +9,14 @@ from glassformer.cli.fit_settings import FitSettings
 from glassformer.cli.fitting.description import (
     describe_model,
     describe_schema,
+    point_out_changing_effects,
     point_out_leak,
     suggest_categorical,
 )
 from glassformer.cli.fitting.estimator import build_estimator, settle_method
 from glassformer.cli.fitting.task import settle_task
 from glassformer.cli.fitting.training_rows import TrainingRows, training_rows
+from glassformer.cli.outputs import after_saving
 from glassformer.common.messages import counted, quote
 from glassformer.data.frames.frame import Frame
 from glassformer.data.schema.schema import infer_schema
@@ -29,15 +31,15 @@ def fit_and_save(
 ) -> Any:
     """`adjust` takes the estimator that the settings ask for, and gives the one to fit."""
     task = settle_task(frame, target, settings)
-    rows = training_rows(frame, target, task.is_classifier, settings)
+    rows = training_rows(frame, target, task.kind == "Classifier", settings)
     schema, values = infer_schema(rows.frame, roles=rows.roles, **rows.columns)
     method, reason = settle_method(settings, len(values))
-    model = build_estimator(method, task.is_classifier, rows, settings)
+    model = build_estimator(method, task.kind, rows, settings)
 
     say(f"{counted(len(values), 'row')}, {counted(len(schema.features), 'feature')}", "bold")
     describe_schema(schema, rows.dropped)
     suggest_categorical(schema, values)
-    say(f"Target {quote(rows.target.name)}: {task.description}")
+    say(f"Target {quote(frame.own_name(target))}: {task.description}")
     say(f"Method: {type(model).__name__}" + (f" ({reason})" if reason else ""))
 
     if adjust is not None:
@@ -46,6 +48,7 @@ def fit_and_save(
     model.save(out)  # first, so that a closed pipe cannot cost a long fit
     describe_model(model)
     point_out_leak(model)
+    point_out_changing_effects(model)
     return model
 
 
@@ -53,5 +56,6 @@ def finish(model: Any, out: Path, report: Path | None) -> None:
     """Say where the model is, and write any report."""
     say(f"Saved {out}")
     if report is not None:
-        model.report(report)
+        with after_saving(out):
+            model.report(report)
         say(f"Wrote {report}")

@@ -1,6 +1,7 @@
-"""Whether a target is classes or a quantity."""
+"""Whether a target is classes, a quantity or a time to an event."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -14,45 +15,53 @@ from glassformer.data.schema.kinds import find_quantity
 _MOST_NUMBERED_CLASSES = 20
 _FEWEST_ROWS_A_CLASS = 5
 _THIN_TAIL = 0.25  # of the average count of a value
+_FOR_QUANTITIES = ("family", "tweedie_power", "quantile", "exposure", "intervals")
 
 
 @dataclass(frozen=True)
 class Task:
-    is_classifier: bool
+    kind: Literal["Regressor", "Classifier", "Survival"]
+    """The end of the estimator's name."""
     description: str
 
 
 def settle_task(frame: Frame, target: str, settings: FitSettings) -> Task:
+    if settings.event is not None:
+        if others := settings.asked_for("task", "ordinal", *_FOR_QUANTITIES):
+            raise InputError(f"{others[0]} cannot go with --event, which asks for survival.")
+        return Task("Survival", f"survival, with the event {quote(settings.event)}")
+    if settings.entry is not None:
+        raise InputError("--entry is for survival, so name the event's column with --event.")
     categorical = [frame.own_name(name) for name in column_names(settings.categorical, frame)]
     is_declared = frame.own_name(target) in categorical
-    given = settings.given("family", "tweedie_power", "quantile", "exposure")
-    regression_flags = [*given, *["intervals"] * bool(settings.intervals)]
+    regression_flags = settings.asked_for(*_FOR_QUANTITIES)
+    regression_flags += ["--task regression"] * (settings.task == "regression")
     if settings.is_ordinal or settings.task == "classification" or is_declared:
-        if regression_flags or settings.task == "regression":
-            flag = next(iter(regression_flags), "task regression").replace("_", "-")
-            raise InputError(f"--{flag} is for a target that is a quantity, not classes.")
-        return Task(True, "ordered classes" if settings.is_ordinal else "classification")
-    if regression_flags or settings.task == "regression":
-        return Task(False, "regression")
+        if regression_flags:
+            flag = regression_flags[0]
+            raise InputError(f"{flag} is for a target that is a quantity, not classes.")
+        return Task("Classifier", "ordered classes" if settings.is_ordinal else "classification")
+    if regression_flags:
+        return Task("Regressor", "regression")
     return _task_of(frame, target)
 
 
 def _task_of(frame: Frame, target: str) -> Task:
     found = find_quantity(target, frame.column(target), frame.notation)
     if found is None:
-        return Task(True, "classification")
+        return Task("Classifier", "classification")
     kind, parsed = found
     if kind != "number":
         raise InputError(f"The target {quote(target)} holds {kind}s, not numbers or classes.")
     values, counts = np.unique(parsed.values[~np.isnan(parsed.values)], return_counts=True)
     if not len(values) or (np.trunc(values) != values).any():
-        return Task(False, "regression")
+        return Task("Regressor", "regression")
     if _look_like_classes(values, counts):
         other = " (for a quantity, use --task regression)" if set(values) != {0, 1} else ""
-        return Task(True, f"classification{other}")
+        return Task("Classifier", f"classification{other}")
     hints = ["for counts, use --family poisson"] * bool(values[0] == 0)
     hints += ["for classes, use --task classification"] * (len(values) <= _MOST_NUMBERED_CLASSES)
-    return Task(False, "regression" + (f" ({'; '.join(hints)})" if hints else ""))
+    return Task("Regressor", "regression" + (f" ({'; '.join(hints)})" if hints else ""))
 
 
 def _look_like_classes(values: np.ndarray, counts: np.ndarray) -> bool:

@@ -12,6 +12,7 @@ from glassformer.cli.file_flags import column_names
 from glassformer.cli.fit_settings import FitSettings
 from glassformer.cli.fitting.column_flags import read_column_flags
 from glassformer.cli.fitting.structure_flags import read_structure_flags
+from glassformer.cli.survival_target import event_column, rows_with_times
 from glassformer.cli.target_column import rows_with_target, weights_of
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
@@ -29,7 +30,7 @@ _TIME = re.compile(r"(?i)(^|[\W_])(t|time|year|month|week|day|hour|period|age|tr
 @dataclass(frozen=True)
 class TrainingRows:
     frame: Frame
-    target: pd.Series
+    target: pd.Series | pd.DataFrame
     weights: np.ndarray | None
     roles: Roles
     columns: dict[str, Any]
@@ -43,16 +44,21 @@ def training_rows(
     frame: Frame, target: str, is_classifier: bool, settings: FitSettings
 ) -> TrainingRows:
     frame = replace(frame, named=True)
-    roles = settings.given("exposure", "offset", "groups", "time")
+    roles = settings.given("exposure", "offset", "groups", "time", "entry")
     weight = settings.given("sample_weight")
+    event = {} if settings.event is None else {"event": str(event_column(frame, settings.event))}
     dropped = column_names(settings.drop, frame)
-    _check_apart(frame, target, roles | weight, dropped)
+    _check_apart(frame, target, roles | weight | event, dropped)
     columns, declared = read_column_flags(settings, frame)
     structure, shaped = read_structure_flags(settings, frame)
     in_use = {frame.own_name(name) for name in (*roles.values(), *declared, *shaped)}
-    not_in_x = [target, *weight.values(), *dropped]
+    not_in_x = [target, *weight.values(), *event.values(), *dropped]
     counters = row_counters(frame.without(not_in_x), in_use)  # before any row is dropped
-    frame, y = rows_with_target(frame, target, is_classifier)
+    frame, y = (
+        rows_with_target(frame, target, is_classifier)
+        if settings.event is None
+        else rows_with_times(frame, target, settings.event)
+    )
     X = replace(frame.without(not_in_x), left_out=dict.fromkeys(counters, "a row counter"))
     if not X.names:
         raise InputError("No column is left to be a feature.")
