@@ -95,6 +95,7 @@ FORMS_WITH_A_NOTE = {
     "repeated header": text(CLEAN[:3]) + text(CLEAN[3:]),
     "row of units": text().replace("\n", "\nEUR,,,,pieces\n", 1),
     "row of sums": text() + "Total,,,,1054\n",
+    "footnote": text() + "\nSource: the land registry\n",
 }
 
 

@@ -1,9 +1,9 @@
 """The rows below the header: which are data, and whether they fit it."""
 
-import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
@@ -17,9 +17,11 @@ from glassformer.data.frames.frame import Frame, positional_names
 from glassformer.data.frames.limits import MAX_CELL_LENGTH
 from glassformer.data.frames.names import Name
 from glassformer.data.spelling.parsed import as_mask
+from glassformer.files.footnotes import TAIL_ROWS, count_footnotes
 from glassformer.files.header import Header
+from glassformer.files.sums import LABEL_COLUMNS, is_total, labelled_as_sums
 
-_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
+_MOST_PLACES = 5
 
 
 @dataclass(frozen=True)
@@ -40,22 +42,23 @@ Bodies = Callable[[], Iterable[Body]]
 
 
 def tidy(header: Header, bodies: Bodies) -> Chunks:
-    """The table without empty rows, repeated headers, or empty columns that have no name."""
+    """The table without empty rows, repeated headers, footnotes, or empty columns with no name."""
     names = header.names if header.named else _names_of_full_columns(header, bodies)
     survey = _Survey(names, header.named, bodies)
+    survey.skip_footnotes()
     survey.report_skipped()
     survey.skip_total()
+    survey.report_sums()
     survey.report_uneven()
     if not survey.n_data:
         raise InputError("It has no rows of data.")
     return Chunks.of(survey.tables, survey.n_data)
 
 
-def too_many_cells(place: str, width: int) -> InputError:
-    return InputError(
-        f"There are too many cells on {place}: the table has {counted(width, 'column')}. "
-        "Put quotes around a cell that holds the separator, and give every column a name."
-    )
+class _Row(NamedTuple):
+    position: int
+    n_written: int
+    cells: list[str]
 
 
 class _Survey:
@@ -68,15 +71,28 @@ class _Survey:
         self._counts: Counter[str | int] = Counter()
         self._first_rows: dict[str | int, int] = {}
         self._first_filled: dict[int, int] = {}  # by unnamed column
-        self._last_row, self._last_word, self._last_width = -1, "", 0
+        self._first_too_wide: int | None = None
+        self._tail: deque[_Row] = deque(maxlen=TAIL_ROWS)  # the last rows of data
+        self._sums: list[int] = []
         self._end = 0  # no row from here on is data
         for body in bodies():
             self._add(body, start=self._end)
             self._end += body.n_rows
+            self._refuse_too_wide(before=self._tail[0].position if self._tail else 0)
 
     @property
     def n_data(self) -> int:
         return sum(self._counts[width] for width in self._widths())
+
+    def skip_footnotes(self) -> None:
+        width = max((len(row.cells) for row in self._tail), default=0)
+        count = count_footnotes([row.cells + [""] * (width - len(row.cells)) for row in self._tail])
+        notes = [self._drop_last() for _ in range(count)][::-1]
+        self._refuse_too_wide(before=self._end)
+        if notes:
+            places = " to ".join(map(self._place, sorted({notes[0].position, notes[-1].position})))
+            text = quote(next(filter(None, notes[0].cells)))
+            warn(f"Skipped {counted(count, 'footnote')} below the table, on {places}: {text}.")
 
     def report_skipped(self) -> None:
         for noun in ("empty row", "repeated header"):
@@ -85,13 +101,22 @@ class _Survey:
 
     def skip_total(self) -> None:
         """Leave out the last row of data if it alone begins with "Total"."""
-        word = self._last_word
-        if not _TOTAL.fullmatch(word) or self.n_data == 1:
+        word = self._tail[-1].cells[0] if self.n_data > 1 else ""
+        if not is_total(word):
             return
         if sum(_cells_equal(body.columns[0], word).sum() for body in self._bodies()) == 1:
             warn(f"Skipped the last row, which begins {quote(word)}, as a row of sums.")
-            self._counts[self._last_width] -= 1
-            self._end = self._last_row
+            self._drop_last()
+
+    def report_sums(self) -> None:
+        """They stay, since "Total" may also be a level."""
+        if rows := [row for row in self._sums if row < self._end]:
+            places = ", ".join(map(self._place, rows[:_MOST_PLACES]))
+            more = f" and {len(rows) - _MOST_PLACES:,} more" if rows[_MOST_PLACES:] else ""
+            warn(
+                f"The table has {counted(len(rows), 'row')} labelled as a total, on {places}"
+                f"{more}. Such rows are read as data: remove them if they are sums of other rows."
+            )
 
     def report_uneven(self) -> None:
         """A row that is shorter or longer than the rest may have cells in the wrong columns."""
@@ -118,7 +143,11 @@ class _Survey:
             yield frame.without([self._names[j] for j in blank])
 
     def _add(self, body: Body, start: int) -> None:
-        _check_fit(body, len(self._names))
+        _check_lengths(body)
+        beyond = body.columns[len(self._names) :]
+        if beyond and self._first_too_wide is None:
+            fits = _rows_where(beyond, [""] * len(beyond))
+            self._first_too_wide = None if fits.all() else start + int(fits.argmin())
         skipped, widths = self._skipped(body), _cells_written(body)
         data = ~np.any(list(skipped.values()), axis=0)
         by_width = {int(width): data & (widths == width) for width in np.unique(widths[data])}
@@ -129,9 +158,33 @@ class _Survey:
         for j in set(self._unnamed) - set(self._first_filled):
             if (filled := data & ~_cells_equal(body.columns[j], "")).any():
                 self._first_filled[j] = start + int(filled.argmax())
-        if len(last := np.flatnonzero(data)[-1:]):
-            self._last_row, self._last_width = start + int(last[0]), int(widths[last[0]])
-            self._last_word = (as_text(body.columns[0][last]).cells[0].as_py() or "").strip()
+        self._sums += (start + np.flatnonzero(data & self._sums_in(body))).tolist()
+        last = np.flatnonzero(data)[-TAIL_ROWS:]
+        columns = [as_text(column[last]).cells.to_pylist() for column in body.columns]
+        for row, *cells in zip(last.tolist(), *columns, strict=True):
+            self._tail.append(
+                _Row(start + row, int(widths[row]), [(x or "").strip() for x in cells])
+            )
+
+    def _sums_in(self, body: Body) -> np.ndarray:
+        above = self._tail[-1].cells if self._tail else [""] * LABEL_COLUMNS
+        labels = zip(body.columns[:LABEL_COLUMNS], above, strict=False)
+        return np.any([labelled_as_sums(column, cell) for column, cell in labels], axis=0)
+
+    def _drop_last(self) -> _Row:
+        row = self._tail.pop()
+        self._counts[row.n_written] -= 1
+        self._end = row.position
+        return row
+
+    def _refuse_too_wide(self, before: int) -> None:
+        """A later row may yet prove to be a footnote, whose commas need no quotes."""
+        if self._first_too_wide is not None and self._first_too_wide < before:
+            raise InputError(
+                f"There are too many cells on {self._place(self._first_too_wide)}: the table has "
+                f"{counted(len(self._names), 'column')}. Put quotes around a cell that holds the "
+                "separator, and give every column a name."
+            )
 
     def _skipped(self, body: Body) -> dict[str, np.ndarray]:
         width = len(self._names)
@@ -174,10 +227,7 @@ def _cells_written(body: Body) -> np.ndarray:
     return widths
 
 
-def _check_fit(body: Body, width: int) -> None:
-    beyond = body.columns[width:]
-    if beyond and not (fits := _rows_where(beyond, [""] * len(beyond))).all():
-        raise too_many_cells(body.place(int(fits.argmin())), width)
+def _check_lengths(body: Body) -> None:
     texts = [column for column in body.columns if isinstance(column, Text)]
     for row in map_columns(_first_long_cell, texts, body.n_rows):
         if row is not None:

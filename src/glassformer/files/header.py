@@ -104,26 +104,26 @@ def _is_data(rows: Sequence[Row]) -> bool:
         if cell.lower() in QUANTITY_MARKERS:
             continue
         below = _below(rows, j)
-        if not _is_quantity(cell) and 2 * sum(map(_is_quantity, below)) > len(below):
+        if not is_quantity(cell) and 2 * sum(map(is_quantity, below)) > len(below):
             return False
-        alike = alike or _is_quantity(cell) or cell in below
+        alike = alike or is_quantity(cell) or cell in below
     return alike
 
 
 def _is_units(rows: Sequence[Row]) -> bool:
     """The first row has no number, and only words or dashes above columns that are all numbers."""
-    if len(rows) <= _FEWEST_ROWS_BELOW_UNITS or any(map(_is_quantity, rows[0])):
+    if len(rows) <= _FEWEST_ROWS_BELOW_UNITS or any(map(is_quantity, rows[0])):
         return False
     written = [j for j, cell in enumerate(rows[0]) if cell.lower() not in MARKERS]
     columns = [[row[j] for row in rows[1:] if j < len(row) and row[j]] for j in written]
-    return len(written) > 1 and all(cells and all(map(_is_quantity, cells)) for cells in columns)
+    return len(written) > 1 and all(cells and all(map(is_quantity, cells)) for cells in columns)
 
 
 def _below(rows: Sequence[Row], j: int) -> list[str]:
     return [row[j] for row in rows[1:] if j < len(row) and row[j].lower() not in QUANTITY_MARKERS]
 
 
-def _is_quantity(cell: str) -> bool:
+def is_quantity(cell: str) -> bool:
     return any(map(str.isdigit, cell)) and (could_be_number(cell) or could_be_date(cell))
 
 

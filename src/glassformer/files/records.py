@@ -12,7 +12,6 @@ from glassformer.common.errors import InputError
 from glassformer.common.messages import warn
 from glassformer.data.frames.frame import check_size
 from glassformer.data.frames.limits import MAX_CELL_LENGTH
-from glassformer.files.body import too_many_cells
 
 _BATCH_CELLS = 200_000
 
@@ -68,7 +67,7 @@ def _quoting_error(cause: str, line: int) -> InputError:
 
 
 def padded_cells(rows: Iterator[Record], width: int, delimiter: str) -> pa.Table:
-    """Null pads a short row. One column more shows which rows go on with empty cells."""
+    """Null pads a short row. One column more takes whatever lies beyond the width."""
     names = [str(j) for j in range(width + 1)]
     batches, n_rows = [], 0
     while batch := list(itertools.islice(rows, _BATCH_CELLS // len(names))):
@@ -79,11 +78,11 @@ def padded_cells(rows: Iterator[Record], width: int, delimiter: str) -> pa.Table
 
 
 def _padded(row: Record, width: int, delimiter: str) -> list[str | None]:
-    if any(map(str.strip, row.cells[width:])):
-        raise too_many_cells(f"line {row.line:,}", width)
     if row.next_line - row.line > 1 and width > 2 and _holds_rows(row, width, delimiter):
         warn(f"A quoted cell on line {row.line:,} seems to hold whole rows. Check its quotes.")
-    return [*row.cells[: width + 1], *[None] * (width + 1 - len(row.cells))]
+    if len(row.cells) > width:
+        return [*row.cells[:width], "".join(row.cells[width:])]
+    return [*row.cells, *[None] * (width + 1 - len(row.cells))]
 
 
 def _holds_rows(row: Record, width: int, delimiter: str) -> bool:
