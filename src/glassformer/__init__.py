@@ -7,12 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from glassformer.common.errors import InputError, InputWarning
+from glassformer.common.pickles import find_gone_modules as _find_gone_modules
 from glassformer.common.release import VERSION
 
 if TYPE_CHECKING:
     from glassformer.estimators.gamformer import GAMformerClassifier, GAMformerRegressor
     from glassformer.estimators.loading import load
     from glassformer.estimators.namformer import NAMformerClassifier, NAMformerRegressor
+    from glassformer.estimators.survival import GAMformerSurvival, NAMformerSurvival
+    from glassformer.families.quantile import Quantile
     from glassformer.families.regression import Tweedie
     from glassformer.methods.namformer.settings import Training, Transformer
     from glassformer.tuning.search import tune
@@ -21,10 +24,13 @@ __version__ = VERSION
 __all__ = [
     "GAMformerClassifier",
     "GAMformerRegressor",
+    "GAMformerSurvival",
     "InputError",
     "InputWarning",
     "NAMformerClassifier",
     "NAMformerRegressor",
+    "NAMformerSurvival",
+    "Quantile",
     "Training",
     "Transformer",
     "Tweedie",
@@ -36,14 +42,19 @@ __all__ = [
 _HOMES = {
     "GAMformerClassifier": "estimators.gamformer",
     "GAMformerRegressor": "estimators.gamformer",
+    "GAMformerSurvival": "estimators.survival",
     "NAMformerClassifier": "estimators.namformer",
     "NAMformerRegressor": "estimators.namformer",
+    "NAMformerSurvival": "estimators.survival",
+    "Quantile": "families.quantile",
     "Training": "methods.namformer.settings",
     "Transformer": "methods.namformer.settings",
     "Tweedie": "families.regression",
     "load": "estimators.loading",
     "tune": "tuning.search",
 }
+
+_find_gone_modules()
 
 
 def __getattr__(name: str) -> Any:

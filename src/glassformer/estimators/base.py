@@ -28,6 +28,7 @@ from glassformer.methods.draft import Method
 from glassformer.model.model import Description
 from glassformer.model_file.migrations import MODEL
 from glassformer.model_file.model import model_state, restore_model
+from glassformer.model_file.old_pickles import old_model_file
 from glassformer.model_file.parameters import parameter_json
 
 
@@ -126,6 +127,8 @@ class AdditiveEstimator(
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
+        if "_model" in state:  # pickled by release 0.1
+            state["_model_file"] = old_model_file(state["_model"], state["_description"])
         if "_model_file" in state:
             with MODEL.reading(state.pop("_model_file")) as saved:
                 state["_model"], state["_description"] = restore_model(*saved, state["device"])
@@ -146,7 +149,7 @@ class AdditiveEstimator(
 
     def _describe(self) -> Description:
         """The estimator's kind and parameters as they stand. A subclass counts as its parent."""
-        kind = next(kind for kind in type(self).__mro__ if kind.__module__.startswith(__package__))
+        kind = next(kind for kind in type(self).__mro__ if kind.__module__ == "glassformer")
         parameters = {f.name: parameter_json(getattr(self, f.name)) for f in fields(kind)}
         return Description(kind.__name__, parameters, VERSION)
 

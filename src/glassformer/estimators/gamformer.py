@@ -7,6 +7,7 @@ import numpy as np
 
 from glassformer.common.arguments import check_count
 from glassformer.common.errors import InputError
+from glassformer.common.pickles import public
 from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.tasks import Classifier, Regressor
 from glassformer.fitting.problem import Recipe
@@ -36,6 +37,7 @@ class _GAMformer(AdditiveEstimator):
         return GAMformer(load_checkpoint(self.checkpoint, find_device(self.device)))
 
 
+@public
 @dataclass(repr=False, eq=False, kw_only=True)
 class GAMformerRegressor(_GAMformer, Regressor):
     """An additive model for amounts and counts, written by a pretrained transformer in one pass.
@@ -55,6 +57,7 @@ class GAMformerRegressor(_GAMformer, Regressor):
     """
 
 
+@public
 @dataclass(repr=False, eq=False, kw_only=True)
 class GAMformerClassifier(_GAMformer, Classifier):
     """An additive model for classes, written by a pretrained transformer in one pass.

@@ -9,6 +9,7 @@ import pandas as pd
 
 from glassformer.common.arguments import check_choice, check_count, check_flag
 from glassformer.common.errors import InputError
+from glassformer.common.pickles import public
 from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.tasks import Classifier, Regressor
 from glassformer.fitting.problem import Recipe
@@ -79,6 +80,7 @@ class _NAMformer(AdditiveEstimator):
         return NAMformer(*self._settings(), self.n_bags, self.identify, rng, device, self.n_jobs)
 
 
+@public
 @dataclass(repr=False, eq=False, kw_only=True)
 class NAMformerRegressor(_NAMformer, Regressor):
     """A transformer for amounts and counts, with a readable effect for each feature.
@@ -125,6 +127,7 @@ class NAMformerRegressor(_NAMformer, Regressor):
     """
 
 
+@public
 @dataclass(repr=False, eq=False, kw_only=True)
 class NAMformerClassifier(_NAMformer, Classifier):
     """A transformer for classes, with a readable effect for each feature.

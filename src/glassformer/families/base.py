@@ -1,14 +1,15 @@
 """What every family provides, and some rows as a family has scored them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from glassformer.common.arguments import check_choice
+from glassformer.common.errors import InputError
 from glassformer.common.messages import number
 from glassformer.data.grid.sample import Target
 from glassformer.data.schema.targets import read_target
@@ -30,6 +31,8 @@ class Family(ABC):
     has_fitted_parameters: ClassVar[bool] = False
     """Whether `adapted` does anything. If so, a pilot fit comes before the method."""
     is_quadratic: ClassVar[bool] = False
+    card: ClassVar[Literal["rating table", "scorecard"] | None] = None
+    """The card that its models can be printed as."""
     follows_wild_targets: ClassVar[bool] = False
     """Whether one row can pull the fit without bound."""
 
@@ -51,6 +54,10 @@ class Family(ABC):
     def read(self, y: Any, n_rows: int) -> np.ndarray:
         """A target's value, from what a user passes."""
         return read_target(y, n_rows)
+
+    def observed(self, target: Target) -> np.ndarray:
+        """The `y` that the loss, its derivatives, `intercept` and `standardised` are given."""
+        return target.value
 
     def check_target(self, y: np.ndarray) -> None:  # noqa: B027
         """Raise an InputError if a finite target is outside the family's range."""
@@ -133,6 +140,10 @@ class Family(ABC):
     def outputs(self) -> tuple[Output, ...]:
         return (Predicted("prediction", 0),)
 
+    def outputs_at(self, times: Sequence[float]) -> tuple[Output, ...]:
+        """The further columns for these times."""
+        raise InputError(f"`times` (--times) is for a survival model, and this one is {self.name}.")
+
     @property
     def valid_range(self) -> tuple[float, float]:
         """Where an outcome's mean can lie."""
@@ -214,7 +225,7 @@ class ScoredRows:
 
     @cached_property
     def deviance(self) -> float:
-        loss = self.family.total_loss(self.target.value, self.weight, self.score)
+        loss = self.family.total_loss(self.family.observed(self.target), self.weight, self.score)
         return 2 * loss / float(self.weight.sum())
 
     def outcome(self, column: int = 0) -> tuple[np.ndarray, np.ndarray]:

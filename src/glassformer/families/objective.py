@@ -30,14 +30,14 @@ class Objective:
     def of(cls, family: Family, sample: Sample) -> "Objective":
         target = sample.target
         intercept = family.intercept(
-            target.value, effective_weights(target.weight), sample.base[:, 0]
+            family.observed(target), effective_weights(target.weight), sample.base[:, 0]
         )
         return cls.at(family, sample, intercept, family.unit(target, sample.base + intercept))
 
     @classmethod
     def at(cls, family: Family, sample: Sample, intercept: np.ndarray, scale: float) -> "Objective":
         """In the given units, which may be those of other rows."""
-        y, base = sample.target.value, sample.base + intercept
+        y, base = family.observed(sample.target), sample.base + intercept
         family, y, base = family.standardised(y, base, scale or 1.0)
         return cls(family, intercept, scale, y, effective_weights(sample.target.weight), base)
 

@@ -56,9 +56,7 @@ def without_remainder(model: AdditiveModel, sample: Sample, whole: ScoredRows) -
             # These rows may hold levels or gaps that the fit never saw. Those stay as they were.
             known = reached(old.table, old.profile)[..., None]
             model = set_values(model, position, np.where(known, new.values, old.values))
-    return replace(
-        model, remainder=None, remainder_share=0.0, validation_scores={}, linear_scores={}
-    )
+    return replace(model, remainder=None, remainder_share=0.0, intervals=None).unvalidated()
 
 
 def held_out_cost(

@@ -16,14 +16,19 @@ from glassformer.families.base import Family
 from glassformer.fitting.bypass import Bypass, fit_bypass
 from glassformer.fitting.distil import held_out_cost, imitate, without_remainder
 from glassformer.fitting.problem import Problem, Recipe, read_problem
-from glassformer.fitting.validation import validate
+from glassformer.fitting.validation import best_constant, validated
 from glassformer.inference.assess import assess
+from glassformer.inference.intervals import fit_intervals, holds_out_enough
 from glassformer.methods.draft import Draft, Fold, Method
 from glassformer.model.edits import match_totals
+from glassformer.model.histograms import ScoreCounts
+from glassformer.model.intervals import Intervals
 from glassformer.model.model import AdditiveModel, Distillation
 from glassformer.model.profiles import profile_terms
 from glassformer.model.uncertainty import Uncertainty
 from glassformer.smoothing.linear import fit_linear
+
+_FOLDS_FOR_INTERVALS = 5
 
 
 def fit_model(
@@ -42,7 +47,9 @@ def fit_model(
         progress(1.0, "working out the bands")
         parts = problem.family, problem.sample, problem.structure
         uncertainties = assess(draft.tables, *parts, insist=recipe.bands != "auto")
-    model = assemble(problem, draft, uncertainties)
+    model = validated(assemble(problem, draft, uncertainties), problem.sample, draft.folds)
+    if recipe.intervals:
+        model = replace(model, intervals=calibrate(problem, draft, method, recipe.rng, progress))
     return replace(model, target_name=name_of(y), distillation=distillation)
 
 
@@ -64,7 +71,12 @@ def set_task(problem: Problem, method: Method) -> tuple[Bypass, Problem]:
 
 
 def cross_validate(
-    problem: Problem, method: Method, n_folds: int, rng: np.random.Generator, progress: Progress
+    problem: Problem,
+    method: Method,
+    n_folds: int,
+    rng: np.random.Generator,
+    progress: Progress,
+    with_remainder: bool = False,
 ) -> list[Fold]:
     """One more draft a fold. With `time` there is one fold: the latest."""
     sample, folds = problem.sample, []
@@ -73,30 +85,42 @@ def cross_validate(
         inner_splits(sample, n_splits, 1 / n_folds, rng, problem.family.strata), start=1
     ):
         progress(k / (n_splits + 1), f"validation fold {k} of {n_splits}")
-        tables = draft_terms(problem.on(split.train), method).tables
-        folds.append(Fold(split, tables.score(sample.values)))
+        draft = draft_terms(problem.on(split.train), method)
+        score = draft.score_of if with_remainder else draft.tables.score
+        folds.append(Fold(split, score(sample.values)))
     return folds
+
+
+def calibrate(
+    problem: Problem, draft: Draft, method: Method, rng: np.random.Generator, progress: Progress
+) -> Intervals:
+    """Prediction intervals, from the draft's own held-out rows if there are enough."""
+    folds, is_whole = draft.folds, draft.remainder is not None
+    if not holds_out_enough(folds, problem.sample, method.enough_held_out):
+        folds = cross_validate(problem, method, _FOLDS_FOR_INTERVALS, rng, progress, is_whole)
+    return fit_intervals(problem.family, problem.sample, draft.tables, folds)
 
 
 def assemble(
     problem: Problem, draft: Draft, uncertainties: tuple[Uncertainty, ...]
 ) -> AdditiveModel:
     """The model, with all that must be learnt from the rows before they are let go."""
-    sample, target = problem.sample, problem.sample.target
-    family = problem.family.finished(target, sample.base + draft.score)
-    scores, linear_scores = validate(family, sample, draft.folds)
+    sample, target, score = problem.sample, problem.sample.target, draft.score
+    family = problem.family.finished(target, sample.base + score)
+    outcome = family.outcome(target.value, sample.base + score)[0] if family.n_scores == 1 else None
+    remainder = None if draft.remainder is None else score - draft.tables.score(sample.values)
     return AdditiveModel(
         problem.schema,
         family,
         draft.tables,
-        profile_terms(draft.tables, sample.values, draft.score, target.weight, target.exposure),
+        profile_terms(draft.tables, sample.values, score, target.weight, target.exposure, outcome),
         uncertainties,
         draft.remainder,
         draft.remainder_share,
-        validation_scores=scores,
-        linear_scores=linear_scores,
+        base_score=tuple(best_constant(family, target).tolist()),
         linear=fit_linear(sample, problem.family),
         monotone=problem.structure.monotone,
+        score_counts=ScoreCounts.of(draft.tables, score, target, remainder),
     )
 
 
@@ -118,12 +142,16 @@ def to_tables(model: AdditiveModel, sample: Sample, *, has_targets: bool) -> Add
     if has_targets:
         shift = balance(family, sample, score)
         after = replace(whole, score=score + shift + sample.base)
+        tables_only = replace(tables_only, family=family.finished(sample.target, after.score))
         cost = Distillation(len(sample), whole.deviance, after.deviance)
     else:
         shift = match_totals(family, whole.score, score + sample.base, sample.target.weight)
         cost = Distillation(len(sample))
     balanced = tables_only.shifted(shift)
-    return balanced if model.remainder is None else replace(balanced, distillation=cost)
+    if model.remainder is None:
+        return balanced
+    counts = ScoreCounts.of(balanced.tables, score + shift, sample.target)
+    return replace(balanced, distillation=cost, score_counts=counts)
 
 
 def balance(family: Family, sample: Sample, score: np.ndarray) -> np.ndarray:

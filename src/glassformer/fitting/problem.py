@@ -44,6 +44,7 @@ class Recipe:
     rng: np.random.Generator
     keeps_remainder: bool = True
     validation_folds: int | None = None
+    intervals: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,28 +1,45 @@
 """Measures on the rows that a fit held out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from glassformer.data.grid.sample import Sample, Target
 from glassformer.families.base import Family, ScoredRows
 from glassformer.methods.draft import Fold
+from glassformer.model.model import AdditiveModel
 from glassformer.smoothing.linear import fit_linear
 
 
-def validate(
-    family: Family, sample: Sample, folds: Sequence[Fold]
-) -> tuple[dict[str, float], dict[str, float]]:
-    """The measures on the folds' held-out rows, and a linear model's on the same splits."""
+def validated(model: AdditiveModel, sample: Sample, folds: Sequence[Fold]) -> AdditiveModel:
+    """With its measures on the folds' held-out rows, beside a linear model's and a constant's."""
     if not folds:
-        return {}, {}
+        return model
+    family, target = model.family, sample.target
     own = [(split.held_out, score[split.held_out]) for split, score in folds]
     linear = [
         (held_out, fit_linear(sample.take(train), family).score(sample.values[held_out]))
         for (train, held_out), _ in folds
     ]
-    target = sample.target
-    return measure_held_out(family, target, own), measure_held_out(family, target, linear)
+    held_out = np.unique(np.concatenate([rows for rows, _ in own]))
+    return replace(
+        model,
+        validation_scores=measure_held_out(family, target, own),
+        linear_scores=measure_held_out(family, target, linear),
+        base_scores=without_features(family, target.take(held_out)).measure(),
+        n_validation_rows=len(held_out),
+    )
+
+
+def best_constant(family: Family, target: Target) -> np.ndarray:
+    return family.intercept(family.observed(target), target.weight, target.offset)
+
+
+def without_features(family: Family, target: Target) -> ScoredRows:
+    """The rows as the constant that suits them best scores them."""
+    score = best_constant(family, target) + target.offset[:, None]
+    return ScoredRows(family.finished(target, score), target, score)
 
 
 def measure_held_out(

@@ -36,7 +36,6 @@ def _assess(
     n_free = len(tables.mains) - len(structure.monotone)
     n_candidates = 1 if structure.named_pairs else comb(n_free, 2)
     pairs = [
-        assess_pair(refit, pair, directions, limits, freedom, n_candidates)
-        for pair in refit.tables.pairs
+        assess_pair(refit, pair, directions, limits, freedom, n_candidates) for pair in tables.pairs
     ]
     return (*mains, *pairs)

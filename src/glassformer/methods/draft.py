@@ -32,6 +32,11 @@ class Draft:
     remainder: Remainder | None = None
     remainder_share: float = 0.0
 
+    def score_of(self, values: np.ndarray) -> np.ndarray:
+        """On any rows."""
+        score = self.tables.score(values)
+        return score if self.remainder is None else score + self.remainder.score(values)
+
     def shifted(self, change: np.ndarray) -> "Draft":
         """With this added to the intercept."""
         folds = [Fold(split, score + change) for split, score in self.folds]
@@ -43,6 +48,10 @@ class Method(Protocol):
     @property
     def most_features(self) -> int | None:
         """Any further features bypass it."""
+
+    @property
+    def enough_held_out(self) -> int:
+        """Held-out rows past which prediction intervals do not pay for further fits."""
 
     def draft(
         self, sample: Sample, family: Family, structure: Structure, progress: Progress

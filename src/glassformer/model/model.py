@@ -13,6 +13,8 @@ from glassformer.data.frames.names import Name
 from glassformer.data.grid.sample import Sample
 from glassformer.data.schema.schema import Schema
 from glassformer.families.base import Family, ScoredRows
+from glassformer.model.histograms import ScoreCounts
+from glassformer.model.intervals import Intervals
 from glassformer.model.profiles import Profile
 from glassformer.model.tables import Tables
 from glassformer.model.terms import Term, name_terms
@@ -55,6 +57,8 @@ class Distillation:
     tables_deviance: float | None = None
     held_out: bool = False
     """Whether the rows were held out inside the fit, or given to `to_additive`."""
+    simplified: bool = False
+    """Whether it is the cost of `simplify`, not of dropping the remainder alone."""
 
     @property
     def accuracy_lost(self) -> float | None:
@@ -80,14 +84,22 @@ class AdditiveModel:
     validation_scores: Mapping[str, float] = field(default_factory=dict)
     linear_scores: Mapping[str, float] = field(default_factory=dict)
     """A linear model's measures on the rows that gave `validation_scores`."""
+    base_scores: Mapping[str, float] = field(default_factory=dict)
+    """The best constant's, on the same rows."""
+    n_validation_rows: int = 0
+    base_score: tuple[float, ...] = ()
+    """The constant score that fits the training rows best, offset aside."""
     linear: Tables | None = None
-    """That linear model, fitted to all training rows."""
+    """The linear model, fitted to all training rows."""
     monotone: Mapping[int, int] = field(default_factory=dict)
     """The direction, +1 or -1, by the feature's position."""
     edits: tuple[Edit, ...] = ()
     distillation: Distillation | None = None
+    intervals: Intervals | None = None
     notes: tuple[str, ...] = ()
     """The warnings that the fit gave."""
+    score_counts: ScoreCounts | None = None
+    """How the training rows' score was spread. Older model files have none."""
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:
@@ -137,6 +149,12 @@ class AdditiveModel:
     def scored(self, sample: Sample) -> ScoredRows:
         score = self.score(sample.values, sample.target.offset)
         return ScoredRows(self.family, sample.target, score)
+
+    def unvalidated(self) -> "AdditiveModel":
+        """Without the measures on held-out rows, for a model that they no longer describe."""
+        return replace(
+            self, validation_scores={}, linear_scores={}, base_scores={}, n_validation_rows=0
+        )
 
     def shifted(self, change: np.ndarray) -> "AdditiveModel":
         """With this added to the intercept."""

@@ -11,7 +11,7 @@ from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
 from glassformer.model.profiles import Profile
 from glassformer.model.tables import Table, Tables
-from glassformer.model.uncertainty import Uncertainty
+from glassformer.model.uncertainty import ReadOut, Uncertainty
 
 _RESERVED = ("intercept", "offset", "remainder")
 
@@ -41,10 +41,11 @@ class Term:
     def sides(self) -> list[tuple[Feature, Axis]]:
         return list(zip(self.features, self.table.axes, strict=True))
 
-    def limits(self, contrast: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """The band's lower and upper values, or NaN if there is none. See `Band.limits`."""
-        band = self.uncertainty.band
-        return (np.nan * self.values,) * 2 if band is None else band.limits(self.values, contrast)
+    def limits(self, read_out: ReadOut | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The band's lower and upper values, or NaN if there is none. See `FactoredBand.limits`."""
+        if self.uncertainty.band is not None:
+            return self.uncertainty.band.limits(self.values, read_out)
+        return (np.nan * (self.values if read_out is None else read_out @ self.table.flat),) * 2
 
 
 def name_terms(schema: Schema, tables: Tables) -> list[Name]:

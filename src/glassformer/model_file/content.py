@@ -43,4 +43,9 @@ class Content:
     edits: tuple[tuple[int, str, float], ...]
     """Each one's term, action and change to the intercept."""
     distillation: Distillation | None
+    proportional_p: tuple[float | None, ...] = ()
+    """Each term's, in a survival model."""
+    base_scores: Scores = ()
+    base_score: tuple[float, ...] = ()
+    n_validation_rows: int = 0
     notes: tuple[str, ...] = ()

@@ -1,5 +1,6 @@
 """A fitted model as a file's content and arrays, and back."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any, cast
 
@@ -8,11 +9,17 @@ import numpy as np
 from glassformer.common.messages import quote
 from glassformer.families.base import Family
 from glassformer.families.registry import FAMILY_TYPES
+from glassformer.model.histograms import Histogram, ScoreCounts
 from glassformer.model.model import AdditiveModel, Description, Distillation, Edit
 from glassformer.model.profiles import Profile
-from glassformer.model.tables import Main, Table, Tables
-from glassformer.model.uncertainty import Band, Uncertainty
-from glassformer.model_file.content import Content, SavedFamily
+from glassformer.model.tables import Table, Tables
+from glassformer.model.uncertainty import (
+    Uncertainty,
+    band_arrays,
+    band_from_arrays,
+)
+from glassformer.model_file.content import Content, SavedFamily, Scores
+from glassformer.model_file.intervals import intervals_state, restore_intervals
 from glassformer.model_file.schema import restore_schema, schema_json
 from glassformer.model_file.tables import require_shape, restore_tables, tables_state
 from glassformer.storage.archive import Arrays, Json, UnknownPart, nest, typed, unnest
@@ -30,15 +37,19 @@ def model_state(model: AdditiveModel, description: Description) -> tuple[Json, A
         schema=schema_json(model.schema),
         family=SavedFamily(family.name, family.link.name, asdict(cast(Any, family))),
         target_name=model.target_name,
-        validation_scores=tuple((k, _or_null(x)) for k, x in model.validation_scores.items()),
-        linear_scores=tuple((k, _or_null(x)) for k, x in model.linear_scores.items()),
+        validation_scores=_scores(model.validation_scores),
+        linear_scores=_scores(model.linear_scores),
         remainder=remainder,
         remainder_share=model.remainder_share,
         tests=tuple((_or_null(each.p_value), each.note) for each in model.uncertainties),
         monotone=tuple((j, 1 if way > 0 else -1) for j, way in model.monotone.items()),
         edits=tuple((edit.position, edit.action, edit.intercept_change) for edit in model.edits),
         distillation=model.distillation and _finite(model.distillation),
+        proportional_p=tuple(_or_null(each.proportional_p) for each in model.uncertainties),
         notes=model.notes,
+        base_scores=_scores(model.base_scores),
+        base_score=model.base_score,
+        n_validation_rows=model.n_validation_rows,
     )
     return asdict(content), arrays
 
@@ -59,21 +70,23 @@ def restore_model(data: Json, arrays: Arrays, device: str) -> tuple[AdditiveMode
         schema,
         family,
         tables,
-        tuple(_restore_profile(arrays, j, table) for j, table in terms),
-        tuple(
-            Uncertainty(_restore_band(arrays, j, table), _or_nan(p_value), note)
-            for (j, table), (p_value, note) in zip(terms, content.tests, strict=bool(content.tests))
-        ),
+        tuple(_restore_profile(unnest(f"profiles/{j}", arrays), table) for j, table in terms),
+        _restore_uncertainties(content, arrays, tables),
         remainder,
         content.remainder_share,
         content.target_name,
-        validation_scores={name: _or_nan(x) for name, x in content.validation_scores},
-        linear_scores={name: _or_nan(x) for name, x in content.linear_scores},
+        validation_scores=_restore_scores(content.validation_scores),
+        linear_scores=_restore_scores(content.linear_scores),
         linear=restore_tables(linear, schema.features, family.n_scores) if linear else None,
         monotone={range(len(tables.mains)).index(j): way for j, way in content.monotone},
         edits=tuple(_restore_edit(arrays, *edit, tables) for edit in enumerate(content.edits)),
         distillation=content.distillation,
+        intervals=restore_intervals(unnest("intervals", arrays), schema.features, family),
         notes=content.notes,
+        base_scores=_restore_scores(content.base_scores),
+        base_score=content.base_score,
+        n_validation_rows=content.n_validation_rows,
+        score_counts=ScoreCounts.from_arrays(unnest("score_counts", arrays)),
     )
     return model, content.description
 
@@ -83,9 +96,13 @@ def _arrays(model: AdditiveModel) -> Arrays:
     if model.linear is not None:
         arrays |= nest("linear", tables_state(model.linear))
     for j, term in enumerate(model.terms):
-        for folder, part in (("profiles", term.profile), ("bands", term.uncertainty.band)):
-            parts = {} if part is None else vars(part)
-            arrays |= nest(f"{folder}/{j}", {k: x for k, x in parts.items() if x is not None})
+        profile = {name: x for name, x in vars(term.profile).items() if x is not None}
+        arrays |= nest(f"profiles/{j}", profile)
+        if term.uncertainty.band is not None:
+            arrays |= nest(f"bands/{j}", band_arrays(term.uncertainty.band))
+    arrays |= nest("intervals", intervals_state(model.intervals))
+    if model.score_counts is not None:
+        arrays |= nest("score_counts", model.score_counts.arrays())
     for k, edit in enumerate(model.edits):
         arrays |= nest(f"edits/{k}", {"before": edit.before, "after": edit.after})
     return arrays
@@ -102,27 +119,30 @@ def _restore_family(saved: SavedFamily) -> Family:
     return family
 
 
-def _restore_profile(arrays: Arrays, position: int, table: Table) -> Profile:
-    def part(name: str, shape: tuple[int, ...]) -> np.ndarray:
-        return require_shape(arrays[f"profiles/{position}/{name}"], shape)
-
+def _restore_profile(arrays: Arrays, table: Table) -> Profile:
     grid = table.values.shape[:-1]
-    marginal = part("marginal", table.values.shape) if isinstance(table, Main) else None
-    exposure = part("exposure", grid) if f"profiles/{position}/exposure" in arrays else None
-    importance = float(part("importance", ()))
-    return Profile(part("rows", grid), part("share", grid), marginal, importance, exposure)
+    shapes = {"rows": grid, "share": grid} | {
+        x: grid for x in ("exposure", "actual") if x in arrays
+    }
+    parts: Json = {name: require_shape(arrays[name], shape) for name, shape in shapes.items()}
+    marginal = require_shape(arrays["marginal"], table.values.shape) if len(grid) == 1 else None
+    if "edges" in arrays:
+        histogram = Histogram.checked(arrays["edges"], arrays["between"])
+        parts |= {"edges": histogram.edges, "between": histogram.shares}
+    importance = float(require_shape(arrays["importance"], ()))
+    return Profile(marginal=marginal, importance=importance, **parts)
 
 
-def _restore_band(arrays: Arrays, position: int, table: Table) -> Band | None:
-    if f"bands/{position}/centre" not in arrays:
-        return None
-    size, n_scores = flat = table.flat.shape
-    spread = (n_scores, size, size) if isinstance(table, Main) else flat
-    return Band(
-        require_shape(arrays[f"bands/{position}/centre"], flat),
-        require_shape(arrays[f"bands/{position}/spread"], spread),
-        float(require_shape(arrays[f"bands/{position}/unit"], ())),
-    )
+def _restore_uncertainties(
+    content: Content, arrays: Arrays, tables: Tables
+) -> tuple[Uncertainty, ...]:
+    found, proportional = [], content.proportional_p or (None,) * len(content.tests)
+    parts = zip(tables.by_term, content.tests, proportional, strict=bool(content.tests))
+    for j, (table, (p_value, note), proportional_p) in enumerate(parts):
+        saved = unnest(f"bands/{j}", arrays)
+        band = band_from_arrays(saved, table.flat.shape) if saved else None
+        found.append(Uncertainty(band, _or_nan(p_value), note, _or_nan(proportional_p)))
+    return tuple(found)
 
 
 def _restore_edit(
@@ -140,6 +160,14 @@ def _finite(distillation: Distillation) -> Distillation:
     """A huge target's deviance can overflow, and JSON has no infinity."""
     overflowed: Json = {name: None for name, x in vars(distillation).items() if x == np.inf}
     return replace(distillation, **overflowed)
+
+
+def _scores(scores: Mapping[str, float]) -> Scores:
+    return tuple((name, _or_null(x)) for name, x in scores.items())
+
+
+def _restore_scores(scores: Scores) -> dict[str, float]:
+    return {name: _or_nan(x) for name, x in scores}
 
 
 def _or_null(number: float) -> float | None:

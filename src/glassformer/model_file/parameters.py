@@ -6,10 +6,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from glassformer.families.registry import FAMILY_TYPES
+from glassformer.families.registry import FAMILY_ARGUMENTS, FAMILY_TYPES
 from glassformer.methods.namformer.settings import Training, Transformer
 
-_KINDS: list[type] = [Training, Transformer, *FAMILY_TYPES.values()]
+_KINDS: list[type] = [Training, Transformer, *FAMILY_ARGUMENTS, *FAMILY_TYPES.values()]
 _OBJECTS = {kind.__name__: kind for kind in _KINDS}
 
 

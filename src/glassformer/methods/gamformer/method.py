@@ -61,6 +61,7 @@ class WrittenMains:
 class GAMformer:
     backbone: Backbone
     most_features = None
+    enough_held_out = 5000
 
     def draft(
         self, sample: Sample, family: Family, structure: Structure, progress: Progress

@@ -35,6 +35,7 @@ class NAMformer:
     device: torch.device
     n_jobs: int | None
     most_features = MOST_TOKENS
+    enough_held_out = 200
 
     @property
     def settings(self) -> tuple[Transformer, Training]:
