@@ -24,6 +24,7 @@ MODELS = {
     "model": (lambda: gf.GAMformerRegressor(random_state=0), "y"),
     "classifier": (lambda: gf.GAMformerClassifier(random_state=0), "labels"),
     "frequency": (lambda: gf.GAMformerRegressor(family="poisson", random_state=0), "claims"),
+    "survival": (lambda: gf.GAMformerSurvival(random_state=0), "outcome"),
 }
 
 
@@ -39,12 +40,15 @@ def example_rows():
     region = X["region"].map({"north": 0.4, "south": 0.0, "east": -0.4})
     score = (X["age"] - 49) / 30 + 0.8 * (np.log(X["income"]) - 10.5) + region
     good = 2 * score + rng.logistic(size=n_rows) > -0.5
-    return {
+    rows = {
         "X": X,
         "y": (100 + 20 * score + rng.normal(0, 5, n_rows)).rename("y"),
         "labels": pd.Series(np.where(good, "good", "bad"), name="labels"),
         "claims": pd.Series(rng.poisson(np.exp(score / 1.5)), name="claims"),
     }
+    life, end = rng.exponential(5 * np.exp(-score)), rng.uniform(2, 10, n_rows)
+    years = np.minimum(life, end).round(2).clip(0.01)
+    return rows | {"outcome": pd.DataFrame({"years": years, "died": life <= end})}
 
 
 @cache

@@ -6,6 +6,7 @@ here, and the others in a fork, so that libraries are imported only once.
 """
 
 import contextlib
+import faulthandler
 import io
 import json
 import os
@@ -16,12 +17,20 @@ import sys
 from glassformer.cli import main
 
 
-def press_ctrl_c(*_):
-    resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
-    signal.raise_signal(signal.SIGINT)
+def sending(number):
+    def send(*_):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        signal.raise_signal(number)
+
+    return send
 
 
-HANDLERS = {"kill": signal.SIG_DFL, "full disk": signal.SIG_IGN, "Ctrl-C": press_ctrl_c}
+HANDLERS = {
+    "kill": signal.SIG_DFL,
+    "full disk": signal.SIG_IGN,
+    "Ctrl-C": sending(signal.SIGINT),
+    "closed terminal": sending(signal.SIGHUP),
+}
 
 
 def run_plainly(command):
@@ -36,6 +45,7 @@ def run_with_fault(command, fault, size):
         for stream in (1, 2):
             os.dup2(writer, stream)
         signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
         signal.signal(signal.SIGXFSZ, HANDLERS[fault])
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
@@ -49,6 +59,7 @@ def run_with_fault(command, fault, size):
 
 
 if __name__ == "__main__":
+    faulthandler.enable()
     for command, fault, size in map(json.loads, sys.stdin):
         result = run_with_fault(command, fault, size) if fault else run_plainly(command)
         print(json.dumps(result), flush=True)

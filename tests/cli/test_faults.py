@@ -1,4 +1,4 @@
-"""A kill, a full disk or Ctrl-C in the middle of a write leaves the earlier output whole."""
+"""A kill, a full disk or an interruption during a write leaves the earlier output whole."""
 
 import json
 import os
@@ -11,7 +11,10 @@ import pytest
 
 from tests.tables import mixed_table
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and file size limits")
+pytestmark = [
+    pytest.mark.skipif(sys.platform != "linux", reason="needs fork and file size limits"),
+    pytest.mark.slow,
+]
 
 FIT = "fit data.csv --target y --method gamformer --no-verbose --out"
 TUNE = "tune data.csv --target y --config quick.toml --no-verbose"
@@ -36,7 +39,9 @@ class Commands:
 
     def run(self, command, fault=None, size=None):
         print(json.dumps([command, fault, size]), file=self.server.stdin, flush=True)
-        status, said = json.loads(self.server.stdout.readline())
+        answer = self.server.stdout.readline()
+        assert answer, f"the process ended with status {self.server.wait()}: see its standard error"
+        status, said = json.loads(answer)
         assert fault or status == 0, said
         return status, said
 
@@ -81,7 +86,6 @@ def only_error(said):
 
 
 @pytest.mark.parametrize("name", WRITERS)
-@pytest.mark.slow
 def test_a_kill_leaves_only_a_hidden_part(commands, name):
     status, _, new = commands.stop_midway(name, "kill")
     ((part, content),) = new.items()
@@ -98,8 +102,9 @@ def test_a_full_disk_gives_one_message_that_names_the_output(commands, name):
 
 
 @pytest.mark.parametrize("name", WRITERS)
-def test_ctrl_c_gives_one_message(commands, name):
-    status, said, new = commands.stop_midway(name, "Ctrl-C")
+@pytest.mark.parametrize("fault", ["Ctrl-C", "closed terminal"])
+def test_an_interruption_gives_one_message_and_leaves_no_part(commands, name, fault):
+    status, said, new = commands.stop_midway(name, fault)
     assert (status, new, only_error(said)) == (130, {}, "Error: Interrupted.")
 
 

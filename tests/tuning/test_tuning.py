@@ -75,6 +75,16 @@ def test_trials_respect_groups_time_exposure_and_weights(trainings):
     assert objective.weight / objective.weight[0] == pytest.approx((1 + rows % 2) * (1 + rows % 3))
 
 
+def test_a_survival_model_is_tuned(tmp_path):
+    from glassformer.estimators.survival import NAMformerSurvival
+
+    start = NAMformerSurvival(training=gf.Training(max_epochs=2), n_bags=1, pairs=0, bands=False)
+    outcome = np.c_[np.exp(-y), np.arange(120) % 4 > 0]
+    assert gf.tune(start, X, outcome, trials=2, study=tmp_path / "s").score(X, outcome) > 0.6
+    with pytest.raises(gf.InputError, match="other data"):
+        gf.tune(start, X, outcome[::-1], trials=2, study=tmp_path / "s")
+
+
 def test_a_monotone_feature_bypasses_the_network_as_in_a_fit(trainings):
     search(small(monotone={"line": +1}), trials=1)
     [(sample, *_)] = trainings

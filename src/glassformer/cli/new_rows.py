@@ -34,17 +34,22 @@ def _feature_names(model: Any) -> list[Name]:
     return [feature.name for feature in model.schema_.features]
 
 
+def _target_names(model: Any) -> set[str]:
+    event = getattr(model._fitted.family, "event_name", None)
+    return {str(name) for name in (model.target_name_, event) if name is not None}
+
+
 def _as_fitted(frame: Frame, model: Any, path: Path) -> Frame:
     schema: Schema = model.schema_
     if schema.named and not frame.named:
-        names = _fitted_names(schema, model.target_name_, len(frame.names), path)
+        names = _fitted_names(schema, _target_names(model), len(frame.names), path)
         frame = replace(frame, names=names)
     return schema.with_markers(replace(frame, named=True))
 
 
-def _fitted_names(schema: Schema, target: Name | None, width: int, path: Path) -> tuple[Name, ...]:
+def _fitted_names(schema: Schema, targets: set[str], width: int, path: Path) -> tuple[Name, ...]:
     header = schema.header or schema.columns
-    for names in (header, tuple(name for name in header if str(name) != str(target))):
+    for names in (header, tuple(name for name in header if str(name) not in targets)):
         if len(names) == width:
             return names
     raise InputError(

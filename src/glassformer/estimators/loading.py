@@ -7,6 +7,7 @@ from glassformer.common.messages import quote
 from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.gamformer import GAMformerClassifier, GAMformerRegressor
 from glassformer.estimators.namformer import NAMformerClassifier, NAMformerRegressor
+from glassformer.estimators.survival import GAMformerSurvival, NAMformerSurvival
 from glassformer.model_file.migrations import MODEL
 from glassformer.model_file.model import restore_model
 from glassformer.model_file.parameters import restore_parameter
@@ -14,7 +15,14 @@ from glassformer.storage.archive import UnknownPart
 
 _ESTIMATORS: dict[str, type[AdditiveEstimator]] = {
     kind.__name__: kind
-    for kind in (NAMformerRegressor, NAMformerClassifier, GAMformerRegressor, GAMformerClassifier)
+    for kind in (
+        NAMformerRegressor,
+        NAMformerClassifier,
+        GAMformerRegressor,
+        GAMformerClassifier,
+        NAMformerSurvival,
+        GAMformerSurvival,
+    )
 }
 
 

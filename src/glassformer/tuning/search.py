@@ -11,13 +11,13 @@ from glassformer.common.arguments import check_choice, check_count, check_number
 from glassformer.common.errors import InputError
 from glassformer.common.messages import warn
 from glassformer.common.progress import progress_bar
-from glassformer.estimators.gamformer import GAMformerClassifier, GAMformerRegressor
-from glassformer.estimators.namformer import NAMformerClassifier, NAMformerRegressor
+from glassformer.estimators.gamformer import _GAMformer
+from glassformer.estimators.namformer import _NAMformer
 from glassformer.fitting.problem import read_problem
 from glassformer.tuning.spaces import SPACES, SpaceName, changed
 from glassformer.tuning.study import Study, open_study
 
-Tunable = TypeVar("Tunable", NAMformerRegressor, NAMformerClassifier)
+Tunable = TypeVar("Tunable", bound=_NAMformer)
 _MOST_TRIALS = 10_000
 
 
@@ -55,7 +55,7 @@ def tune(
 
     Parameters
     ----------
-    estimator : NAMformerRegressor or NAMformerClassifier
+    estimator : NAMformerRegressor, NAMformerClassifier or NAMformerSurvival
         It is left as it is. Its `n_jobs` says how many trials run at once: by default one a
         core, unless the table is small.
     X, y, sample_weight
@@ -116,8 +116,8 @@ def with_best_settings(estimator: Tunable, study: Study) -> Tunable:
 
 
 def _check_tunable(estimator: object) -> None:
-    if isinstance(estimator, GAMformerRegressor | GAMformerClassifier):
+    if isinstance(estimator, _GAMformer):
         raise InputError("GAMformer has nothing to tune: it is pretrained. Call its `fit`.")
-    if not isinstance(estimator, NAMformerRegressor | NAMformerClassifier):
+    if not isinstance(estimator, _NAMformer):
         kind = "a class" if isinstance(estimator, type) else f"a {type(estimator).__name__}"
-        raise InputError(f"tune takes a NAMformerRegressor() or NAMformerClassifier(), not {kind}.")
+        raise InputError(f"tune takes a NAMformer, such as NAMformerRegressor(), not {kind}.")
