@@ -6,6 +6,9 @@ and M the observed variance of the gradient, their error has covariance
     (H + I)⁻¹ (M + dispersion · I) (H + I)⁻¹
 
 where the second term is the smoothing bias, averaged over the prior (Nychka 1988).
+
+Under Cox's loss a row is compared with those at risk beside it. That is a Poisson loss with a free
+level for each period of follow-up, so each column counts only as it differs from its period's mean.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -19,6 +22,9 @@ from scipy import linalg
 from glassformer.families.base import Hessian
 from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.objective import Objective
+from glassformer.families.regression import Tweedie
+from glassformer.families.survival.family import Survival
+from glassformer.families.survival.periods import Periods
 
 _CHUNK_NUMBERS = 1_000_000
 _LEAST_LEVERAGE, _LEAST_INFORMATION = 0.01, 0.1
@@ -62,6 +68,23 @@ class Residuals:
         """(scores, free scores): the directions in which a score can move."""
         n_scores = self.score.shape[1]
         return linalg.helmert(n_scores).T if n_scores > 1 else np.ones((1, 1))
+
+    @cached_property
+    def periods(self) -> Periods | None:
+        fit = self.objective
+        if not isinstance(fit.family, Survival):
+            return None
+        return fit.family.periods(fit.y, fit.weight, fit.base + self.score)
+
+    @cached_property
+    def by_row(self) -> Objective:
+        """A loss with the same gradient at the fit, whose rows can be taken apart."""
+        if self.periods is None:
+            return self.objective
+        weight = self.objective.weight
+        base = np.log(self.periods.expected / weight + 1e-100)[:, None] - self.score
+        y = self.periods.happened / weight
+        return replace(self.objective, family=Tweedie(1.0), y=y, base=base)
 
 
 class Chunk(NamedTuple):
@@ -108,6 +131,9 @@ class Sandwich:
         self.prior_noise = np.concatenate([[0], *dispersions]).repeat(n_free)
 
         self.curvature, self._meat = np.zeros((edges[-1],) * 2), Scatter(self.fitted.stop)
+        periods = residuals.periods
+        self.drift = np.empty((0, edges[-1])) if periods is None else self._take_out(periods)
+        """(periods, columns): how far each period's mean lies from the overall one."""
         for chunk in self.chunks():
             self._add_curvature(chunk.design, chunk.objective.hessian(chunk.score))
             self._add_noise(chunk)
@@ -119,6 +145,12 @@ class Sandwich:
         """For each free score."""
         return float(np.vdot(self.inverse, self.curvature[self.fitted, self.fitted])) / self._n_free
 
+    @cached_property
+    def inverse_by_column(self) -> np.ndarray:
+        """The inverse, averaged over the free scores."""
+        n_free = self._n_free
+        return sum(self.inverse[a::n_free, a::n_free] for a in range(n_free)) / np.array(n_free)
+
     def covariance(self, term: int) -> np.ndarray:
         """(scores, directions, directions), for one term's coefficients."""
         rows = self.inverse[self.spans[term]]
@@ -129,8 +161,8 @@ class Sandwich:
         return np.einsum("iajb,ka,kb->kij", joint, contrasts, contrasts, optimize=True)
 
     def chunks(self) -> Iterator[Chunk]:
-        objective, score = self.residuals.objective, self.residuals.score
-        groups = objective.groups
+        objective, score = self.residuals.by_row, self.residuals.score
+        groups = self.residuals.objective.groups
         order = np.arange(len(score)) if groups is None else groups.argsort(kind="stable")
         is_last = None if groups is None else np.diff(groups[order], append=-1) != 0
         size = max(_CHUNK_NUMBERS // len(self.curvature), 1024)
@@ -140,6 +172,18 @@ class Sandwich:
             design = np.hstack([np.ones((len(rows), 1)), *columns])
             ends_group = None if is_last is None else is_last[part]
             yield Chunk(rows, design, objective.take(rows), score[rows], ends_group)
+
+    def rough_leverage(self, chunk: Chunk) -> np.ndarray:
+        """Each row's pull on its own score, as if the columns were unrelated."""
+        curvature = chunk.objective.curvature(chunk.score)
+        return curvature * (chunk.design[:, : len(self._shrinkage)] ** 2 @ self._shrinkage)
+
+    def _take_out(self, periods: Periods) -> np.ndarray:
+        """The columns' drift over the periods. What it accounts for leaves the curvature."""
+        sums = np.sum([periods.split(each.rows)[1].T @ each.design for each in self.chunks()], 0)
+        drift = sums / sums[:, :1] - sums.sum(axis=0) / sums[:, 0].sum()
+        self.curvature -= drift.T * sums[:, 0] @ drift
+        return drift
 
     def _add_curvature(self, design: np.ndarray, hessian: Hessian) -> None:
         contrasts, n_free = self.residuals.contrasts, self._n_free
@@ -156,10 +200,12 @@ class Sandwich:
         residuals, design = self.residuals, chunk.design[:, : len(self._shrinkage)]
         gradient = chunk.objective.gradient(chunk.score) @ residuals.contrasts
         by_row = (design[:, :, None] * gradient[:, None, :]).reshape(len(design), -1)
+        if residuals.periods is not None:
+            by_row += np.subtract(*residuals.periods.split(chunk.rows)) @ self.drift[:, self.fitted]
         self._meat.add(by_row, chunk.ends_group)
         # A row that pulls the fit to itself hides its noise. The family's own takes its place.
         curvature = chunk.objective.curvature(chunk.score) * residuals.design_effect
-        leverage = np.minimum(curvature * (design**2 @ self._shrinkage), 1.0)
+        leverage = np.minimum(self.rough_leverage(chunk) * residuals.design_effect, 1.0)
         pulls = leverage > _LEAST_LEVERAGE
         rooted = design[pulls] * np.sqrt(leverage * curvature * residuals.dispersion)[pulls, None]
         hidden = rooted.T @ rooted

@@ -6,6 +6,9 @@ from glassformer.families.survival.risk_sets import PartialLikelihood
 
 _MOST_PERIODS = 40
 
+ByPeriod = tuple[np.ndarray, np.ndarray]
+"""(rows, periods) weighted events: those that happened, and those that were expected."""
+
 
 class Periods:
     """Periods with about equal numbers of events. Within one, the rows at risk hardly change."""
@@ -27,8 +30,7 @@ class Periods:
         """The share of the events that comes before each period's middle."""
         return (self.events.cumsum() - self.events / 2) / self.events.sum()
 
-    def split(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(rows, periods) weighted events: those that happened, and those that were expected."""
+    def split(self, rows: np.ndarray) -> ByPeriod:
         sets, own = self._sets, (np.arange(len(rows)), self._period[rows])
         start = 0.0 if sets.entry is None else self._running[sets.entry[rows], None]
         expected = np.diff(np.clip(self._edges, start, self._running[sets.exit[rows], None]))
