@@ -1,5 +1,6 @@
 """What is frozen at each release, through the public interface alone. Add cases; change none."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,16 @@ def outputs(model):
         "effect": effect.to_numpy(float),
         "p": model.summary()["p_value"].to_numpy(float),
     }
+
+
+def assert_gives_what_it_gave(model, folder, name):
+    """A later release may add columns after the old ones."""
+    expected = json.loads((folder / "expected.json").read_text())[name]
+    for part, found in outputs(model).items():
+        before = np.array(expected[part], dtype=float)
+        is_float32 = model.remainder_share_ and part in ("prediction", "terms")  # from networks
+        found = found[:, : before.shape[1]] if part == "effect" else found
+        np.testing.assert_allclose(found, before, atol=1e-5 if is_float32 else 1e-9, err_msg=part)
 
 
 def small_network(**arguments):

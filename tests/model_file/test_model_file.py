@@ -1,20 +1,16 @@
 import json
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import clone
 
 from glassformer import GAMformerRegressor, Tweedie, load
-from tests.tables import FAMILIES, METHODS, mixed_table
+from tests.frozen import cases
+from tests.frozen.cases import assert_gives_what_it_gave, frozen_rows
+from tests.tables import mixed_table
 
-FROZEN = Path(__file__).parents[1] / "frozen" / "1"
-
-
-def frozen_rows():
-    return pd.read_csv(FROZEN / "rows.csv")
+FROZEN = cases.FROZEN / "1"
 
 
 @pytest.mark.parametrize("name", ["namformer", "namformer-paper", "gamformer"])
@@ -34,18 +30,11 @@ def test_a_checkpoint_of_format_1_writes_the_tables_it_wrote(name):
     assert_allclose(model.explain(X[:8]), expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize("method", METHODS)
-def test_a_model_of_format_2_gives_what_it_gave(method, family):
-    folder, name = FROZEN.with_name("2"), f"{method}-{family}"
-    model, rows = load(folder / f"{name}.glass"), frozen_rows()[:8]
-    expected = json.loads((folder / "expected.json").read_text())[name]
-    rounding = 1e-5 if model.remainder_share_ else 1e-9  # networks run in float32
-    predict = getattr(model, "predict_proba", model.predict)
-    assert_allclose(predict(rows), expected["prediction"], atol=rounding)
-    assert_allclose(model.explain(rows), expected["terms"], atol=rounding)
-    assert_allclose(model.effect("line"), np.array(expected["effect"], dtype=float), atol=1e-9)
-    assert_allclose(model.summary()["p_value"], np.array(expected["p"], dtype=float), atol=1e-9)
+@pytest.mark.parametrize(
+    "path", sorted(FROZEN.parent.glob("[!1]/*.glass")), ids=lambda x: f"{x.parent.name}-{x.stem}"
+)
+def test_a_model_of_a_later_format_gives_what_it_gave(path):
+    assert_gives_what_it_gave(load(path), path.parent, path.stem)
 
 
 def test_a_model_of_format_1_can_be_changed_and_saved_again(tmp_path):
