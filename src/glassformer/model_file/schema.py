@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 from glassformer.data.frames.limits import MAX_COLUMNS
+from glassformer.data.schema.calendar import PARTS
 from glassformer.data.schema.schema import Schema
 from glassformer.storage.archive import Json, typed
 
@@ -15,13 +16,18 @@ def schema_json(schema: Schema) -> Json:
 def restore_schema(data: Json) -> Schema:
     schema = typed(data | {"left_out": dict(data["left_out"])}, Schema)
     names = [feature.name for feature in schema.features]
+    read = {*schema.feature_columns, *schema.roles.given().values()}
     _require(0 < len(set(names)) == len(names) <= MAX_COLUMNS, "features")
-    _require({*names, *schema.roles.given().values()} <= set(schema.columns), "columns")
+    _require(read <= set(schema.columns), "columns")
     for feature in schema.features:
         levels = feature.levels + feature.pooled
         _require(bool(feature.levels) == bool(levels) == (feature.kind == "levels"), "levels")
         _require(len(set(levels)) == len(levels), "levels")
         _require(feature.kind == "number" or not feature.special, "special codes")
+        _require(feature.period is None or feature.period > 0, "period")
+        _require((feature.source is None) == (feature.transform is None), "calendar")
+        _require(not feature.transform or feature.levels == PARTS[feature.transform], "calendar")
+        _require((feature.span is None) == (feature.fences is None), "range")
     return schema
 
 

@@ -28,11 +28,13 @@ class Text:
     Attributes:
         declared: Whether they came with a categorical dtype.
         context: If these are part of a longer column, cells that show how all of it is written.
+        order: The categories, if that dtype says that they have an order.
     """
 
     cells: pa.Array | pa.ChunkedArray
     declared: bool = False
     context: pa.Array | None = None
+    order: tuple[str, ...] | None = None
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -63,6 +65,19 @@ class Text:
 Column = np.ndarray | Text
 
 
+def zone_of(values: np.ndarray) -> str | None:
+    """The zone that these times had before they became UTC."""
+    return (values.dtype.metadata or {}).get("zone")
+
+
+def _with_zone(values: np.ndarray, zone: Any) -> np.ndarray:
+    """The zone goes in the dtype, which every selection of rows keeps."""
+    if zone is None:
+        return values
+    name = pa.timestamp("s", zone).tz
+    return values.view(np.dtype(values.dtype.str, metadata={"zone": name}))
+
+
 def from_pandas(series: pd.Series) -> Column:
     dtype = series.dtype
     if isinstance(dtype, np.dtype):
@@ -72,7 +87,7 @@ def from_pandas(series: pd.Series) -> Column:
     if isinstance(dtype, pd.PeriodDtype):
         return series.dt.start_time.to_numpy()
     if isinstance(dtype, pd.DatetimeTZDtype):
-        return series.dt.tz_convert(None).to_numpy()
+        return _with_zone(series.dt.tz_convert(None).to_numpy(), dtype.tz)
     if hasattr(series.array, "__arrow_array__") and not isinstance(dtype, pd.IntervalDtype):
         return from_arrow(series.array.__arrow_array__())
     return from_numpy(np.asarray(series))
@@ -89,17 +104,16 @@ def from_numpy(values: np.ndarray) -> Column:
 def from_arrow(values: pa.Array | pa.ChunkedArray) -> Column:
     kind, types = values.type, pa.types
     if types.is_dictionary(kind):
-        parts = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
-        plain = [from_arrow(part.dictionary) for part in parts]
-        cells = [as_text(w).cells.take(p.indices) for w, p in zip(plain, parts, strict=True)]
-        return Text(one_array(pa.chunked_array(cells, pa.large_string())), declared=True)
+        return _from_dictionary(values)
     if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
         # A large column stays in its chunks: joining them would double the memory used.
         is_compact = types.is_string(kind) and values.nbytes < 2**30
         cells = values if is_compact else values.cast(pa.large_string())
         return Text(cells if len(cells) > _MOST_ROWS_JOINED else one_array(cells))
     values = one_array(values)
-    if types.is_floating(kind) or types.is_timestamp(kind) or types.is_duration(kind):
+    if types.is_timestamp(kind):
+        return _with_zone(values.to_numpy(zero_copy_only=False), kind.tz)
+    if types.is_floating(kind) or types.is_duration(kind):
         return values.to_numpy(zero_copy_only=False)
     if types.is_date(kind):
         return values.cast(pa.timestamp("ms")).to_numpy(zero_copy_only=False)
@@ -137,8 +151,22 @@ def cell_text(cell: Any) -> str:
 
 
 def _from_categorical(values: pd.Categorical) -> Text:
-    words = [cell_text(category) for category in values.categories.tolist()]
-    return Text(_spelled_out(words, values.codes), declared=True)
+    categories = values.categories
+    # As a list, float32 would be widened and 0.1 would gain digits.
+    cells = categories.to_numpy() if categories.dtype.kind == "f" else categories.tolist()
+    words = [cell_text(category) for category in cells]
+    order = tuple(words) if values.ordered else None
+    return Text(_spelled_out(words, values.codes), declared=True, order=order)
+
+
+def _from_dictionary(values: pa.Array | pa.ChunkedArray) -> Text:
+    parts = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
+    words = [as_text(from_arrow(part.dictionary)).cells.cast(pa.large_string()) for part in parts]
+    cells = [each.take(part.indices) for each, part in zip(words, parts, strict=True)]
+    order = None
+    if values.type.ordered:
+        order = tuple(dict.fromkeys(w for each in words for w in each.drop_null().to_pylist()))
+    return Text(one_array(pa.chunked_array(cells, pa.large_string())), declared=True, order=order)
 
 
 def _spelled_out(words: list[str], codes: np.ndarray) -> pa.Array:
@@ -185,8 +213,10 @@ class Notation:
         decimal: The decimal mark in a cell such as ``1,234``. None refuses to guess.
         na: Cells that mean missing, besides the usual markers.
         date_format: A ``strptime`` format, tried before any other spelling.
+        century: The first of the hundred years that a year of two digits can mean.
     """
 
     decimal: str | None = "."
     na: tuple[str, ...] = ()
     date_format: str | None = None
+    century: int | None = None

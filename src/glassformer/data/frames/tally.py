@@ -21,6 +21,11 @@ class _Rows:
 
 
 @dataclass
+class _Outliers(_Rows):
+    least_share: float = 0.0
+
+
+@dataclass
 class _Words:
     wording: Callable[[list[str], bool], str]
     words: set[str] = field(default_factory=set)
@@ -41,10 +46,13 @@ class Tally:
     def __init__(self) -> None:
         self.rows: dict[object, _Rows] = {}
         self.words: dict[object, _Words] = {}
+        self.outliers: dict[object, _Outliers] = {}
+        self._n_rows = 0
 
     @contextmanager
     def chunk(self, positions: pd.Index) -> Iterator[None]:
         """Read the chunk whose rows have these positions in the whole table."""
+        self._n_rows += len(positions)
         token = _reading.set((self, positions))
         try:
             yield
@@ -55,6 +63,9 @@ class Tally:
         for findings in (self.words, self.rows):
             for finding in findings.values():
                 warn(finding.message())
+        for outliers in self.outliers.values():
+            if sum(outliers.by_chunk.values()) >= outliers.least_share * self._n_rows:
+                warn(outliers.message())
 
 
 _reading: ContextVar[tuple[Tally, pd.Index] | None] = ContextVar("reading", default=None)
@@ -72,6 +83,19 @@ def warn_of_rows(topic: object, count: int, wording: Callable[[int], str]) -> No
         warn(wording(count))
     else:
         reading[0].rows.setdefault(topic, _Rows(wording)).by_chunk[row_number(0)] = count
+
+
+def warn_of_share(
+    topic: object, count: int, n_rows: int, least_share: float, wording: Callable[[int], str]
+) -> None:
+    """Like `warn_of_rows`, if they are a large enough share: the least that any chunk asks for."""
+    if (reading := _reading.get()) is None:
+        if count >= least_share * n_rows:
+            warn(wording(count))
+        return
+    found = reading[0].outliers.setdefault(topic, _Outliers(wording, least_share=least_share))
+    found.by_chunk[row_number(0)] = count
+    found.least_share = min(found.least_share, least_share)
 
 
 def warn_of_words(

@@ -27,6 +27,7 @@ def read_values(feature: Feature, values: Sequence[Any]) -> np.ndarray:
         return np.empty(0)
     with warnings.catch_warnings(action="ignore", category=InputWarning):
         column = from_pandas(pd.Series(values))
-        inner = replace(feature, has_stray_text=False).read(column, Notation())
+        own = replace(feature, has_stray_text=False, transform=None, fences=None)
+        inner = own.read(column, Notation())
     is_pool = [bool(feature.pooled) and str(value) == feature.levels[-1] for value in values]
     return np.where(is_pool, len(feature.levels) - 1.0, inner)

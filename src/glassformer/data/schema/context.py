@@ -43,7 +43,10 @@ def with_context(chunks: Chunks, schema: Schema) -> Chunks:
 
 def _quantities_in_text(frame: Frame, schema: Schema) -> dict[int, Feature]:
     roles = schema.roles.at_predict.given().values()
-    wanted = [*schema.features, *(Feature(name, "number") for name in roles)]
+    wanted = [
+        *(feature.origin for feature in schema.features),
+        *(Feature(name, "number") for name in roles),
+    ]
     found = {frame.position(each.name): each for each in wanted if each.name in frame.lookup}
     return {
         j: feature

@@ -1,16 +1,20 @@
-"""What one column is, and how to read it again in new rows."""
+"""What one feature is, and how to read it again in new rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from glassformer.common.messages import counted, listing, quote, warn
-from glassformer.data.frames.columns import Column, Notation, as_text
+from glassformer.common.messages import counted, listing, number, quote, warn
+from glassformer.data.frames.columns import Column, Notation, as_text, cell_text
 from glassformer.data.frames.names import Name
-from glassformer.data.frames.tally import warn_of_rows, warn_of_words
+from glassformer.data.frames.tally import warn_of_rows, warn_of_share, warn_of_words
+from glassformer.data.schema.calendar import Transform, calendar_part
+from glassformer.data.schema.ranges import MANY, Fences
+from glassformer.data.spelling.clocks import wall_clock
+from glassformer.data.spelling.float32 import snapped
 from glassformer.data.spelling.levels import UNSEEN, Level, LevelIndex
 from glassformer.data.spelling.numbers import PERCENT
 from glassformer.data.spelling.parsed import Parsed
@@ -29,14 +33,24 @@ _MOST_SECONDS = 9e12  # what a count of microseconds can hold
 
 @dataclass(frozen=True)
 class Feature:
-    """One column that a model reads.
+    """What a model reads from one column: its values, or a part of its dates.
 
     Attributes:
+        name: The name of its term. The column's name is ``column``.
         levels: In order. If any are ``pooled``, the last one stands for them all.
         special: Codes that are not quantities, such as -7 for "no record".
         has_missing: Whether any value was missing at fit.
         has_stray_text: Whether some text among the numbers or dates was taken as missing at fit.
         written_as: How the text was written at fit: the order of a date, or per cent signs.
+        ordered: Whether the order of the levels means something.
+        source: The column of dates, if this is a part of them.
+        transform: Which part.
+        period: After this the values come round again, so that the table's ends meet.
+        zone: The clock that a part of a date follows. None is UTC.
+        century: The first of the hundred years that a year of two digits can mean.
+        marks: What the text showed at fit beyond plain numbers or ISO 8601. None if not recorded.
+        span: The lowest and the highest ordinary value at fit.
+        fences: Beyond these, new values are unlike those at fit.
     """
 
     name: Name
@@ -47,18 +61,69 @@ class Feature:
     pooled: tuple[Level, ...] = ()
     has_stray_text: bool = False
     written_as: str | None = None
+    ordered: bool = False
+    source: Name | None = None
+    transform: Transform | None = None
+    period: float | None = None
+    zone: str | None = None
+    century: int | None = None
+    marks: tuple[str, ...] | None = None
+    span: tuple[float, float] | None = None
+    fences: Fences | None = None
+
+    @property
+    def column(self) -> Name:
+        """The name of the column that it reads."""
+        return self.name if self.source is None else self.source
+
+    @property
+    def origin(self) -> "Feature":
+        """Its column with no transform: the dates, for a part of them."""
+        if self.transform is None:
+            return self
+        plain = replace(self, source=None, transform=None, period=None, zone=None, ordered=False)
+        return replace(plain, name=self.column, kind="date", levels=())
+
+    @property
+    def has_order(self) -> bool:
+        """Whether its levels run from low to high, as ordered levels and booleans do."""
+        return self.ordered or (bool(self.levels) and all(type(x) is bool for x in self.levels))
+
+    @property
+    def reads_limits(self) -> bool:
+        """Whether <1 is a number. A model that learnt it as missing must go on taking it so."""
+        return self.kind == "number" and not (self.has_stray_text and self.marks is None)
 
     def read(self, column: Column, notation: Notation) -> np.ndarray:
         """The column as float64: quantities or level codes, with NaN for missing."""
+        if self.transform is not None:
+            return self.transformed(self.origin.read(column, notation), column)
         if self.kind == "empty":
             return np.full(len(column), np.nan)
         if self.kind == "levels":
             values = self._read_levels(column, notation)
         else:
-            values = self._read_quantity(column, self.kind, notation)
+            values = self.settled(self._read_quantity(column, self.kind, notation))
+            self._check_range(values)
         if not self.has_missing and (count := int(np.isnan(values).sum())):
             warn_of_rows(("missing", self.name), count, self._say_missing)
         return values
+
+    def transformed(self, values: np.ndarray, column: Column) -> np.ndarray:
+        """Its own values, from those that its ``origin`` read in the column."""
+        if self.transform is None:
+            return values
+        return calendar_part(wall_clock(values, column, self.zone), self.transform)
+
+    def settled(self, values: np.ndarray) -> np.ndarray:
+        """Quantities with each special code made exact, and the rest within any period."""
+        values = snapped(values, self.special)
+        if self.period is None:
+            return values
+        with np.errstate(invalid="ignore"):
+            turned = values % self.period
+        turned[turned == self.period] = 0.0  # a hair below zero rounds up to the period
+        return np.where(np.isin(values, self.special), values, turned)
 
     def display(self, values: np.ndarray) -> pd.Index:
         """Inner numbers as the user knows them: numbers, dates, durations or levels."""
@@ -85,6 +150,22 @@ class Feature:
         if unseen := [words[at] for at in np.flatnonzero(codes == UNSEEN)]:
             warn_of_words(self.name, unseen, self._say_unseen)
         return codes[rows]
+
+    def _check_range(self, values: np.ndarray) -> None:
+        if self.fences is None:
+            return
+        count, is_huge = self.fences.count_beyond(values, self.special)
+        if count:
+            share = 0.0 if is_huge else MANY
+            warn_of_share(self.name, count, len(values), share, self._say_beyond)
+
+    def _say_beyond(self, count: int) -> str:
+        ends = self.display(np.array(self.span))
+        low, high = map(number if self.kind == "number" else cell_text, ends)
+        return (
+            f"Column {quote(self.name)} is far beyond its range at fit ({low} to {high}) in "
+            f"{counted(count, 'row')}. Its term is flat there: they score as the nearest end."
+        )
 
     def _say_missing(self, count: int) -> str:
         return (

@@ -13,14 +13,13 @@ from glassformer.data.frames.columns import Column, Notation, Text, as_text
 from glassformer.data.frames.limits import MAX_CELL_LENGTH, MAX_LEVELS
 from glassformer.data.frames.names import Name
 from glassformer.data.schema.feature import Feature, warn_of_stray_text
+from glassformer.data.schema.levels import arrange_levels
+from glassformer.data.schema.wishes import Wishes
 from glassformer.data.spelling.dates import could_be_date, is_in_format
 from glassformer.data.spelling.levels import (
-    Level,
     alike_levels,
-    common_levels,
     find_levels,
     has_leading_zero,
-    pool_label,
 )
 from glassformer.data.spelling.missing import QUANTITY_MARKERS
 from glassformer.data.spelling.numbers import could_be_number
@@ -48,12 +47,12 @@ _DURATION = re.compile(r"-?\d+(:\d\d| days?)")
 
 
 def infer_feature(
-    name: Name, column: Column, notation: Notation, categorical: bool
+    name: Name, column: Column, notation: Notation, wishes: Wishes
 ) -> tuple[Feature, np.ndarray] | None:
     """The feature and its values, or None if the column is an ID."""
-    found = None if categorical else find_quantity(name, column, notation)
+    found = None if wishes.wants_levels else find_quantity(name, column, notation)
     if found is None:
-        return _infer_levels(name, as_text(column), notation, keep=categorical)
+        return _infer_levels(name, as_text(column), notation, wishes)
     kind, parsed = found
     missing = np.isnan(parsed.values)
     if missing.all():
@@ -154,36 +153,23 @@ def _is_id(n_distinct: int, n_rows: int) -> bool:
 
 
 def _infer_levels(
-    name: Name, text: Text, notation: Notation, keep: bool
+    name: Name, text: Text, notation: Notation, wishes: Wishes
 ) -> tuple[Feature, np.ndarray] | None:
-    n_words = len(text.distinct[0])
+    keep, n_words = wishes.wants_levels, len(text.distinct[0])
     if not keep and _is_id(n_words - 1, len(text)):
         return None  # plainly so, without the cost of sorting it
     _check_limits(name, text)
     levels, codes = find_levels(text, notation)
     if not levels:
         return Feature(name, "empty", has_missing=True), np.full(len(text), np.nan)
-    counts = np.bincount(codes + 1, minlength=len(levels) + 1)
-    if not keep and _is_id(len(levels), len(text) - counts[0]):
+    if not keep and _is_id(len(levels), int(np.count_nonzero(codes >= 0))):
         return None
     if alike := alike_levels(levels):
         warn(
             f"Column {quote(name)} has levels that differ only in letter case, "
             f"and they are kept apart: {listing(alike)}."
         )
-    return _pooled(name, levels, codes, counts)
-
-
-def _pooled(
-    name: Name, levels: list[Level], codes: np.ndarray, counts: np.ndarray
-) -> tuple[Feature, np.ndarray]:
-    """``counts`` starts with the missing rows, whose code is -1."""
-    kept = common_levels(counts[1:])
-    alone = tuple(level for level, keep in zip(levels, kept, strict=True) if keep)
-    pooled = tuple(level for level, keep in zip(levels, kept, strict=True) if not keep)
-    shown = (*alone, pool_label(levels)) if pooled else alone
-    recode = np.append(np.where(kept, np.cumsum(kept) - 1, len(alone)), np.nan)
-    return Feature(name, "levels", shown, has_missing=bool(counts[0]), pooled=pooled), recode[codes]
+    return arrange_levels(name, levels, codes, text.order, wishes)
 
 
 def _check_limits(name: Name, text: Text) -> None:

@@ -1,8 +1,9 @@
 """What each column is: inferred at fit, saved with the model, and applied at predict."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from glassformer.common.parallel import map_columns
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name, NameIndex
 from glassformer.data.schema.feature import Feature
-from glassformer.data.schema.kinds import infer_feature
+from glassformer.data.schema.terms import calendar_only, column_features
+from glassformer.data.schema.wishes import ANY_DATES, Wishes, read_wishes
 
 _ID = "an ID: nearly every row has a value of its own"
 
@@ -58,6 +60,11 @@ class Schema:
     na: tuple[str, ...] = ()
     header: tuple[Name, ...] = ()
 
+    @property
+    def feature_columns(self) -> tuple[Name, ...]:
+        """The columns that the features read, each once."""
+        return tuple(dict.fromkeys(feature.column for feature in self.features))
+
     def position(self, name: Name) -> int:
         """The feature's index in ``features``."""
         if not self.named and isinstance(name, int | np.integer):
@@ -92,61 +99,65 @@ class Schema:
         frame = self.align(frame, owner)
         positions = self._positions_in(frame)
         values = np.empty((frame.n_rows, len(self.features)), order="F")
-        for j, feature in enumerate(self.features):
-            values[:, j] = feature.read(frame.columns[positions[j]], frame.notation)
+        # A column's features are side by side. It is read once, so that it warns once.
+        for name, group in groupby(enumerate(self.features), lambda each: each[1].column):
+            column, features = frame.columns[positions[name]], dict(group)
+            read = next(iter(features.values())).origin.read(column, frame.notation)
+            for j, feature in features.items():
+                values[:, j] = feature.transformed(read, column)
         return values
 
-    def _positions_in(self, frame: Frame) -> list[int]:
-        absent = [feature.name for feature in self.features if feature.name not in frame.lookup]
+    def _positions_in(self, frame: Frame) -> dict[Name, int]:
+        absent = [name for name in self.feature_columns if name not in frame.lookup]
         if len(absent) > 1:
             raise InputError(
                 f"The model needs the columns {listing(absent, most=12)}, which are absent. "
                 f"The table has {listing(frame.names, most=12)}."
             )
-        positions = [frame.position(feature.name) for feature in self.features]
-        for feature, position in zip(self.features, positions, strict=True):
+        positions = {name: frame.position(name) for name in self.feature_columns}
+        uses = Counter(positions.values())
+        for name, position in positions.items():
             # A loose match must not hand one fitted column's values to another.
             found = frame.names[position]
-            if found != feature.name and (found in self.columns or positions.count(position) > 1):
-                raise InputError(f"There is no column {quote(feature.name)}, only {quote(found)}.")
+            if found != name and (found in self.columns or uses[position] > 1):
+                raise InputError(f"There is no column {quote(name)}, only {quote(found)}.")
         return positions
 
 
 def infer_schema(
-    frame: Frame,
-    *,
-    categorical: Iterable[Name] | None = None,
-    special: Mapping[Name, Iterable[float]] | None = None,
-    roles: Roles = _NO_ROLES,
+    frame: Frame, *, roles: Roles = _NO_ROLES, **arguments: Any
 ) -> tuple[Schema, np.ndarray]:
-    """The table's schema, and the values that ``Schema.apply`` would give for it."""
+    """The table's schema, and the values that ``Schema.apply`` would give for it.
+
+    The arguments say what columns are: see `read_wishes`.
+    """
     _check_unique(frame.names)
     roles = Roles(**{role: frame.own_name(name) for role, name in roles.given().items()})
-    declared = {frame.own_name(name) for name in _as_list(categorical)}
-    codes = _special_codes(frame, special)
-    left_out = dict(frame.left_out)
+    wishes, left_out = read_wishes(frame, **arguments), dict(frame.left_out)
     ruled_out = {*left_out, *roles.given().values()}
-    columns = [
-        (n, c) for n, c in zip(frame.names, frame.columns, strict=True) if n not in ruled_out
-    ]
-    values = np.empty((frame.n_rows, len(columns)), order="F")
+    # The column that orders the rows gets no term of its own, but its calendar may.
+    names = [n for n in frame.names if n not in ruled_out or n == roles.time]
+    _check_calendars(wishes, ruled_out - {roles.time})
+    values = np.empty((frame.n_rows, len(names)), order="F")
 
-    def infer(j: int) -> Feature | None:
-        name, column = columns[j]
-        found = infer_feature(name, column, frame.notation, name in declared)
-        if found is None:
-            return None
-        values[:, j] = found[1]
-        return _with_special(found[0], codes[name]) if name in codes else found[0]
+    def infer(j: int) -> list[tuple[Feature, np.ndarray]]:
+        is_time = names[j] == roles.time
+        found = (calendar_only if is_time else column_features)(frame, names[j], wishes[names[j]])
+        if len(found) != 1:
+            return found
+        values[:, j] = found[0][1]  # at once, so that a large table is held only once
+        return [(found[0][0], values[:, j])]
 
-    inferred = list(map_columns(infer, range(len(columns)), frame.n_rows))
-    features = [feature for feature in inferred if feature is not None]
-    if len(features) < len(columns):
-        left_out |= {name: _ID for (name, _), f in zip(columns, inferred, strict=True) if f is None}
-        values = np.asfortranarray(values[:, [f is not None for f in inferred]])
-    _report_left_out(left_out, any_feature=bool(features))
+    by_column = dict(zip(names, map_columns(infer, range(len(names)), frame.n_rows), strict=True))
+    left_out |= {name: _ID for name in names if not by_column[name] and name != roles.time}
+    found = [each for name in names for each in by_column[name]]
+    _report_left_out(left_out, any_feature=bool(found))
+    features = tuple(feature for feature, _ in found)
+    _check_calendar_terms(features, frame, wishes)
+    if any(len(each) != 1 for each in by_column.values()):
+        values = np.array([column for _, column in found]).T
     schema = Schema(
-        tuple(features), left_out, roles, frame.names, frame.named, frame.notation.na, frame.header
+        features, left_out, roles, frame.names, frame.named, frame.notation.na, frame.header
     )
     return schema, values
 
@@ -157,36 +168,23 @@ def _check_unique(names: tuple[Name, ...]) -> None:
             raise InputError(f"The column {quote(name)} is named twice. Rename one.")
 
 
-def _as_list(given: Any) -> list[Any]:
-    if given is None:
-        return []
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+def _check_calendars(wishes: Mapping[Name, Wishes], ruled_out: set[Name]) -> None:
+    for name in ruled_out & wishes.keys():
+        if wishes[name].calendar not in (None, ANY_DATES):
+            raise InputError(f"`calendar` names the column {quote(name)}, which is not a feature.")
 
 
-def _special_codes(frame: Frame, special: Any) -> dict[Name, tuple[float, ...]]:
-    if special is None:
-        return {}
-    if not isinstance(special, Mapping):
-        raise InputError('special must map columns to their codes, such as {"delq": [-7, -8]}.')
-    return {frame.own_name(name): _finite_codes(name, codes) for name, codes in special.items()}
-
-
-def _finite_codes(name: Name, codes: Any) -> tuple[float, ...]:
-    try:
-        numbers = np.array([float(code) for code in _as_list(codes)])
-    except (TypeError, ValueError, OverflowError):
-        numbers = np.array([np.nan])
-    if not np.isfinite(numbers).all():
-        raise InputError(f"The special codes of {quote(name)} must be finite numbers: {codes!r}.")
-    return tuple(np.unique(numbers).tolist())
-
-
-def _with_special(feature: Feature, codes: tuple[float, ...]) -> Feature:
-    if feature.kind not in ("number", "empty"):
-        raise InputError(
-            f"Special codes are for a column of numbers, and {quote(feature.name)} is not one."
+def _check_calendar_terms(
+    features: tuple[Feature, ...], frame: Frame, wishes: Mapping[Name, Wishes]
+) -> None:
+    parts = [feature.name for feature in features if feature.transform is not None]
+    if taken := [name for name in parts if name in frame.names]:
+        raise InputError(f"The calendar term {quote(taken[0])} has a column's name. Rename that.")
+    if not parts and any(each.calendar in ("auto", ANY_DATES) for each in wishes.values()):
+        warn(
+            "No calendar term was added: no column holds dates in which a weekday, a month or "
+            "an hour comes round twice."
         )
-    return replace(feature, special=codes) if feature.kind == "number" else feature
 
 
 def _report_left_out(left_out: Mapping[Name, str], any_feature: bool) -> None:

@@ -19,7 +19,7 @@ from glassformer.data.spelling.parsed import Parsed, cast_or_none, matches
 _DAY_AND_TIME = (
     r"(?is)^(?P<day>.*?)(?:(?:T|,? +)"
     r"(?P<time>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:[ \x{202f}]?[ap]m)?)"
-    r" ?(?:Z|UTC|GMT)?(?P<zone>[+-]\d\d(?::?\d\d)?)?)?$"
+    r" ?(?P<utc>Z|UTC|GMT)?(?P<zone>[+-]\d\d(?::?\d\d)?)?)?$"
 )
 _COMPACT_TIME = r"^(\d{8})T(\d\d)(\d\d)(\d\d)"
 _FULL_YEAR = r"(?s).*\d{4}.*"
@@ -79,6 +79,16 @@ def date_traits(words: pa.Array, notation: Notation, written_as: str | None) -> 
     is_short = ~matches(words, _FULL_YEAR)
     traits = [one == other for one, other in itertools.combinations_with_replacement(readings, 2)]
     return traits + [is_short & (values >= _YEAR_2040) for values in readings]
+
+
+def written_offsets(text: Text) -> np.ndarray:
+    """The seconds by which each cell's clock is ahead of UTC. NaN where it gives no zone."""
+    if cast_or_none(text.cells, pa.timestamp("us")) is not None:
+        return np.full(len(text), np.nan)
+    words, codes = text.distinct
+    parts = _day_and_time(words)
+    has_zone = matches(parts.field("utc"), ".+") | matches(parts.field("zone"), ".+")
+    return np.where(has_zone, _zone_seconds(parts.field("zone")), np.nan)[codes]
 
 
 def is_in_format(word: str, date_format: str) -> bool:
@@ -174,14 +184,18 @@ def _check_one_order(
 
 def _readings(words: pa.Array) -> dict[str, np.ndarray]:
     """The words' values under each order of day, month and year."""
-    words = pc.replace_substring_regex(words, _COMPACT_TIME, r"\1T\2:\3:\4")
-    parts = pc.extract_regex(words, _DAY_AND_TIME)
+    parts = _day_and_time(words)
     time = seconds_in(parts.field("time"))
     time = np.where(time <= DAY, time, np.nan) - _zone_seconds(parts.field("zone"))
     encoded = parts.field("day").dictionary_encode()
     days = [possible_days(word) for word in encoded.dictionary.to_pylist()]
     codes = encoded.indices.to_numpy()
     return {o: np.array([day.get(o, np.nan) for day in days])[codes] + time for o in ORDERS}
+
+
+def _day_and_time(words: pa.Array) -> pa.StructArray:
+    words = pc.replace_substring_regex(words, _COMPACT_TIME, r"\1T\2:\3:\4")
+    return pc.extract_regex(words, _DAY_AND_TIME)
 
 
 def _zone_seconds(zones: pa.Array) -> np.ndarray:

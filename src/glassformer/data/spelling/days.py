@@ -6,10 +6,14 @@ import re
 
 ORDERS = ("dmy", "mdy", "ymd")
 
-_MONTH_NAMES = "january february march april may june july august september october november"
+MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+
 _MONTHS = {
     spelling: number
-    for number, month in enumerate([*_MONTH_NAMES.split(), "december"], start=1)
+    for number, month in enumerate(map(str.lower, MONTHS), start=1)
     for spelling in (month, month[:3], month[:4])
 }
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")

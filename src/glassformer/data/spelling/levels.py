@@ -1,4 +1,4 @@
-"""Which cells are the same level, which levels are kept, and their order."""
+"""Which cells are the same level."""
 
 import re
 import unicodedata
@@ -8,15 +8,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from glassformer.data.frames.columns import Notation, Text, cell_text
+from glassformer.data.spelling.float32 import twins
 from glassformer.data.spelling.missing import DASHES, is_missing_level
 from glassformer.data.spelling.numbers import plain_number
 
 Level = str | int | float | bool
 
 UNSEEN = -1
-MOST_LEVELS = 256
-_MANY_LEVELS = 64  # up to here nothing is pooled
-_FEWEST_ROWS = 3  # past it, a level needs this many rows to stand alone
 
 _BOOLEANS = {"false": False, "true": True}
 _TRUTH_VALUES = {"false": 0, "true": 1, "no": 0, "yes": 1}
@@ -59,22 +57,6 @@ def find_levels(text: Text, notation: Notation) -> tuple[list[Level], np.ndarray
     return levels, np.array(recode, dtype=np.intp)[codes]
 
 
-def common_levels(counts: np.ndarray) -> np.ndarray:
-    """Which levels stand alone. Equal counts go by the levels' order, never the rows'."""
-    if len(counts) <= _MANY_LEVELS:
-        return np.ones(len(counts), dtype=bool)
-    kept = counts >= _FEWEST_ROWS
-    kept[np.argsort(-counts, kind="stable")[MOST_LEVELS - 1 :]] = False
-    return kept if (~kept).sum() > 1 else np.ones_like(kept)
-
-
-def pool_label(levels: Sequence[Level]) -> str:
-    taken, label = set(levels), "(other)"
-    while label in taken:
-        label = f"({label})"
-    return label
-
-
 def alike_levels(levels: Sequence[Level]) -> list[str]:
     """Words that differ from another only in letter case."""
     words = [level for level in levels if isinstance(level, str)]
@@ -91,6 +73,8 @@ class LevelIndex:
         for word, code in self._exact.items():
             key = loose_level(word.strip())
             self._loose[key] = code if self._loose.get(key, code) == code else UNSEEN
+        for twin, number in twins(key for key in self._loose if isinstance(key, float)).items():
+            self._loose.setdefault(twin, self._loose[number])
 
     def code(self, word: str) -> int:
         exact = self._exact.get(word, self._exact.get(_canonical(word)))

@@ -11,6 +11,7 @@ from glassformer.data.frames.columns import Column, Notation, Text, as_text
 from glassformer.data.frames.tally import row_number
 from glassformer.data.spelling.dates import parse_dates, to_seconds
 from glassformer.data.spelling.durations import parse_durations
+from glassformer.data.spelling.float32 import twins
 from glassformer.data.spelling.numbers import parse_numbers, plain_number
 from glassformer.data.spelling.parsed import Parsed
 
@@ -42,7 +43,8 @@ def parse_quantity(
         return parsed
 
     def unmarked(values: np.ndarray) -> np.ndarray:
-        return np.where(np.isin(values, missing_numbers(notation)), np.nan, values)
+        codes = missing_numbers(notation)
+        return np.where(np.isin(values, [*codes, *twins(codes)]), np.nan, values)
 
     distinct = None if parsed.distinct is None else unmarked(parsed.distinct)
     return replace(parsed, values=unmarked(parsed.values), distinct=distinct)
