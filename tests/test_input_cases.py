@@ -193,7 +193,7 @@ def test_tens_of_thousands_of_levels_are_pooled(model):
     X = table(len(shops)).assign(shop=shops)
     if hasattr(model, "training"):
         model.set_params(training__max_epochs=1, training__batch_size=1024)
-    model = fit(model, X)
+    model = one_warning(lambda: fit(model, X), "shop")
     assert model.effect("shop")["rows"].to_dict() == {"common": 4000, "(other)": 20_000}
     assert_allclose(model.explain(X[-5:])["shop"], model.effect("shop")["effect"]["(other)"])
 
@@ -218,14 +218,16 @@ def test_a_target_that_a_feature_gives_away(model):
 def test_extremes_score_as_the_nearest_end_knot(fitted):
     X = table()[:4]
     low, high = table()["size"].min(), table()["size"].max()
-    extreme = score(fitted, X.assign(size=[np.inf, 1e300, -np.inf, -1e300]))
+    extreme = one_warning(
+        lambda: score(fitted, X.assign(size=[np.inf, 1e300, -np.inf, -1e300])), "size"
+    )
     assert_allclose(extreme, score(fitted, X.assign(size=[high, high, low, low])))
 
 
 def test_extremes_at_fit_overflow_nothing(model):
     X = table()
     X.loc[:3, "size"] = [np.inf, -np.inf, 1e300, -1.7e308]
-    scores = score(fit(model, X), X)
+    scores = one_warning(lambda: score(fit(model, X), X), "size")
     assert np.isfinite(scores).all()
     assert np.corrcoef(scores[4:], X["size"][4:])[0, 1] > 0.7
 

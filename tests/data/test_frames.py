@@ -57,7 +57,7 @@ def test_each_type_reads_the_same_from_every_library(make):
     "X",
     [
         pd.DataFrame({"a": pd.Categorical(["7", None, "5"], categories=["9", "7", "5"])}),
-        pl.DataFrame({"a": pl.Series(["7", None, "5"], dtype=pl.Enum(["9", "7", "5"]))}),
+        pl.DataFrame({"a": pl.Series(["7", None, "5"], dtype=pl.Enum(["9", "5", "7"]))}),
         pa.table(
             {"a": pa.chunked_array([pa.array(x).dictionary_encode() for x in ([7, None], [5])])}
         ),

@@ -70,10 +70,14 @@ def test_booleans_and_zero_or_one_stand_for_each_other():
 
 def test_pooling_depends_on_no_row_order_and_takes_a_free_label():
     cells = np.repeat(["(other)", *(f"shop {k:03}" for k in range(400))], 3)
-    feature, _ = infer(cells)
-    assert feature == infer(np.random.default_rng(0).permutation(cells))[0]
+    with pytest.warns(
+        InputWarning, match=r"'a' has 401 levels.*rarest 146, with 36.4% of the rows"
+    ):
+        schema = fitted(cells, capped=["a"])
+        assert schema == fitted(np.random.default_rng(0).permutation(cells), capped=["a"])
+    feature = schema.features[0]
     assert feature.levels[-2:] == ("shop 253", "((other))")
-    assert_array_equal(applied(fitted(cells), ["(other)", "shop 399"]), [0, 255])
+    assert_array_equal(applied(schema, ["(other)", "shop 399"]), [0, 255])
 
 
 def test_a_few_rare_levels_are_not_pooled():
@@ -164,7 +168,7 @@ def test_missing_markers_of_the_fit_hold_for_new_rows():
 def test_a_large_table_reads_as_its_first_rows_do():
     few = pd.DataFrame({"n": ["1.5", "NA", "2"], "w": ["b", "a", None], "d": ["2020-01-01"] * 3})
     schema, values = infer_schema(as_frame(few.iloc[np.tile([0, 1, 2], 70_000)]))
-    assert schema == infer_schema(as_frame(few))[0]
+    assert schema == infer_schema(as_frame(pd.concat([few] * 20)))[0]
     assert_array_equal(values, np.tile(schema.apply(as_frame(few)), (70_000, 1)))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from glassformer.common.errors import InputWarning
+from glassformer.common.notes import keep_note
 
 _LONGEST_QUOTE = 60
 
@@ -34,6 +35,7 @@ def one_line(error: BaseException) -> str:
 
 def warn(message: str) -> None:
     """Give an InputWarning that points at the caller's code, not at ours."""
+    keep_note(message)
     warnings.warn(message, InputWarning, stacklevel=_frames_inside_package())
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 import pyarrow as pa
@@ -22,4 +23,6 @@ def map_columns(
         yield from map(work, items)
         return
     with ThreadPoolExecutor(n_threads) as pool:
-        yield from pool.map(work, items)
+        # Each item gets the caller's context, which says where its warnings are noted.
+        context = copy_context()
+        yield from pool.map(lambda item: context.copy().run(work, item), items)

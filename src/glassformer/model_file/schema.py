@@ -1,9 +1,13 @@
 """A schema as JSON data, checked on the way back."""
 
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 
 from glassformer.data.frames.limits import MAX_COLUMNS
+from glassformer.data.grid.axes import Axis
 from glassformer.data.schema.calendar import PARTS
+from glassformer.data.schema.feature import Feature
+from glassformer.data.schema.ranges import range_of_knots
 from glassformer.data.schema.schema import Schema
 from glassformer.storage.archive import Json, typed
 
@@ -27,8 +31,21 @@ def restore_schema(data: Json) -> Schema:
         _require(feature.period is None or feature.period > 0, "period")
         _require((feature.source is None) == (feature.transform is None), "calendar")
         _require(not feature.transform or feature.levels == PARTS[feature.transform], "calendar")
-        _require((feature.span is None) == (feature.fences is None), "range")
+        _require(feature.span is not None or feature.fences is None, "range")
     return schema
+
+
+def with_ranges(schema: Schema, axes: Sequence[Axis]) -> Schema:
+    """Earlier formats recorded no range, but the knots of a line run from one end to the other."""
+
+    def filled(feature: Feature, axis: Axis) -> Feature:
+        is_line = len(axis.knots) > 1 and not axis.steps and feature.period is None
+        if feature.span is not None or not is_line:
+            return feature
+        span, fences = range_of_knots(axis.knots)
+        return replace(feature, span=span, fences=fences)
+
+    return replace(schema, features=tuple(map(filled, schema.features, axes)))
 
 
 def _require(holds: bool, what: str) -> None:

@@ -4,14 +4,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from glassformer.common.errors import InputError
-from glassformer.common.messages import counted, quote
+from glassformer.common.messages import counted, quote, warn
 from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.sample import Sample, Target
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Roles, Schema
+from glassformer.data.schema.survival import with_entry
 from glassformer.data.schema.targets import read_weights, role_groups, role_numbers, role_order
 
 
@@ -42,6 +44,8 @@ class Labelled:
     @classmethod
     def of(cls, frame: Frame, y: np.ndarray, sample_weight: Any, roles: Roles) -> "Labelled":
         """Rows with no weight or no exposure are dropped, as if they had been absent."""
+        if y.ndim == 2:
+            y = with_entry(y, frame, roles.entry)
         rows = cls(frame, y, read_weights(sample_weight, frame.n_rows))
         rows = rows._where(rows.weight > 0)
         exposure = _exposure(rows.frame, roles)
@@ -72,6 +76,22 @@ class Labelled:
         if keep.all():
             return self
         return Labelled(self.frame.take(keep), self.y[keep], self.weight[keep])
+
+
+def compare_index(X: Any, given: Any, what: str = "y") -> None:
+    """Warn if pandas would have matched these rows otherwise than by position.
+
+    A plain count of the rows beside other labels, as after `reset_index`, says nothing.
+    """
+    if not isinstance(X, pd.DataFrame) or not isinstance(given, pd.Series | pd.DataFrame):
+        return
+    if len(given) != len(X) or given.index.equals(X.index):
+        return
+    own, other = X.index.to_flat_index(), given.index.to_flat_index()
+    is_reordered = other.isin(own).all() and own.isin(other).all()
+    if is_reordered or not any(index.equals(pd.RangeIndex(len(X))) for index in (own, other)):
+        hint = f" To match them by label, pass {what}.loc[X.index]." if is_reordered else ""
+        warn(f"The index of {what} differs from X's. Rows are matched by position.{hint}")
 
 
 def name_of(y: Any) -> Name | None:

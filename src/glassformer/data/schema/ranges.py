@@ -41,18 +41,27 @@ class Fences:
         return len(beyond), bool(is_huge.any())
 
 
+def range_of_knots(knots: np.ndarray) -> tuple[tuple[float, float], Fences]:
+    """For a model that recorded no range. Its knots are quantiles, so the outer ones are tails."""
+    low, inner_low, inner_high, high = knots.take(
+        [0, 1, len(knots) - 2, len(knots) - 1], mode="clip"
+    ).tolist()
+    return (low, high), Fences.of(low, inner_low, inner_high, high)
+
+
 def find_range(
     values: np.ndarray, special: tuple[float, ...]
-) -> tuple[tuple[float, float], Fences] | tuple[None, None]:
-    """The span of the ordinary values, and its fences."""
+) -> tuple[tuple[float, float] | None, Fences | None]:
+    """The span of the ordinary values, and its fences if there are enough to show a tail."""
     is_ordinary = np.isfinite(values)
     numbers = values[is_ordinary & ~np.isin(values, special) if special else is_ordinary]
     if not (count := len(numbers)):
         return None, None
-    tail = min(max(_FEWEST_IN_TAIL, int(_TAIL_SHARE * count)), count - 1)
+    low, high = float(numbers.min()), float(numbers.max())
+    if (tail := max(_FEWEST_IN_TAIL, int(_TAIL_SHARE * count))) >= count:
+        return (low, high), None
     inner = []
     for rank in (tail, count - 1 - tail):  # one at a time is several times quicker
         numbers.partition(rank)
         inner.append(float(numbers[rank]))
-    low, high = float(numbers.min()), float(numbers.max())
     return (low, high), Fences.of(low, inner[0], inner[1], high)

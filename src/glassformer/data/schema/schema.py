@@ -28,6 +28,7 @@ class Roles:
     offset: Name | None = None
     groups: Name | None = None
     time: Name | None = None
+    entry: Name | None = None
 
     @property
     def at_predict(self) -> "Roles":

@@ -59,7 +59,7 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
         raise InputError(f"sample_weight has shape {given.shape}, but X has {n_rows:,} rows.")
     weights = _finite_numbers(np.broadcast_to(given, n_rows), "sample_weight")
     if (weights < 0).any():
-        raise InputError(f"sample_weight is negative in {_where(weights < 0)}.")
+        raise InputError(f"sample_weight is negative in {where_in(weights < 0)}.")
     if not weights.any():
         raise InputError("Every sample weight is zero, so no row is left.")
     return weights
@@ -132,7 +132,7 @@ def _warn_of_column_vector() -> None:
 def _labels(y: Any, n_rows: int | None) -> np.ndarray:
     labels = _target_vector(y, n_rows)
     if (missing := pd.isna(labels)).any():
-        raise InputError(f"The target is missing (NaN) in {_where(missing)}.")
+        raise InputError(f"The target is missing (NaN) in {where_in(missing)}.")
     if labels.dtype.kind in "biufU":
         return labels
     holds = pd.api.types.infer_dtype(labels, skipna=False)
@@ -168,11 +168,11 @@ def _finite_numbers(values: np.ndarray, what: str) -> np.ndarray:
 def _checked_finite(values: np.ndarray, what: str) -> np.ndarray:
     """A copy, so that the caller's data is never written to."""
     if np.isnan(values).any():
-        raise InputError(f"{what} is missing (NaN) in {_where(np.isnan(values))}.")
+        raise InputError(f"{what} is missing (NaN) in {where_in(np.isnan(values))}.")
     if np.isinf(values).any():
-        raise InputError(f"{what} is infinite in {_where(np.isinf(values))}.")
+        raise InputError(f"{what} is infinite in {where_in(np.isinf(values))}.")
     return values.copy()
 
 
-def _where(rows: np.ndarray) -> str:
+def where_in(rows: np.ndarray) -> str:
     return f"{counted(int(rows.sum()), 'row')}, first in row {row_number(int(rows.argmax())):,}"

@@ -18,7 +18,7 @@ _MONTHS = {
 }
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b")
-_FIRST_SHORT_YEAR = 1969  # as in strptime
+FIRST_SHORT_YEAR = 1969  # as in strptime
 
 # A spelling, and the orders that its fields may have. With one order it is never ambiguous.
 _SPELLINGS = [
@@ -60,7 +60,7 @@ def possible_days(word: str) -> dict[str, int]:
 def _day(fields: dict[str, str]) -> int | None:
     year = int(fields["y"])
     if len(fields["y"]) == 2:
-        year = _FIRST_SHORT_YEAR + (year - _FIRST_SHORT_YEAR) % 100
+        year = FIRST_SHORT_YEAR + (year - FIRST_SHORT_YEAR) % 100
     month = int(fields["m"]) if fields["m"].isdigit() else _MONTHS.get(fields["m"], 0)
     try:
         return calendar.timegm(datetime.date(year, month, int(fields.get("d", 1))).timetuple())

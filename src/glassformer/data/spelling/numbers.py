@@ -14,11 +14,13 @@ from glassformer.data.spelling.parsed import Parsed, as_mask, cast_or_none, matc
 
 PERCENT = "percent"  # how a column with per cent signs is written
 
-_SPACES = " \u00a0\u202f\u2009"
-_CURRENCY = "(?:(?:R|US|A|C|NZ|HK)?\\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF)"
+SPACES = " \u00a0\u202f\u2009"
+CURRENCIES = ("R$", "US$", "A$", "C$", "NZ$", "HK$", *"$€£¥₹₩₽₺₪", "USD", "EUR", "GBP", "CHF")
+
+_CURRENCY = f"(?:{'|'.join(map(re.escape, CURRENCIES))})"
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 _ROUGH_NUMBER = re.compile(
-    rf"(?:[-+−–(.,'’%){_SPACES}\d]|{_CURRENCY}|(?<=\d)[eE])+|[+-]?(?i:inf|infinity)"
+    rf"(?:[-+−–(.,'’%){SPACES}\d]|{_CURRENCY}|(?<=\d)[eE])+|[+-]?(?i:inf|infinity)"
 )
 _USUAL_MARKERS = sorted(
     {form for word in QUANTITY_MARKERS for form in (word, word.upper(), word.title(), " " + word)}
@@ -115,13 +117,13 @@ def _choose_reading(
 
 def _without_symbols(words: pa.Array) -> pa.Array:
     """Drop a currency, and write a minus as ``-`` in front."""
-    gap = f"[{_SPACES}]*"
+    gap = f"[{SPACES}]*"
     for pattern, replacement in (
         ("[−–]", "-"),
         (r"^\((.*)\)$", r"-\1"),
         (f"^([+-]?){gap}{_CURRENCY}{gap}|{gap}{_CURRENCY}$", r"\1"),
         (r"^\((.*)\)$|^([\d.,]+)-$", r"-\1\2"),
-        (f"[{_SPACES}]+%$", "%"),
+        (f"[{SPACES}]+%$", "%"),
     ):
         if pc.any(pc.match_substring_regex(words, pattern)).as_py():
             words = pc.replace_substring_regex(words, pattern, replacement)
@@ -129,7 +131,7 @@ def _without_symbols(words: pa.Array) -> pa.Array:
 
 
 def _read(words: pa.Array, mark: str, group: str) -> np.ndarray:
-    separator = f"[{group}'’{_SPACES}]"
+    separator = f"[{group}'’{SPACES}]"
     thousands = rf"[1-9]\d{{0,2}}(?:{separator}\d{{3}})+"
     if group == ",":
         thousands += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # lakh and crore
