@@ -31,7 +31,7 @@ def open_new_rows(model: Any, path: Path, file_flags: FileFlags) -> Iterator[Chu
 
 
 def _feature_names(model: Any) -> list[Name]:
-    return [feature.name for feature in model.schema_.features]
+    return list(model.schema_.feature_columns)
 
 
 def _target_names(model: Any) -> set[str]:

@@ -31,6 +31,8 @@ from glassformer.model_file.model import model_state, restore_model
 from glassformer.model_file.old_pickles import old_model_file
 from glassformer.model_file.parameters import parameter_json
 
+_COLUMN_ARGUMENTS = ("categorical", "special", "ordered", "calendar", "cyclic", "century")
+
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class AdditiveEstimator(
@@ -40,6 +42,10 @@ class AdditiveEstimator(
 
     categorical: Sequence[Name] | None = None
     special: Mapping[Name, Sequence[float]] | None = None
+    ordered: Mapping[Name, Sequence[Any]] | Sequence[Name] | None = None
+    calendar: Mapping[Name, Sequence[str] | str] | Literal["auto"] | None = None
+    cyclic: Mapping[Name, Any] | None = None
+    century: Mapping[Name, int] | int | None = None
     pairs: Literal["auto"] | int | Sequence[tuple[Name, Name]] = "auto"
     bands: Literal["auto"] | bool = "auto"
     monotone: Mapping[Name, int] | None = None
@@ -139,7 +145,7 @@ class AdditiveEstimator(
         return Recipe(
             read_target=self._target_reader(),
             roles=Roles(*(getattr(self, role.name, None) for role in fields(Roles))),
-            columns={name: getattr(self, name) for name in ("categorical", "special")},
+            columns={name: getattr(self, name) for name in _COLUMN_ARGUMENTS},
             constraints={
                 name: getattr(self, name) for name in ("pairs", "monotone", "knots", "shape")
             },

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from glassformer.data.frames.frame import Frame, as_frame
-from glassformer.data.grid.rows import Labelled, NewRows
+from glassformer.data.grid.rows import Labelled, NewRows, compare_indexes
 from glassformer.data.grid.sample import Sample
 from glassformer.families.base import ScoredRows
 from glassformer.fitting.problem import read_for_family
@@ -33,6 +33,7 @@ class Fitted:
 
     def _labelled_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[Frame, Sample]:
         """The rows that count, read with the fitted schema."""
+        compare_indexes(X, y, sample_weight)
         rows = self._with_target(self._aligned(X), y, sample_weight)
         return rows.frame, self._as_sample(rows)
 

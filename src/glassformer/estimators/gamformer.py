@@ -52,7 +52,7 @@ class GAMformerRegressor(_GAMformer, Regressor):
         scores are from the fifth of the rows that `pairs="auto"` holds out.
     family, exposure, pairs, bands, monotone, knots, shape, categorical, special
         As for `NAMformerRegressor`.
-    offset, groups, time, device, n_jobs, verbose
+    ordered, calendar, cyclic, century, offset, groups, time, device, n_jobs, verbose
         As for `NAMformerRegressor`.
     """
 

@@ -114,6 +114,16 @@ class NAMformerRegressor(_NAMformer, Regressor):
         Columns whose numbers are codes.
     special : dict, optional
         Codes that get an effect of their own, such as `{"delq": [-7, -8]}`.
+    ordered : dict or list of column names, optional
+        Levels from the lowest up, such as `{"grade": ["C", "B", "A"]}`. Neighbours borrow strength.
+        A column that is only named keeps the order of its numbers or bands.
+    calendar : "auto" or dict, optional
+        Further terms from a date, such as `{"day": ["weekday", "month", "hour"]}`. They are named
+        `day.weekday` and so on. "auto" adds each that comes round twice in the rows.
+    cyclic : dict, optional
+        The periods of features whose ends meet, such as `{"angle": 360}`.
+    century : int or dict, optional
+        The earliest year that a year of two digits can mean. The default is 1969.
     offset : column name, optional
         Added to the score as it is.
     groups, time : column name, optional

@@ -11,7 +11,7 @@ from glassformer.common.messages import quote
 from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.knots import quantile_axes
-from glassformer.data.grid.rows import Labelled
+from glassformer.data.grid.rows import Labelled, compare_indexes
 from glassformer.data.grid.sample import Sample, at_most
 from glassformer.data.schema.schema import Roles, Schema, infer_schema
 from glassformer.data.schema.targets import read_labels
@@ -59,6 +59,7 @@ class Problem:
 
 
 def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
+    compare_indexes(X, y, sample_weight)
     rows, family = recipe.read_target(as_frame(X), y, sample_weight, recipe.roles)
     schema, values = infer_schema(rows.frame, roles=recipe.roles, **recipe.columns)
     sample = rows.sample(schema.features, values, recipe.roles)

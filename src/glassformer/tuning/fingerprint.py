@@ -10,7 +10,7 @@ import numpy as np
 
 from glassformer.data.grid.sample import Sample
 from glassformer.data.schema.feature import Feature
-from glassformer.data.spelling.levels import pool_label
+from glassformer.data.schema.levels import pool_label
 
 _NEVER_POOLED, _FEWEST_ROWS, _MOST_ALONE = 64, 3, 255
 

@@ -10,6 +10,7 @@ from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
+from glassformer.data.schema.calendar import PARTS
 
 Value = TypeVar("Value")
 
@@ -31,7 +32,7 @@ def read_column_flags(settings: FitSettings, frame: Frame) -> tuple[dict[str, An
         "special": lists_by_column("special", settings.special, frame, float),
         "ordered": _ordered(settings.ordered or [], frame),
         "calendar": _calendar(settings.calendar or [], frame),
-        "cyclic": one_by_column("cyclic", settings.cyclic, frame, float, "two periods"),
+        "cyclic": one_by_column("cyclic", settings.cyclic, frame, number_or_word, "two periods"),
     }
     given = {name: value for name, value in arguments.items() if value}
     named = [name for value in given.values() if not isinstance(value, str) for name in value]
@@ -44,6 +45,14 @@ def listed_words(text: str) -> list[str]:
         return [word.strip() for word in next(csv.reader([text], skipinitialspace=True))]
     except csv.Error as error:
         raise InputError(f"{quote(text)} is not a list of words on one line.") from error
+
+
+def number_or_word(word: str) -> float | str:
+    """The estimator reads a word as its column's kind: a date, a duration or a percentage."""
+    try:
+        return float(word)
+    except ValueError:
+        return word
 
 
 def lists_by_column(
@@ -60,7 +69,7 @@ def lists_by_column(
             values = list(map(read, words))
         except (ValueError, KeyError) as error:
             raise InputError(f"--{flag} takes {_FORMS[flag]}, not {quote(entry)}.") from error
-        found.setdefault(frame.own_name(name), []).extend(values)
+        found.setdefault(term_name(name, frame), []).extend(values)
     return found
 
 
@@ -72,6 +81,19 @@ def one_by_column(
         if len(set(values)) > 1:
             raise InputError(f"--{flag} gives {quote(name)} {clash}.")
     return {name: values[0] for name, values in found.items()}
+
+
+def is_calendar_term(name: str, frame: Frame) -> bool:
+    column, _, part = name.rpartition(".")
+    return name not in frame.lookup and part.lower() in PARTS and column in frame.lookup
+
+
+def term_name(name: str, frame: Frame) -> Name:
+    """A column's own name, or that of a part of its dates, such as day.weekday."""
+    if not is_calendar_term(name, frame):
+        return frame.own_name(name)
+    column, _, part = name.rpartition(".")
+    return f"{frame.own_name(column)}.{part.lower()}"
 
 
 def _cut(entry: str, frame: Frame) -> tuple[str, str]:

@@ -78,7 +78,9 @@ def _describe_terms(terms: pd.DataFrame, n_features: int) -> None:
 def _entry(feature: Feature) -> str:
     details = []
     if feature.kind == "levels":
-        details.append(str(len(feature.levels)))
+        details.append(f"{len(feature.levels)}{' in order' if feature.ordered else ''}")
+    elif feature.period is not None:
+        details.append("cyclic")
     if feature.pooled:
         details.append(f"{len(feature.pooled):,} rare ones pooled")
     if feature.has_missing and feature.kind != "empty":

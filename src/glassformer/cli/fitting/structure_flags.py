@@ -4,7 +4,13 @@ import re
 from typing import Any
 
 from glassformer.cli.fit_settings import FitSettings
-from glassformer.cli.fitting.column_flags import lists_by_column, one_by_column
+from glassformer.cli.fitting.column_flags import (
+    is_calendar_term,
+    lists_by_column,
+    number_or_word,
+    one_by_column,
+    term_name,
+)
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
 from glassformer.data.frames.frame import Frame
@@ -20,7 +26,7 @@ def read_structure_flags(settings: FitSettings, frame: Frame) -> tuple[dict[str,
     monotone = one_by_column(
         "monotone", settings.monotone, frame, lambda x: _DIRECTIONS[x.lower()], "both directions"
     )
-    knots = lists_by_column("knots", settings.knots, frame, _number_or_word)
+    knots = lists_by_column("knots", settings.knots, frame, number_or_word)
     shape = _shape(settings.shape or [], frame)
     pairs = None if settings.pairs is None else _pairs(settings.pairs, frame)
     arguments = {"monotone": monotone, "knots": knots, "shape": shape}
@@ -36,14 +42,6 @@ def _shape(entries: list[str], frame: Frame) -> str | dict[Name, str]:
     return one_by_column("shape", entries, frame, lambda x: _SHAPES[x.lower()], "two shapes")
 
 
-def _number_or_word(word: str) -> float | str:
-    """The estimator reads a word as its column's kind: a date, a duration or a percentage."""
-    try:
-        return float(word)
-    except ValueError:
-        return word
-
-
 def _pairs(entries: list[str], frame: Frame) -> str | int | list[tuple[Name, Name]]:
     if entries == ["auto"]:
         return "auto"
@@ -52,11 +50,15 @@ def _pairs(entries: list[str], frame: Frame) -> str | int | list[tuple[Name, Nam
     return [_pair(entry, frame) for entry in entries]
 
 
+def _is_term(name: str, frame: Frame) -> bool:
+    return name in frame.lookup or is_calendar_term(name, frame)
+
+
 def _pair(entry: str, frame: Frame) -> tuple[Name, Name]:
     """A name may hold commas, so the entry is cut wherever that leaves two columns."""
     cuts = [(entry[:at], entry[at + 1 :]) for at, letter in enumerate(entry) if letter == ","]
     if len(cuts) > 1:
-        cuts = [cut for cut in cuts if all(name in frame.lookup for name in cut)]
+        cuts = [cut for cut in cuts if all(_is_term(name, frame) for name in cut)]
     if len(cuts) > 1:
         raise InputError(f"--pairs {quote(entry)} could be more than one pair. Rename a column.")
     if not cuts:
@@ -65,4 +67,4 @@ def _pair(entry: str, frame: Frame) -> tuple[Name, Name]:
             f"not {quote(entry)}."
         )
     [(first, second)] = cuts
-    return frame.own_name(first), frame.own_name(second)
+    return term_name(first, frame), term_name(second, frame)

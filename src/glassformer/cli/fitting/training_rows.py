@@ -51,7 +51,7 @@ def training_rows(
     _check_apart(frame, target, roles | weight | event, dropped)
     columns, declared = read_column_flags(settings, frame)
     structure, shaped = read_structure_flags(settings, frame)
-    in_use = {frame.own_name(name) for name in (*roles.values(), *declared, *shaped)}
+    in_use = {*map(frame.own_name, roles.values()), *declared, *shaped}
     not_in_x = [target, *weight.values(), *event.values(), *dropped]
     counters = row_counters(frame.without(not_in_x), in_use)  # before any row is dropped
     frame, y = (

@@ -78,7 +78,12 @@ class Labelled:
         return Labelled(self.frame.take(keep), self.y[keep], self.weight[keep])
 
 
-def compare_index(X: Any, given: Any, what: str = "y") -> None:
+def compare_indexes(X: Any, y: Any, sample_weight: Any) -> None:
+    compare_index(X, y, "y")
+    compare_index(X, sample_weight, "sample_weight")
+
+
+def compare_index(X: Any, given: Any, what: str) -> None:
     """Warn if pandas would have matched these rows otherwise than by position.
 
     A plain count of the rows beside other labels, as after `reset_index`, says nothing.

@@ -38,13 +38,13 @@ def arrange_levels(
     position = {level: at for at, level in enumerate(arranged)}
     codes = np.array([*(position[level] for level in levels), -1])[codes]
     n_missing, *counts = np.bincount(codes + 1, minlength=len(arranged) + 1).tolist()
-    kept = _standing_alone(np.array(counts), wishes.capped or wishes.legacy or _ALL_ARE_CAPPED)
+    kept = _standing_alone(np.array(counts), wishes.capped or _ALL_ARE_CAPPED)
     alone = tuple(level for level, keep in zip(arranged, kept, strict=True) if keep)
     pooled = tuple(level for level, keep in zip(arranged, kept, strict=True) if not keep)
     feature = Feature(
         name,
         "levels",
-        (*alone, _pool_label(arranged)) if pooled else alone,
+        (*alone, pool_label(arranged)) if pooled else alone,
         has_missing=bool(n_missing),
         pooled=pooled,
         ordered=ordered and not pooled,  # the pool has no place in an order
@@ -60,8 +60,6 @@ def _in_order(
     """The levels, and whether their order means something."""
     if wishes.order:
         return _as_listed(name, levels, wishes.order), True
-    if wishes.legacy:
-        return levels, False
     if categories is not None:
         index = LevelIndex(levels, range(len(levels)))
         # Those that match exactly claim their place first: an unused "a" is not the level "A".
@@ -112,7 +110,7 @@ def _standing_alone(counts: np.ndarray, capped: bool) -> np.ndarray:
     return kept if (~kept).sum() > 1 else np.ones_like(kept)
 
 
-def _pool_label(levels: Sequence[Level]) -> str:
+def pool_label(levels: Sequence[Level]) -> str:
     taken, label = set(levels), "(other)"
     while label in taken:
         label = f"({label})"

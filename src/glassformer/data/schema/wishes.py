@@ -26,7 +26,6 @@ class Wishes:
         order: Its levels from the lowest up. Empty if they are to show their own order.
         calendar: Parts of its dates, or "auto", or `ANY_DATES`.
         capped: Whether its levels are pooled down to as many as a pair's table can hold.
-        legacy: Whether it is read by the rules of format 2, which a saved study depends on.
     """
 
     categorical: bool = False
@@ -36,7 +35,6 @@ class Wishes:
     period: Any = None
     century: int | None = None
     capped: bool = False
-    legacy: bool = False
 
     @property
     def wants_levels(self) -> bool:
@@ -53,10 +51,9 @@ def read_wishes(
     cyclic: Mapping[Name, Any] | None = None,
     century: Mapping[Name, int] | int | None = None,
     capped: Iterable[Name] = (),
-    legacy: bool = False,
 ) -> dict[Name, Wishes]:
     """The wishes for each of the table's columns."""
-    everywhere: dict[str, Any] = {"legacy": legacy}
+    everywhere: dict[str, Any] = {}
     if isinstance(calendar, str) and calendar == "auto":
         everywhere["calendar"], calendar = ANY_DATES, None
     if century is not None and not isinstance(century, Mapping):
