@@ -5,17 +5,10 @@ import pandas as pd
 import pytest
 
 from glassformer.common.errors import InputError, InputWarning
-from tests.export.engines import DIALECTS, open_engine, quoted
 from tests.export.table_cases import CASES, assert_agrees, case, expected, roughened
 from tests.tables import mixed_table, quick
 
 pytestmark = pytest.mark.filterwarnings("ignore::glassformer.InputWarning")
-
-
-@pytest.fixture(scope="module", params=DIALECTS)
-def engine(request):
-    with open_engine(request.param) as engine:
-        yield engine
 
 
 def small(X, family="gaussian", y=None, **arguments):
@@ -162,9 +155,9 @@ def test_more_classes_than_a_function_takes_arguments(engine):
 def test_table_names(engine, line, parts):
     if len(parts) == 2:
         verb = "ATTACH ':memory:' AS" if engine.dialect == "sqlite" else "CREATE SCHEMA"
-        engine.run(f"{verb} {quoted(parts[0])}")
+        engine.run(f"{verb} {engine.quoted(parts[0])}")
     rows = pd.DataFrame({"x": [0.5, 2]})
-    engine.load(rows, ".".join(map(quoted, parts)))
+    engine.load(rows, ".".join(map(engine.quoted, parts)))
     table = parts if "." in parts[0] else ".".join(parts)
     assert_agrees(engine.fetch(line.to_sql(engine.dialect, table)), line, rows)
 
@@ -232,7 +225,7 @@ def test_bad_table_names(line, table):
 )
 def test_names_that_an_engine_cannot_tell_apart(names, refusing, accepting):
     model = small(pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)), columns=names))
-    assert all(quoted(name) in model.to_sql(accepting, "t") for name in names)
+    assert all(f'"{name}"' in model.to_sql(accepting, "t") for name in names)
     with pytest.raises(InputError, match="cannot tell the columns"):
         model.to_sql(refusing, "t")
 

@@ -1,10 +1,14 @@
 """What SQL and the workbook share: both hold tables, and place a row on their axes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import cast
 
 from glassformer.common.errors import InputError
 from glassformer.data.grid.axes import Axis
+from glassformer.families.formulas import tables_in
+from glassformer.families.outputs import Computed, Output
 from glassformer.model.model import AdditiveModel
 from glassformer.model.tables import Main, Tables
 
@@ -37,21 +41,29 @@ class Locator:
         return len(self.axis.knots) > 1 and not self.axis.steps
 
 
-def term_locators(tables: Tables) -> list[tuple[Locator, ...]]:
-    """The one or two locators of each term."""
+def term_locators(*tables: Tables) -> list[tuple[Locator, ...]]:
+    """The one or two locators of each term of each of these in turn."""
     known: dict[tuple, Locator] = {}
 
     def locator(feature: int, axis: Axis) -> Locator:
-        key = feature, axis.knots.tobytes(), axis.steps
+        key = feature, axis.knots.tobytes(), axis.size, axis.steps and len(axis.knots) > 0
         return known.setdefault(key, Locator(len(known) + 1, feature, axis))
 
     return [
         (locator(j, term.axis),)
         if isinstance(term, Main)
         else tuple(map(locator, term.features, term.axes))
-        for j, term in enumerate(tables.by_term)
+        for each in tables
+        for j, term in enumerate(each.by_term)
     ]
 
 
 def distinct_locators(by_term: list[tuple[Locator, ...]]) -> list[Locator]:
     return list(dict.fromkeys(locator for locators in by_term for locator in locators))
+
+
+def side_tables(outputs: Iterable[Output]) -> list[Tables]:
+    """The tables that the outputs' formulas read, besides the model's own."""
+    formulas = (output.formula for output in outputs if isinstance(output, Computed))
+    found = dict.fromkeys(tables for formula in formulas for tables in tables_in(formula))
+    return cast(list[Tables], list(found))

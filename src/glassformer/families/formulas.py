@@ -1,7 +1,9 @@
 """Arithmetic on a row's score, held as data, so that NumPy and every export follow one definition.
 
-survival = exp(-cumulative_hazard * exp(SCORE))
-lower = maximum(PREDICTION - width * exp(score_of(tables)), 0)
+For example:
+
+    survival = exp(-cumulative_hazard * exp(SCORE))
+    lower = maximum(PREDICTION - width * exp(score_of(tables)), 0)
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -62,7 +64,7 @@ Operand = Formula | float
 class Given(Formula):
     """Something that is known of each row, by its name."""
 
-    name: Literal["score", "prediction", "exposure"]
+    name: Literal["score", "prediction", "exposure", "seconds"]
 
 
 @dataclass(frozen=True)
@@ -141,12 +143,12 @@ def translate(
     return leaf(formula)
 
 
-def side_tables(formula: Operand) -> Iterator[SideTables]:
+def tables_in(formula: Operand) -> Iterator[SideTables]:
     if isinstance(formula, SideScore):
         yield formula.tables
     elif isinstance(formula, _Applied):
         for operand in formula.operands:
-            yield from side_tables(operand)
+            yield from tables_in(operand)
 
 
 def _apply(operation: Operation, *operands: Operand) -> Formula:

@@ -4,21 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from glassformer.common.errors import InputError
 from glassformer.families.outputs import Computed, Output
+from glassformer.model.intervals import USUAL_LEVEL, require_intervals
 from glassformer.model.model import AdditiveModel
 
 
-def outputs_of(model: AdditiveModel, times: Sequence[float] | None = None) -> tuple[Output, ...]:
-    """The family's own columns, and then one for each of the `times`."""
-    family = model.family
-    if times is None:
-        return family.outputs
-    if not hasattr(family, "outputs_at"):
-        raise InputError(
-            f"`times` (--times) is for a survival model, and this one's family is {family.name}."
-        )
-    return (*family.outputs, *family.outputs_at(times))
+def outputs_of(
+    model: AdditiveModel, times: Sequence[float] | None = None, level: float | None = None
+) -> tuple[Output, ...]:
+    """The family's own columns, one for each of the `times`, and the ends of any interval."""
+    outputs = model.family.outputs
+    if times is not None:
+        outputs += model.family.outputs_at(times)
+    if level is not None or model.intervals is not None:
+        level = USUAL_LEVEL if level is None else level
+        outputs += require_intervals(model.intervals).outputs(level)
+    return outputs
 
 
 def output_columns(

@@ -1,6 +1,7 @@
 """The graph's inputs: one a column, read into the numbers that a schema gives."""
 
-from collections.abc import Collection, Iterable
+import unicodedata
+from collections.abc import Callable, Collection, Iterable
 
 import numpy as np
 
@@ -9,18 +10,28 @@ from glassformer.data.frames.columns import cell_text
 from glassformer.data.frames.names import Name
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
+from glassformer.data.spelling.float32 import twins
 from glassformer.data.spelling.levels import UNSEEN, Level
 from glassformer.data.spelling.missing import DASHES, MARKERS
+from glassformer.export.calendar import SECONDS, part_formula
 from glassformer.export.onnx.graph import Graph, Value
-from glassformer.export.onnx.tables import last_reached
+from glassformer.export.onnx.link import compute
+from glassformer.export.onnx.tables import last_reached, snapped
 from glassformer.export.spellings import (
     LARGEST_EXACT_INTEGER,
-    level_codes,
     missing_codes,
+    numbers_among,
     own_levels,
+    read_cells,
 )
 
 _MISSING_WORDS = {"NaN", "NaT", *DASHES, *MARKERS, *map(str.upper, MARKERS)}
+_PADDINGS = [
+    form
+    for gap in (" ", "  ", "\t", "\u00a0", "\u3000")
+    for form in (gap + "{}", "{}" + gap, gap + "{}" + gap)
+]
+_MOST_SPELLINGS = 100_000
 _FORMS = {
     "number": "a number, or NaN",
     "date": "seconds since 1970-01-01 UTC, or NaN",
@@ -34,7 +45,7 @@ _FORMS = {
 def input_names(schema: Schema, outputs: Collection[str]) -> dict[Name, str]:
     """Each input bears its column's name, unless that is an output's or cannot be one."""
     roles = schema.roles.at_predict.given().values()
-    columns = dict.fromkeys([*(feature.name for feature in schema.features), *roles])
+    columns = dict.fromkeys([*schema.feature_columns, *roles])
     taken = {"", *outputs}
     own = {column: str(column) for column in columns if legal_name(column) == str(column)}
     names = {column: name for column, name in own.items() if name not in taken}
@@ -60,34 +71,36 @@ class Columns:
 
     def feature(self, feature: Feature) -> Value:
         """(rows, 1) quantities or level codes, with NaN for missing."""
+        if feature.transform is not None:
+            return compute(part_formula(feature.transform), {SECONDS: self.feature(feature.origin)})
+        if feature.kind == "levels":
+            is_numeric = all(map(_is_exact_number, own_levels(feature)))
+            return self._numeric_levels(feature) if is_numeric else self._text_levels(feature)
         if feature.kind == "number":
-            return self.number(feature.name)
-        if feature.kind != "levels":
-            column = self._input(feature.name, feature.kind)
-            return column * np.nan if feature.kind == "empty" else column
-        levels = own_levels(feature)
-        read = self._numeric_levels if all(map(_is_exact_number, levels)) else self._text_levels
-        return read(feature, levels)
+            column = snapped(self.number(feature.column), [twins(feature.special)])
+        else:
+            column = self._input(feature.column, feature.kind)
+        if feature.period is not None:
+            return _within_period(column, feature.period, feature.special)
+        return column * np.nan if feature.kind == "empty" else column
 
     def number(self, name: Name) -> Value:
-        column = self._input(name, "number")
-        for marker in missing_codes(self._schema):
-            column = column.op("Equal", marker).where(np.nan, column)
-        return column
+        markers = dict.fromkeys(missing_codes(self._schema), np.nan)
+        return snapped(self._input(name, "number"), [markers])
 
-    def _numeric_levels(self, feature: Feature, levels: Iterable[Level]) -> Value:
-        keys = np.unique([*map(float, levels), *missing_codes(self._schema)])
-        column, graph = self._input(feature.name, "levels"), self._graph
+    def _numeric_levels(self, feature: Feature) -> Value:
+        keys = np.array(numbers_among(self._schema, feature))
+        column, graph = self._input(feature.column, "levels"), self._graph
         index = last_reached(column, [keys])
         is_known = column.op("Equal", graph.op("Gather", keys, index))
         other = column.op("IsNaN").where(np.nan, float(UNSEEN))
-        codes = level_codes(self._schema, feature, keys)
+        codes = read_cells(self._schema, feature, keys)
         return is_known.where(graph.op("Gather", codes, index), other)
 
-    def _text_levels(self, feature: Feature, levels: Iterable[Level]) -> Value:
-        words = sorted({*map(cell_text, (*levels, *self._schema.na)), *_MISSING_WORDS})
-        codes = level_codes(self._schema, feature, np.array(words, dtype=object))
-        index = self._input(feature.name, "text").op(
+    def _text_levels(self, feature: Feature) -> Value:
+        words = _listed_spellings([*map(cell_text, own_levels(feature)), *self._schema.na])
+        codes = read_cells(self._schema, feature, np.array(words, dtype=object))
+        index = self._input(feature.column, "text").op(
             "LabelEncoder",
             domain="ai.onnx.ml",
             keys_strings=words,
@@ -102,6 +115,32 @@ class Columns:
             column = self._graph.input(self._names[name], dtype, ["rows"], note)
             self._inputs[name] = column.unsqueeze(1)
         return self._inputs[name]
+
+
+def _within_period(column: Value, period: float, special: Iterable[float]) -> Value:
+    turned = column.op("Mod", float(period), fmod=1)
+    turned = turned.op("Less", 0.0).where(turned + float(period), turned)
+    turned = turned.op("Equal", float(period)).where(0.0, turned)
+    for code in special:
+        turned = column.op("Equal", float(code)).where(column, turned)
+    return turned
+
+
+def _listed_spellings(levels: list[str]) -> list[str]:
+    """ONNX can only look text up, so the usual other spellings are listed while there is room."""
+    widest = max(map(len, levels))
+    changes: list[Callable[[str], Iterable[str]]] = [
+        lambda word: [unicodedata.normalize("NFD", word)],
+        lambda word: [word.lower(), word.upper(), word.title(), word.capitalize()],
+        lambda word: [word.ljust(widest), *(form.format(word) for form in _PADDINGS)],
+    ]
+    words = {*levels, *_MISSING_WORDS}
+    for change in changes:
+        more = words | {form for word in words for form in change(word)}
+        if len(more) > _MOST_SPELLINGS:
+            break
+        words = more
+    return sorted(words)
 
 
 def _is_exact_number(level: Level) -> bool:

@@ -1,12 +1,13 @@
 """Placing values on axes and reading tables there, for all features at once and in float64."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from glassformer.data.grid.axes import Axis
 from glassformer.export.onnx.graph import Value
+from glassformer.export.spellings import step_twins
 from glassformer.model.tables import Pair, Tables
 
 
@@ -37,6 +38,7 @@ def locate(values: Value, axes: Sequence[Axis]) -> Place:
     knots = [
         a.knots if len(a.knots) else np.arange(max(a.n_levels, 1.0), dtype=float) for a in axes
     ]
+    values = snapped(values, [step_twins(axis) for axis in axes])
     inside = values.op("Max", [k[0] for k in knots]).op("Min", [k[-1] for k in knots])
     entry = last_reached(inside, knots)
     # Halves, because the gap between two finite numbers can overflow.
@@ -64,6 +66,16 @@ def last_reached(values: Value, knots: Sequence[np.ndarray]) -> Value:
         further = index + 2**power
         index = values.op("GreaterOrEqual", table.take(further, 0)).where(further, index)
     return index - starts
+
+
+def snapped(values: Value, changes: Sequence[Mapping[float, float]]) -> Value:
+    """With each number that its column's changes name replaced."""
+    if not any(changes):
+        return values
+    pairs = [np.array(sorted(each.items()) or [(np.nan, np.nan)]) for each in changes]
+    index = last_reached(values, [each[:, 0] for each in pairs]) + _starts(pairs)
+    old, new = (values.graph.op("Gather", side, index) for side in np.concatenate(pairs).T)
+    return values.op("Equal", old).where(new, values)
 
 
 def _gaps(halves: np.ndarray, axis: Axis) -> np.ndarray:

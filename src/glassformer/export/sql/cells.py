@@ -1,86 +1,153 @@
-"""SQL that reads a raw column as a schema does."""
+"""SQL that reads a raw column as a schema does.
+
+A cell is read, or it is missing as it is to `predict`, or it stops the query. Nothing is guessed.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TypeVar
 
+from glassformer.data.frames.columns import cell_text
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.axes import Axis
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
-from glassformer.export.spellings import level_numbers, level_words, missing_codes, missing_words
-from glassformer.export.sql.dialect import SOURCE, Dialect, case
+from glassformer.export.calendar import SECONDS, part_formula
+from glassformer.export.spellings import (
+    LARGEST_EXACT_INTEGER,
+    LevelSpellings,
+    is_date,
+    missing_codes,
+    missing_words,
+    special_entries,
+)
+from glassformer.export.sql.dialect import SOURCE, Branches, Dialect, case
+from glassformer.export.sql.formulas import formula_in_sql
+from glassformer.export.sql.text import Reading, TextSteps
+from glassformer.export.sql.text_numbers import read_number
+from glassformer.export.sql.text_times import read_date, read_duration
+from glassformer.export.sql.workings import Workings
 
-_Key = TypeVar("_Key")
+_TEXT_READERS = {"number": read_number, "date": read_date, "duration": read_duration}
 
 
-@dataclass(frozen=True)
 class Reader:
-    sql: Dialect
-    schema: Schema
+    """Adds the steps that read each column to its `workings`."""
 
-    def column(self, name: Name) -> str:
-        return f"{SOURCE}.{self.sql.identifier(str(name))}"
+    def __init__(self, sql: Dialect, schema: Schema) -> None:
+        self.workings = Workings()
+        self._sql, self._schema = sql, schema
+        self._dates: dict[Name, str] = {}
 
-    def quantity(self, feature: Feature) -> str:
-        """A float, with NULL for missing. Dates and durations are seconds."""
-        sql, column = self.sql, self.column(feature.name)
-        if feature.kind == "duration":
-            return case([self._missing(column)], self._or_fail(sql.duration(column), feature))
-        if feature.kind == "date":
-            branches = [*sql.typed_date(column), self._missing(column)]
-            return case(branches, self._or_fail(sql.text_date(column), feature))
-        truths = [
-            (sql.is_among(self._lower(column), words), sql.number(value))
-            for value, words in enumerate([("false", "no"), ("true", "yes")])
-        ]
-        branches = [*sql.typed_number(column), self._missing(column), *truths]
-        number = sql.without_nan(case(branches, self._or_fail(sql.text_number(column), feature)))
-        for code in missing_codes(self.schema):
-            number = f"nullif({number}, {sql.number(code)})"
+    def feature(self, feature: Feature, axis: Axis, name: str) -> None:
+        """The step `name` holds a level's entry, or else a float with NULL for missing."""
+        if feature.kind == "empty":
+            self.workings.read(name, self._column(feature.column))
+        elif feature.transform is not None:
+            formula = part_formula(feature.transform)
+            part = formula_in_sql(self._sql, formula, {SECONDS: self._date(feature.origin, name)})
+            self.workings.add(name, f"coalesce(CAST({part} AS integer), {axis.missing})")
+        elif feature.kind == "levels":
+            self._level(feature, axis, name)
+        elif feature.kind == "date":
+            self.workings.add(name, self._date(feature, name))
+        elif feature.period is not None:
+            value = self._quantity(feature, f"{name}_whole")
+            self.workings.add(name, self._within_period(value, feature, axis))
+        else:
+            self._quantity(feature, name)
+
+    def role(self, column: Name, name: str) -> str:
+        return self._quantity(Feature(column, "number"), name)
+
+    def _column(self, name: Name) -> str:
+        return f"{SOURCE}.{self._sql.identifier(str(name))}"
+
+    def _date(self, feature: Feature, name: str) -> str:
+        """A date's trend and its parts share one reading."""
+        if feature.column not in self._dates:
+            self._dates[feature.column] = self._quantity(feature, f"{name}_seconds")
+        return self._dates[feature.column]
+
+    def _quantity(self, feature: Feature, name: str) -> str:
+        """Dates and durations are seconds."""
+        sql, column, work = self._sql, self._column(feature.column), self.workings
+        typed = {"number": sql.typed_number, "date": sql.typed_date, "duration": sql.typed_duration}
+        branches = typed[feature.kind](column)
+        if _is_plain_number(feature):
+            # The long way would multiply the query's size, for text that this column never held.
+            text = f"trim({sql.as_text(column)})"
+            reading = Reading(sql.text_number(text), is_stray=[])
+            return work.read(
+                name, self._settled(case(branches, self._cell(feature, text, reading)))
+            )
+        not_typed = case([(test, "NULL") for test, _ in branches], sql.as_text(column))
+        text = work.add(f"{name}_text", sql.stripped(work.read(f"{name}_raw", not_typed)))
+        steps = TextSteps(sql, work, name)
+        value = self._cell(feature, text, _TEXT_READERS[feature.kind](steps, feature, text))
+        if branches:
+            value = f"coalesce({work.read(f'{name}_typed', case(branches))}, {value})"
+        return work.add(name, self._settled(value) if feature.kind == "number" else value)
+
+    def _cell(self, feature: Feature, text: str, reading: Reading) -> str:
+        sql, word = self._sql, f"lower({text})"
+        is_marker = sql.is_among(word, missing_words(self._schema))
+        branches: Branches = [(f"{text} IS NULL OR {is_marker}", "NULL")]
+        if feature.kind == "number" and not feature.has_stray_text:
+            truths = enumerate([("false", "no"), ("true", "yes")])
+            branches += [(sql.is_among(word, words), sql.number(value)) for value, words in truths]
+        start = f"Column {feature.column} should hold {feature.kind}s that SQL can read, but has: "
+        failure = sql.failure(f"{sql.text(start)} || {text}")
+        is_missing = [*reading.is_missing, *(reading.is_stray if feature.has_stray_text else ())]
+        if not is_missing:
+            return case(branches, f"coalesce({reading.value}, {failure})")
+        branches.append((f"{reading.value} IS NOT NULL", reading.value))
+        return case([*branches, (" OR ".join(is_missing), "NULL")], failure)
+
+    def _settled(self, number: str) -> str:
+        number = self._sql.without_nan(number)
+        for code in missing_codes(self._schema):
+            number = f"nullif({number}, {self._sql.number(code)})"
         return number
 
-    def level_cells(self, feature: Feature, axis: Axis, name: str) -> dict[str, str]:
-        """The columns that `level_entry` reads."""
-        column = self.column(feature.name)
-        cells = {name: self.sql.word(column)}
-        if level_numbers(self.schema, feature, axis):
-            cells[f"{name}_number"] = self.sql.text_number(column)
-        return cells
-
-    def level_entry(self, feature: Feature, axis: Axis, name: str) -> str:
-        sql = self.sql
-        numbers = [
-            (f"{name}_number IN ({', '.join(map(sql.number, group))})", str(entry))
-            for entry, group in _by_entry(level_numbers(self.schema, feature, axis)).items()
+    def _within_period(self, value: str, feature: Feature, axis: Axis) -> str:
+        sql, period = self._sql, self._sql.number(feature.period or 0)
+        codes = [(f"{value} = {sql.number(code)}", value) for code in special_entries(axis)]
+        turned = f"{value} - {period} * {sql.rounded('floor', f'{value} / {period}')}"
+        message = sql.text(f"Column {feature.column} is too large to place within its period: ")
+        branches = [
+            *codes,
+            (f"abs({value}) < {sql.number(LARGEST_EXACT_INTEGER)}", turned),
+            (f"abs({value}) <= 1.7e308", sql.failure(f"{message} || {sql.as_text(value)}")),
         ]
-        words = [
-            (f"{name} IN ({', '.join(map(sql.text, group))})", str(entry))
-            for entry, group in _by_entry(level_words(self.schema, feature, axis)).items()
-        ]
-        is_marker = sql.is_among(f"lower({name})", missing_words(self.schema, feature))
-        missing = f"{name} IS NULL OR {is_marker}", str(axis.missing)
-        return case([*numbers, *words, missing], str(axis.unseen))
+        return case(branches)
 
-    def _lower(self, column: str) -> str:
-        return f"lower(trim({self.sql.as_text(column)}))"
+    def _level(self, feature: Feature, axis: Axis, name: str) -> None:
+        sql, work, column = self._sql, self.workings, self._column(feature.column)
+        known = LevelSpellings.of(self._schema, feature, axis)
+        cell = sql.as_iso_text(column) if any(map(is_date, feature.levels)) else sql.as_text(column)
+        text = work.read(f"{name}_text", sql.stripped(f"coalesce({cell}, '')"))
+        letters = work.add(f"{name}_letters", sql.respelled(text, known.folding))
+        found = [sql.look_up(known.loose, sql.squeezed(f"lower(trim({letters}))"))]
+        if known.exact:
+            found.insert(0, sql.look_up(known.exact, text))
+        if known.numbers:
+            number = work.add(f"{name}_number", sql.text_number(sql.replaced(text, {",": "."})))
+            found.append(self._number_entry(number, known.numbers))
+        work.add(name, f"coalesce({', '.join(found)}, {axis.unseen})")
 
-    def _missing(self, column: str) -> tuple[str, str]:
-        is_marker = self.sql.is_among(self._lower(column), missing_words(self.schema))
-        return f"{column} IS NULL OR {is_marker}", "NULL"
+    def _number_entry(self, number: str, entries: Mapping[float, int]) -> str:
+        sql, fractions = self._sql, defaultdict(list)
+        whole = {cell_text(key): entry for key, entry in entries.items() if key.is_integer()}
+        for key in (key for key in entries if not key.is_integer()):
+            fractions[entries[key]].append(f"{number} = {sql.number(key)}")
+        branches = [(" OR ".join(tests), str(entry)) for entry, tests in fractions.items()]
+        if whole:
+            is_small = f"abs({number}) < {sql.number(LARGEST_EXACT_INTEGER)}"
+            is_whole = f"{is_small} AND {number} = {sql.rounded('floor', number)}"
+            branches.insert(0, (is_whole, sql.look_up(whole, sql.whole_text(number))))
+        return case(branches)
 
-    def _or_fail(self, value: str, feature: Feature) -> str:
-        if feature.has_stray_text:
-            return value
-        sql = self.sql
-        message = sql.text(f"Column {feature.name} should hold {feature.kind}s, but has: ")
-        cell = sql.as_text(self.column(feature.name))
-        return f"coalesce({value}, {sql.failure(f'{message} || {cell}')})"
 
-
-def _by_entry(entries: Mapping[_Key, int]) -> dict[int, list[_Key]]:
-    groups = defaultdict(list)
-    for key, entry in entries.items():
-        groups[entry].append(key)
-    return groups
+def _is_plain_number(feature: Feature) -> bool:
+    is_spelled = feature.marks or feature.written_as or feature.has_stray_text
+    return feature.kind == "number" and not is_spelled

@@ -1,78 +1,68 @@
 """DuckDB: the tables are constant lists, and the row travels through the stages as a struct."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
+from glassformer.export.spellings import WHITE_SPACE
 from glassformer.export.sql.dialect import (
-    ENDS_IN_ZONE,
-    SOURCE,
+    PLAIN_NUMBER,
+    Branches,
     Dialect,
+    Dictionary,
     Plan,
+    by_code,
     case,
-    select,
-    stage_columns,
-    with_clause,
+    struct_query,
 )
 
 
 class DuckDB(Dialect):
     name = "DuckDB"
 
+    def typed_number(self, column: str) -> Branches:
+        is_text = f"typeof({column}) = 'VARCHAR' OR typeof({column}) LIKE 'ENUM%'"
+        return [(f"NOT ({is_text})", self.as_float(column))]
+
+    def typed_date(self, column: str) -> Branches:
+        kind = f"typeof({column})"
+        return [
+            (f"{kind} = 'TIMESTAMP WITH TIME ZONE'", f"epoch(CAST({column} AS TIMESTAMPTZ))"),
+            (f"{kind} = 'DATE' OR {kind} LIKE 'TIMESTAMP%'", f"epoch(CAST({column} AS TIMESTAMP))"),
+        ]
+
+    def typed_duration(self, column: str) -> Branches:
+        # A duration from pandas is stored with a month for each 30 days, and `epoch` would then
+        # count 365.25 days for twelve of them.
+        return [(f"typeof({column}) = 'INTERVAL'", f"epoch_us(CAST({column} AS INTERVAL)) / 1e6")]
+
+    def as_text(self, column: str) -> str:
+        return f'(CAST({column} AS text) COLLATE "binary")'
+
+    def text_number(self, text: str) -> str:
+        return case([(f"regexp_matches({text}, '{PLAIN_NUMBER}')", f"TRY_CAST({text} AS DOUBLE)")])
+
+    def stripped(self, text: str) -> str:
+        spaces = "[" + "".join(rf"\x{{{ord(space):x}}}" for space in WHITE_SPACE) + "]+"
+        return f"regexp_replace({text}, '^{spaces}|{spaces}$', '', 'g')"
+
     def is_among(self, word: str, words: Iterable[str]) -> str:
         # A long IN list would become a join.
         return f"list_contains([{', '.join(map(self.text, words))}], {word})"
 
-    def typed_number(self, column: str) -> list[tuple[str, str]]:
-        return [(f"typeof({column}) <> 'VARCHAR'", f"CAST({column} AS DOUBLE)")]
+    def _look_up_in_index(self, dictionary: Dictionary, key: str) -> str:
+        # A cast to an enum hashes, and unlike a join it keeps the rows' order.
+        keys, values = (", ".join(map(self.literal, x)) for x in (dictionary, dictionary.values()))
+        return f"[{values}][enum_code(TRY_CAST({key} AS ENUM({keys}))) + CAST(1 AS bigint)]"
 
-    def text_number(self, column: str) -> str:
-        return f"TRY_CAST({self.as_text(column)} AS DOUBLE)"
+    def _is_printable_ascii(self, text: str) -> str:
+        return f"regexp_full_match({text}, '[ -~]*')"
 
-    def without_nan(self, number: str) -> str:
-        return f"nullif({number}, CAST('NaN' AS DOUBLE))"
-
-    def typed_date(self, column: str) -> list[tuple[str, str]]:
-        return [
-            (f"typeof({column}) = 'TIMESTAMP WITH TIME ZONE'", _epoch(column, "TIMESTAMPTZ")),
-            (f"typeof({column}) <> 'VARCHAR'", _epoch(column, "TIMESTAMP")),
-        ]
-
-    def text_date(self, column: str) -> str:
-        text = f"trim({self.as_text(column)})"
-        return case(
-            [
-                (f"regexp_matches({text}, '{ENDS_IN_ZONE}')", _epoch(text, "TIMESTAMPTZ")),
-                (f"{text} LIKE '____-%'", _epoch(text, "TIMESTAMP")),
-            ]
-        )
-
-    def duration(self, column: str) -> str:
-        return _epoch(column, "INTERVAL")
+    def _by_character(self, text: str, characters: Mapping[str, str]) -> str:
+        each = f"coalesce({self.look_up(by_code(characters), 'unicode(letter)::text')}, letter)"
+        return f"list_aggregate([{each} FOR letter IN string_split({text}, '')], 'string_agg', '')"
 
     def failure(self, message: str) -> str:
         return f"error({message})"
 
-    def element(self, array: str, position: str) -> str:
-        return f"{array}[{position} + 1]"
-
     def query(self, plan: Plan) -> str:
-        first, *later = plan.stages
-        tables, source = f"{plan.prefix}tables", first.name
         arrays = (f"CAST('{a.tolist()}' AS DOUBLE[]) AS {name}" for name, a in plan.arrays.items())
-        read = ["struct_pack(*COLUMNS(*)) AS own_columns", *stage_columns(first)]
-        queries = [
-            (f"{tables} AS NOT MATERIALIZED", select(arrays)),
-            (f"{source} AS", select(read, f"FROM {plan.table} AS {SOURCE}")),
-        ]
-        for stage in later:
-            columns = ["own_columns", *stage_columns(stage)]
-            rest = f"FROM {source}, {tables}" if stage.reads_arrays else f"FROM {source}"
-            queries.append((f"{stage.name} AS", select(columns, rest)))
-            source = stage.name
-        last = plan.stages[-1]
-        outputs = plan.outputs([f"{last.name}.{name}" for name in last.columns])
-        final = select(["own_columns.*", *outputs], f"FROM {last.name}")
-        return f"{with_clause(queries)}\n{final}"
-
-
-def _epoch(value: str, kind: str) -> str:
-    return f"epoch(CAST({value} AS {kind}))"
+        return struct_query(plan, "AS NOT MATERIALIZED", arrays, "struct_pack(*COLUMNS(*))")

@@ -1,12 +1,19 @@
 """PostgreSQL: the tables are constant arrays, and the stages run in a lateral subquery."""
 
+import json
+from collections.abc import Mapping
+
 import numpy as np
 
+from glassformer.export.spellings import WHITE_SPACE
 from glassformer.export.sql.dialect import (
-    ENDS_IN_ZONE,
+    PLAIN_NUMBER,
     SOURCE,
+    Branches,
     Dialect,
+    Dictionary,
     Plan,
+    by_code,
     case,
     select,
     stage_columns,
@@ -14,7 +21,15 @@ from glassformer.export.sql.dialect import (
 )
 
 _LONGEST_NAME = 63
-_NUMBER = "^ *[-+]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?|inf|infinity) *$"
+
+# Below 1, this setting rounds a float as it becomes text, on its way in and on its way out.
+_ALL_DIGITS = (
+    "SELECT CASE WHEN current_setting('extra_float_digits')::int < 1 "
+    "THEN set_config('extra_float_digits', '1', true) END OFFSET 0"
+)
+# The server compiles a query whose estimated cost is high, and with thousands of expressions that
+# takes longer than scoring 100,000 rows. The first of a million rows is estimated to cost nothing.
+_NO_COMPILING = "SELECT *, generate_series(1, 1000000) FROM {} LIMIT 1"
 
 
 class PostgreSQL(Dialect):
@@ -25,6 +40,8 @@ class PostgreSQL(Dialect):
 
     name = "PostgreSQL"
     most_columns = 1664
+    longest_name = _LONGEST_NAME
+    float_type = "float8"
 
     def text(self, value: str) -> str:
         # An escape string means the same whatever `standard_conforming_strings` says.
@@ -35,39 +52,57 @@ class PostgreSQL(Dialect):
         )
 
     def name_key(self, name: str) -> bytes:
-        return name.encode(errors="replace")[:_LONGEST_NAME]
+        return name.encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore").encode()
 
-    def typed_number(self, column: str) -> list[tuple[str, str]]:
+    def typed_number(self, column: str) -> Branches:
+        numbers = _has_type(column, "float8", "int2", "int4", "int8", "numeric")
         return [
-            (
-                _has_type(column, "float8", "int2", "int4", "int8", "numeric"),
-                f"{column}::text::float8",
-            ),
+            (numbers, f"{column}::text::float8"),
             (_has_type(column, "float4"), f"{column}::text::float4::float8"),
+            (_has_type(column, "bool"), f"{column}::text::bool::int"),
         ]
 
-    def text_number(self, column: str) -> str:
-        return case([(f"{column}::text ~* '{_NUMBER}'", f"{column}::text::float8")])
-
-    def without_nan(self, number: str) -> str:
-        return f"nullif({number}, 'NaN'::float8)"
-
-    def typed_date(self, column: str) -> list[tuple[str, str]]:
+    def typed_date(self, column: str) -> Branches:
         return [
-            (_has_type(column, "timestamptz"), _epoch(column, "timestamptz")),
-            (_has_type(column, "date", "timestamp"), _epoch(column, "timestamp")),
+            (_has_type(column, "timestamptz"), _epoch(_iso(column), "timestamptz")),
+            (_has_type(column, "date", "timestamp"), _epoch(_iso(column), "timestamp")),
         ]
 
-    def text_date(self, column: str) -> str:
-        text = f"trim({column}::text)"
-        zoned = [(f"{text} ~ '{ENDS_IN_ZONE}'", _epoch(column, "timestamptz"))]
-        return case([(f"{text} LIKE '____-%'", case(zoned, _epoch(column, "timestamp")))])
+    def typed_duration(self, column: str) -> Branches:
+        return [(_has_type(column, "interval"), _epoch(f"{column}::text", "interval"))]
 
-    def duration(self, column: str) -> str:
-        return _epoch(column, "interval")
+    def as_text(self, column: str) -> str:
+        return f'({column}::text COLLATE "C")'
 
-    def failure(self, message: str) -> str:
-        return f"({message})::float8"
+    def as_iso_text(self, column: str) -> str:
+        return self.as_text(_iso(column))
+
+    def text_number(self, text: str) -> str:
+        return case([(f"{text} ~ '{PLAIN_NUMBER}'", self.as_float(text))])
+
+    def stripped(self, text: str) -> str:
+        # By number, so that the query also runs in a database that is not in UTF-8.
+        spaces = "[" + "".join(rf"\u{ord(space):04x}" for space in WHITE_SPACE) + "]+"
+        ascii_spaces = "".join(rf"\x{ord(space):02x}" for space in WHITE_SPACE if space.isascii())
+        return case(
+            [(f"octet_length({text}) = length({text})", f"btrim({text}, E'{ascii_spaces}')")],
+            f"regexp_replace({text}, {self.text(f'^{spaces}|{spaces}$')}, '', 'g')",
+        )
+
+    def position(self, text: str, part: str) -> str:
+        return f"strpos({text}, {self.text(part)})"
+
+    def _look_up_in_index(self, dictionary: Dictionary, key: str) -> str:
+        value = f"({self.text(json.dumps(dictionary, ensure_ascii=False))}::jsonb ->> ({key}))"
+        return value if isinstance(next(iter(dictionary.values())), str) else f"{value}::int"
+
+    def _is_printable_ascii(self, text: str) -> str:
+        return f"{text} !~ '[^ -~]'"
+
+    def _by_character(self, text: str, characters: Mapping[str, str]) -> str:
+        each = f"coalesce({self.look_up(by_code(characters), 'ascii(letter)::text')}, letter)"
+        letters = f"unnest(string_to_array({text}, NULL)) WITH ORDINALITY AS letters(letter, place)"
+        return f"(SELECT string_agg({each}, '' ORDER BY place) FROM {letters})"
 
     def knots_reached(self, value: str, knots: np.ndarray, array: str) -> str:
         return f"greatest(width_bucket({value}, {array}) - 1, 0)"
@@ -75,21 +110,21 @@ class PostgreSQL(Dialect):
     def flushed(self, fraction: str) -> str:
         return f"(1 + {fraction}) - 1"
 
-    def element(self, array: str, position: str) -> str:
-        return f"{array}[{position} + 1]"
+    def failure(self, message: str) -> str:
+        return self.as_float(message)
 
     def query(self, plan: Plan) -> str:
         tables = f"{plan.prefix}tables"
         arrays = (f"{_array(values)} AS {name}" for name, values in plan.arrays.items())
         queries = [(f"{tables} AS NOT MATERIALIZED", select(arrays))]
-        source = ""
+        source = f"FROM ({_ALL_DIGITS}) AS settings "
         for stage in plan.stages:
             # OFFSET stops the planner from pasting each column's expression into every use of it.
             queries.append((f"{stage.name} AS", select(stage_columns(stage), f"{source}OFFSET 0")))
             source = f"FROM {stage.name}, {tables} "
         last = plan.stages[-1]
         outputs = plan.outputs([f"scored.{name}" for name in last.columns])
-        scored = f"(\n{with_clause(queries)}\nSELECT * FROM {last.name}\n) AS scored"
+        scored = f"(\n{with_clause(queries)}\n{_NO_COMPILING.format(last.name)}\n) AS scored"
         rest = f"FROM {plan.table} AS {SOURCE} CROSS JOIN LATERAL {scored}"
         return select([f"{SOURCE}.*", *outputs], rest)
 
@@ -98,8 +133,13 @@ def _has_type(column: str, *types: str) -> str:
     return f"pg_typeof({column}) = ANY ('{{{','.join(types)}}}'::regtype[])"
 
 
-def _epoch(column: str, kind: str) -> str:
-    return f"extract(epoch FROM {column}::text::{kind})::float8"
+def _iso(column: str) -> str:
+    """JSON spells a date the same under every DateStyle."""
+    return f"(to_jsonb({column}) #>> '{{}}')"
+
+
+def _epoch(text: str, kind: str) -> str:
+    return f"extract(epoch FROM {text}::{kind})::float8"
 
 
 def _array(values: np.ndarray) -> str:

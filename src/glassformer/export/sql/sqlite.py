@@ -1,28 +1,37 @@
-"""SQLite: the tables are materialised lists of values, and the stages run in a subquery."""
+"""SQLite: the tables are materialised lists, and the stages run in a subquery."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from math import ulp
 
 import numpy as np
 
+from glassformer.export.spellings import WHITE_SPACE
 from glassformer.export.sql.dialect import (
+    DIGITS,
     SOURCE,
+    Branches,
     Dialect,
+    Dictionary,
     Plan,
+    by_code,
     case,
     select,
     stage_columns,
     with_clause,
+    without_nul,
 )
 
 _MOST_ARGUMENTS = 100
+_MOST_JOINED = 16
+_TRIMS = {"BOTH": "trim", "LEADING": "ltrim", "TRAILING": "rtrim"}
 
 
 class SQLite(Dialect):
     name = "SQLite"
     most_columns = 2000
-    character = "char"
+    float_type = "REAL"
 
     def number(self, value: float) -> str:
         # SQLite can misread digits that lie almost halfway between two floats.
@@ -33,49 +42,82 @@ class SQLite(Dialect):
     def truth(self, value: bool) -> str:
         return str(int(value))  # TRUE would be taken for a column of that name
 
+    def typed_number(self, column: str) -> Branches:
+        return [(f"typeof({column}) IN ('integer', 'real')", self.as_float(column))]
+
+    def typed_duration(self, column: str) -> Branches:
+        """It has no type for them, so a number is taken for seconds."""
+        return [(_is_number(column), self.as_float(column))]
+
+    def as_text(self, column: str) -> str:
+        # A cast would keep only 15 digits of a real, and would keep the column's collation.
+        return case([(f"typeof({column}) = 'real'", f"quote({column})")], f"{column} || ''")
+
+    def whole_text(self, number: str) -> str:
+        return f"CAST({number} AS integer) || ''"
+
+    def text_number(self, text: str) -> str:
+        return case([(_is_number(text), self.as_float(text))])
+
+    def stripped(self, text: str) -> str:
+        return f"trim({text}, char({', '.join(str(ord(space)) for space in WHITE_SPACE)}))"
+
+    def trimmed(self, text: str, characters: str, side: str = "BOTH") -> str:
+        return f"{_TRIMS[side]}({text}, {self.text(characters)})"
+
+    def shape(self, text: str) -> str:
+        return self.replaced(text, dict.fromkeys(DIGITS[:-1], "9"))
+
+    def squeezed(self, text: str) -> str:
+        marked = f"replace({text}, ' ', ' ' || char(1))"
+        return f"replace(replace({marked}, char(1) || ' ', ''), ' ' || char(1), ' ')"
+
+    def _look_up_in_index(self, dictionary: Dictionary, key: str) -> str:
+        without_nul("".join(dictionary))
+        listed = _listed(self.text(json.dumps(dictionary, ensure_ascii=False)))
+        found = f"SELECT value FROM words WHERE key = {key}"
+        return f"(WITH words AS MATERIALIZED ({listed}) {found})"
+
+    def _is_printable_ascii(self, text: str) -> str:
+        return f"{text} NOT GLOB '*[^ -~]*'"
+
+    def _by_character(self, text: str, characters: Mapping[str, str]) -> str:
+        written = self.text(json.dumps(by_code(characters), ensure_ascii=False))
+        each = f"coalesce(json_extract({written}, '$.' || unicode(rest)), substr(rest, 1, 1))"
+        step = f"SELECT done || {each}, substr(rest, 2) FROM letters WHERE rest <> ''"
+        walk = f"letters(done, rest) AS (SELECT '', {text} UNION ALL {step})"
+        return f"(WITH RECURSIVE {walk} SELECT done FROM letters WHERE rest = '')"
+
+    def without_nan(self, number: str) -> str:
+        return number  # it is stored as NULL
+
     def greatest(self, values: Sequence[str]) -> str:
         if len(values) > _MOST_ARGUMENTS:
             values = [self.greatest(values[:_MOST_ARGUMENTS]), *values[_MOST_ARGUMENTS:]]
             return self.greatest(values)
         return f"max({', '.join(values)})"
 
-    def typed_number(self, column: str) -> list[tuple[str, str]]:
-        return [(f"typeof({column}) IN ('integer', 'real')", f"CAST({column} AS REAL)")]
+    def least(self, values: Sequence[str]) -> str:
+        return f"min({', '.join(values)})"
 
-    def text_number(self, column: str) -> str:
-        # A cast alone turns any text into 0. The comparison converts only text that is a number.
-        return case([(f"CAST({column} AS NUMERIC) = {column}", f"CAST({column} AS REAL)")])
+    def element(self, array: str, position: str) -> str:
+        return f"(SELECT value FROM {array} WHERE key = {position})"
 
-    def without_nan(self, number: str) -> str:
-        return number  # it is stored as NULL
-
-    def typed_date(self, column: str) -> list[tuple[str, str]]:
-        return []
-
-    def text_date(self, column: str) -> str:
-        # The date functions round to milliseconds, so the fraction of a second is read apart.
-        text = f"trim({column})"
-        whole = f"substr({text}, 1, 19) || ltrim(substr({text}, 20), '.0123456789')"
-        part = case([(f"substr({text}, 20, 1) = '.'", f"CAST(substr({text}, 20) AS REAL)")], "0e0")
-        return case(
-            [
-                (f"{text} LIKE '____-__-__%.%'", f"strftime('%s', {whole}) + {part}"),
-                (f"{text} LIKE '____-__-__%'", f"strftime('%s', {text}) + 0e0"),
-            ]
-        )
-
-    def duration(self, column: str) -> str:
-        return self.text_number(column)
+    def each_score(
+        self, intercepts: np.ndarray, score: Callable[[str, str], str]
+    ) -> tuple[str, list[str]]:
+        # Each mention of an array builds an index of its own, so K columns would cost K squared.
+        classes = f"json_each('{intercepts.tolist()}') AS class"
+        listed = f"group_concat(quote({score('class.value', 'class.key')}))"
+        packed = f"(SELECT lower('[' || {listed} || ']') FROM {classes})"
+        return packed, _unpacked("scores", len(intercepts))
 
     def failure(self, message: str) -> str:
         return f"json_extract('0', {message})"  # the error for a bad path quotes it
 
-    def element(self, array: str, position: str) -> str:
-        return f"(SELECT number FROM {array} WHERE position = {position})"
-
     def query(self, plan: Plan) -> str:
         arrays = [
-            (f"{name}(position, number) AS MATERIALIZED", _values(values))
+            (f"{name} AS MATERIALIZED", _listed(f"'{values.tolist()}'"))
             for name, values in plan.arrays.items()
         ]
         stages, source = [], ""
@@ -93,18 +135,28 @@ class SQLite(Dialect):
             outputs = plan.outputs([subquery(results[0])])
         else:
             # There is no LATERAL, but a table-valued function can read the row beside it.
-            packed = subquery(_as_json(results))
-            table += f" CROSS JOIN json_each({packed}) AS scored"
-            unpacked = [f"json_extract(scored.value, '$[{k}]')" for k in range(len(results))]
-            outputs = plan.outputs(unpacked)
+            table += f" CROSS JOIN json_each({subquery(_packed(results))}) AS scored"
+            outputs = plan.outputs(_unpacked("scored.value", len(results)))
         return f"{with_clause(arrays)}\n{select([f'{SOURCE}.*', *outputs], table)}"
 
 
-def _values(values: np.ndarray) -> str:
-    return "VALUES " + ", ".join(f"({k}, {x!r})" for k, x in enumerate(values.tolist()))
+def _is_number(value: str) -> str:
+    """A cast alone turns any text into 0. The comparison converts only text that is a number."""
+    return f"CAST({value} AS NUMERIC) = {value}"
 
 
-def _as_json(numbers: Sequence[str]) -> str:
-    """A list that holds one list. `json_array` would round them, and takes only so many."""
-    listed = " || ',' || ".join(f"quote({number})" for number in numbers)
-    return f"lower('[[' || {listed} || ']]')"
+def _listed(written: str) -> str:
+    return f"SELECT key, value FROM json_each({written})"
+
+
+def _packed(numbers: Sequence[str]) -> str:
+    """A list of the text of one list. `json_array` would round them, and takes only so many."""
+    parts = [f"quote({number})" for number in numbers]
+    while len(parts) > 1:
+        groups = (parts[k : k + _MOST_JOINED] for k in range(0, len(parts), _MOST_JOINED))
+        parts = ["(" + " || ',' || ".join(group) + ")" for group in groups]
+    return f"""lower('["[' || {parts[0]} || ']"]')"""
+
+
+def _unpacked(listed: str, count: int) -> list[str]:
+    return [f"json_extract({listed}, '$[{k}]')" for k in range(count)]

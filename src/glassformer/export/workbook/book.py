@@ -1,6 +1,8 @@
 """Putting the workbook together."""
 
 import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from os import PathLike
 
 from glassformer.common.arguments import require_extra
@@ -10,12 +12,22 @@ from glassformer.export.workbook.overview import write_edits, write_overview
 from glassformer.export.workbook.score import ScoreSheet
 from glassformer.export.workbook.sheet import Book
 from glassformer.export.workbook.terms import write_term
+from glassformer.families.outputs import Output
 from glassformer.model.model import AdditiveModel
 from glassformer.storage.atomic import replacing
 
 
-def write_workbook(model: AdditiveModel, path: str | PathLike[str]) -> None:
+def write_workbook(
+    model: AdditiveModel, path: str | PathLike[str], outputs: Sequence[Output]
+) -> None:
     require_tables_only(model, "A workbook")
+    with new_book(path) as book:
+        _fill(book, model, outputs)
+
+
+@contextmanager
+def new_book(path: str | PathLike[str]) -> Iterator[Book]:
+    """An empty workbook, which is saved whole or not at all."""
     require_extra("excel", "xlsxwriter", "Writing a workbook")
     from xlsxwriter import Workbook
 
@@ -23,12 +35,12 @@ def write_workbook(model: AdditiveModel, path: str | PathLike[str]) -> None:
         # In memory, so that a full disk is a plain OSError and leaves no scraps.
         content = io.BytesIO()
         workbook = Workbook(content, {"in_memory": True})
-        _fill(Book(workbook), model)
+        yield Book(workbook)
         workbook.close()
         temporary.write_bytes(content.getbuffer())
 
 
-def _fill(book: Book, model: AdditiveModel) -> None:
+def _fill(book: Book, model: AdditiveModel, outputs: Sequence[Output]) -> None:
     overview = book.add_sheet("Overview", [40, 32, 12, 12, 12, 60])
     score = book.add_sheet("Score", [32, 22, 14, 14, 14])
     edits = book.add_sheet("Edits", [12, 20, 20, 20, 20])
@@ -38,4 +50,4 @@ def _fill(book: Book, model: AdditiveModel) -> None:
     effects = [write_term(sheets[j], model, j, name) for j, name in enumerate(names)]
     intercepts = write_overview(overview, model, sheets)
     write_edits(edits, model)
-    ScoreSheet(score, Lookups(lookups, model.schema), model).write(intercepts, effects)
+    ScoreSheet(score, Lookups(lookups, model.schema), model, outputs).write(intercepts, effects)

@@ -8,20 +8,20 @@ import numpy as np
 from glassformer.data.frames.columns import cell_text
 from glassformer.data.grid.axes import Axis
 from glassformer.data.schema.feature import Feature
+from glassformer.data.spelling.durations import DAY
+from glassformer.export.calendar import SERIAL_DAY_OF_1970
 from glassformer.export.workbook.sheet import Cell
 from glassformer.model.model import AdditiveModel
 
-_DAY = 86_400
-_DAYS_TO_1970 = 25_569
 _LONGEST_NUMBER = 10**15  # a spreadsheet keeps 15 digits
 
 
 def quantity_cells(feature: Feature, values: np.ndarray) -> list[Cell]:
     """Inner numbers in a spreadsheet's units: dates and durations are days."""
     if feature.kind == "date":
-        style = "time" if (values % _DAY).any() else "date"
-        return [Cell(value / _DAY + _DAYS_TO_1970, style) for value in values]
-    unit = _DAY if feature.kind == "duration" else 1
+        style = "time" if (values % DAY).any() else "date"
+        return [Cell(value / DAY + SERIAL_DAY_OF_1970, style) for value in values]
+    unit = DAY if feature.kind == "duration" else 1
     return [Cell(value / unit, "value") for value in values]
 
 

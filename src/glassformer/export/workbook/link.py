@@ -1,11 +1,13 @@
 """The link's inverse as formulas: a row for each of its steps, with a cell for each column."""
 
+from collections.abc import Mapping
 from typing import assert_never
 
 import numpy as np
 
 from glassformer.export.tables_only import SMALLEST_LOG, differences
 from glassformer.export.workbook.sheet import Cell, Sheet, column_letters
+from glassformer.families.formulas import Formula, Leaf, Operation, translate
 from glassformer.families.links import (
     LARGEST_LOG_MEAN,
     Differences,
@@ -16,6 +18,20 @@ from glassformer.families.links import (
     Spread,
     Step,
 )
+
+_OPERATIONS: dict[Operation, str] = {
+    "+": "({}+{})",
+    "-": "({}-{})",
+    "*": "({}*{})",
+    "/": "({}/{})",
+    "power": "POWER({},{})",
+    "max": "MAX({},{})",
+    "min": "MIN({},{})",
+    "exp": f"EXP(MAX({SMALLEST_LOG},MIN({{}},{LARGEST_LOG_MEAN})))",
+    "log": "LN({})",
+    "floor": "INT({})",
+    "ceil": "(-INT(-{}))",
+}
 
 
 def write_inverse(sheet: Sheet, link: Link, score: np.ndarray, score_row: int) -> None:
@@ -33,13 +49,22 @@ def cells_in(row: int, count: int) -> list[str]:
     return [f"{column_letters(k + 1)}{row}" for k in range(count)]
 
 
+def formula_in_cell(formula: Formula, known: Mapping[Leaf, str]) -> str:
+    """`known` spells every leaf that is not a number."""
+    return translate(
+        formula,
+        lambda x: repr(x).removesuffix(".0") if isinstance(x, float) else known[x],
+        lambda operation, operands: _OPERATIONS[operation].format(*operands),
+    )
+
+
 def _formulas(step: Step, cells: list[str]) -> list[str]:
     match step:
         case Exp():
-            return [f"EXP(MAX({SMALLEST_LOG},MIN({x},{LARGEST_LOG_MEAN})))" for x in cells]
+            return [_OPERATIONS["exp"].format(x) for x in cells]
         case Spread():
             lines = zip(step.slopes, step.constants, strict=True)
-            return [f"{cells[0]}*{slope!r}+{constant!r}" for slope, constant in lines]
+            return [f"{cells[0]}*{slope}+{constant}" for slope, constant in lines]
         case Softmax():
             span = f"{cells[0]}:{cells[-1]}"
             all_odds = f"SUMPRODUCT(EXP({span}-MAX({span})))"

@@ -48,6 +48,8 @@ def write_edits(sheet: Sheet, model: AdditiveModel) -> None:
 def _facts(model: AdditiveModel) -> Iterator[tuple[str, Any]]:
     roles, family = model.schema.roles, model.family
     lost = None if model.distillation is None else model.distillation.accuracy_lost
+    is_simplified = model.distillation is not None and model.distillation.simplified
+    change = "simplifying" if is_simplified else "dropping the remainder"
     facts = {
         "Target": model.target_name,
         "Family": family.name,
@@ -59,7 +61,7 @@ def _facts(model: AdditiveModel) -> Iterator[tuple[str, Any]]:
         "Exposure": roles.exposure,
         "Offset": roles.offset,
         "Edits": len(model.edits),
-        "Deviance added by dropping the remainder": None if lost is None else f"{lost:.2%}",
+        f"Deviance added by {change}": None if lost is None else f"{lost:.2%}",
     }
     yield from ((name, value) for name, value in facts.items() if value is not None)
     stage = ", before edits" if model.edits else ""

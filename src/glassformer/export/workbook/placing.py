@@ -1,8 +1,12 @@
 """The formulas that find a typed value's entry, and its fraction of the way to the next."""
 
 from glassformer.data.schema.feature import Feature
+from glassformer.data.spelling.durations import DAY
+from glassformer.data.spelling.float32 import twins
+from glassformer.export.calendar import SECONDS, SERIAL_DAY_OF_1970, part_formula
 from glassformer.export.tables_only import Locator
-from glassformer.export.workbook.lookups import Lookups
+from glassformer.export.workbook.link import formula_in_cell
+from glassformer.export.workbook.lookups import OTHER_SPACES, Lookups
 
 
 def placing_formulas(
@@ -12,13 +16,17 @@ def placing_formulas(
     axis, (value, match, entry) = locator.axis, (f"{column}{row}" for column in "BCD")
     if feature.kind == "empty":
         return '""', "0", str(axis.missing + 1), "0"
+    if feature.transform is not None:
+        # A serial day cannot hold an hour exactly.
+        seconds = f"ROUND(({value}-{SERIAL_DAY_OF_1970})*{DAY},3)"
+        part = formula_in_cell(part_formula(feature.transform), {SECONDS: seconds})
+        read = _read_quantity(lookups, feature.origin, typed)
+        return read, f'IF({value}="",0,{part}+1)', f"IF({match}>0,{match},{axis.missing + 1})", "0"
     if feature.kind == "levels":
-        otherwise = f"IF({lookups.is_missing(feature, value)},{axis.missing + 1},{axis.unseen + 1})"
-        read = f'IF(ISLOGICAL({typed}),IF({typed},"true","false"),{typed}&"")'
-        found = lookups.level_entry(feature, axis, value)
-        return read, found, f"IF({match}>0,{match},{otherwise})", "0"
-    knots = lookups.knots(feature, axis)
-    special = lookups.special_entry(feature, axis, value) if axis.special else "0"
+        found, is_in_doubt = lookups.level_entry(feature, axis, typed, value)
+        known = f"IF({match}>0,{match},IF({is_in_doubt},NA(),{axis.unseen + 1}))"
+        return _read_text(typed), found, f'IF(TRIM({value})="",{axis.missing + 1},{known})', "0"
+    knots, special = lookups.knots(feature, axis), lookups.special_entry(feature, axis, value)
     # A comparison forgives the last digit, which a stored knot may have lost. MATCH does not.
     reached = f"MAX(1,SUMPRODUCT(({knots}<={value})*1))"
     return (
@@ -29,9 +37,23 @@ def placing_formulas(
     )
 
 
+def _read_text(typed: str) -> str:
+    text = f'IF(ISLOGICAL({typed}),IF({typed},"true","false"),{typed}&"")'
+    for space in OTHER_SPACES:
+        spelled = f"CHAR({ord(space)})" if space.isascii() else f'"{space}"'
+        text = f'SUBSTITUTE({text},{spelled}," ")'
+    return text
+
+
 def _read_quantity(lookups: Lookups, feature: Feature, typed: str) -> str:
     """A number, empty text for missing, or an error."""
-    number = lookups.unless_missing_code(typed) if feature.kind == "number" else typed
+    number = typed
+    if feature.period is not None:
+        number = f"MOD({typed},{feature.period / (DAY if feature.kind == 'duration' else 1)})"
+        for code in [*feature.special, *twins(feature.special)]:
+            number = f"IF({typed}={code},{typed},{number})"
+    if feature.kind == "number":
+        number = lookups.unless_missing_code(typed, number)
     otherwise = f'IF({lookups.is_missing(feature, typed)},"",NA())'
     return f"IF(ISLOGICAL({typed}),{typed}*1,IF(ISNUMBER({typed}),{number},{otherwise}))"
 

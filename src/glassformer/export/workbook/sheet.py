@@ -29,6 +29,11 @@ _STYLES: dict[str, dict[str, Any]] = {
     "input": {"bg_color": "#FFF8DC", "border": 1, "border_color": "#BBBBBB", "align": "left"},
     "result": {"bold": True, "align": "left"},
     "total": {"bold": True},
+    "figure": {"num_format": "0.000#########"},
+    "wrap": {"text_wrap": True},
+    "top": {"valign": "top"},
+    "ruled": {"top": 1, "top_color": "#BBBBBB"},
+    "right": {"align": "right"},
 }
 
 
@@ -93,7 +98,8 @@ class Sheet:
             self.add(Cell(note, "note"))
 
     def add_headings(self, *headings: object, freeze: bool = False) -> None:
-        self.add()
+        if self.next_row > 1:
+            self.add()
         row = self.add(*(Cell(str(heading), "heading") for heading in headings))
         if freeze:
             self._worksheet.freeze_panes(row, 0)

@@ -1,0 +1,1 @@
+"""Running an export in its own engine, and comparing it with `predict`."""

@@ -1,0 +1,104 @@
+"""Spark: the tables are constant arrays, and the row travels through the stages as a struct."""
+
+import json
+from collections.abc import Mapping
+from zlib import crc32
+
+from glassformer.common.errors import InputError
+from glassformer.common.messages import quote
+from glassformer.export.spellings import WHITE_SPACE
+from glassformer.export.sql.dialect import (
+    PLAIN_NUMBER,
+    SOURCE,
+    Branches,
+    Dialect,
+    Dictionary,
+    Plan,
+    case,
+    struct_query,
+    without_nul,
+)
+
+_KEYS_A_BUCKET = 8
+_NUMBERS = "'double', 'bigint', 'int', 'smallint', 'tinyint', 'boolean'"
+
+
+class Spark(Dialect):
+    name = "Spark"
+
+    def text(self, value: str) -> str:
+        # Spark fills in ${...} before it parses a query, even inside quotes.
+        escaped = without_nul(value).replace("\\", "\\\\").replace("'", "\\'")
+        return "'" + escaped.replace("${", "$\\{") + "'"
+
+    def identifier(self, name: str) -> str:
+        super().identifier(name)
+        if "${" in name:
+            raise InputError(f"Spark takes the name {quote(name)} for a variable. Rename it.")
+        return "`" + name.replace("`", "``") + "`"
+
+    def name_key(self, name: str) -> bytes:
+        return super().name_key(name.lower())
+
+    def typed_number(self, column: str) -> Branches:
+        is_number = f"typeof({column}) IN ({_NUMBERS}, 'float') OR typeof({column}) LIKE 'decimal%'"
+        return [(is_number, self.as_float(column))]
+
+    def typed_date(self, column: str) -> Branches:
+        """A date, or a timestamp with no zone, is read as text: a cast would give it a zone."""
+        seconds = f"unix_micros(CAST({column} AS timestamp)) / 1e6"
+        return [(f"typeof({column}) = 'timestamp'", seconds)]
+
+    def typed_duration(self, column: str) -> Branches:
+        # Through text, since a cast that a column's type lacks is an error in any branch.
+        interval = f"CAST({self.as_text(column)} AS INTERVAL DAY TO SECOND)"
+        seconds = f"CAST(CAST({interval} AS INTERVAL SECOND) AS decimal(20, 6))"
+        return [(f"typeof({column}) = 'interval day to second'", self.as_float(seconds))]
+
+    def as_text(self, column: str) -> str:
+        return f"CAST({column} AS string)"
+
+    def text_number(self, text: str) -> str:
+        return case([(f"{text} RLIKE '{PLAIN_NUMBER}'", self.as_float(text))])
+
+    def stripped(self, text: str) -> str:
+        spaces = "".join(rf"\u{ord(space):04x}" for space in WHITE_SPACE)
+        return f"trim(BOTH '{spaces}' FROM {text})"
+
+    def squeezed(self, text: str) -> str:
+        return f"regexp_replace({text}, '  +', ' ')"
+
+    def _look_up_in_index(self, dictionary: Dictionary, key: str) -> str:
+        # A map is searched from end to end, so the keys are shared out among many.
+        buckets: list[dict] = [{} for _ in range(len(dictionary) // _KEYS_A_BUCKET)]
+        for word, value in dictionary.items():
+            buckets[crc32(word.encode()) % len(buckets)][word] = value
+        kind = "string" if isinstance(next(iter(dictionary.values())), str) else "int"
+        written = self.text(json.dumps(buckets, ensure_ascii=False))
+        maps = f"from_json({written}, 'array<map<string, {kind}>>')"
+        bucket = f"CAST(crc32(CAST({key} AS binary)) % {len(buckets)} AS int)"
+        return f"try_element_at({maps}[{bucket}], {key})"
+
+    def _is_printable_ascii(self, text: str) -> str:
+        return f"NOT {text} RLIKE '[^ -~]'"
+
+    def _by_character(self, text: str, characters: Mapping[str, str]) -> str:
+        each = f"coalesce({self.look_up(characters, 'letter')}, letter)"
+        letters = f"regexp_extract_all({text}, '(?s).', 0)"
+        return f"array_join(transform({letters}, letter -> {each}), '')"
+
+    def rounded(self, way: str, number: str) -> str:
+        return self.as_float(super().rounded(way, number))
+
+    def element(self, array: str, position: str) -> str:
+        return f"{array}[{position}]"
+
+    def failure(self, message: str) -> str:
+        return f"raise_error({message})"
+
+    def query(self, plan: Plan) -> str:
+        arrays = (
+            f"from_json('{values.tolist()}', 'array<double>') AS {name}"
+            for name, values in plan.arrays.items()
+        )
+        return struct_query(plan, "AS", arrays, f"struct({SOURCE}.*)")
