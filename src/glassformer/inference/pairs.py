@@ -8,11 +8,12 @@ from glassformer.inference.sandwich import Columns, Sandwich
 from glassformer.inference.significance import p_values
 from glassformer.inference.validity import CONSTANT, Limits, verdict
 from glassformer.model.tables import Pair
-from glassformer.model.uncertainty import Z_95, Band, Uncertainty
+from glassformer.model.uncertainty import Z_95, FactoredBand, Uncertainty
 from glassformer.smoothing.pairs.grid import Features
 from glassformer.smoothing.pairs.purify import purify
 
 _MAIN_DIRECTIONS, _PAIR_DIRECTIONS, _PROBES = 12, 60, 25
+_KEPT_DIRECTIONS = 24  # of a band, whose size in the model file is in proportion
 _FLOOR = 3.0  # the simplest shape's least prior variance, in units of what the rows can resolve
 
 
@@ -24,10 +25,10 @@ def assess_pair(
     freedom: float,
     n_candidates: int,
 ) -> Uncertainty:
-    """`n_candidates` is how many pairs the data chose among, or 1 if the user named them.
+    """For the pair that is shown, which the data chose among `n_candidates`, or the user named (1).
 
-    The p-value is multiplied by it (Bonferroni), and the band is widened to keep the rate of
-    false coverage among the chosen (Benjamini and Yekutieli 2005).
+    The p-value is multiplied by that number (Bonferroni), and the band is widened to keep the rate
+    of false coverage among the chosen (Benjamini and Yekutieli 2005).
     """
     probes, emphasis = _probes(refit, pair.features)
     if not len(emphasis):
@@ -48,16 +49,26 @@ def assess_pair(
     probe = Columns(at, probes[:, :n_probes], np.empty(0), 0.0)
     sandwich = Sandwich(terms, [probe], refit.residuals)
 
-    leading, rest = vectors[:, :n_own], vectors[:, n_own:]
-    unresolved = rest**2 @ (noise / (1 + information[n_own:]))
-    variance = ((leading @ sandwich.covariance(0)) * leading).sum(axis=2).T
-    variance += np.outer(unresolved, (refit.residuals.contrasts**2).sum(axis=1))
     chosen_share = min(len(refit.tables.pairs) / n_candidates, 1.0)
     widening = limits.widening(freedom) * stats.norm.isf(0.025 * chosen_share) / Z_95
-    band = Band(pair.flat, widening**2 * variance, refit.residuals.objective.scale)
-    table = pair.flat / refit.residuals.objective.scale
+    [refitted] = (each.flat for each in refit.tables.pairs if each.features == pair.features)
+    band = _band(sandwich, Columns(at, vectors, information, noise), widening)
+    band = band.compressed(_KEPT_DIRECTIONS).allowing_for(pair.flat - refitted)
+    table = refitted / refit.residuals.objective.scale
     [chance] = p_values(sandwich, [table], [emphasis[:n_probes]], freedom)
     return verdict(band, np.minimum(chance * n_candidates, 1.0))
+
+
+def _band(sandwich: Sandwich, whole: Columns, widening: float) -> FactoredBand:
+    """The shapes that the sandwich left out err as their prior and their own information say."""
+    values, rotation = np.linalg.eigh(sandwich.covariance(0))
+    count, by_score = values.shape[1], (sandwich.residuals.contrasts**2).sum(axis=1)
+    leading = whole.vectors[:, :count] @ (rotation * np.sqrt(values.clip(min=0))[:, None, :])
+    rest = whole.vectors[:, count:] * np.sqrt(whole.dispersion / (1 + whole.information[count:]))
+    joint, apart = rest[:, :_PAIR_DIRECTIONS], (rest[:, _PAIR_DIRECTIONS:] ** 2).sum(axis=1)
+    factor = np.concatenate([leading, np.sqrt(by_score)[:, None, None] * joint], axis=2)
+    variance, unit = np.outer(apart, by_score), sandwich.residuals.objective.scale
+    return FactoredBand(widening * factor, widening**2 * variance, unit)
 
 
 def _probes(refit: Refit, features: Features) -> tuple[np.ndarray, np.ndarray]:
