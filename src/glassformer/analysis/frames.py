@@ -7,6 +7,7 @@ from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 from glassformer.data.schema.targets import role_groups
 from glassformer.families.base import ScoredRows
+from glassformer.families.survival.family import Survival
 from glassformer.model.model import AdditiveModel
 
 
@@ -63,6 +64,8 @@ def summary(model: AdditiveModel) -> pd.DataFrame:
         "p_value": [term.uncertainty.p_value for term in model.terms],
         "note": [term.uncertainty.note for term in model.terms],
     }
+    if isinstance(model.family, Survival):
+        columns["proportional_p"] = [term.uncertainty.proportional_p for term in model.terms]
     frame = pd.DataFrame(columns, pd.Index(model.term_names, name="term"))
     return frame.sort_values("importance", ascending=False, kind="stable")
 

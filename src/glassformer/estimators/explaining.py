@@ -129,7 +129,8 @@ class Explaining(Fitted):
         -------
         pandas.DataFrame
             A row a term: its `importance`, the mean absolute effect, and a `p_value` for no
-            effect. Where a test would not be valid that is NaN, and `note` says why.
+            effect. Where a test would not be valid that is NaN, and `note` says why. A
+            survival model adds `proportional_p`, which is small if the effect changes over time.
 
         Examples
         --------

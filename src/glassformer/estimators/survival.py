@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
+from glassformer.common.pickles import public
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.rows import Labelled
@@ -150,6 +151,7 @@ def _read_survival(
     return rows, family
 
 
+@public
 @dataclass(repr=False, eq=False, kw_only=True)
 class NAMformerSurvival(_NAMformer, SurvivalEstimator):
     """A transformer for censored times, with a readable hazard ratio for each feature.
@@ -169,6 +171,7 @@ class NAMformerSurvival(_NAMformer, SurvivalEstimator):
     """
 
 
+@public
 @dataclass(repr=False, eq=False, kw_only=True)
 class GAMformerSurvival(_GAMformer, SurvivalEstimator):
     """An additive model for censored times, written by a pretrained transformer in one pass.

@@ -62,6 +62,8 @@ class Residuals:
     """How many rows are worth one independent row."""
     inflation: float
     """Makes up for the freedom of terms that are held fixed."""
+    trusts_family: bool = False
+    """Whether the noise is taken from the family and the dispersion, and not row by row."""
 
     @cached_property
     def contrasts(self) -> np.ndarray:
@@ -137,8 +139,9 @@ class Sandwich:
         for chunk in self.chunks():
             self._add_curvature(chunk.design, chunk.objective.hessian(chunk.score))
             self._add_noise(chunk)
-        penalty = np.where(self.prior_noise > 0, 1.0, _FLAT_INTERCEPT)
-        self.inverse = _inverse(self.curvature[self.fitted, self.fitted] + np.diag(penalty))
+        if residuals.trusts_family:
+            self._meat.matrix = residuals.dispersion * self.curvature[self.fitted, self.fitted]
+        self.inverse = _inverse(self._penalised())
 
     @cached_property
     def freedom(self) -> float:
@@ -147,9 +150,11 @@ class Sandwich:
 
     @cached_property
     def inverse_by_column(self) -> np.ndarray:
-        """The inverse, averaged over the free scores."""
-        n_free = self._n_free
-        return sum(self.inverse[a::n_free, a::n_free] for a in range(n_free)) / np.array(n_free)
+        """Of the mean over the free scores. A mean of inverses would follow the rarest class."""
+        n_free, whole = self._n_free, self._penalised()
+        if n_free == 1:
+            return self.inverse
+        return _inverse(np.mean([whole[a::n_free, a::n_free] for a in range(n_free)], axis=0))
 
     def covariance(self, term: int) -> np.ndarray:
         """(scores, directions, directions), for one term's coefficients."""
@@ -177,6 +182,10 @@ class Sandwich:
         """Each row's pull on its own score, as if the columns were unrelated."""
         curvature = chunk.objective.curvature(chunk.score)
         return curvature * (chunk.design[:, : len(self._shrinkage)] ** 2 @ self._shrinkage)
+
+    def _penalised(self) -> np.ndarray:
+        penalty = np.where(self.prior_noise > 0, 1.0, _FLAT_INTERCEPT)
+        return self.curvature[self.fitted, self.fitted] + np.diag(penalty)
 
     def _take_out(self, periods: Periods) -> np.ndarray:
         """The columns' drift over the periods. What it accounts for leaves the curvature."""

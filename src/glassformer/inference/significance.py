@@ -129,10 +129,14 @@ class _Test:
 
     def _effect(self, chunk: Chunk) -> np.ndarray:
         """(rows, scores): the term, less what the others would take over."""
+        own = self._term.at(self._table, chunk.rows)
+        # Among classes the curvature lies at their border, and says little of so long a way.
+        if chunk.objective.family.has_known_dispersion:
+            return own
         contrasts, give = self._sandwich.residuals.contrasts, self._change.copy()
         give[self._own] = 0
         give = give.reshape(-1, contrasts.shape[1]) @ contrasts.T
-        return self._term.at(self._table, chunk.rows) + chunk.design[:, : len(give)] @ give
+        return own + chunk.design[:, : len(give)] @ give
 
     def _own_parts(self, chunk: Chunk) -> np.ndarray:
         """(rows, free scores, probes): what the other terms leave of the probes."""
@@ -171,6 +175,8 @@ class _Test:
         whitening = weights[:, None] * _whitening(left, whole.diagonal())
         variance = self._scatter.matrix * sandwich.residuals.inflation
         variance += through.T * sandwich.prior_noise @ through  # the bias of the others' smoothing
+        if sandwich.residuals.trusts_family:
+            variance = sandwich.residuals.dispersion * left
         statistic = float(((whitening @ self._pull) ** 2).sum())
         spectrum = np.linalg.eigvalsh(whitening @ variance @ whitening.T).clip(min=0)
         return _tail(statistic, spectrum, residual_freedom)
