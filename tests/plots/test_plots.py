@@ -98,7 +98,7 @@ def test_awkward_columns_are_drawn_with_their_text_intact(family):
     X.loc[5, "noise"], X.loc[::6, "curve"] = 1e300, -7
     model = quick("gamformer", family, pairs=0, special={"curve": [-7]}).fit(X, y)
     shown = words(model.plot())
-    for expected in (r"\$\bad{\$", "2021", "20 of 40 levels", "tail cut", "-7", "(days)"):
+    for expected in (r"\$\bad{\$", "2021", "level 39", "tail cut", "-7", "(days)"):
         assert expected in shown
     assert "when = 2019-01-08" in words(model.plot_explanation(X.iloc[[1]]))
     for figure in (model.plot_importance(), model.plot_calibration(X, y), model.plot_lift(X, y)):
@@ -153,7 +153,7 @@ def test_latitude_and_longitude_make_a_map_however_they_are_named(places, names)
 
 def test_pairs_of_mixed_kinds_are_labelled_in_the_user_s_values(places):
     model, ax = places[0], Figure().add_subplot()
-    assert r"\$and\$" in words(model.plot("lat", "soil", ax=ax)) and ax.images
+    assert r"\$and\$" in words(model.plot("lat", "soil", ax=ax))
     shown = words(model.plot("day", "lon"))
     assert "2021" in shown and "missing" in shown
     with pytest.raises(ValueError, match="no pair of 'day' and 'wet'"):
@@ -163,7 +163,7 @@ def test_pairs_of_mixed_kinds_are_labelled_in_the_user_s_values(places):
 def test_a_multiclass_pair_has_a_panel_a_class():
     X, y = mixed_table(200, "multiclass")
     model = quick("gamformer", "multiclass", pairs=[("curve", "colour")]).fit(X, y)
-    titles = [ax.get_title() for ax in model.plot("curve", "colour").axes if ax.images]
+    titles = [ax.get_title() for ax in model.plot("curve", "colour").axes]
     assert titles == ["class low", "class mid", "class top"]
     with pytest.raises(ValueError, match="a panel for each class"):
         model.plot("curve", "colour", ax=Figure().add_subplot())

@@ -12,7 +12,7 @@ from sklearn import config_context
 
 from glassformer import load
 from glassformer.common.errors import InputError, InputWarning
-from glassformer.report import pictures
+from glassformer.report import term_cards
 from tests.programs import imports_torch
 from tests.tables import mixed_table, quick
 
@@ -62,7 +62,7 @@ def test_the_page_holds_the_model_s_own_numbers(hostile):
         assert "Linear model" in table.get_text()
     importances = [float(row.select("td")[2].get_text()) for row in page.select("#terms tbody tr")]
     assert importances == pytest.approx(summary["importance"].tolist(), rel=1e-2)
-    assert len(page.select("#shapes img")) == 4 and len(page.select("#pairs img")) == 1
+    assert len(page.select("#shapes .plot")) == 4 and len(page.select("#pairs .plot")) == 1
     assert "Left out as an ID" in text(page, "#data")
     assert "validation_folds=2" in text(page, "#settings")
     assert len(page.select(".example")) == 3
@@ -77,7 +77,7 @@ def test_names_and_levels_stay_text(hostile):
     assert NAME in text(page, "#terms") and CLASS in text(page, "#data")
     assert page.title.get_text() == "Model of </title>"
     assert len(page.select("script")) == 1 and not page.select("[onerror], u")
-    assert LEVEL in drawn_text(page.select_one('[data-term="colour"] img'))
+    assert LEVEL in text(page, '[data-term="colour"] .chart')
     summary = BeautifulSoup(model._repr_html_(), "html.parser")
     assert NAME in text(summary, "td") and not summary.select("img, script")
 
@@ -132,10 +132,10 @@ def test_constraints_edits_and_the_dropped_remainder_are_on_record(tmp_path):
 def test_many_features_and_classes_are_cut_and_the_page_says_so(tmp_path, monkeypatch):
     X, _ = mixed_table(240)
     y = np.arange(240) % 12
-    monkeypatch.setattr(pictures, "_MOST_CURVES", 20)
+    monkeypatch.setattr(term_cards, "_MOST_BYTES_WITHOUT_CONTRASTS", 20)
     quick("gamformer", "multiclass", pairs=0, bands=False).fit(X, y).report(tmp_path / "r", X, y)
     page = read(tmp_path / "r")
-    assert "leading 2 of 4 features" in text(page, "#shapes")
+    assert "leading 1 of 4 features" in text(page, "#shapes")
     assert "10 of 12 classes" in text(page, "#shapes")
     assert len(page.select("#terms tbody tr")) == 4
     assert text(page, "#terms").count("fitted without bands") == 1
@@ -148,7 +148,7 @@ def test_a_model_of_format_1_reports(name, tmp_path):
     y = model.predict(X)
     model.report(tmp_path / "r.html", X, y)
     page = read(tmp_path / "r.html")
-    assert len(page.select("#shapes img")) == 6 and len(page.select("#scores table")) == 2
+    assert len(page.select("#shapes .plot")) == 6 and len(page.select("#scores table")) == 2
     assert "Linear model" not in text(page, "#scores")
     expected = f"{model.remainder_share_:.1%}" if model.remainder_share_ else "no remainder"
     assert expected in text(page, "#remainder").replace("under 0.1%", "0.0%")
@@ -183,4 +183,4 @@ def test_the_example_in_the_docs(tmp_path, monkeypatch):
     names = {}
     for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/report.md").read_text(), re.S):
         exec(block, names)
-    assert read("report.html").select("#pairs img")
+    assert read("report.html").select("#pairs .plot")

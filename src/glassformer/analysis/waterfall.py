@@ -6,49 +6,59 @@ import numpy as np
 
 from glassformer.analysis import labels
 from glassformer.analysis.frames import term_values
-from glassformer.common.messages import short
 from glassformer.data.frames.names import Name
 from glassformer.model.model import AdditiveModel
 
 
 @dataclass(frozen=True, eq=False)
 class Waterfall:
-    """With more than two classes it explains the most probable one."""
+    """With a score for each class, it has a column for each of the likeliest, from the top down."""
 
     headline: str
-    scale: str
-    steps: list[tuple[str, float]]
+    scales: list[str]
+    """What each column adds up to."""
+    steps: list[str]
     ends: np.ndarray
-    """The intercept, then the running total after each step."""
+    """(1 + steps, columns): the intercept, then the running total after each step."""
 
     @classmethod
     def of(
-        cls, model: AdditiveModel, values: np.ndarray, offset: np.ndarray, most_terms: int
+        cls,
+        model: AdditiveModel,
+        values: np.ndarray,
+        offset: np.ndarray,
+        most_terms: int,
+        most_classes: int,
     ) -> "Waterfall":
         """`values` and `offset` hold one row."""
-        terms = {name: term[0] for name, term in term_values(model, values, offset).items()}
+        parts = term_values(model, values, offset)
+        terms = dict(zip(parts, np.broadcast_arrays(*(x[0] for x in parts.values())), strict=True))
         score = np.sum(list(terms.values()), axis=0)
-        column = int(score.argmax())
-        sizes = {name: float(term[column]) for name, term in terms.items()}
+        columns = np.argsort(-score, kind="stable")[:most_classes]
+        sizes = {name: term[columns] for name, term in terms.items()}
         steps = _steps(model, values[0], sizes, most_terms)
-        ends = np.cumsum([sizes["intercept"], *(size for _, size in steps)])
-        scale = labels.score_label(model)
+        ends = np.cumsum([sizes["intercept"], *(size for _, size in steps)], axis=0)
+        scales = [labels.score_label(model)]
         if len(score) > 1:
-            scale = f"score of {labels.class_label(model, column, 40)}"
-        headline = model.family.prediction_words(score, model.schema.roles.exposure is not None)
-        return cls(headline, scale, steps, ends)
+            scales = [f"score of {labels.class_label(model, k)}" for k in columns]
+        return cls(labels.prediction_label(model, score), scales, [x for x, _ in steps], ends)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """(steps, columns)"""
+        return np.diff(self.ends, axis=0)
 
 
 def _steps(
-    model: AdditiveModel, row: np.ndarray, sizes: dict[Name, float], most_terms: int
-) -> list[tuple[str, float]]:
+    model: AdditiveModel, row: np.ndarray, sizes: dict[Name, np.ndarray], most_terms: int
+) -> list[tuple[str, np.ndarray]]:
     """The offset, the terms from the largest effect down, and the remainder."""
     terms = np.array([sizes[name] for name in model.term_names])
-    order = np.argsort(-np.abs(terms), kind="stable")
+    order = np.argsort(-np.abs(terms).max(axis=1), kind="stable")
     named = order if len(order) <= most_terms + 1 else order[:most_terms]
     steps = [(_term_label(model, position, row), terms[position]) for position in named]
     if n_others := len(order) - len(named):
-        steps.append((f"{n_others:,} other terms", terms[order[most_terms:]].sum()))
+        steps.append((f"{n_others:,} other terms", terms[order[most_terms:]].sum(axis=0)))
     first, last = (
         [(name, sizes[name])] if name in sizes else [] for name in ("offset", "remainder")
     )
@@ -56,10 +66,8 @@ def _steps(
 
 
 def _term_label(model: AdditiveModel, position: int, row: np.ndarray) -> str:
-    names, features = model.term_names, model.terms[position].positions
-    room = 30 if len(features) == 1 else 20
+    names, features = model.term_names, model.schema.features
     return " & ".join(
-        f"{short(names[j], room)} = "
-        + labels.value_label(model.schema.features[j], row[j], room - 6)
-        for j in features
+        f"{labels.name_label(names[j])} = {labels.value_label(features[j], row[j])}"
+        for j in model.terms[position].positions
     )

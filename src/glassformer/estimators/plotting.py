@@ -21,14 +21,38 @@ if TYPE_CHECKING:
 class Plotting(Fitted):
     def plot(
         self,
-        feature: Name | tuple[Name, Name] | None = None,
+        feature: Name | tuple[Name, Name] | list[Any] | None = None,
         other: "Name | Axes | None" = None,
         ax: "Axes | None" = None,
+        *,
+        scale: str = "link",
+        reference: Any = None,
     ) -> "Figure":
-        """A feature's effect with its band, a pair's as a heat map, or the leading features'.
+        """A term's effect with its band, several chosen terms', or the leading features'.
 
-        Name a pair as `plot("a", "b")`, `plot(("a", "b"))` or `plot("a & b")`. `ax` may also
-        come second, as in `plot("a", ax)`.
+        Parameters
+        ----------
+        feature : name, tuple or list, optional
+            A feature; a pair, as `("a", "b")` or `"a & b"`; or a list of such terms.
+        other : name, optional
+            A pair's second feature. `ax` may also come second, as in `plot("a", ax)`.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw one term. The default is a new figure.
+        scale : {"link", "ratio"}, default "link"
+            As for `effect`. Ratios are drawn on a logarithmic axis.
+        reference : value or dict, optional
+            As for `effect`; with several terms, a value for each name. The band is that of the
+            contrast.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> figure = frequency.plot(["age", "region"], scale="ratio", reference={"age": 40})
+        >>> figure.axes[0].get_title()
+        'against 40'
         """
         from matplotlib.axes import Axes
 
@@ -36,11 +60,10 @@ class Plotting(Fitted):
 
         if isinstance(other, Axes):
             other, ax = None, other
-        if other is None:
-            return plot_effects(self._fitted, feature, ax)
-        if feature is None or isinstance(feature, tuple | list):
+        if other is not None and (feature is None or isinstance(feature, tuple | list)):
             raise InputError('Name a pair by its two features, as in `plot("a", "b")`.')
-        return plot_effects(self._fitted, (feature, other), ax)
+        names = feature if other is None else (feature, other)
+        return plot_effects(self._fitted, names, ax, scale, reference)
 
     def plot_importance(self, ax: "Axes | None" = None) -> "Figure":
         """The leading terms' mean absolute effects, as bars."""

@@ -1,7 +1,8 @@
-"""Figures of one term's effect, or of the leading features' together."""
+"""Figures of one term's effect, or of several together."""
 
-from collections.abc import Sequence
-from math import ceil
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,63 +10,171 @@ from matplotlib.figure import Figure
 
 from glassformer.analysis import labels
 from glassformer.common.errors import InputError
-from glassformer.common.messages import counted
-from glassformer.data.frames.names import Name
+from glassformer.common.messages import counted, quote
 from glassformer.model.model import AdditiveModel
 from glassformer.plots import style
-from glassformer.plots.heat_map import plot_pair
-from glassformer.plots.main_panel import MainPanel, draw_main
+from glassformer.plots.canvas import new_axes
+from glassformer.plots.curves import draw_curves
+from glassformer.plots.heat_map import draw_heat_maps, least_limit
+from glassformer.plots.layouts import Curves, Grid, pair_layouts, with_both_shapes
+from glassformer.plots.views import View
 
-_MOST_PANELS = 12
+Chosen = tuple[int, bool]
+"""A term's position, and whether a pair was named the other way round."""
+Panel = tuple[Curves | Grid, View]
+
+_MOST_LEADING, _MOST_CHOSEN, _MOST_CLASS_PANELS = 12, 60, 6
+_MAP_KEY = "+ raises the score and − lowers it. Grey has no training rows."
 
 
 def plot_effects(
-    model: AdditiveModel, term: Name | Sequence[Name] | None, ax: Axes | None
+    model: AdditiveModel, names: Any, ax: Axes | None, scale: str = "link", reference: Any = None
 ) -> Figure:
-    if term is None:
-        if ax is not None:
-            raise InputError("An `ax` holds one feature's effect, so name the feature.")
-        return _plot_leading(model)
-    position, swapped = model.find_term(term)
-    if position < len(model.schema.features):
-        return _plot_main(model, position, style.axes_or_new(ax))
-    return plot_pair(model, position, swapped, ax)
+    chosen = _leading(model) if names is None else _find_terms(model, names, ax is not None)
+    is_one = names is not None and len(chosen) == 1
+    if ax is not None and not is_one:
+        raise InputError("An `ax` holds one feature's effect, so name the feature.")
+    references = _references(model, chosen, reference, is_one)
+    views = [View.of(model, *term, scale, references.get(term[0])) for term in chosen]
+    if is_one:
+        return _plot_one(model, _panels(model, chosen[0], views[0], _MOST_CLASS_PANELS), ax, chosen)
+    panels = [
+        x for term, view in zip(chosen, views, strict=True) for x in _panels(model, term, view)
+    ]
+    n_features = len(model.schema.features)
+    is_cut = names is None and len(chosen) < n_features
+    cut = f": the leading {len(chosen)} of {n_features:,} features" if is_cut else ""
+    return _plot_several(model, panels, cut)
 
 
-def _plot_main(model: AdditiveModel, position: int, ax: Axes) -> Figure:
-    scores = np.arange(model.family.n_scores)
-    draw_main(ax, MainPanel.of(model, position, scores))
-    ax.set_ylabel(style.literal(f"Effect on {labels.score_label(model)}"), fontsize=9)
+def _leading(model: AdditiveModel) -> list[Chosen]:
+    importance = np.array([term.profile.importance for term in model.terms if not term.is_pair])
+    return [(int(j), False) for j in np.argsort(-importance, kind="stable")[:_MOST_LEADING]]
+
+
+def _find_terms(model: AdditiveModel, names: Any, has_ax: bool) -> list[Chosen]:
+    """A list holds terms. One of two features has always drawn their pair, so it still does."""
+    if isinstance(names, tuple | str) or not np.iterable(names):
+        return [model.find_term(names)]
+    chosen = [model.find_term(name) for name in names]
+    if not 0 < len(chosen) <= _MOST_CHOSEN:
+        raise InputError(f"`plot` draws 1 to {_MOST_CHOSEN} terms, not {len(chosen):,}.")
+    positions = sorted(position for position, _ in chosen)
+    if any(term.is_pair and sorted(term.positions) == positions for term in model.terms):
+        return [*([] if has_ax else chosen), model.find_term(list(names))]
+    return chosen
+
+
+def _references(
+    model: AdditiveModel, chosen: list[Chosen], reference: Any, is_one: bool
+) -> dict[int, Any]:
+    """Each term's reference, by its position."""
+    if not isinstance(reference, Mapping):
+        if reference is not None and not is_one:
+            raise InputError('With several terms, `reference` names each one\'s: {"age": 40}.')
+        return {chosen[0][0]: reference}
+    drawn, found = dict(chosen), {}
+    for name, value in reference.items():
+        position, swapped = model.find_term(name)
+        if position not in drawn:
+            raise InputError(
+                f"`reference` names {quote(name)}, which is not among the terms drawn."
+            )
+        is_turned = swapped != drawn[position] and isinstance(value, tuple | list)
+        found[position] = value[::-1] if is_turned else value
+    return found
+
+
+def _panels(model: AdditiveModel, term: Chosen, view: View, most: int = 3) -> list[Panel]:
+    position, swapped = term
+    if model.terms[position].is_pair:
+        return [(layout, view) for layout in pair_layouts(model, position, most, swapped)]
+    return [(Curves.of_main(model, position, np.arange(model.family.n_scores)), view)]
+
+
+def _plot_one(
+    model: AdditiveModel, panels: list[Panel], ax: Axes | None, chosen: list[Chosen]
+) -> Figure:
+    (first, view), (position, _) = panels[0], chosen[0]
+    if ax is not None and len(panels) > 1:
+        raise InputError("This pair needs a panel for each class, so it cannot go on one `ax`.")
+    notes = [_MAP_KEY] if isinstance(first, Grid) else []
+    if 1 < len(panels) < model.family.n_scores:
+        notes.append(f"The {len(panels)} classes most affected, of {model.family.n_scores}.")
     if model.remainder is not None:
-        ax.set_title(labels.remainder_note(model), loc="right", fontsize=7.5, color=style.QUIET)
-    style.add_legend(ax, model, scores)
-    return style.figure_of(ax)
+        notes.append(labels.remainder_note(model))
+    is_plain = ax is None and len(panels) == 1 and view.reference is None
+    if is_plain and isinstance(first, Grid) and first.is_map:
+        whole = replace(view, values=with_both_shapes(model, position), limits=None)
+        panels = [
+            (replace(first, title="The pair alone"), view),
+            (replace(first, title="With both shapes"), whole),
+        ]
+    layouts, height = [layout for layout, _ in panels], 4.4 if isinstance(first, Grid) else 3.5
+    size = (6.4, height) if len(panels) == 1 else (4.6, 0.85 * height)
+    axes = [ax] if ax is not None else new_axes(layouts, _n_columns(len(panels)), *size)
+    draw_panels(model, axes, panels, view.title(model))
+    if len(axes) == 1:
+        axes[0].set_title("\n".join(notes), loc="right", fontsize=7.5, color=style.QUIET)
+    else:
+        style.figure_of(axes[0]).supxlabel(" ".join(notes), fontsize=9, color=style.QUIET)
+    return style.figure_of(axes[0])
 
 
-def _plot_leading(model: AdditiveModel) -> Figure:
-    """The panels share their vertical scale, so that sizes can be compared."""
-    n_features, scores = len(model.schema.features), np.arange(model.family.n_scores)
-    importance = np.array([profile.importance for profile in model.profiles[:n_features]])
-    leading = np.argsort(-importance, kind="stable")[:_MOST_PANELS]
-    panels = [MainPanel.of(model, position, scores) for position in leading]
-    n_columns = 2 if len(panels) == 4 else min(len(panels), 3)
-    n_rows, score = ceil(len(panels) / n_columns), style.literal(labels.score_label(model))
-    figure = style.new_figure(max(4.0 * n_columns, 7), 2.9 * n_rows + 0.8)
-    for k, panel in enumerate(panels):
-        ax = figure.add_subplot(n_rows, n_columns, k + 1, sharey=figure.axes[0] if k else None)
-        draw_main(ax, panel)
-        if k % n_columns == 0:
-            ax.set_ylabel(score, fontsize=9)
-    cut = f": the leading {len(panels)} of {n_features:,} features"
-    figure.suptitle(f"Effects on {score}{cut * (len(panels) < n_features)}", fontweight="bold")
+def draw_panels(
+    model: AdditiveModel, axes: Sequence[Axes], panels: Sequence[Panel], label: str
+) -> None:
+    """One term's panels, on one scale."""
+    if maps := [(layout, view) for layout, view in panels if isinstance(layout, Grid)]:
+        draw_heat_maps(axes, maps, least_limit(model), label)
+    for ax, (layout, view) in zip(axes, panels, strict=True):
+        if isinstance(layout, Curves):
+            draw_curves(ax, layout, view)
+            ax.set_title(style.wrapped(layout.title), fontsize=9)
+            ax.set_ylabel(style.wrapped(label, 45), fontsize=9)
+            style.add_key(ax, layout.names, layout.key)
+    if not maps:
+        _share_scale(axes)
+
+
+def _plot_several(model: AdditiveModel, panels: list[Panel], cut: str) -> Figure:
+    """The curves share their vertical scale, so that sizes can be compared."""
+    n_columns = _n_columns(len(panels))
+    axes = new_axes([layout for layout, _ in panels], n_columns, max(4.0, 7 / n_columns), 2.7)
+    figure, score = style.figure_of(axes[0]), replace(panels[0][1], reference=None).title(model)
+    scores = np.arange(model.family.n_scores)
+    for ax, (layout, view) in zip(axes, panels, strict=True):
+        if isinstance(layout, Grid):
+            draw_heat_maps([ax], [(layout, view)], least_limit(model), view.against.lstrip(", "))
+            continue
+        draw_curves(ax, layout, view)
+        title = (layout.title + view.against).lstrip(", ")
+        ax.set_title(style.wrapped(title), fontsize=9, color=style.QUIET)
+        if layout.title or len(scores) == 1:  # the figure's own key names the classes
+            style.add_key(ax, layout.names, layout.key)
+    _share_scale([ax for ax in axes if not ax.images])
+    figure.suptitle(style.literal(score) + cut, fontweight="bold")
     figure.supxlabel(_footnote(model, panels), fontsize=9, color=style.QUIET)
     style.add_legend(figure, model, scores, "outside right upper")
     return figure
 
 
-def _footnote(model: AdditiveModel, panels: list[MainPanel]) -> str:
-    has_bands = any(panel.limits is not None for panel in panels)
-    key = "Shading is the 95% band. " * has_bands + "Grey shows where the training rows lie."
+def _n_columns(n_panels: int) -> int:
+    return 2 if n_panels == 4 else min(n_panels, 3)
+
+
+def _share_scale(axes: Sequence[Axes]) -> None:
+    for ax in axes[1:]:
+        ax.sharey(axes[0])
+    for ax in axes[:1]:
+        ax.autoscale(axis="y")
+
+
+def _footnote(model: AdditiveModel, panels: list[Panel]) -> str:
+    has_bands = any(isinstance(x, Curves) and view.limits is not None for x, view in panels)
+    key = "Shading is the 95% band. " * has_bands + "Grey bars show where the training rows lie."
     if n_pairs := len(model.tables.pairs):
-        key += f" The model also has {counted(n_pairs, 'pair')}."
+        key += f" The model has {counted(n_pairs, 'pair')}."
+    if any(isinstance(layout, Grid) for layout, _ in panels):
+        key += f"\nIn a heat map, {_MAP_KEY}"
     return f"{key}\n{labels.remainder_note(model)}"

@@ -1,5 +1,7 @@
 """Calibration and lift, on rows with a known target."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -15,13 +17,13 @@ from glassformer.plots import style
 def plot_calibration(model: AdditiveModel, rows: ScoredRows, ax: Axes | None) -> Figure:
     """Actual against predicted. A calibrated model lies on the diagonal."""
     ax, scores = style.axes_or_new(ax, 5.2, 4.6), style.leading_scores(model)
-    for column, colour in zip(scores, style.score_colours(len(scores)), strict=True):
+    for column, look in zip(scores, style.series_looks(len(scores)), strict=True):
         deciles = Deciles.of(rows, column)
         x, y, reach = deciles.predicted, deciles.actual, deciles.half_width
-        ax.plot(x, y, "o-", color=colour, linewidth=1.2, markersize=4)
+        ax.plot(x, y, **_line(look))
         if len(scores) == 1:
             ends = np.clip([y - reach, y + reach], *model.family.valid_range)
-            ax.vlines(x, ends[0], ends[1], color=colour, alpha=0.3, linewidth=4)
+            ax.vlines(x, ends[0], ends[1], color=look.colour, alpha=0.3, linewidth=4)
     span = min(ax.dataLim.min), max(ax.dataLim.max)
     ax.plot(span, span, "--", color=style.QUIET, linewidth=0.8, zorder=1)
     ax.set_xlabel(f"Predicted {_outcome(model)}", fontsize=9)
@@ -37,19 +39,19 @@ def plot_lift(model: AdditiveModel, rows: ScoredRows, ax: Axes | None) -> Figure
     ax, scores = style.axes_or_new(ax), style.leading_scores(model)
     actual = rows.outcome()[0]
     is_ratio = model.family.valid_range == (0, 1) or (actual.min() >= 0 and actual.any())
-    for column, colour in zip(scores, style.score_colours(len(scores)), strict=True):
+    for column, look in zip(scores, style.series_looks(len(scores)), strict=True):
         deciles = Deciles.of(rows, column)
         unit = (deciles.overall or 1.0) if is_ratio else 1.0
         middle = deciles.share.cumsum() - deciles.share / 2
         if len(scores) == 1:
             width = 0.85 * deciles.share
-            ax.bar(middle, deciles.actual / unit, width, color=colour, label="actual")
+            ax.bar(middle, deciles.actual / unit, width, color=look.colour, label="actual")
             ax.plot(
                 middle, deciles.predicted / unit, "o-", color=style.AGAINST, ms=4, label="predicted"
             )
             ax.legend(loc="upper left", fontsize=8, frameon=False)
         elif deciles.overall:
-            ax.plot(middle, deciles.actual / unit, "o-", color=colour, linewidth=1.2, markersize=4)
+            ax.plot(middle, deciles.actual / unit, **_line(look))
     ax.axhline(1 if is_ratio else deciles.overall, color=style.QUIET, linewidth=0.8, linestyle="--")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.set_xlim(0, 1)
@@ -61,5 +63,9 @@ def plot_lift(model: AdditiveModel, rows: ScoredRows, ax: Axes | None) -> Figure
     return style.figure_of(ax)
 
 
+def _line(look: style.Look) -> dict[str, Any]:
+    return {"color": look.colour, "ls": look.line, "marker": look.marker, "lw": 1.2, "ms": 4}
+
+
 def _outcome(model: AdditiveModel) -> str:
-    return style.literal(model.family.outcome_words(labels.target_label(model)))
+    return style.wrapped(model.family.outcome_words(labels.target_label(model)), 32)

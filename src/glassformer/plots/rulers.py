@@ -1,23 +1,20 @@
-"""Laying a feature's entries along one side of a plot."""
+"""Laying a feature's entries along one side of a plot, for figures and for the report alike."""
 
-import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from matplotlib.axis import Axis as Side
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from glassformer.analysis import labels
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.entries import shown_entries
 from glassformer.data.schema.feature import Feature
-from glassformer.plots import style
 
-_MOST_LEVELS, _LETTERS_ACROSS = 20, 42
+MOST_NAMED = 60
 _SECONDS_A_DAY = 86_400
 _LARGEST_DRAWN = 1e150
 _APART = 0.15
+_N_BARS, _MOST_KNOTS_WITH_BARS = 40, 24
 # A tail is cut off if it holds under this share of rows and would squash the rest to a sliver.
 _TAIL_SHARE, _LONGEST_TAIL = 0.02, 3.0
 
@@ -30,36 +27,63 @@ class Ruler:
     """
 
     feature: Feature
-    knots: slice
+    names: list[str]
+    """Of every entry, drawn or not."""
+    rows: np.ndarray
+    knots: np.ndarray
     x: np.ndarray
     points: np.ndarray
-    places: np.ndarray
-    point_values: np.ndarray
-    note: str
-    steps: bool
+    steps: bool = False
+    note: str = ""
 
     @classmethod
     def of(cls, feature: Feature, axis: Axis, rows: np.ndarray) -> "Ruler":
         """`rows` holds each entry's count, which decides what is cut."""
-        entries, inner = shown_entries(feature, axis)
-        n_knots = len(axis.knots)
-        unit = 1 if feature.kind == "number" else _SECONDS_A_DAY
+        entries, names = shown_entries(feature, axis)[0], labels.entry_labels(feature, axis)
+        n_knots, unit = len(axis.knots), 1 if feature.kind == "number" else _SECONDS_A_DAY
         x = axis.knots.clip(-_LARGEST_DRAWN, _LARGEST_DRAWN) / unit
+        as_points = cls(feature, names, rows, entries[:0], x[:0], entries)
         if n_knots <= 2 or x[0] == x[-1]:
-            commonest = np.argsort(-rows[entries], kind="stable")[:_MOST_LEVELS]
-            shown = np.union1d(commonest, entries[np.isnan(inner)])
-            note = "" if len(shown) == len(entries) else f" ({len(shown)} of {len(entries)} levels)"
-            places, steps = np.arange(len(shown)), axis.steps and n_knots > 1
-            return cls(feature, slice(0), x[:0], shown, places, inner[shown], note, steps)
-        kept = _without_long_tails(x, rows[:n_knots])
-        x, points = x[kept], entries[n_knots:]
-        places = x[-1] + (x[-1] - x[0]) * _APART * np.arange(1, len(points) + 1)
-        note = (" (days)" if feature.kind == "duration" else "") + _tail_note(feature, axis, kept)
-        return cls(feature, kept, x, points, places, inner[points], note, axis.steps)
+            return as_points
+        kept = np.arange(n_knots) if feature.period else _without_long_tails(x, rows[:n_knots])
+        note = " (days)" if feature.kind == "duration" else ""
+        if len(kept) < n_knots:
+            if axis.steps:  # each step is a band that someone must sign, so none is left out
+                return as_points
+            note += f"\n(tail cut: spans {names[0]} to {names[n_knots - 1]})"
+        return cls(feature, names, rows, kept, x[kept], entries[n_knots:], axis.steps, note)
+
+    def ranked(self, effect: np.ndarray, most: int | None = None) -> "Ruler":
+        """Levels too many to name go in order of effect, unless they have an order of their own.
+
+        Past `most`, the rarest are left out.
+        """
+        if not self.is_crowded:
+            return self
+        points = np.sort(np.argsort(-self.rows[self.points], kind="stable")[:most])
+        count = f"{len(self.points):,} {'levels' if self.feature.kind == 'levels' else 'values'}"
+        if len(points) < len(self.points):
+            count = f"the commonest {len(points):,} of {count}"
+        if self.feature.kind == "levels" and not self.feature.ordered:
+            points, count = points[effect[points].argsort(kind="stable")], f"{count}, by effect"
+        return replace(self, points=points, note=f" ({count})")
 
     @property
     def is_scale(self) -> bool:
         return len(self.x) > 0
+
+    @property
+    def is_crowded(self) -> bool:
+        return not self.is_scale and len(self.points) > MOST_NAMED
+
+    @property
+    def drawn(self) -> np.ndarray:
+        """The entries that are in view, in order."""
+        return np.append(self.knots, self.points)
+
+    @property
+    def point_names(self) -> list[str]:
+        return [self.names[point] for point in self.points]
 
     @property
     def spacing(self) -> float:
@@ -69,65 +93,72 @@ class Ruler:
     @property
     def end(self) -> float:
         """Where a scale stops. The last step needs some width of its own."""
-        return self.x[-1] + self.steps * self.spacing / 2
+        if self.feature.period:
+            return max(self.x[-1], self.feature.period)
+        return self.x[-1] + self.steps * self.spacing
 
-    def title(self, longest: int = 40) -> str:
-        return style.plain(self.feature.name, longest) + self.note
+    @cached_property
+    def places(self) -> np.ndarray:
+        first = self.end + 0.8 * self.spacing if self.is_scale else 0.0
+        return first + self.spacing * np.arange(len(self.points))
 
-    def mark(self, side: Side, longest: int = 28, letters: int = _LETTERS_ACROSS) -> None:
-        """Put ticks on a side that has room for so many letters."""
-        names = [labels.value_label(self.feature, value, longest) for value in self.point_values]
-        if self.steps and not self.is_scale:
-            names[:2] = [f"under {names[1]}", f"from {names[1]}"]
-        is_across = side.axis_name == "x"  # type: ignore[attr-defined]
-        if self.is_scale:
-            self._mark_scale(side)
-            turn = 90 * (is_across and len(names) > 1)
-            side.set_ticks(self.places, names, minor=True, rotation=turn, fontsize=8)
-        elif is_across:
-            _mark_levels_across(side, names, letters // len(names))
-        else:
-            side.set_ticks(self.places, [style.literal(name) for name in names])
+    @cached_property
+    def borders(self) -> np.ndarray:
+        """Around each drawn entry, the stretch that is nearest to it or on its step."""
+        ends = self.places + self.spacing / 2
+        if not self.is_scale:
+            return np.append(-0.5, ends)
+        inner = self.x[1:] if self.steps else self.x[1:] / 2 + self.x[:-1] / 2
+        return np.concatenate([self.x[:1], inner, [self.end], ends])
 
-    def _mark_scale(self, side: Side) -> None:
-        """Ticks only where there is data, which leaves room for the points beside it."""
-        low, high = self.x[0], self.x[-1]
-        side.set_view_interval(low, high, ignore=True)
-        if self.feature.kind == "date":
-            locator = AutoDateLocator(minticks=3, maxticks=7)
-            side.set_major_locator(locator)
-            side.set_major_formatter(ConciseDateFormatter(locator))
-        else:
-            is_whole = np.array_equal(self.x, self.x.round())
-            side.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=is_whole))
-            side.set_major_formatter(
-                FuncFormatter(lambda x, _: f"{x:{',' if abs(x) >= 1e4 else ''}.10g}")
+    @property
+    def centres(self) -> np.ndarray:
+        """Where each drawn entry is marked."""
+        borders = self.borders[: len(self.x) + 1]
+        return np.append(borders[1:] / 2 + borders[:-1] / 2 if self.steps else self.x, self.places)
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The view, with a margin at each end of a scale."""
+        margin = (self.end - self.x[0]) / _N_BARS if self.is_scale else 0.0
+        return self.borders[0] - margin, self.borders[-1] + margin * (not len(self.points))
+
+    @property
+    def path(self) -> tuple[np.ndarray, np.ndarray]:
+        """The corners of a curve: where each lies, and the entry that gives its height."""
+        if self.steps:
+            return np.append(self.x, self.end).repeat(2)[1:-1], self.knots.repeat(2)
+        return self.x, self.knots
+
+    @property
+    def volume(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Bars' centres, widths and heights. Every height is a count of rows, on one scale."""
+        counts = self.rows[self.points]
+        if not self.is_scale:
+            return self.places, np.full(len(counts), 0.7), counts
+        centres, widths, within = self._scale_volume()
+        widths = np.append(widths, np.full(len(counts), min(np.median(widths), self.spacing / 2)))
+        return np.append(centres, self.places), widths, np.append(within, counts)
+
+    def _scale_volume(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A bar for each step or each of a few knots; otherwise a histogram."""
+        rows, borders = self.rows[self.knots], self.borders[: len(self.x) + 1]
+        width = (self.end - self.x[0]) / _N_BARS
+        if self.steps:
+            return self.centres[: len(rows)], 0.92 * np.diff(borders), rows
+        if len(rows) <= _MOST_KNOTS_WITH_BARS:
+            return (
+                self.x,
+                np.full(len(rows), np.clip(np.diff(self.x).min(), width, 2 * width)),
+                rows,
             )
-        side.set_ticks([tick for tick in side.get_majorticklocs() if low <= tick <= high])
+        edges = np.linspace(self.x[0], self.end, _N_BARS + 1)
+        counts = np.diff(np.interp(edges, borders, np.append(0, rows.cumsum())))
+        return edges[1:] - width / 2, np.full(_N_BARS, width), counts
 
 
-def _mark_levels_across(side: Side, names: list[str], room: int) -> None:
-    """Wrapped where every word fits under its level, and slanted where not."""
-    if room and all(len(word) <= room for name in names for word in name.split()):
-        side.set_ticks(range(len(names)), [style.literal(textwrap.fill(n, room)) for n in names])
-    else:
-        slant = {"rotation": 45 if room > 2 else 60, "ha": "right", "rotation_mode": "anchor"}
-        side.set_ticks(range(len(names)), [style.literal(n) for n in names], minor=False, **slant)
-
-
-def _without_long_tails(knots: np.ndarray, rows: np.ndarray) -> slice:
+def _without_long_tails(knots: np.ndarray, rows: np.ndarray) -> np.ndarray:
     cumulative = rows.cumsum() / max(rows.sum(), 1)
     first, last = cumulative.searchsorted([_TAIL_SHARE, 1 - _TAIL_SHARE]).clip(0, len(knots) - 1)
-    reach = _LONGEST_TAIL * (knots[last] - knots[first])
-    if reach == 0:
-        return slice(0, len(knots))
-    return slice(
-        knots.searchsorted(knots[first] - reach), knots.searchsorted(knots[last] + reach, "right")
-    )
-
-
-def _tail_note(feature: Feature, axis: Axis, kept: slice) -> str:
-    if len(axis.knots[kept]) == len(axis.knots):
-        return ""
-    low, high = (labels.value_label(feature, value) for value in axis.knots[[0, -1]])
-    return f"\n(tail cut: spans {low} to {high})"
+    reach = _LONGEST_TAIL * (knots[last] - knots[first]) or np.inf
+    return np.flatnonzero((knots >= knots[first] - reach) & (knots <= knots[last] + reach))

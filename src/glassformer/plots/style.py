@@ -79,8 +79,8 @@ def wrapped(text: object, width: int = 40) -> str:
 
 def inches(ax: Axes) -> tuple[float, float]:
     """The width and height of the axes, before any layout moves them."""
-    width, height = ax.bbox.size / figure_of(ax).dpi
-    return width, height
+    dpi = figure_of(ax).dpi
+    return ax.bbox.width / dpi, ax.bbox.height / dpi
 
 
 def score_colours(n_scores: int) -> list[ColorType]:

@@ -6,11 +6,10 @@ import numpy as np
 
 from glassformer.analysis import labels
 from glassformer.analysis.waterfall import Waterfall
-from glassformer.common.messages import short
 from glassformer.model.model import AdditiveModel
 from glassformer.report.given_rows import GivenRows
 
-_MOST_TERMS, _MOST_EXAMPLES = 7, 3
+_MOST_TERMS, _MOST_EXAMPLES, _MOST_CLASSES = 7, 3, 6
 
 
 @dataclass(frozen=True)
@@ -20,16 +19,17 @@ class Example:
     actual: str | None
     waterfall: Waterfall
     places: list[float]
-    """Where the waterfall's running totals lie across the page, from 0 to 100."""
+    """Where the running totals of the first score lie across the page, from 0 to 100."""
 
 
 def example_rows(model: AdditiveModel, rows: GivenRows) -> list[Example]:
     examples = []
     for row, title in _chosen(model, rows.score).items():
-        waterfall = Waterfall.of(model, rows.values[[row]], rows.offset[[row]], _MOST_TERMS)
-        ends = waterfall.ends
+        values, offset = rows.values[[row]], rows.offset[[row]]
+        waterfall = Waterfall.of(model, values, offset, _MOST_TERMS, _MOST_CLASSES)
+        ends = waterfall.ends[:, 0]
         places = 100 * (ends - ends.min()) / (np.ptp(ends) or 1.0)
-        name, actual = short(rows.index[row]), _actual(model, rows, row)
+        name, actual = labels.name_label(rows.index[row]), _actual(model, rows, row)
         examples.append(Example(title, name, actual, waterfall, places.round(1).tolist()))
     return examples
 

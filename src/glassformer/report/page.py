@@ -7,6 +7,7 @@ from glassformer.model.model import AdditiveModel, Description
 from glassformer.report import changes, examples, facts, pictures, scores, terms
 from glassformer.report.given_rows import GivenRows
 from glassformer.report.rendering import render, write_page
+from glassformer.report.term_cards import TermCards
 
 
 def write_report(
@@ -30,7 +31,7 @@ def _parts(model: AdditiveModel, description: Description, rows: GivenRows | Non
         scores=scores.Scores.of(model, rows),
         performance=pictures.performance(model, rows),
         terms=lines,
-        cards=pictures.term_cards(model, lines),
+        cards=TermCards.of(model, lines),
         examples=[] if rows is None else examples.example_rows(model, rows),
         constraints=changes.constraints(model),
         edits=changes.edit_records(model),

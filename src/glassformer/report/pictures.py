@@ -1,4 +1,4 @@
-"""The report's figures, as SVG images that the page holds inside itself."""
+"""Figures as SVG images that a page holds inside itself."""
 
 import warnings
 from base64 import b64encode
@@ -9,30 +9,21 @@ from io import BytesIO
 
 import matplotlib.style
 import numpy as np
-from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from glassformer.analysis import labels
 from glassformer.model.model import AdditiveModel, Edit
 from glassformer.plots import style
-from glassformer.plots.heat_map import (
-    HeatMap,
-    Panels,
-    add_colour_bar,
-    new_panels,
-    pair_panels,
-)
-from glassformer.plots.main_panel import MainPanel, draw_main
+from glassformer.plots.canvas import new_axes
+from glassformer.plots.curves import draw_before, draw_curves
+from glassformer.plots.effects import Panel, draw_panels
+from glassformer.plots.layouts import Curves, Grid, pair_layouts, with_both_shapes
 from glassformer.plots.performance import plot_calibration, plot_lift
+from glassformer.plots.views import View
 from glassformer.report.given_rows import GivenRows
-from glassformer.report.terms import TermLine
 
-# These keep the page to a few megabytes. Every term still has its line in the table.
-_MOST_SHAPES, _MOST_CURVES, _MOST_MAPS = 100, 400, 30
-_MOST_PANELS = 4
 # In inches: about the width of a phone, so that text is drawn at the size it is read.
-_WIDTH, _HEIGHT, _LONGEST_LEVEL = 3.7, 2.5, 18
-_LEAST_SPAN = 0.2
+_WIDTH, _HEIGHT, _MOST_LEVELS = 3.7, 2.0, 200
 _SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "", "font.sans-serif": ["DejaVu Sans"]}
 
 
@@ -43,40 +34,12 @@ class Picture:
     height: int
 
 
-@dataclass(frozen=True)
-class Cards:
-    shapes: list[tuple[TermLine, Picture]]
-    pairs: list[tuple[TermLine, Picture]]
-    drawn: set[int]
-    classes: list[tuple[str, str]]
-    """The name and colour of each class that the shapes show, if there are more than two."""
-    n_scores: int
-    has_bands: bool
-
-
 @contextmanager
 def drawing() -> Iterator[None]:
     """The user's Matplotlib style is set aside. A browser has fonts that Matplotlib lacks."""
     with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         yield
-
-
-def term_cards(model: AdditiveModel, lines: list[TermLine]) -> Cards:
-    scores = style.leading_scores(model)
-    most_shapes = min(_MOST_SHAPES, _MOST_CURVES // len(scores))
-    mains = [line for line in lines if not line.is_pair][:most_shapes]
-    pairs = [line for line in lines if line.is_pair][: _MOST_MAPS // min(len(scores), _MOST_PANELS)]
-    shapes = [MainPanel.of(model, line.position, scores) for line in mains]
-    span = _LEAST_SPAN * np.ptp(shapes[0].values[shapes[0].drawn])
-    return Cards(
-        [(line, _shape(panel, span)) for line, panel in zip(mains, shapes, strict=True)],
-        [(line, _pair(model, line.position)) for line in pairs],
-        {line.position for line in mains + pairs},
-        _class_key(model, scores),
-        model.family.n_scores,
-        any(panel.limits is not None for panel in shapes),
-    )
 
 
 def performance(model: AdditiveModel, rows: GivenRows | None) -> dict[str, Picture]:
@@ -91,43 +54,31 @@ def performance(model: AdditiveModel, rows: GivenRows | None) -> dict[str, Pictu
 
 
 def before_and_after(model: AdditiveModel, edit: Edit) -> Picture:
-    if edit.position < len(model.schema.features):
-        scores = style.leading_scores(model)
-        panel, before = MainPanel.of(model, edit.position, scores), edit.before[:, scores]
-        return _shape(replace(panel, values=edit.after[:, scores], limits=None, before=before))
-    k = int(np.abs(edit.after - edit.before).max(axis=(0, 1)).argmax())
-    of_class = f" ({labels.class_label(model, k, 12)})" if model.family.n_scores > 1 else ""
-    panels = [(f"before{of_class}", edit.before[..., k]), (f"after{of_class}", edit.after[..., k])]
-    return _maps(model, edit.position, panels)
+    if not model.terms[edit.position].is_pair:
+        curves = Curves.of_main(model, edit.position, style.leading_scores(model), _MOST_LEVELS)
+        [ax] = new_axes([curves], 1, _WIDTH, _HEIGHT)
+        draw_before(ax, curves, edit.before)
+        draw_curves(ax, curves, View(edit.after))
+        style.add_key(ax, curves.names, curves.key)
+        return picture(style.figure_of(ax))
+    moved = np.abs(edit.after - edit.before).max(axis=(0, 1)).argmax()
+    layout = pair_layouts(model, edit.position, model.family.n_scores)[moved]
+    of_class = f" ({layout.title})" if layout.title else ""
+    states = {"before": edit.before, "after": edit.after}
+    panels = [(replace(layout, title=when + of_class), View(x)) for when, x in states.items()]
+    return _stacked(model, panels)
 
 
-def _shape(panel: MainPanel, least_span: float = 0.0) -> Picture:
-    """`least_span` keeps a slight effect from looking like a large one."""
-    ax = style.axes_or_new(None, _WIDTH, _HEIGHT)
-    draw_main(ax, panel, _LONGEST_LEVEL)
-    ax.update_datalim([(0, -least_span / 2), (0, least_span / 2)], updatex=False)
-    ax.autoscale(axis="y")
-    ax.locator_params(axis="y", nbins=5)
-    ax.yaxis.get_offset_text().set_fontsize(8)
-    ax.set_xlabel(panel.ruler.note.strip(), fontsize=8, color=style.QUIET)
-    return picture(style.figure_of(ax))
+def whole_map(model: AdditiveModel, position: int, grid: Grid) -> Picture:
+    panel = replace(grid, title="With both shapes"), View(with_both_shapes(model, position))
+    return _stacked(model, [panel], labels.effect_label(model))
 
 
-def _pair(model: AdditiveModel, position: int) -> Picture:
-    return _maps(model, position, pair_panels(model, position, _MOST_PANELS))
-
-
-def _maps(model: AdditiveModel, position: int, panels: Panels) -> Picture:
+def _stacked(model: AdditiveModel, panels: list[Panel], label: str = "") -> Picture:
     """One above another, so that they stay readable on a phone."""
-    axes = new_panels(len(panels), 1, _WIDTH, 3.0 if len(panels) == 1 else 2.5)
-    add_colour_bar(HeatMap.of(model, position).draw(axes, panels, longest=13), axes)
+    axes = new_axes([layout for layout, _ in panels], 1, _WIDTH, 1.2 * _HEIGHT)
+    draw_panels(model, axes, panels, label)
     return picture(style.figure_of(axes[0]))
-
-
-def _class_key(model: AdditiveModel, scores: np.ndarray) -> list[tuple[str, str]]:
-    colours = map(to_hex, style.score_colours(len(scores)))
-    names = (labels.class_label(model, k, 40) for k in scores)
-    return list(zip(names, colours, strict=True)) if len(scores) > 1 else []
 
 
 def picture(figure: Figure) -> Picture:

@@ -21,6 +21,8 @@ class TermLine:
     """The importance as a share of the leading term's."""
     p_value: str | None
     note: str
+    is_note_shared: bool
+    """Whether every term has the same note, which is then given once."""
     marks: list[str]
 
     @property
@@ -33,6 +35,7 @@ def term_lines(model: AdditiveModel) -> list[TermLine]:
     """From the most important down."""
     edited = {edit.position for edit in model.edits}
     largest = max(profile.importance for profile in model.profiles) or 1.0
+    notes = {term.uncertainty.note for term in model.terms}
     lines = []
     for position, term in enumerate(model.terms):
         importance, test = term.profile.importance, term.uncertainty
@@ -46,6 +49,7 @@ def term_lines(model: AdditiveModel) -> list[TermLine]:
             relative=importance / largest,
             p_value=None if isnan(test.p_value) else labels.p_value(test.p_value),
             note=test.note,
+            is_note_shared=len(notes) == 1 and bool(test.note),
             marks=[mark for mark, applies in marks.items() if applies],
         )
         lines.append(line)

@@ -1,5 +1,11 @@
+{% include "numbers.js" %}
+
+{% include "chart.js" %}
+
+{% include "term_card.js" %}
+
+// The search hides terms but never a section, so that every link still has somewhere to go.
 const search = document.getElementById("search");
-const found = document.getElementById("found");
 const items = [...document.querySelectorAll("[data-term]")];
 const rows = items.filter((item) => item.matches("tr"));
 
@@ -9,13 +15,36 @@ function filter() {
     const name = item.dataset.term.toLowerCase();
     item.classList.toggle("unmatched", !words.every((word) => name.includes(word)));
   }
-  for (const section of document.querySelectorAll("#shapes, #pairs")) {
-    section.classList.toggle("unmatched", !section.querySelector(".card:not(.unmatched)"));
+  for (const notice of document.querySelectorAll(".filtered")) {
+    const count = notice.parentElement.querySelectorAll(".card.unmatched").length;
+    notice.hidden = count === 0;
+    notice.querySelector("span").textContent = `The search hides ${count} of these.`;
   }
   const count = rows.filter((row) => !row.matches(".unmatched")).length;
-  found.value = words.length ? `${count} of ${rows.length}` : `${rows.length} in all`;
+  document.getElementById("found").value = words.length ? `${count} of ${rows.length}` : `${rows.length} in all`;
+}
+
+function showAll() {
+  search.value = "";
+  filter();
 }
 
 search.addEventListener("input", filter);
-search.parentElement.hidden = false;
+for (const button of document.querySelectorAll(".filtered button")) button.addEventListener("click", showAll);
+addEventListener("hashchange", () => {
+  const target = document.getElementById(location.hash.slice(1));
+  if (!target?.matches(".unmatched")) return;
+  showAll();
+  target.scrollIntoView();
+});
+
+// For browsers whose style sheets cannot open a table for print.
+let closed = [];
+addEventListener("beforeprint", () => {
+  closed = [...document.querySelectorAll("details:not([open])")];
+  for (const table of closed) table.open = true;
+});
+addEventListener("afterprint", () => closed.forEach((table) => (table.open = false)));
+
+for (const part of document.querySelectorAll(".scripted")) part.hidden = false;
 filter();

@@ -1,0 +1,101 @@
+"""A card for each term, with its charts and numbers, for as many terms as the page has room."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from glassformer.analysis import labels
+from glassformer.model.model import AdditiveModel
+from glassformer.plots import style
+from glassformer.plots.heat_map import least_limit
+from glassformer.plots.layouts import Curves, Grid, pair_layouts
+from glassformer.plots.views import View
+from glassformer.report import numbers, pictures
+from glassformer.report.charts import RULES, CurveChart, MapChart
+from glassformer.report.rendering import render
+from glassformer.report.terms import TermLine
+from glassformer.report.value_tables import MOST_LEVELS, ValueTable, fixed, n_decimals
+
+# With the rest of a page, these come to under 5 MB.
+_MOST_BYTES, _MOST_BYTES_WITHOUT_CONTRASTS = 4_000_000, 3_400_000
+_MOST_PANELS = 4
+
+
+@dataclass(frozen=True)
+class TermCard:
+    term: TermLine
+    body: Markup
+    contrasts: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class TermCards:
+    shapes: list[TermCard]
+    pairs: list[TermCard]
+    drawn: set[int]
+    settings: dict[str, Any]
+    """What the script needs to know of the whole model."""
+    n_scores: int
+    n_scores_drawn: int
+
+    @classmethod
+    def of(cls, model: AdditiveModel, lines: list[TermLine]) -> "TermCards":
+        """The lines come from the most important down."""
+        bodies, size = list[Markup](), 0
+        for line in lines:
+            body = _body(model, line)
+            if bodies and size + len(body.encode()) > _MOST_BYTES_WITHOUT_CONTRASTS:
+                break
+            bodies.append(body)
+            size += len(body.encode())
+        lines = lines[: len(bodies)]
+        contrasts = numbers.contrasts([model.terms[x.position] for x in lines], _MOST_BYTES - size)
+        cards = list(map(TermCard, lines, bodies, contrasts))
+        return cls(
+            [card for card in cards if not card.term.is_pair],
+            [card for card in cards if card.term.is_pair],
+            {line.position for line in lines},
+            _settings(model),
+            model.family.n_scores,
+            len(style.leading_scores(model)),
+        )
+
+
+def _body(model: AdditiveModel, line: TermLine) -> Markup:
+    position, scores = line.position, style.leading_scores(model)
+    view, least, whole_map = View.of(model, position), least_limit(model), None
+    if line.is_pair:
+        layouts = pair_layouts(model, position, _MOST_PANELS)
+    else:
+        layouts = [Curves.of_main(model, position, scores, MOST_LEVELS // len(scores))]
+    charts = [
+        MapChart.of(x, view, least) if isinstance(x, Grid) else CurveChart.of(x, view, 3 * least)
+        for x in layouts
+    ]
+    if isinstance(layouts[0], Grid) and layouts[0].is_map and len(scores) == 1:
+        whole_map = pictures.whole_map(model, position, layouts[0])
+    table, decimals = ValueTable.of(model, position, view, np.sort(scores)), n_decimals(model)
+    data = numbers.term_numbers(model.terms[position], view)
+    html = render(
+        "term_card.html",
+        term=line,
+        charts=charts,
+        table=table,
+        whole_map=whole_map,
+        scale=labels.effect_label(model),
+        fixed=lambda value: fixed(value, decimals),
+        data=data | {"lines": table.cells, "charts": [chart.places for chart in charts]},
+    )
+    return Markup(html)
+
+
+def _settings(model: AdditiveModel) -> dict[str, Any]:
+    has_ratio = model.family.link.ratio is not None
+    return RULES | {
+        "decimals": n_decimals(model),
+        "effect": labels.effect_label(model),
+        "ratio": labels.effect_label(model, is_ratio=True) if has_ratio else None,
+        "classes": [str(label) for label in model.family.score_labels],
+    }
