@@ -92,8 +92,8 @@ def test_stray_text_among_numbers_is_missing_and_reported():
 
 
 def test_numbers_with_much_other_text_are_levels_and_reported():
-    with pytest.warns(InputWarning, match=r"'a' is mostly numbers, but is taken as text.*'<5'"):
-        assert infer([*map(str, range(20)), "<5", "<9", ">90"] * 2)[0].kind == "levels"
+    with pytest.warns(InputWarning, match=r"'a' is mostly numbers, but is taken as text.*'low'"):
+        assert infer([*map(str, range(20)), "low", "mid", "top"] * 2)[0].kind == "levels"
 
 
 def test_text_where_there_were_only_numbers_is_an_error():

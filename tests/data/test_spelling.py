@@ -133,3 +133,12 @@ def test_durations():
         -1800,
         76_500,
     ]
+
+
+@pytest.mark.parametrize("date_format", [None, "%d.%m.%y %H:%M"])
+def test_the_century_holds_with_a_format_too(date_format):
+    cells = table(["29.02.32 10:30", "25.03.05 00:00", None], date_format=date_format)
+    schema, values = infer_schema(cells, century=1925)
+    expected = [pd.Timestamp("1932-02-29 10:30"), pd.Timestamp("2005-03-25"), pd.NaT]
+    assert schema.features[0].display(values[:, 0]).tolist() == expected
+    assert_array_equal(schema.apply(cells), values)

@@ -86,7 +86,8 @@ def _with_notation(found: _Found, options: FileOptions) -> Chunks:
     if not chunks.n_rows:
         raise InputError("It has no rows of data.")
     decimal = options.decimal or find_decimal_mark(chunks, delimiter)
-    notation = Notation(decimal, tuple(map(cell_text, options.na)), options.date_format)
+    markers = tuple(map(cell_text, options.na))
+    notation = Notation(decimal, markers, options.date_format, decimal_from="file")
     return chunks.changed(lambda frame: replace(frame, notation=notation, header=frame.names))
 
 

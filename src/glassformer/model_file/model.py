@@ -20,7 +20,7 @@ from glassformer.model.uncertainty import (
 )
 from glassformer.model_file.content import Content, SavedFamily, Scores
 from glassformer.model_file.intervals import intervals_state, restore_intervals
-from glassformer.model_file.schema import restore_schema, schema_json
+from glassformer.model_file.schema import restore_schema, schema_json, with_ranges
 from glassformer.model_file.tables import require_shape, restore_tables, tables_state
 from glassformer.storage.archive import Arrays, Json, UnknownPart, nest, typed, unnest
 
@@ -67,7 +67,7 @@ def restore_model(data: Json, arrays: Arrays, device: str) -> tuple[AdditiveMode
             content.remainder, own_arrays, schema, family.n_scores, device
         )
     model = AdditiveModel(
-        schema,
+        with_ranges(schema, [main.axis for main in tables.mains]),
         family,
         tables,
         tuple(_restore_profile(unnest(f"profiles/{j}", arrays), table) for j, table in terms),

@@ -1,6 +1,5 @@
 """A schema and a fitted model in a few lines each, and what a careful colleague would add."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ import pandas as pd
 from glassformer.analysis.labels import p_value
 from glassformer.cli.console import as_typed, note, say, show_rows
 from glassformer.common.messages import counted, listing, quote, short
+from glassformer.data.schema.codes import looks_like_codes
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
 from glassformer.model.model import AdditiveModel
@@ -23,7 +23,6 @@ _HEADINGS = {
 }
 _MOST_NAMES = 40
 _LEADING_TERMS = 8
-_CODE_NAME = re.compile(r"(?i:zip|postal|post_?code|(^|[\W_])(plz|id)$|code$)|[a-z](ID|Id)$")
 _NEAR_PERFECT = {"auc": 0.999, "r2": 0.99, "concordance": 0.99}
 _CLEARLY_CHANGING = 0.01
 
@@ -96,7 +95,7 @@ def _show_list(heading: str, entries: Sequence[str]) -> None:
 
 def suggest_categorical(schema: Schema, values: np.ndarray) -> None:
     for feature, column in zip(schema.features, values.T, strict=True):
-        if feature.kind == "number" and _looks_like_codes(str(feature.name), column):
+        if feature.kind == "number" and looks_like_codes(feature.name, column):
             note(
                 f"Column {quote(feature.name)} is read as a number, but looks like codes. "
                 f"If it is, add --categorical {as_typed(feature.name)}"
@@ -120,17 +119,3 @@ def point_out_changing_effects(model: Any) -> None:
                 f"The effect of {quote(name)} seems to change over time, "
                 "so its hazard ratio is an average."
             )
-
-
-def _looks_like_codes(name: str, column: np.ndarray) -> bool:
-    """Whole numbers named as codes, or of five digits or more, all as long and often repeated."""
-    numbers = column[np.isfinite(column)]
-    if not len(numbers) or numbers.min() < 0 or (np.trunc(numbers) != numbers).any():
-        return False
-    distinct = np.unique(numbers)
-    if _CODE_NAME.search(name):
-        return len(distinct) > 2
-    digits = {len(f"{number:.0f}") for number in distinct[[0, -1]]}
-    are_round = not (distinct % 10).any()
-    is_repeated = 2 < len(distinct) <= len(numbers) / 5
-    return digits in ({5}, {6}) and is_repeated and not are_round

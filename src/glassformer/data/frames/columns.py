@@ -5,7 +5,7 @@ import datetime
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -214,9 +214,13 @@ class Notation:
         na: Cells that mean missing, besides the usual markers.
         date_format: A ``strptime`` format, tried before any other spelling.
         century: The first of the hundred years that a year of two digits can mean.
+        decimal_from: What gave the decimal mark: nothing, the rest of a file, or the fit.
+        limits: Whether a laboratory's ``<0.5`` is a number. It never is in a target or a weight.
     """
 
     decimal: str | None = "."
     na: tuple[str, ...] = ()
     date_format: str | None = None
     century: int | None = None
+    decimal_from: Literal["default", "file", "fit"] = "default"
+    limits: bool = False

@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from glassformer.data.spelling.float32 import snapped, twins
+
 _GRID_CELLS = 2**14
 _FEWEST_FOR_GRID = 4096
 
@@ -62,8 +64,10 @@ class Axis:
     def _locate_between_knots(
         self, values: np.ndarray, finer: "Entries | None"
     ) -> tuple[np.ndarray, np.ndarray]:
+        if self.steps:  # 0.35 in float32 is a little less, but must reach a step that starts there
+            values = snapped(values, self._twins)
         inside = values.clip(self.knots[0], self.knots[-1])
-        if finer is not None and finer[0]._has_knots(self.knots):
+        if finer is not None and finer[0].steps == self.steps and finer[0]._has_knots(self.knots):
             by_entry = self.knots[1:].searchsorted(finer[0].knots, side="right")
             entry = by_entry.take(finer[1], mode="clip")
         else:
@@ -75,6 +79,10 @@ class Axis:
         inside -= halves.take(entry, mode="clip")
         inside /= gaps.take(entry, mode="clip")
         return entry, inside
+
+    @cached_property
+    def _twins(self) -> dict[float, float]:
+        return twins(self.knots)
 
     def _has_knots(self, knots: np.ndarray) -> bool:
         return bool((self.knots.take(self.knots.searchsorted(knots), mode="clip") == knots).all())

@@ -73,12 +73,13 @@ def _is_plain(text: Text, feature: Feature, notation: Notation) -> bool:
 
 
 def _first_of_each_kind(words: pa.Array, feature: Feature, notation: Notation) -> pa.Array:
+    notation = feature.notation(notation)
     words = words.filter(~is_missing_quantity(words, notation.na))
     if not len(words):
         return words
     if feature.kind == "date":
         traits = date_traits(words, notation, feature.written_as)
     else:
-        traits = number_traits(words, missing_numbers(notation))
+        traits = number_traits(words, missing_numbers(notation), notation.limits)
     kinds = sum(trait.astype(np.int64) << bit for bit, trait in enumerate(traits))
     return words.take(np.sort(np.unique(kinds, return_index=True)[1]))

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from glassformer.common.messages import counted, listing, number, quote, warn
-from glassformer.data.frames.columns import Column, Notation, as_text, cell_text
+from glassformer.data.frames.columns import Column, Notation, Text, as_text, cell_text
 from glassformer.data.frames.names import Name
 from glassformer.data.frames.tally import warn_of_rows, warn_of_share, warn_of_words
 from glassformer.data.schema.calendar import Transform, calendar_part
 from glassformer.data.schema.ranges import MANY, Fences
 from glassformer.data.spelling.clocks import wall_clock
-from glassformer.data.spelling.float32 import snapped
+from glassformer.data.spelling.float32 import snapped, twins
 from glassformer.data.spelling.levels import UNSEEN, Level, LevelIndex
-from glassformer.data.spelling.numbers import PERCENT
+from glassformer.data.spelling.numbers import DECIMAL_COMMA, PERCENT
 from glassformer.data.spelling.parsed import Parsed
 from glassformer.data.spelling.quantities import (
     Quantity,
@@ -48,7 +48,7 @@ class Feature:
         period: After this the values come round again, so that the table's ends meet.
         zone: The clock that a part of a date follows. None is UTC.
         century: The first of the hundred years that a year of two digits can mean.
-        marks: What the text showed at fit beyond plain numbers or ISO 8601. None if not recorded.
+        marks: What the text showed at fit beyond plain numbers. None if not recorded.
         span: The lowest and the highest ordinary value at fit.
         fences: Beyond these, new values are unlike those at fit.
     """
@@ -94,6 +94,13 @@ class Feature:
         """Whether <1 is a number. A model that learnt it as missing must go on taking it so."""
         return self.kind == "number" and not (self.has_stray_text and self.marks is None)
 
+    def notation(self, given: Notation) -> Notation:
+        """A table's notation, with what the fit settled for this column."""
+        own = replace(given, century=self.century, limits=self.reads_limits)
+        if given.decimal_from == "default" and DECIMAL_COMMA in (self.marks or ()):
+            return replace(own, decimal=",", decimal_from="fit")
+        return own
+
     def read(self, column: Column, notation: Notation) -> np.ndarray:
         """The column as float64: quantities or level codes, with NaN for missing."""
         if self.transform is not None:
@@ -103,7 +110,7 @@ class Feature:
         if self.kind == "levels":
             values = self._read_levels(column, notation)
         else:
-            values = self.settled(self._read_quantity(column, self.kind, notation))
+            values = self.settled(self._read_quantity(column, self.kind, self.notation(notation)))
             self._check_range(values)
         if not self.has_missing and (count := int(np.isnan(values).sum())):
             warn_of_rows(("missing", self.name), count, self._say_missing)
@@ -117,7 +124,7 @@ class Feature:
 
     def settled(self, values: np.ndarray) -> np.ndarray:
         """Quantities with each special code made exact, and the rest within any period."""
-        values = snapped(values, self.special)
+        values = snapped(values, twins(self.special))
         if self.period is None:
             return values
         with np.errstate(invalid="ignore"):
@@ -145,10 +152,15 @@ class Feature:
 
     def _read_levels(self, column: Column, notation: Notation) -> np.ndarray:
         distinct, rows = as_text(column).distinct
-        words = distinct.to_pylist()
-        codes = self._level_index.codes(words, notation, self.has_missing)
+        words, index = distinct.to_pylist(), self._level_index
+        codes = index.codes(words, notation, self.has_missing)
         if unseen := [words[at] for at in np.flatnonzero(codes == UNSEEN)]:
             warn_of_words(self.name, unseen, self._say_unseen)
+        if not isinstance(column, Text) and (lost := [*filter(index.is_shared, words)]):
+            warn(
+                f"Column {quote(self.name)} holds numbers, which cannot tell apart the levels "
+                f"that are spellings of {min(lost)}. Read it as text."
+            )
         return codes[rows]
 
     def _check_range(self, values: np.ndarray) -> None:

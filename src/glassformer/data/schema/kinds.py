@@ -12,17 +12,14 @@ from glassformer.common.messages import listing, quote, warn
 from glassformer.data.frames.columns import Column, Notation, Text, as_text
 from glassformer.data.frames.limits import MAX_CELL_LENGTH, MAX_LEVELS
 from glassformer.data.frames.names import Name
+from glassformer.data.schema.codes import holds_padded_codes, looks_like_codes
 from glassformer.data.schema.feature import Feature, warn_of_stray_text
 from glassformer.data.schema.levels import arrange_levels
 from glassformer.data.schema.wishes import Wishes
 from glassformer.data.spelling.dates import could_be_date, is_in_format
-from glassformer.data.spelling.levels import (
-    alike_levels,
-    find_levels,
-    has_leading_zero,
-)
+from glassformer.data.spelling.levels import alike_levels, find_levels
 from glassformer.data.spelling.missing import QUANTITY_MARKERS
-from glassformer.data.spelling.numbers import could_be_number
+from glassformer.data.spelling.numbers import LIMITS, are_limits, could_be_number
 from glassformer.data.spelling.parsed import Parsed
 from glassformer.data.spelling.quantities import (
     Quantity,
@@ -33,6 +30,7 @@ from glassformer.data.spelling.quantities import (
 
 _SAMPLE_SIZE = 32
 _FEWEST_VALUES_BESIDE_TEXT = 10
+_FEWEST_VALUES_BESIDE_LIMITS = 3
 _MOST_STRAY_WORDS = 2
 _MOST_STRAY_SHARE = 0.05
 _ID_SHARE = 0.95  # of an ID's rows hold a value of their own
@@ -61,12 +59,20 @@ def infer_feature(
         return None
     if stray := bool(parsed.unread.any()):
         warn_of_stray_text(parsed, column, kind, name)
+    is_text_in_frame = isinstance(column, Text) and notation.decimal_from != "file"
+    if kind == "number" and is_text_in_frame and looks_like_codes(name, parsed.values):
+        warn(
+            f"Column {quote(name)} is text that looks like codes, but is read as a number. "
+            f"To make each code a level, give categorical=[{quote(name)}]."
+        )
     feature = Feature(
         name,
         kind,
         has_missing=bool(missing.any()),
         has_stray_text=stray,
         written_as=parsed.written_as,
+        century=notation.century if kind == "date" else None,
+        marks=parsed.marks,
     )
     return feature, parsed.values
 
@@ -82,9 +88,10 @@ def find_quantity(name: Name, column: Column, notation: Notation) -> tuple[Quant
     for kind in _likely_quantities(column, notation):
         parsed = parse_quantity(column, kind, notation, name)
         if _is_read_well(parsed, column, kind, name):
-            return (
-                None if kind == "number" and _holds_padded_codes(column, parsed) else (kind, parsed)
+            holds_levels = kind == "number" and (
+                holds_padded_codes(column, parsed.values) or _holds_bands(column, parsed)
             )
+            return None if holds_levels else (kind, parsed)
     return None
 
 
@@ -133,13 +140,13 @@ def _has_words(text: Text) -> bool:
     return bool(find_levels(text, Notation())[0])
 
 
-def _holds_padded_codes(text: Text, parsed: Parsed) -> bool:
-    """Whole numbers with leading zeros, such as 02134, are codes."""
-    if any((np.floor(part) < part).any() for part in (parsed.values[:64], parsed.values)):
+def _holds_bands(text: Text, parsed: Parsed) -> bool:
+    """Limits with hardly a number between them, as in <50 and >=50, name groups."""
+    if LIMITS not in parsed.marks:
         return False
-    cells = pc.ascii_ltrim_whitespace(text.cells)
-    padded = cells.filter(pc.starts_with(cells, "0")).unique()
-    return any(has_leading_zero(word.strip()) for word in padded.to_pylist())
+    words, codes = text.distinct
+    exact = parsed.values[~are_limits(words)[codes] & ~np.isnan(parsed.values)]
+    return len(pd.unique(exact)) < _FEWEST_VALUES_BESIDE_LIMITS
 
 
 def _is_numeric_id(numbers: np.ndarray) -> bool:

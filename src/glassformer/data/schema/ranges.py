@@ -7,6 +7,7 @@ import numpy as np
 _TAIL_SHARE, _FEWEST_IN_TAIL = 0.01, 10
 _TAILS_TO_FENCE = 2
 _WIDTHS_TO_HUGE = 1000
+_ROUNDING = 2.0**-23  # an end that has been through float32 is still that end
 
 MANY = 0.02
 """The share of rows beyond the fences that is worth a warning."""
@@ -26,8 +27,8 @@ class Fences:
     def of(cls, low: float, inner_low: float, inner_high: float, high: float) -> "Fences":
         """From the ends of the range, and the values where its two tails begin."""
         largest = float(np.finfo(float).max)
-        below = low - _TAILS_TO_FENCE * (inner_low - low)
-        above = high + _TAILS_TO_FENCE * (high - inner_high)
+        below = low - _TAILS_TO_FENCE * (inner_low - low) - _ROUNDING * abs(low)
+        above = high + _TAILS_TO_FENCE * (high - inner_high) + _ROUNDING * abs(high)
         return cls(max(below, -largest), min(above, largest))
 
     def count_beyond(self, values: np.ndarray, special: tuple[float, ...]) -> tuple[int, bool]:
@@ -36,7 +37,7 @@ class Fences:
         beyond = beyond[~np.isin(beyond, special)]
         if not len(beyond):
             return 0, False
-        reach = _WIDTHS_TO_HUGE * (self.above - self.below or max(abs(self.above), 1.0))
+        reach = _WIDTHS_TO_HUGE * (self.above - self.below or 1.0)
         is_huge = (beyond < self.below - reach) | (beyond > self.above + reach) | np.isinf(beyond)
         return len(beyond), bool(is_huge.any())
 

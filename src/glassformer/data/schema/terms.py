@@ -27,7 +27,8 @@ def column_features(frame: Frame, name: Name, wishes: Wishes) -> list[Found]:
     column = frame.column(name)
     if isinstance(column, Text) and (wishes.period or wishes.calendar not in (None, ANY_DATES)):
         column = replace(column, declared=False)  # the wish outranks a categorical dtype
-    found = infer_feature(name, column, replace(frame.notation, century=wishes.century), wishes)
+    notation = replace(frame.notation, century=wishes.century, limits=True)
+    found = infer_feature(name, column, notation, wishes)
     if found is None:
         return []
     feature, values = found

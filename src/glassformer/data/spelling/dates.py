@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import time
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,12 @@ import pyarrow.compute as pc
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote, warn
 from glassformer.data.frames.columns import Notation, Text
-from glassformer.data.spelling.days import ORDERS, possible_days
+from glassformer.data.spelling.days import ORDERS, in_century, possible_days
 from glassformer.data.spelling.durations import DAY, seconds_in
 from glassformer.data.spelling.missing import is_missing_quantity
 from glassformer.data.spelling.parsed import Parsed, cast_or_none, matches
+from glassformer.data.spelling.serial_days import serial_seconds
+from glassformer.data.spelling.wide import narrow, narrowed
 
 _DAY_AND_TIME = (
     r"(?is)^(?P<day>.*?)(?:(?:T|,? +)"
@@ -22,14 +25,15 @@ _DAY_AND_TIME = (
     r" ?(?P<utc>Z|UTC|GMT)?(?P<zone>[+-]\d\d(?::?\d\d)?)?)?$"
 )
 _COMPACT_TIME = r"^(\d{8})T(\d\d)(\d\d)(\d\d)"
+_COLON_BEFORE_TIME = r"^(\d\d?/?[A-Za-z]{3}/?\d\d(?:\d\d)?):"  # SAS, and web servers' logs
 _FULL_YEAR = r"(?s).*\d{4}.*"
-_YEAR_2040 = 2_208_988_800
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
 def could_be_date(word: str) -> bool:
     """A quick test that passes every date, and little else."""
-    return bool(possible_days(re.split(r"(?:T|,? +)(?=\d\d?:|\d{6})", word[:80])[0]))
+    word = re.sub(_COLON_BEFORE_TIME, r"\1 ", narrow(word[:80]))
+    return bool(possible_days(re.split(r"(?:T|,? +)(?=\d\d?:|\d{6})", word)[0]))
 
 
 def to_seconds(moments: np.ndarray) -> np.ndarray:
@@ -61,9 +65,7 @@ def parse_dates(
     words, codes = text.distinct
     missing = is_missing_quantity(words, notation.na)
     values = np.full(len(words), np.nan)
-    values[~missing], written_as = _read(
-        words.filter(~missing), notation.date_format, written_as, name
-    )
+    values[~missing], written_as = _read(words.filter(~missing), notation, written_as, name)
     return Parsed(values, np.isnan(values) & ~missing, written_as).take(codes)
 
 
@@ -74,11 +76,10 @@ def plain_dates(cells: pa.Array, notation: Notation, written_as: str | None) -> 
 
 def date_traits(words: pa.Array, notation: Notation, written_as: str | None) -> list[np.ndarray]:
     """All that a word can tell about how to read the other dates in its column."""
-    readings = [*_readings(words).values()]
-    readings += [_in_format(words, date_format) for date_format in _formats(notation, written_as)]
-    is_short = ~matches(words, _FULL_YEAR)
+    readings = [*_readings(words, notation.century).values()]
+    readings += [_in_format(words, x, notation.century) for x in _formats(notation, written_as)]
     traits = [one == other for one, other in itertools.combinations_with_replacement(readings, 2)]
-    return traits + [is_short & (values >= _YEAR_2040) for values in readings]
+    return traits + [_short_and_ahead(words, values) for values in readings]
 
 
 def written_offsets(text: Text) -> np.ndarray:
@@ -100,24 +101,30 @@ def _formats(notation: Notation, written_as: str | None) -> list[str]:
 
 
 def _read(
-    words: pa.Array, date_format: str | None, written_as: str | None, name: object
+    words: pa.Array, notation: Notation, written_as: str | None, name: object
 ) -> tuple[np.ndarray, str | None]:
-    if date_format is not None:
-        return _read_as_told(words, date_format, name), date_format
-    readings = _readings(words)
-    if written_as is not None and "%" in written_as:
-        readings = {written_as: _in_format(words, written_as), **readings}
-    values, written_as = _choose_reading(words, readings, written_as, name)
-    _report_century(words, values, name)
+    century = notation.century
+    if notation.date_format is not None:
+        written_as = notation.date_format
+        values = _read_as_told(words, written_as, century, name)
+    else:
+        readings = _readings(words, century)
+        if written_as is not None and "%" in written_as:
+            readings = {written_as: _in_format(words, written_as, century), **readings}
+        values, written_as = _choose_reading(words, readings, written_as, name)
+    if century is None:
+        _report_century(words, values, name)
     return values, written_as
 
 
-def _read_as_told(words: pa.Array, date_format: str, name: object) -> np.ndarray:
+def _read_as_told(
+    words: pa.Array, date_format: str, century: int | None, name: object
+) -> np.ndarray:
     """Other spellings are read too, as long as they have the format's order."""
-    values = _in_format(words, date_format)
+    values = _in_format(words, date_format, century)
     if not np.isnan(values).any():
         return values
-    readings = _readings(words)
+    readings = _readings(words, century)
     values = np.where(np.isnan(values), readings[_order_of(date_format)], values)
     if (word := _in_another_order(words, values, readings)) is not None:
         raise InputError(
@@ -136,13 +143,20 @@ def _in_another_order(
 
 
 def _report_century(words: pa.Array, values: np.ndarray, name: object) -> None:
-    """A year of two digits that lands far ahead may well be a birth in the last century."""
-    far = words.filter(values >= _YEAR_2040)
-    if short := far.filter(~matches(far, _FULL_YEAR))[:1].to_pylist():
+    """A year of two digits that lands in the future may well be a birth in the last century."""
+    if ahead := words.filter(_short_and_ahead(words, values))[:1].to_pylist():
         warn(
-            f"Column {quote(name)} has years of two digits, and {quote(short[0])} is read as in "
-            "the 2000s. If it is not, write the years in full."
+            f"Column {quote(name)} has years of two digits, and {quote(ahead[0])} is read as in "
+            "the future. If it is not, fit with `century` (--century), the earliest year that two "
+            "digits can mean, such as 1925."
         )
+
+
+def _short_and_ahead(words: pa.Array, values: np.ndarray) -> np.ndarray:
+    found = values > time.time() + DAY  # somewhere it is tomorrow already
+    days = _day_and_time(words.filter(found)).field("day")
+    found[found] = ~matches(days, _FULL_YEAR)
+    return found
 
 
 def _choose_reading(
@@ -182,19 +196,21 @@ def _check_one_order(
         )
 
 
-def _readings(words: pa.Array) -> dict[str, np.ndarray]:
+def _readings(words: pa.Array, century: int | None) -> dict[str, np.ndarray]:
     """The words' values under each order of day, month and year."""
     parts = _day_and_time(words)
-    time = seconds_in(parts.field("time"))
-    time = np.where(time <= DAY, time, np.nan) - _zone_seconds(parts.field("zone"))
+    clock = seconds_in(parts.field("time"))
+    clock = np.where(clock <= DAY, clock, np.nan) - _zone_seconds(parts.field("zone"))
     encoded = parts.field("day").dictionary_encode()
-    days = [possible_days(word) for word in encoded.dictionary.to_pylist()]
-    codes = encoded.indices.to_numpy()
-    return {o: np.array([day.get(o, np.nan) for day in days])[codes] + time for o in ORDERS}
+    days = [possible_days(word, century) for word in encoded.dictionary.to_pylist()]
+    codes, serial = encoded.indices.to_numpy(), serial_seconds(words)
+    written = {o: np.array([day.get(o, np.nan) for day in days])[codes] + clock for o in ORDERS}
+    return {order: np.where(np.isnan(x), serial, x) for order, x in written.items()}
 
 
 def _day_and_time(words: pa.Array) -> pa.StructArray:
-    words = pc.replace_substring_regex(words, _COMPACT_TIME, r"\1T\2:\3:\4")
+    words = pc.replace_substring_regex(narrowed(words), _COMPACT_TIME, r"\1T\2:\3:\4")
+    words = pc.replace_substring_regex(words, _COLON_BEFORE_TIME, r"\1 ")
     return pc.extract_regex(words, _DAY_AND_TIME)
 
 
@@ -203,12 +219,18 @@ def _zone_seconds(zones: pa.Array) -> np.ndarray:
     return seconds_in(pc.replace_substring_regex(zones, r"^(?:\+|(-))(\d\d):?", r"\1\2:"))
 
 
-def _in_format(words: pa.Array, date_format: str) -> np.ndarray:
+def _in_format(words: pa.Array, date_format: str, century: int | None = None) -> np.ndarray:
     try:
         moments = pd.to_datetime(words.to_pylist(), format=date_format, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
         raise InputError(f"The date format {quote(date_format)} is not valid: {error}") from error
-    return to_seconds(moments.tz_convert(None).to_numpy())
+    instants = moments.tz_convert(None).to_numpy()
+    if century is None or "%y" not in date_format:
+        return to_seconds(instants)
+    months = instants.astype("M8[M]")
+    years = months.astype(np.int64) // 12 + 1970
+    moved = months + np.where(np.isnat(months), 0, 12 * (in_century(years, century) - years))
+    return to_seconds(moved) + to_seconds(instants - months)
 
 
 def _order_of(written_as: str) -> str:

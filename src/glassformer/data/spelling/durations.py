@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from glassformer.data.frames.columns import Notation, Text
 from glassformer.data.spelling.missing import is_missing_quantity
 from glassformer.data.spelling.parsed import Parsed, as_mask
+from glassformer.data.spelling.wide import narrowed
 
 DAY = 86_400
 
@@ -20,7 +21,7 @@ _DURATION = (
 def parse_durations(text: Text, notation: Notation) -> Parsed:
     words, codes = text.distinct
     missing = is_missing_quantity(words, notation.na)
-    values = np.where(missing, np.nan, seconds_in(words))
+    values = np.where(missing, np.nan, seconds_in(narrowed(words)))
     return Parsed(values, np.isnan(values) & ~missing).take(codes)
 
 

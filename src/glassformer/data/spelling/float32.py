@@ -3,7 +3,7 @@
 The rule looks at values, not at a column's type: many engines and frames widen float32 unasked.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -24,9 +24,9 @@ def twins(numbers: Iterable[float]) -> dict[float, float]:
     return {twin: number for twin, number in found.items() if twin not in taken}
 
 
-def snapped(values: np.ndarray, numbers: Iterable[float]) -> np.ndarray:
-    """The values, with each twin of one of these numbers replaced by it."""
-    pairs = sorted(twins(numbers).items())
+def snapped(values: np.ndarray, found: Mapping[float, float]) -> np.ndarray:
+    """The values, with each of these `twins` replaced by its number."""
+    pairs = sorted(found.items())
     if not pairs:
         return values
     others, exact = np.array(pairs).T

@@ -11,6 +11,7 @@ from glassformer.data.frames.columns import Notation, Text, cell_text
 from glassformer.data.spelling.float32 import twins
 from glassformer.data.spelling.missing import DASHES, is_missing_level
 from glassformer.data.spelling.numbers import plain_number
+from glassformer.data.spelling.wide import narrow
 
 Level = str | int | float | bool
 
@@ -20,12 +21,13 @@ _BOOLEANS = {"false": False, "true": True}
 _TRUTH_VALUES = {"false": 0, "true": 1, "no": 0, "yes": 1}
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
 _LEADING_ZERO = re.compile(r"0\d+")
+_WHOLE = re.compile(r"[+-]?\d+([.,]0)?")
 _TWO_CAPITALS = re.compile(r"[A-Z]{2}")
 
 
 def loose_level(word: str) -> Level:
     """A level without what saving changes: case, spacing, curly quotes, a number's spelling."""
-    number = plain_number(word)
+    number = plain_number(narrow(word))
     if number is not None:
         return number
     folded = " ".join(unicodedata.normalize("NFKC", word).casefold().split())
@@ -34,7 +36,7 @@ def loose_level(word: str) -> Level:
 
 
 def has_leading_zero(word: str) -> bool:
-    return _LEADING_ZERO.fullmatch(word) is not None
+    return _LEADING_ZERO.fullmatch(narrow(word)) is not None
 
 
 def missing_words(words: Sequence[str], notation: Notation) -> set[str]:
@@ -80,6 +82,10 @@ class LevelIndex:
         exact = self._exact.get(word, self._exact.get(_canonical(word)))
         return self._loose.get(loose_level(word), UNSEEN) if exact is None else exact
 
+    def is_shared(self, word: str) -> bool:
+        """Whether several levels differ from the word only in their spelling."""
+        return self._loose.get(loose_level(word)) == UNSEEN
+
     def codes(self, words: Sequence[str], notation: Notation, has_missing: bool) -> np.ndarray:
         """A code for each word: NaN if it is missing, UNSEEN if it is no known level."""
         marked = _marked_by_user(words, notation)
@@ -101,7 +107,13 @@ def _typed(words: list[str]) -> dict[str, Level]:
         if number is None or has_leading_zero(word) or _could_be_thousands(word):
             return {word: _canonical(word) for word in words}
         numbers[word] = number
-    return numbers
+    return {word: word for word in words} if _differ_in_spelling_alone(numbers) else numbers
+
+
+def _differ_in_spelling_alone(numbers: dict[str, Level]) -> bool:
+    """Codes such as 250.1 and 250.10. But 1 and 1.0 are a whole number that a program saved."""
+    spellings = {word.replace(",", ".") for word in numbers}
+    return len(set(numbers.values())) < len(spellings) and not all(map(_WHOLE.fullmatch, numbers))
 
 
 def _canonical(word: str) -> str:

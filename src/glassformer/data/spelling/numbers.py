@@ -1,4 +1,4 @@
-"""Numbers written as text: either decimal mark, thousands, currency and per cent."""
+"""Numbers written as text: either decimal mark, thousands, currency, per cent and limits."""
 
 import re
 
@@ -7,12 +7,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glassformer.common.errors import InputError
-from glassformer.common.messages import quote
+from glassformer.common.messages import quote, warn
 from glassformer.data.frames.columns import Notation, Text
 from glassformer.data.spelling.missing import QUANTITY_MARKERS, is_missing_quantity
 from glassformer.data.spelling.parsed import Parsed, as_mask, cast_or_none, matches
+from glassformer.data.spelling.wide import narrow, narrowed
 
 PERCENT = "percent"  # how a column with per cent signs is written
+DECIMAL_COMMA, SYMBOLS, LIMITS = "decimal comma", "symbols", "limits"  # a column's marks
+
+BEYOND_LIMIT = 0.001
+"""<20 and >20 lie this share of 20 to either side of it, so that each can have its own effect."""
+_LIMIT = "^(?:[<>]=?|[≤≥])[ \u00a0]?"
 
 SPACES = " \u00a0\u202f\u2009"
 CURRENCIES = ("R$", "US$", "A$", "C$", "NZ$", "HK$", *"$€£¥₹₩₽₺₪", "USD", "EUR", "GBP", "CHF")
@@ -20,7 +26,7 @@ CURRENCIES = ("R$", "US$", "A$", "C$", "NZ$", "HK$", *"$€£¥₹₩₽₺₪",
 _CURRENCY = f"(?:{'|'.join(map(re.escape, CURRENCIES))})"
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 _ROUGH_NUMBER = re.compile(
-    rf"(?:[-+−–(.,'’%){SPACES}\d]|{_CURRENCY}|(?<=\d)[eE])+|[+-]?(?i:inf|infinity)"
+    rf"(?:[<>]=?|[≤≥])?(?:[-+−–(.,'’%){SPACES}\d]|{_CURRENCY}|(?<=\d)[eE])+|[+-]?(?i:inf|infinity)"
 )
 _USUAL_MARKERS = sorted(
     {form for word in QUANTITY_MARKERS for form in (word, word.upper(), word.title(), " " + word)}
@@ -29,7 +35,7 @@ _USUAL_MARKERS = sorted(
 
 def could_be_number(word: str) -> bool:
     """A quick test that passes every number, and little else."""
-    return len(word) < 400 and _ROUGH_NUMBER.fullmatch(word) is not None
+    return len(word) < 400 and _ROUGH_NUMBER.fullmatch(narrow(word)) is not None
 
 
 def plain_number(word: str) -> int | float | None:
@@ -47,31 +53,49 @@ def plain_number(word: str) -> int | float | None:
 def parse_numbers(text: Text, notation: Notation, name: object) -> Parsed:
     values = plain_numbers(text.cells, notation.decimal) if text.context is None else None
     if values is not None:
-        return Parsed.in_full(values)
+        has_comma = notation.decimal == "," and _holds(text.cells, ",")
+        return Parsed.in_full(values, (DECIMAL_COMMA,) * has_comma)
     words, codes = text.distinct
     missing = is_missing_quantity(words, notation.na)
-    by_point, by_comma = both_readings(words)
+    by_point, by_comma = both_readings(words, notation.limits)
     by_point[missing] = by_comma[missing] = np.nan
-    values = _choose_reading(words, by_point, by_comma, notation.decimal, name)
-    percent = as_mask(pc.ends_with(words, "%")) & ~np.isnan(values)
-    return Parsed(values, np.isnan(values) & ~missing, PERCENT if percent.any() else None).take(
-        codes
-    )
+    values = _choose_reading(words, by_point, by_comma, notation, name)
+    is_read = ~np.isnan(values)
+    read = narrowed(words.filter(is_read))
+    shown = {
+        DECIMAL_COMMA: bool((values != by_point)[is_read].any()),
+        SYMBOLS: cast_or_none(read, pa.float64()) is None,
+        LIMITS: notation.limits and bool(are_limits(read).any()),
+    }
+    marks = tuple(mark for mark, is_shown in shown.items() if is_shown)
+    written_as = PERCENT if _holds(read, "%") else None
+    return Parsed(values, ~is_read & ~missing, written_as, marks=marks).take(codes)
 
 
-def number_traits(words: pa.Array, missing_numbers: list[float]) -> list[np.ndarray]:
+def are_limits(words: pa.Array) -> np.ndarray:
+    return as_mask(pc.match_substring_regex(narrowed(words), _LIMIT))
+
+
+def number_traits(words: pa.Array, missing_numbers: list[float], limits: bool) -> list[np.ndarray]:
     """All that a word can tell about how to read the other numbers in its column."""
-    by_point, by_comma = readings = both_readings(words)
-    traits = [by_point == by_comma, as_mask(pc.ends_with(words, "%"))]
+    by_point, by_comma = readings = both_readings(words, limits)
+    traits = [by_point == by_comma, matches(words, ".*[%％]")]
     for values in readings:
         traits += [np.isnan(values), np.isin(values, (0, 1)), np.isin(values, missing_numbers)]
     return traits
 
 
-def both_readings(words: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+def both_readings(words: pa.Array, limits: bool = True) -> tuple[np.ndarray, np.ndarray]:
     """Each word's value with a decimal point and with a decimal comma; NaN where it has none."""
+    words, side = narrowed(words), None
+    if limits and are_limits(words).any():
+        side = matches(words, "[>≥].*").astype(float) - matches(words, "[<≤].*")
+        words = pc.replace_substring_regex(words, _LIMIT, "")
     words = _without_symbols(words)
-    return _read(words, mark=".", group=","), _read(words, mark=",", group=".")
+    by_point, by_comma = _read(words, mark=".", group=","), _read(words, mark=",", group=".")
+    if side is None:
+        return by_point, by_comma
+    return _beyond(by_point, side), _beyond(by_comma, side)
 
 
 def marks_shown(by_point: np.ndarray, by_comma: np.ndarray) -> set[str]:
@@ -83,7 +107,7 @@ def marks_shown(by_point: np.ndarray, by_comma: np.ndarray) -> set[str]:
 
 def plain_numbers(cells: pa.Array, decimal: str | None) -> np.ndarray | None:
     """The quick way, for a column of plain numbers and the usual missing markers."""
-    if decimal != "." and pc.any(pc.match_substring(cells, ".")).as_py():
+    if decimal != "." and _holds(cells, "."):
         return None
     if decimal == ",":
         cells = pc.replace_substring(cells, ",", ".")
@@ -97,20 +121,32 @@ def plain_numbers(cells: pa.Array, decimal: str | None) -> np.ndarray | None:
     return values
 
 
+def _holds(cells: pa.Array, part: str) -> bool:
+    return bool(pc.any(pc.match_substring(cells, part)).as_py())
+
+
+def _beyond(limits: np.ndarray, side: np.ndarray) -> np.ndarray:
+    size = np.where(limits == 0, 1.0, np.abs(np.nan_to_num(limits)))
+    return limits + side * BEYOND_LIMIT * size
+
+
 def _choose_reading(
-    words: pa.Array, by_point: np.ndarray, by_comma: np.ndarray, decimal: str | None, name: object
+    words: pa.Array, by_point: np.ndarray, by_comma: np.ndarray, notation: Notation, name: object
 ) -> np.ndarray:
-    """A word such as 1,234 follows the rest of its column, and failing that its file."""
+    """A word such as 1,234 follows the rest of its column, and failing that its file or the fit."""
     shown = marks_shown(by_point, by_comma)
-    mark = shown.pop() if len(shown) == 1 else decimal
+    mark = min(shown) if len(shown) == 1 else notation.decimal
     ambiguous = ~np.isnan(by_point) & ~np.isnan(by_comma) & (by_point != by_comma)
-    if mark is None and ambiguous.any():
+    if len(shown) != 1 and ambiguous.any():
         at = int(ambiguous.argmax())
-        raise InputError(
-            f"Column {quote(name)} is ambiguous: {quote(words[at].as_py())} could be "
-            f"{by_point[at]:g} or {by_comma[at]:g}. "
-            "Give the decimal mark with --decimal . or --decimal ,"
-        )
+        doubt = f"Column {quote(name)} is ambiguous: {quote(words[at].as_py())}"
+        if mark is None:
+            raise InputError(
+                f"{doubt} could be {by_point[at]:g} or {by_comma[at]:g}. "
+                "Give the decimal mark with --decimal . or --decimal ,"
+            )
+        if notation.decimal_from == "fit":
+            warn(f"{doubt} was read as at fit, as {by_comma[at]:g}.")
     first, second = (by_comma, by_point) if mark == "," else (by_point, by_comma)
     return np.where(np.isnan(first), second, first)
 

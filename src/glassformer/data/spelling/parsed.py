@@ -1,6 +1,6 @@
 """What a parser makes of a column."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -13,20 +13,24 @@ class Parsed:
 
     ``written_as`` is how the column was written, where another file could leave that open.
     ``distinct`` holds the value of each distinct word, context too, if it was read by word.
+    ``marks`` is what the text showed beyond plain numbers.
     """
 
     values: np.ndarray
     unread: np.ndarray
     written_as: str | None = None
     distinct: np.ndarray | None = None
+    marks: tuple[str, ...] = ()
 
     @classmethod
-    def in_full(cls, values: np.ndarray, written_as: str | None = None) -> "Parsed":
-        return cls(values, np.zeros(len(values), dtype=bool), written_as)
+    def in_full(cls, values: np.ndarray, marks: tuple[str, ...] = ()) -> "Parsed":
+        return cls(values, np.zeros(len(values), dtype=bool), marks=marks)
 
     def take(self, rows: np.ndarray) -> "Parsed":
         """From a value for each distinct word, to one for each row."""
-        return Parsed(self.values[rows], self.unread[rows], self.written_as, self.values)
+        return replace(
+            self, values=self.values[rows], unread=self.unread[rows], distinct=self.values
+        )
 
 
 def matches(words: pa.Array, pattern: str) -> np.ndarray:
