@@ -5,6 +5,8 @@ be any number of them. A row's label is its standardised residual at the interce
 Missing values have a bin of their own.
 """
 
+from typing import Self
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -31,6 +33,14 @@ class RowsBackbone(Backbone):
             nn.GELU(),
             nn.Linear(architecture.feedforward, n_slots, bias=False),
         )
+
+    def train(self, mode: bool = True) -> Self:
+        """The layers stay in training mode, which without dropout gives the same numbers.
+
+        Otherwise torch takes its fast path, which holds a rows-by-rows matrix for every feature
+        and head: 16 GB for 10,000 rows, 10 features and 4 heads.
+        """
+        return super().train(True)
 
     def n_knots(self, n_rows: int) -> int:
         return self.architecture.n_bins
