@@ -30,6 +30,7 @@ from glassformer.model_file.migrations import MODEL
 from glassformer.model_file.model import model_state, restore_model
 from glassformer.model_file.old_pickles import old_model_file
 from glassformer.model_file.parameters import parameter_json
+from glassformer.smoothing.structure import Shape
 
 _COLUMN_ARGUMENTS = ("categorical", "special", "ordered", "calendar", "cyclic", "century")
 
@@ -48,9 +49,9 @@ class AdditiveEstimator(
     century: Mapping[Name, int] | int | None = None
     pairs: Literal["auto"] | int | Sequence[tuple[Name, Name]] = "auto"
     bands: Literal["auto"] | bool = "auto"
-    monotone: Mapping[Name, int] | None = None
+    monotone: Mapping[Name, int | Literal["auto"]] | None = None
     knots: Mapping[Name, Sequence[Any]] | None = None
-    shape: Literal["linear", "steps"] = "linear"
+    shape: Shape | Mapping[Name, Shape] = "linear"
     offset: Name | None = None
     groups: Name | None = None
     time: Name | None = None

@@ -14,7 +14,7 @@ from glassformer.inference.significance import p_values
 from glassformer.inference.validity import CONSTANT, Limits, verdict
 from glassformer.model.tables import centre
 from glassformer.model.uncertainty import Band, Uncertainty
-from glassformer.smoothing.atoms import find_modes
+from glassformer.smoothing.modes import find_modes
 
 _PROBE_KNOTS, _CURVE_PROBES, _LEVEL_PROBES = 20, 8, 24
 # The noise at a level is too uncertain for it to count fully until it has about this many rows.

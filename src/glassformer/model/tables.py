@@ -142,9 +142,9 @@ class Tables:
 
 
 def reached_entries(axis: Axis, mass: np.ndarray) -> np.ndarray:
-    """Which entries may score: those with weight, and every knot if one has any."""
+    """Which entries may score: those with weight, and all those in an order if one has any."""
     reached = mass > 0
-    reached[: len(axis.knots)] = reached[: len(axis.knots)].any()
+    reached[: len(axis.places)] = reached[: len(axis.places)].any()
     return reached
 
 

@@ -44,7 +44,7 @@ def restore_axes(arrays: Arrays, features: Sequence[Feature]) -> tuple[Axis, ...
     axes = []
     for j, (feature, steps) in enumerate(zip(features, arrays["steps"], strict=True)):
         knots = _restore_knots(arrays[f"knots/{j}"], feature.kind in ("levels", "empty"))
-        axes.append(Axis(knots, len(feature.levels), feature.special, bool(steps)))
+        axes.append(Axis.of(feature, knots, bool(steps)))
     return tuple(axes)
 
 

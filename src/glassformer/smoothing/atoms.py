@@ -2,17 +2,16 @@
 
 Giving each atom a variance makes a Gaussian prior over a table, and so a smoother. A feature
 has a few whole-range trends, and three local atoms an entry: a step after it, a bend at it,
-and a spike on it. Levels, special codes and the missing value have spikes only.
+and a spike on it. Ordered levels count as knots. Other levels, special codes and the missing value
+have spikes only.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from glassformer.data.grid.axes import Axis
-from glassformer.data.grid.binning import BinnedRows
-from glassformer.model.tables import centre
+from glassformer.data.grid.knots import bulk
 
 TRENDS = ("line", "log", "rank", "parabola")
 LOCALS = ("step", "bend", "spike")
@@ -21,8 +20,6 @@ KINDS = (*TRENDS, "step", "bend", "knot", "level")
 
 _MAX_DEVIATIONS = 30.0
 _DENSITY_WINDOW = 3
-_TREND_VARIANCES = {"line": 0.2, "log": 0.4, "rank": 0.4, "parabola": 0.1}
-_STEP_VARIANCE, _BEND_VARIANCE, _KNOT_SPIKE_VARIANCE = 0.2, 0.2, 0.05
 
 
 def build_atoms(axes: Sequence[Axis], mass: np.ndarray, pile: np.ndarray) -> np.ndarray:
@@ -32,17 +29,11 @@ def build_atoms(axes: Sequence[Axis], mass: np.ndarray, pile: np.ndarray) -> np.
     on the entry. Each trend has unit variance over the rows, and so have a feature's steps, and
     its bends, taken together.
     """
-    size = mass.shape[1]
-    n_knots = np.array([len(axis.knots) for axis in axes])
-    entries = np.arange(size)
+    size, entries = mass.shape[1], np.arange(mass.shape[1])
+    n_knots = np.array([len(axis.places) for axis in axes])
     is_knot = entries < n_knots[:, None]
-    share = (mass + 1e-9) * is_knot
-    share /= np.maximum(share.sum(axis=1, keepdims=True), 1e-300)
-
-    deviation = _robust_deviation(axes, n_knots, size)
-    line = deviation.clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
-    log = np.arcsinh(deviation).clip(-8, 8)
-    scales = _unit(_centre(np.stack([line, log, _smooth_rank(log, share)], 2), share), share)
+    share = knot_shares(mass, n_knots)
+    scales = build_scales(axes, share)
     position = _unit(scales[..., 1:2] + scales[..., 2:3], share)
     parabola = _detrend(position**2, position, share) * (n_knots > 2)[:, None, None]
 
@@ -51,17 +42,56 @@ def build_atoms(axes: Sequence[Axis], mass: np.ndarray, pile: np.ndarray) -> np.
     bends = _detrend(np.abs(position - position.transpose(0, 2, 1)), position, share)
     bends *= has_step & (entries > 0)
     smooth = [scales, _unit(parabola, share)] + [_unit(a, share, True) for a in (steps, bends)]
-    # Only a value that many rows share can mean something of its own.
-    spikes = np.eye(size) * (2 * pile / (mass + 1e-300) - 0.7).clip(0, 1)[:, None, :]
-    return np.concatenate([np.concatenate(smooth, axis=2) * is_knot[..., None], spikes], axis=2)
+    spikes = np.eye(size) * spike_sizes(mass, pile)[:, None, :]
+    atoms = np.concatenate([np.concatenate(smooth, axis=2) * is_knot[..., None], spikes], axis=2)
+    for j, axis in enumerate(axes):
+        if axis.period is not None and n_knots[j] > 1:
+            _make_cyclic(atoms[j], axis, share[j])
+    return atoms
+
+
+def knot_shares(mass: np.ndarray, n_knots: np.ndarray) -> np.ndarray:
+    """(features, entries): each knot's share of the weight that lies on knots."""
+    share = (mass + 1e-9) * (np.arange(mass.shape[1]) < n_knots[:, None])
+    return share / np.maximum(share.sum(axis=1, keepdims=True), 1e-300)
+
+
+def build_scales(axes: Sequence[Axis], share: np.ndarray) -> np.ndarray:
+    """(features, entries, 3): the first three trends, which are the plain, log and rank scales."""
+    n_knots = np.array([len(axis.places) for axis in axes])
+    deviation = _robust_deviation(axes, n_knots, share.shape[1])
+    line = deviation.clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
+    log = np.arcsinh(deviation).clip(-8, 8)
+    return _unit(_centre(np.stack([line, log, _smooth_rank(log, share)], 2), share), share)
+
+
+def spike_sizes(mass: np.ndarray, pile: np.ndarray) -> np.ndarray:
+    """Only a value that many rows share can mean something of its own."""
+    return (2 * pile / (mass + 1e-300) - 0.7).clip(0, 1)
+
+
+def _make_cyclic(atoms: np.ndarray, axis: Axis, share: np.ndarray) -> None:
+    """Put waves in the trends' place, and steps and bends that come back to where they began."""
+    turn, size = axis.places / axis.period, len(atoms)
+    angles = 2 * np.pi * turn[:, None] * [1, 1, 2, 2] - [0, np.pi / 2] * 2
+    ahead = (turn[:, None] - turn) % 1
+    parts = np.cos(angles), 0.5 - (-ahead % 1), ahead * (1 - ahead)
+    starts, knots = (0, len(TRENDS), len(TRENDS) + size), share[None, : len(turn)]
+    for start, part in zip(starts, parts, strict=True):
+        scaled = _unit(_centre(part[None], knots), knots, together=start > 0)[0]
+        atoms[: len(turn), start : start + part.shape[1]] = scaled
+    if axis.ends_meet:
+        atoms[len(turn) - 1] = atoms[0]
 
 
 def _robust_deviation(axes: Sequence[Axis], n_knots: np.ndarray, size: int) -> np.ndarray:
     """Each knot's distance from the middle one, in ranges between the quartile knots."""
     knots = np.zeros((len(axes), size))
     for row, axis in zip(knots, axes, strict=True):
-        if len(axis.knots):
-            row[: len(axis.knots)], row[len(axis.knots) :] = axis.knots / 2, axis.knots[-1] / 2
+        if len(places := axis.places):
+            # A far code would be a lever on every trend, so it stands at the edge of the rest.
+            places = places.clip(*places[bulk(places)][[0, -1]])
+            row[: len(places)], row[len(places) :] = places / 2, places[-1] / 2
     features, last = np.arange(len(axes)), np.maximum(n_knots - 1, 0)
     middle = knots[features, last // 2] / 2 + knots[features, (last + 1) // 2] / 2
     spread = knots[features, last - last // 4] - knots[features, last // 4]
@@ -94,33 +124,3 @@ def _unit(atoms: np.ndarray, share: np.ndarray, together: bool = False) -> np.nd
     if together:
         variance = variance.sum(axis=2, keepdims=True)
     return atoms / np.sqrt(variance + 1e-10)
-
-
-@dataclass(frozen=True, eq=False)
-class Modes:
-    """The principal components of a general-purpose prior over one table."""
-
-    vectors: np.ndarray
-    """(entries, modes), each with mean zero and about unit variance over the rows."""
-    variances: np.ndarray
-    """Falling from one."""
-
-
-def find_modes(rows: BinnedRows, feature: int, weight: np.ndarray) -> Modes:
-    axis, weight = rows.axes[feature], weight / weight.sum()
-    share = rows.totals(feature, weight)
-    pile = np.bincount(rows.entry[:, feature], weight * (rows.fraction[:, feature] == 0), axis.size)
-    is_knot = np.arange(axis.size) < len(axis.knots)
-    variances = np.concatenate(
-        [
-            [_TREND_VARIANCES[name] for name in TRENDS],
-            np.repeat([_STEP_VARIANCE, _BEND_VARIANCE], axis.size),
-            np.where(is_knot, _KNOT_SPIKE_VARIANCE, 1.0),
-        ]
-    )
-    atoms = centre(build_atoms([axis], share[None], pile[None])[0], axis, share)
-    covariance, root = (atoms * variances) @ atoms.T, np.sqrt(share)
-    values, vectors = np.linalg.eigh(root[:, None] * covariance * root)
-    kept = np.flatnonzero(values > max(1e-7 * values[-1], 1e-14))[::-1]
-    vectors = covariance @ (root[:, None] * vectors[:, kept]) / values[kept]
-    return Modes(vectors, values[kept] / max(values[-1], 1e-14))

@@ -1,5 +1,6 @@
 """All of a model's tables as one flat array of coefficients, for fitting."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +9,7 @@ from scipy import sparse
 
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.binning import BinnedRows
-from glassformer.smoothing.atoms import LOCALS, TRENDS, build_atoms
+from glassformer.smoothing.atoms import KINDS, LOCALS, TRENDS, build_atoms
 
 # Padding up to this many entries costs less than the overhead of one more block.
 _CHEAP_PADDING = 300
@@ -30,6 +31,11 @@ class Block:
         """This block's part of a flat array, with features and entries as the first two axes."""
         return flat[self.span].reshape(self.mass.shape + flat.shape[1:])
 
+    @property
+    def is_wide(self) -> bool:
+        """If so it is one feature whose levels are its atoms, and its matrices are diagonals."""
+        return self.axes[0].is_wide
+
     @cached_property
     def atoms(self) -> np.ndarray:
         return build_atoms(self.axes, self.mass, self.pile)
@@ -37,6 +43,8 @@ class Block:
     @cached_property
     def kinds(self) -> np.ndarray:
         """(features, atoms): each atom's position in KINDS."""
+        if self.is_wide:
+            return np.full(self.mass.shape, KINDS.index("level"))
         n_features, size = self.mass.shape
         counts = [1] * len(TRENDS) + [size] * len(LOCALS)
         kinds = np.tile(np.arange(len(counts)).repeat(counts), (n_features, 1))
@@ -45,7 +53,7 @@ class Block:
 
     @cached_property
     def is_knot(self) -> np.ndarray:
-        n_knots = np.array([len(axis.knots) for axis in self.axes])
+        n_knots = np.array([len(axis.places) for axis in self.axes])
         return np.arange(self.mass.shape[1]) < n_knots[:, None]
 
 
@@ -57,7 +65,7 @@ class Basis:
         # An entry that no row reaches, such as the unseen level, needs no coefficient.
         self._sizes = (rows.entry + (rows.fraction > 0)).max(axis=0) + 1
         self._sizes = np.maximum(self._sizes, [axis.n_ordinary for axis in rows.axes])
-        groups = _group_by_size(self._sizes)
+        groups = _group_by_size(self._sizes, np.array([axis.is_wide for axis in rows.axes]))
         widths = [int(self._sizes[group].max()) for group in groups]
         ends = np.cumsum([0] + [len(g) * width for g, width in zip(groups, widths, strict=True)])
         self.size = int(ends[-1]) + 1
@@ -111,6 +119,9 @@ class Basis:
         matrices = []
         for block in self.blocks:
             total = block.view(totals)
+            if block.is_wide:
+                matrices.append(total)
+                continue
             matrix = total[:, :, None] * (total[:, None, :] / -totals[-1])
             flat, stride = matrix.reshape(len(total), -1), total.shape[1] + 1
             flat[:, ::stride] += block.view(diagonal)
@@ -125,8 +136,17 @@ class Basis:
         for axis, start, size in zip(self.rows.axes, self.starts, self._sizes, strict=True):
             table = np.zeros((axis.size, coefficients.shape[1]))
             table[:size] = coefficients[start : start + size]
+            if axis.ends_meet:
+                table[len(axis.knots) - 1] = table[0]
             tables.append(table)
         return tables
+
+    def flat(self, tables: Sequence[np.ndarray]) -> np.ndarray:
+        """The coefficients of these tables, with an intercept of zero."""
+        coefficients = np.zeros((self.size, tables[0].shape[1]))
+        for table, start, size in zip(tables, self.starts, self._sizes, strict=True):
+            coefficients[start : start + size] = table[:size]
+        return coefficients
 
 
 def _narrow(pointers: np.ndarray) -> np.ndarray:
@@ -134,9 +154,10 @@ def _narrow(pointers: np.ndarray) -> np.ndarray:
     return pointers.astype(np.int32) if pointers[-1] < 2**31 else pointers
 
 
-def _group_by_size(sizes: np.ndarray) -> list[np.ndarray]:
-    groups = []
+def _group_by_size(sizes: np.ndarray, is_wide: np.ndarray) -> list[np.ndarray]:
+    groups = list(np.flatnonzero(is_wide)[:, None])
     left = np.argsort(-sizes, kind="stable")
+    left = left[~is_wide[left]]
     while len(left):
         padding = sizes[left[0]] - sizes[left]
         joins = (padding <= sizes[left]) | (padding.sum() <= _CHEAP_PADDING)

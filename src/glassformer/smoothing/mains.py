@@ -9,7 +9,8 @@ from glassformer.families.objective import Objective
 from glassformer.model.tables import Tables
 from glassformer.smoothing.atoms import KINDS
 from glassformer.smoothing.basis import Basis, Block
-from glassformer.smoothing.solver import Evidence, NewtonSystem, Smoother, minimise, weigh_atoms
+from glassformer.smoothing.evidence import Evidence, weigh_atoms
+from glassformer.smoothing.solver import NewtonSystem, Smoother, minimise
 
 _ADAPTATIONS = 5
 _TOLERANCE = 0.01

@@ -23,13 +23,15 @@ def constrain(fit: MainsFit, objective: Objective, directions: Mapping[int, int]
     for _ in range(_MOST_ROUNDS):
         wrong = np.zeros(basis.size)
         for feature, direction in directions.items():
-            start, n_knots = basis.starts[feature], len(basis.rows.axes[feature].knots)
+            start, n_knots = basis.starts[feature], basis.rows.axes[feature].n_ordinary
             rises = direction * np.diff(fit.coefficients[start : start + n_knots, 0])
             wrong[start : start + n_knots - 1] = rises < 0
         if np.array_equal(wrong, tied if tied is not None else 0 * wrong):
             break
-        tied, smoother = wrong, Smoother(basis, free.variances)
+        tied, smoother = wrong, Smoother(basis, free.variances, free.forms)
         for block, precision in zip(basis.blocks, smoother.precisions, strict=True):
+            if block.is_wide:
+                continue
             gaps = np.diff(np.eye(precision.shape[1]), axis=0)
             precision += stiffness * (gaps.T * block.view(tied)[:, None, :-1]) @ gaps
         fit = fit.refit(objective, smoother)

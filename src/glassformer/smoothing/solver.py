@@ -1,12 +1,11 @@
 """Penalised Newton steps on all tables at once, in time linear in rows and features."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from glassformer.families.objective import Objective
-from glassformer.smoothing.basis import Basis
+from glassformer.smoothing.basis import Basis, Block
 
 _MAX_DIRECTIONS = 80
 _MAX_HALVINGS = 20
@@ -14,13 +13,21 @@ _LEAST_CURVATURE = 1e-9
 
 
 class Smoother:
-    """A Gaussian prior over the tables, from a (features, atoms) array of variances a block."""
+    """A Gaussian prior over the tables, from a (features, atoms) array of variances a block.
 
-    def __init__(self, basis: Basis, variances: Sequence[np.ndarray]) -> None:
-        self.basis = basis
-        self.variances = variances
+    `forms` gives some features' knots a prior of their own in place of their atoms', as a
+    (knots, directions) factor of its covariance.
+    """
+
+    def __init__(
+        self,
+        basis: Basis,
+        variances: Sequence[np.ndarray],
+        forms: Mapping[int, np.ndarray] | None = None,
+    ) -> None:
+        self.basis, self.variances, self.forms = basis, variances, forms or {}
         self.precisions = [
-            _precision(block.atoms, variance)
+            _inverse(_covariance(block, variance, self.forms))
             for block, variance in zip(basis.blocks, variances, strict=True)
         ]
 
@@ -44,7 +51,7 @@ class NewtonSystem:
         curvature = objective.curvature(score) + _LEAST_CURVATURE
         self.curvatures, totals = self.basis.own_curvatures(curvature)
         self.covariances = [
-            np.linalg.inv(own + precision)
+            _inverse(own + precision)
             for own, precision in zip(self.curvatures, smoother.precisions, strict=True)
         ]
         self._total = totals[-1]
@@ -117,17 +124,33 @@ def line_search(cost: Callable[[float], float], length: float) -> float:
     return 0.0
 
 
-def _precision(atoms: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    covariance = (atoms * variance[:, None, :]) @ atoms.transpose(0, 2, 1)
+def _covariance(block: Block, variance: np.ndarray, forms: Mapping[int, np.ndarray]) -> np.ndarray:
+    if block.is_wide:
+        return variance + 1e-12
+    size = block.mass.shape[1]
+    formed = {k: forms[j] for k, j in enumerate(block.features) if j in forms}
+    if len(formed) == len(variance):  # no atoms need be built
+        covariance = np.eye(size) * variance[:, None, -size:]
+    else:
+        covariance = (block.atoms * variance[:, None, :]) @ block.atoms.transpose(0, 2, 1)
+    for k, factor in formed.items():
+        covariance[k, : len(factor), : len(factor)] = factor @ factor.T
     diagonal = np.einsum("fii->fi", covariance)
     diagonal += 1e-8 * diagonal.max(axis=1, keepdims=True) + 1e-12
-    return np.linalg.inv(covariance)
+    return covariance
+
+
+def _inverse(matrices: np.ndarray) -> np.ndarray:
+    return 1 / matrices if matrices.ndim == 2 else np.linalg.inv(matrices)
 
 
 def _blockwise(basis: Basis, matrices: Sequence[np.ndarray], flat: np.ndarray) -> np.ndarray:
     product = np.zeros(flat.shape)
     for block, matrix in zip(basis.blocks, matrices, strict=True):
-        np.matmul(matrix, block.view(flat), out=block.view(product))
+        if block.is_wide:
+            np.multiply(matrix[..., None], block.view(flat), out=block.view(product))
+        else:
+            np.matmul(matrix, block.view(flat), out=block.view(product))
     return product
 
 
@@ -162,39 +185,3 @@ def _conjugate_gradients(
         solution += distance * direction
         residual -= distance * image
     return solution.reshape(shape)
-
-
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """One block's evidence; all but `table` are (features, atoms).
-
-    If an atom's variance is right, `signal` is about `noise`. If it is larger, the rows ask for
-    more of that atom. These are the two terms of the marginal likelihood's derivative, with the
-    other features held fixed.
-    """
-
-    variance: np.ndarray
-    signal: np.ndarray
-    noise: np.ndarray
-    pull: np.ndarray
-    """(features, atoms, scores): the loss's descent along each atom; `signal` is its square."""
-    table: np.ndarray
-    """(features, entries, scores)"""
-
-
-def weigh_atoms(
-    system: NewtonSystem, coefficients: np.ndarray, gradient: np.ndarray
-) -> list[Evidence]:
-    """The evidence for each block, given the loss's (rows, scores) gradient at a fit."""
-    descent = -(system.basis.transposed @ gradient)
-    n_free_scores = max(coefficients.shape[1] - 1, 1)
-    parts = zip(system.curvatures, system.covariances, system.smoother.variances, strict=True)
-    evidence = []
-    for block, (own, covariance, variance) in zip(system.basis.blocks, parts, strict=True):
-        unexplained = own - own @ covariance @ own
-        noise = np.einsum("fea,fea->fa", block.atoms, unexplained @ block.atoms)
-        pull = block.atoms.transpose(0, 2, 1) @ block.view(descent)
-        signal = np.einsum("fak,fak->fa", pull, pull) / n_free_scores
-        table = block.view(coefficients)
-        evidence.append(Evidence(variance, signal, np.maximum(noise, 0), pull, table))
-    return evidence

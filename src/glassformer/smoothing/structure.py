@@ -7,6 +7,7 @@ from typing import Literal
 from glassformer.data.grid.axes import Axis
 
 PairsWanted = Literal["auto"] | int | tuple[tuple[int, int], ...]
+Shape = Literal["linear", "steps", "smooth"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,8 @@ class Structure:
     """Those that `knots` or `shape` settle."""
     pairs: PairsWanted = 0
     monotone: Mapping[int, int] = field(default_factory=dict)
+    smooth: frozenset[int] = frozenset()
+    """Those that may have no jump or spike."""
 
     @property
     def named_pairs(self) -> tuple[tuple[int, int], ...]:

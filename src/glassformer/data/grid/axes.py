@@ -5,10 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from glassformer.data.schema.feature import Feature
 from glassformer.data.spelling.float32 import snapped, twins
 
 _GRID_CELLS = 2**14
 _FEWEST_FOR_GRID = 4096
+MOST_DENSE_LEVELS = 256
+"""Past this, levels are too many to be related to each other, or to be given to a method."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,30 @@ class Axis:
     n_levels: int = 0
     special: tuple[float, ...] = ()
     steps: bool = False
+    ordered: bool = False
+    """Whether its levels have an order."""
+    period: float | None = None
+    """Of a cycle. Knots that are joined by lines then run from zero to this."""
+
+    @classmethod
+    def of(cls, feature: Feature, knots: np.ndarray, steps: bool = False) -> "Axis":
+        return cls(
+            knots, len(feature.levels), feature.special, steps, feature.ordered, feature.period
+        )
+
+    @property
+    def is_wide(self) -> bool:
+        return self.n_levels > MOST_DENSE_LEVELS
+
+    @property
+    def places(self) -> np.ndarray:
+        """Where the entries that have neighbours lie: the knots, or ordered levels a unit apart."""
+        return np.arange(float(self.n_levels)) if self.ordered and not self.is_wide else self.knots
+
+    @property
+    def ends_meet(self) -> bool:
+        """Whether the last knot is the first one again."""
+        return self.period is not None and len(self.knots) > 1 and not self.steps
 
     @property
     def n_ordinary(self) -> int:

@@ -13,6 +13,8 @@ from glassformer.data.schema.feature import Feature
 _MAX_TREE_ROWS = 100_000
 _MIN_LEAF_ROWS = 8
 _N_STEPS = 12
+# A value is far if the gap before it is this many times the spread of the middle values.
+_FAR, _BULK_FOR_EACH_FAR_VALUE, _MOST_FAR_VALUES, _FEWEST_ROWS_FAR_OUT = 100, 5, 10, 5
 
 
 def quantile_axes(
@@ -31,7 +33,8 @@ def step_axis(feature: Feature, column: np.ndarray) -> Axis:
     axis = _quantile_axis(feature, column, _N_STEPS + 1)
     # The largest value would start a step of its own, which suits it only if it is common.
     is_rare = np.mean(column == axis.knots[-1]) < 0.1 / _N_STEPS
-    knots = axis.knots[:-1] if is_rare and len(axis.knots) > 2 else axis.knots
+    drops_last = axis.ends_meet or (is_rare and len(axis.knots) > 2)
+    knots = axis.knots[:-1] if drops_last else axis.knots
     return replace(axis, knots=knots, steps=True)
 
 
@@ -67,20 +70,43 @@ def add_tree_knots(
             sizes = n_leaves, round(_MIN_LEAF_ROWS * effect)
             below, above = _splits(column[usable], target[usable], weight[usable], *sizes)
             added = np.concatenate([below, above]) if both_sides else below / 2 + above / 2
-            axis = replace(axis, knots=np.union1d(axis.knots, added))
+            axis = replace(axis, knots=np.union1d(axis.knots, added.clip(*axis.knots[[0, -1]])))
         refined.append(axis)
     return tuple(refined)
 
 
+def bulk(distinct: np.ndarray) -> slice:
+    """The sorted values, less any few at either end that lie far from all the rest."""
+    halves, most = distinct / 2, len(distinct) // _BULK_FOR_EACH_FAR_VALUE
+    low, high = 0, len(distinct)
+    for count in range(1, min(most, _MOST_FAR_VALUES) + 1):
+        spread = halves[-1 - most] - halves[most]
+        if (halves[count] - halves[count - 1]) / _FAR > spread:
+            low = count
+        if (halves[-count] - halves[-count - 1]) / _FAR > spread:
+            high = len(distinct) - count
+    return slice(low, high)
+
+
+def around_the_cycle(knots: np.ndarray, period: float | None) -> np.ndarray:
+    return knots if period is None else np.union1d(knots % period, [0.0, period])
+
+
 def _quantile_axis(feature: Feature, column: np.ndarray, n_knots: int) -> Axis:
     if feature.kind in ("levels", "empty"):
-        return Axis(np.empty(0), n_levels=len(feature.levels))
+        return Axis.of(feature, np.empty(0))
     distinct, counts = _tally(column[_is_ordinary(column, feature.special)])
     if len(distinct) == 0:
-        distinct = np.zeros(1)
-    elif len(distinct) > n_knots:
-        distinct = distinct[_spread(counts, n_knots)]
-    return Axis(distinct, special=feature.special)
+        return Axis.of(feature, np.zeros(1))
+    near = bulk(distinct)
+    # A far value that few rows hold, such as a stray 9999, is scored as the nearest end.
+    is_far_code = counts >= _FEWEST_ROWS_FAR_OUT
+    is_far_code[near] = False
+    knots = distinct[near]
+    if len(knots) > n_knots:
+        knots = knots[_spread(counts[near], n_knots)]
+    knots = np.union1d(knots, distinct[is_far_code])
+    return Axis.of(feature, around_the_cycle(knots, feature.period))
 
 
 def _tally(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -37,7 +37,7 @@ def _cuts(rows: BinnedRows, feature: int, score: np.ndarray, n_cuts: int) -> np.
     axis, entry = rows.axes[feature], rows.entry[:, feature]
     counts, entries = np.bincount(entry, minlength=axis.size), np.arange(axis.size)
     place = entries
-    if axis.n_levels:
+    if not len(axis.places):
         means = np.bincount(entry, score[:, 0], axis.size) / np.maximum(counts, 1)
         place = means.argsort(kind="stable").argsort()
     # Common levels, special codes and the missing value may also stand against all the rest.

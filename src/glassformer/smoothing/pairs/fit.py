@@ -10,7 +10,7 @@ import numpy as np
 
 from glassformer.data.grid.cells import Cells
 from glassformer.families.objective import Objective
-from glassformer.smoothing.atoms import Modes
+from glassformer.smoothing.modes import Modes
 from glassformer.smoothing.solver import line_search
 
 _POWERS = (0.5, 1.0, 2.0)

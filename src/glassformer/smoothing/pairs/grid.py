@@ -12,7 +12,7 @@ from glassformer.data.grid.cells import Cells
 from glassformer.data.grid.knots import fewer_knots
 from glassformer.families.objective import Objective
 from glassformer.model.tables import Tables
-from glassformer.smoothing.atoms import Modes, find_modes
+from glassformer.smoothing.modes import Modes, find_modes
 from glassformer.smoothing.pairs.fit import PairPrior, learn_prior, solve_pair
 
 Features = tuple[int, int]

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from scipy import sparse
 
+from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.cells import Cells
 from glassformer.model.tables import Main, Pair, Tables, across_classes, centre, reached_entries
 from glassformer.smoothing.pairs.grid import Features, PairFits, PairGrid
@@ -52,7 +53,8 @@ def purify(
     reached = np.outer(first, second).reshape(-1, 1)
     if not sides:
         return table * reached, []
-    spreads = [_spread(cells, side) for side in sides]
+    axes = [grid.rows.axes[features[side]] for side in sides]
+    spreads = [_spread(cells, side, axis) for side, axis in zip(sides, axes, strict=True)]
     spread = sparse.hstack(spreads, format="csr")
     normal = (spread.T @ gram @ spread).toarray()
     unit = 1 / np.sqrt(np.where(normal.diagonal() > 0, normal.diagonal(), np.inf))
@@ -60,10 +62,19 @@ def purify(
     inverse = np.linalg.pinv(unit[:, None] * normal * unit, rcond=1e-7, hermitian=True)
     mains = (unit[:, None] * inverse * unit) @ (spread.T @ (gram @ table))
     parts = np.split(mains, np.cumsum([each.shape[1] for each in spreads])[:-1])
+    parts = [part[_free_entries(axis)] for part, axis in zip(parts, axes, strict=True)]
     return (table - spread @ mains) * reached, parts
 
 
-def _spread(cells: Cells, side: int) -> sparse.csr_array:
+def _spread(cells: Cells, side: int, axis: Axis) -> sparse.csr_array:
     """(cells, entries): lays a main of one side across the grid."""
-    entry = np.indices(cells.shape)[side].ravel()
+    entry = _free_entries(axis)[np.indices(cells.shape)[side].ravel()]
     return sparse.eye_array(cells.shape[side], format="csr")[entry]
+
+
+def _free_entries(axis: Axis) -> np.ndarray:
+    """The entry whose value each entry takes: its own, unless it closes a cycle."""
+    entries = np.arange(axis.size)
+    if axis.ends_meet:
+        entries[len(axis.knots) - 1] = 0
+    return entries

@@ -11,8 +11,9 @@ import torch
 from glassformer.families.objective import Objective
 from glassformer.methods.gamformer.backbones.base import require_finite
 from glassformer.smoothing.basis import Basis, Block
+from glassformer.smoothing.evidence import Evidence, weigh_atoms
 from glassformer.smoothing.linear import linear_atoms
-from glassformer.smoothing.solver import Evidence, NewtonSystem, Smoother, minimise, weigh_atoms
+from glassformer.smoothing.solver import NewtonSystem, Smoother, minimise
 
 # In nats of training likelihood, so the same tolerance suits every size of table.
 _TOLERANCE = 0.03

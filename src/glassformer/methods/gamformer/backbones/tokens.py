@@ -10,7 +10,7 @@ from glassformer.families.objective import Objective
 from glassformer.methods.gamformer.backbones.rounds import Standing
 from glassformer.smoothing.atoms import LOCALS, TRENDS
 from glassformer.smoothing.basis import Basis, Block
-from glassformer.smoothing.solver import Evidence
+from glassformer.smoothing.evidence import Evidence
 
 ENTRY_INPUTS = 32
 FEATURE_INPUTS = 58
@@ -66,7 +66,7 @@ class Tokeniser:
 def _redundancy(basis: Basis) -> np.ndarray:
     """The log of how much the other numeric features inflate each one's variance."""
     rows = basis.rows
-    n_knots = np.array([len(axis.knots) for axis in rows.axes])
+    n_knots = np.array([len(axis.places) for axis in rows.axes])
     position = np.where(rows.entry < n_knots, rows.entry + rows.fraction, (n_knots - 1) / 2)
     position -= position.mean(axis=0)
     position /= np.sqrt((position**2).sum(axis=0)) + 1e-9
@@ -89,7 +89,9 @@ def _describe_entries(block: Block) -> np.ndarray:
 
 
 def _describe_features(block: Block, redundancy: np.ndarray) -> np.ndarray:
-    sizes = np.array([(len(axis.knots), axis.n_levels) for axis in block.axes])
+    sizes = np.array(
+        [(len(axis.places), axis.n_ordinary - len(axis.places)) for axis in block.axes]
+    )
     share = block.mass / block.mass.sum(axis=1, keepdims=True)
     line, rank = (block.atoms[..., TRENDS.index(name)] for name in ("line", "rank"))
     unevenness = np.sqrt((share * (line - rank) ** 2).sum(axis=1))
