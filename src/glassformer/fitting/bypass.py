@@ -1,13 +1,14 @@
 """Features that bypass the method: their mains are fitted directly, and it works beside them.
 
-A monotone feature does, so that nothing else in the score can depend on it. So do the weakest
-features of a table too wide for the method.
+A monotone feature does, so that nothing else in the score can depend on it. So does one with
+very many levels, as a random intercept, and so do the weakest of a table too wide for the method.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from glassformer.data.grid.axes import MOST_DENSE_LEVELS
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.knots import quantile_axes
 from glassformer.data.grid.splits import split_by_content
@@ -21,6 +22,7 @@ from glassformer.smoothing.basis import Basis
 from glassformer.smoothing.mains import MainsFit, learn_mains
 from glassformer.smoothing.monotone import constrain
 from glassformer.smoothing.pairs.fast import fast_gains
+from glassformer.smoothing.polish import with_forms
 
 _MOST_KNOTS, _KNOTS_WHEN_WIDE = 48, 16
 
@@ -42,7 +44,7 @@ class Bypass:
         return replace(problem, sample=sample, structure=problem.structure.select(self.others))
 
     def empty_draft(self, problem: Problem) -> Draft:
-        """With every feature monotone no method runs, but these mains still need a fold."""
+        """If every feature bypasses it no method runs, but these mains still need a fold."""
         sample, family = problem.sample, problem.family
         rows = bin_rows(sample.values, [self.mains[j].axis for j in sorted(self.mains)])
         split = split_by_content(sample, rows, family.strata)
@@ -66,7 +68,7 @@ class Bypass:
         return Draft(self._joined_tables(inner.tables), score, folds, remainder, share)
 
     def _refitted(self, problem: Problem) -> "Bypass":
-        is_wide = len(self.mains) > len(problem.structure.monotone)
+        is_wide = len(self.others) < len(_free_features(problem))
         mains = _fit_all(problem, is_wide)[0].mains
         return Bypass({j: mains[j] for j in self.mains}, self.others)
 
@@ -85,16 +87,24 @@ def fit_bypass(problem: Problem, most: int | None) -> Bypass:
     The mains come from a fit of all features together, so they are adjusted for the others.
     """
     structure = problem.structure
-    free = [j for j in range(len(problem.sample.features)) if j not in structure.monotone]
+    free = _free_features(problem)
     is_wide = most is not None and len(free) > most
-    if not structure.monotone and not is_wide:
+    if len(free) == len(problem.sample.features) and not is_wide:
         return Bypass({}, tuple(free))
     tables, fit, objective = _fit_all(problem, is_wide)
     if is_wide:
-        merit = _merits(fit, tables, objective)
+        merit = dict(zip(free, _merits(fit, tables, objective, free), strict=True))
         named = {j for pair in structure.named_pairs for j in pair}
         free = sorted(named.union(sorted(free, key=lambda j: -merit[j])[:most]))
     return Bypass({j: main for j, main in enumerate(tables.mains) if j not in free}, tuple(free))
+
+
+def _free_features(problem: Problem) -> list[int]:
+    return [
+        j
+        for j, feature in enumerate(problem.sample.features)
+        if j not in problem.structure.monotone and len(feature.levels) <= MOST_DENSE_LEVELS
+    ]
 
 
 def _fit_all(problem: Problem, is_wide: bool) -> tuple[Tables, MainsFit, Objective]:
@@ -106,6 +116,8 @@ def _fit_all(problem: Problem, is_wide: bool) -> tuple[Tables, MainsFit, Objecti
     # Among hundreds of features, some noise always looks like evidence.
     caution = np.log(len(axes)) / 2 if is_wide else 1.0
     fit = learn_mains(Basis(rows, objective.weight), objective, caution)
+    if not is_wide or structure.smooth:
+        fit = with_forms(fit, objective, structure.smooth)
     fit = constrain(fit, objective, structure.monotone)
     tables = fit.tables(objective)
     for j, direction in structure.monotone.items():
@@ -114,11 +126,13 @@ def _fit_all(problem: Problem, is_wide: bool) -> tuple[Tables, MainsFit, Objecti
     return tables, fit, objective
 
 
-def _merits(fit: MainsFit, tables: Tables, objective: Objective) -> np.ndarray:
+def _merits(fit: MainsFit, tables: Tables, objective: Objective, features: list[int]) -> np.ndarray:
     """How far each feature lowers the loss: alone, plus in its best pair."""
     rows, curvature = fit.smoother.basis.rows, objective.curvature(fit.score)
     alone = [
         rows.totals(j, curvature) @ ((main.values / (objective.scale or 1.0)) ** 2).sum(axis=1) / 2
         for j, main in enumerate(tables.mains)
     ]
-    return np.array(alone) + fast_gains(rows, objective, fit.score).max(axis=1)
+    return np.array(alone)[features] + fast_gains(rows.select(features), objective, fit.score).max(
+        axis=1
+    )

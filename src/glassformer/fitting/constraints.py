@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -11,14 +11,15 @@ from glassformer.common.arguments import check_choice, check_count
 from glassformer.common.errors import InputError
 from glassformer.common.messages import listing, quote, warn
 from glassformer.data.frames.names import Name
-from glassformer.data.grid.axes import Axis
+from glassformer.data.grid.axes import MOST_DENSE_LEVELS, Axis
 from glassformer.data.grid.entries import read_values
-from glassformer.data.grid.knots import quantile_axes, step_axis
+from glassformer.data.grid.knots import around_the_cycle, quantile_axes, step_axis
 from glassformer.data.grid.sample import Sample
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
 from glassformer.families.base import Family
-from glassformer.smoothing.structure import PairsWanted, Structure
+from glassformer.fitting.directions import UNDECIDED, with_directions
+from glassformer.smoothing.structure import PairsWanted, Shape, Structure
 
 MOST_PAIRS, MOST_KNOTS = 500, 256
 
@@ -33,20 +34,28 @@ def read_structure(
     knots: Any,
     shape: Any,
 ) -> Structure:
-    check_choice("shape", shape, ("linear", "steps"))
+    shapes = _read_shapes(schema, shape)
     directions = {
-        j: read_direction(schema.features[j], family, direction)
+        j: _read_wanted_direction(schema.features[j], family, direction)
         for j, direction in _by_position(schema, "monotone", monotone, '{"age": +1}').items()
     }
     axes = {
-        j: _chosen_axis(schema.features[j], sample.values[:, j], values, shape == "steps")
+        j: _chosen_axis(schema.features[j], sample.values[:, j], values, shapes[j] == "steps")
         for j, values in _by_position(schema, "knots", knots, '{"age": [25, 30]}').items()
     }
-    if shape == "steps":
-        for j, feature in enumerate(schema.features):
-            if j not in axes and feature.kind not in ("levels", "empty"):
-                axes[j] = step_axis(feature, sample.values[:, j])
-    return Structure(axes, _read_pairs(schema, pairs, directions), directions)
+    for j, feature in enumerate(schema.features):
+        if shapes[j] == "steps" and j not in axes and feature.kind not in ("levels", "empty"):
+            axes[j] = step_axis(feature, sample.values[:, j])
+    smooth = frozenset(j for j, each in enumerate(shapes) if each == "smooth")
+    structure = Structure(axes, _read_pairs(schema, pairs, directions), directions, smooth)
+    return with_directions(structure, sample, family)
+
+
+def names_in_pairs(pairs: Any) -> list[Name]:
+    """The columns that the argument names, before it is checked."""
+    listed = [] if isinstance(pairs, Iterator) else _as_list(pairs)
+    named = [name for pair in listed if not np.isscalar(pair) for name in _as_list(pair)]
+    return [name for name in named if isinstance(name, str | int | np.integer)]
 
 
 def read_direction(feature: Feature, family: Family, direction: Any) -> int:
@@ -55,13 +64,38 @@ def read_direction(feature: Feature, family: Family, direction: Any) -> int:
         raise InputError(
             "A model with more than two classes cannot be monotone: it has a score for each class."
         )
-    _require_order(feature, "be monotone")
+    if not feature.has_order:
+        _require_order(feature, "be monotone")
+    if feature.period is not None:
+        raise InputError(f"{quote(feature.name)} cannot be monotone: its ends meet.")
+    if len(feature.levels) > MOST_DENSE_LEVELS:
+        raise InputError(
+            f"{quote(feature.name)} cannot be monotone: it has over {MOST_DENSE_LEVELS} levels."
+        )
     if isinstance(direction, bool) or not np.isscalar(direction) or direction not in (1, -1):
         raise InputError(
             f"The direction of {quote(feature.name)} must be +1 (rising) or -1 (falling), "
             f"not {direction!r}."
         )
     return 1 if direction == 1 else -1
+
+
+def _read_wanted_direction(feature: Feature, family: Family, direction: Any) -> int:
+    is_auto = isinstance(direction, str) and direction == "auto"
+    checked = read_direction(feature, family, 1 if is_auto else direction)
+    return UNDECIDED if is_auto else checked
+
+
+def _read_shapes(schema: Schema, shape: Any) -> list[str]:
+    if not isinstance(shape, Mapping):
+        check_choice("shape", shape, get_args(Shape))
+        return [shape] * len(schema.features)
+    named = _by_position(schema, "shape", shape, '{"age": "steps"}')
+    for j, each in named.items():
+        check_choice("shape", each, get_args(Shape))
+        if each == "smooth" and not schema.features[j].ordered:
+            _require_order(schema.features[j], "be smooth")
+    return [named.get(j, "linear") for j in range(len(schema.features))]
 
 
 def _by_position(schema: Schema, argument: str, given: Any, example: str) -> dict[int, Any]:
@@ -75,7 +109,8 @@ def _by_position(schema: Schema, argument: str, given: Any, example: str) -> dic
 
 def _require_order(feature: Feature, purpose: str) -> None:
     if feature.kind in ("levels", "empty"):
-        holds = "levels, which have no order" if feature.kind == "levels" else "no values"
+        holds = "no values" if feature.kind == "empty" else "levels"
+        holds += ", which have no order" * (feature.kind == "levels" and not feature.has_order)
         raise InputError(f"{quote(feature.name)} cannot {purpose}: it holds {holds}.")
 
 
@@ -86,11 +121,26 @@ def _chosen_axis(feature: Feature, column: np.ndarray, given: Any, steps: bool) 
         hint = "" if steps else ' One cut makes two bands with shape="steps".'
         raise InputError(f"{name} needs {2 - steps} to {MOST_KNOTS} knots, not {len(knots)}.{hint}")
     [span] = quantile_axes([feature], column[:, None], 2)
+    if feature.period is not None:
+        knots = around_the_cycle(knots, feature.period)[: -1 if steps else None]
     if steps and span.knots[0] < knots[0]:
         # A step starts at its knot, so the one below the first cut needs a knot too.
         knots = np.append(span.knots[0], knots)
     axis = replace(span, knots=knots, steps=steps)
-    return _without_empty_steps(feature, column, axis) if steps else axis
+    axis = _without_empty_steps(feature, column, axis) if steps else axis
+    _check_it_varies(feature, span, axis, given)
+    return axis
+
+
+def _check_it_varies(feature: Feature, span: Axis, axis: Axis, given: Any) -> None:
+    places = np.add(*axis.locate(span.knots[[0, -1]]))
+    if len(span.knots) > 1 and places[0] == places[1]:
+        lowest, highest = feature.display(span.knots[[0, -1]]).astype(str).tolist()
+        warn(
+            f"The knots of {quote(feature.name)}, {listing(_as_list(given))}, do not divide its "
+            f"values, which run from {lowest} to {highest}. So it has no effect in the model. "
+            "Knots are values of the feature, not a count."
+        )
 
 
 def _read_knots(feature: Feature, given: list[Any]) -> np.ndarray:
@@ -109,6 +159,8 @@ def _without_empty_steps(feature: Feature, column: np.ndarray, axis: Axis) -> Ax
     has_rows = np.isin(np.arange(len(axis.knots)), axis.locate(column)[0])
     if has_rows.all() or not has_rows.any():
         return axis
+    if has_rows.sum() == 1:
+        return replace(axis, knots=axis.knots[has_rows])
     starts = feature.display(axis.knots[~has_rows]).astype(str).tolist()
     warn(
         f"No training row lies in the bands of {quote(feature.name)} that start at "

@@ -26,7 +26,9 @@ from glassformer.model.intervals import Intervals
 from glassformer.model.model import AdditiveModel, Distillation
 from glassformer.model.profiles import profile_terms
 from glassformer.model.uncertainty import Uncertainty
+from glassformer.smoothing.credibility import shrink_thin_levels
 from glassformer.smoothing.linear import fit_linear
+from glassformer.smoothing.polish import polish
 
 _FOLDS_FOR_INTERVALS = 5
 
@@ -61,7 +63,20 @@ def draft_terms(problem: Problem, method: Method, progress: Progress = stay_quie
     else:
         inner = bypass.empty_draft(problem)
     draft = bypass.join(inner, problem)
+    chosen = [j for j in bypass.others if method.is_polished or j in problem.structure.smooth]
+    draft = settle_mains(draft, problem, chosen, shrinks=method.is_polished)
     return draft.shifted(balance(problem.family, problem.sample, draft.score))
+
+
+def settle_mains(draft: Draft, problem: Problem, features: list[int], shrinks: bool) -> Draft:
+    """These features' mains in the forms that the rows choose, and thin levels made credible."""
+    family, sample = problem.family, problem.sample
+    tables = polish(draft.tables, draft.score, family, sample, features, problem.structure.smooth)
+    draft = draft.with_mains(tables, sample.values)
+    if shrinks:
+        fixed = problem.structure.monotone
+        tables = shrink_thin_levels(tables, draft.score, family, sample, fixed)
+    return draft.with_mains(tables, sample.values)
 
 
 def set_task(problem: Problem, method: Method) -> tuple[Bypass, Problem]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
@@ -12,14 +13,15 @@ from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.knots import quantile_axes
 from glassformer.data.grid.rows import Labelled, compare_indexes
-from glassformer.data.grid.sample import Sample, at_most
+from glassformer.data.grid.sample import Sample, Target, at_most
 from glassformer.data.schema.schema import Roles, Schema, infer_schema
 from glassformer.data.schema.targets import read_labels
 from glassformer.families.base import Family
 from glassformer.families.classification import classification_family
 from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.objective import Objective
-from glassformer.fitting.constraints import read_structure
+from glassformer.fitting.constraints import names_in_pairs, read_structure
+from glassformer.fitting.wild_targets import tamed
 from glassformer.smoothing.basis import Basis
 from glassformer.smoothing.mains import learn_mains
 from glassformer.smoothing.structure import Structure
@@ -53,6 +55,8 @@ class Problem:
     family: Family
     sample: Sample
     structure: Structure
+    as_given: Target
+    """The sample's target before any wild values were brought in. It has all the rows."""
 
     def on(self, rows: np.ndarray) -> "Problem":
         return replace(self, sample=self.sample.take(rows))
@@ -60,13 +64,18 @@ class Problem:
 
 def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
     compare_indexes(X, y, sample_weight)
-    rows, family = recipe.read_target(as_frame(X), y, sample_weight, recipe.roles)
-    schema, values = infer_schema(rows.frame, roles=recipe.roles, **recipe.columns)
-    sample = rows.sample(schema.features, values, recipe.roles)
-    structure = read_structure(schema, sample, family, **recipe.constraints)
+    frame = as_frame(X)
+    if frame.index is None:  # so that rows keep their numbers when some are dropped
+        frame = replace(frame, index=pd.RangeIndex(frame.n_rows))
+    rows, family = recipe.read_target(frame, y, sample_weight, recipe.roles)
+    paired = names_in_pairs(recipe.constraints["pairs"])
+    schema, values = infer_schema(rows.frame, roles=recipe.roles, capped=paired, **recipe.columns)
+    given = rows.sample(schema.features, values, recipe.roles)
+    sample = tamed(given, family, rows.frame.index)
     if family.has_fitted_parameters:
         family = _piloted(family, sample)
-    return Problem(schema, family, sample, structure)
+    structure = read_structure(schema, sample, family, **recipe.constraints)
+    return Problem(schema, family, sample, structure, given.target)
 
 
 def read_for_family(

@@ -33,11 +33,11 @@ def _assess(
 ) -> tuple[Uncertainty, ...]:
     objective = EmpiricalObjective.of(family, sample)
     require_noise(objective, None)
-    refit = refit_terms(tables, sample, objective)
+    refit = refit_terms(tables, sample, objective, structure.smooth)
     require_noise(objective, refit.residuals.score)
     refit, limits = allow_for_summing(refit, limits, family, sample)
     directions = main_directions(refit)
-    mains, freedom = assess_mains(refit, directions, sample, limits)
+    mains, freedom = assess_mains(tables, refit, directions, sample, limits)
     n_free = len(tables.mains) - len(structure.monotone)
     n_candidates = 1 if structure.named_pairs else comb(n_free, 2)
     pairs = [

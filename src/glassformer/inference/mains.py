@@ -8,17 +8,19 @@ from scipy import linalg
 from glassformer.data.grid.binning import BinnedRows, bin_rows
 from glassformer.data.grid.knots import quantile_axes
 from glassformer.data.grid.sample import Sample
+from glassformer.inference.many_levels import level_p_value, own_variances, shared_directions
 from glassformer.inference.refit import Refit
 from glassformer.inference.sandwich import Columns, LookUp, Sandwich
 from glassformer.inference.significance import p_values
 from glassformer.inference.validity import CONSTANT, Limits, verdict
-from glassformer.model.tables import centre
-from glassformer.model.uncertainty import Band, Uncertainty
+from glassformer.model.tables import Main, Tables, centre
+from glassformer.model.uncertainty import FactoredBand, Uncertainty
 from glassformer.smoothing.modes import find_modes
 
 _PROBE_KNOTS, _CURVE_PROBES, _LEVEL_PROBES = 20, 8, 24
 # The noise at a level is too uncertain for it to count fully until it has about this many rows.
 _ROWS_FOR_A_LEVEL = 20
+_MOST_SHARED_KEPT = 16
 
 
 def main_directions(refit: Refit) -> list[Columns]:
@@ -26,13 +28,18 @@ def main_directions(refit: Refit) -> list[Columns]:
     system, found = refit.system, {}
     matrices = zip(system.curvatures, system.smoother.precisions, strict=True)
     for block, (curvatures, precisions) in zip(system.basis.blocks, matrices, strict=True):
+        if block.is_wide:
+            continue
         for j, curvature, precision in zip(block.features, curvatures, precisions, strict=True):
             found[j] = _directions(refit, j, curvature, precision)
+    rows, dense = system.basis.rows, list(found.values())
+    for j in set(range(len(rows.axes))) - found.keys():
+        found[j] = Columns(_look_up(rows, j), *shared_directions(refit, j, dense), refit.noise[j])
     return [found[j] for j in sorted(found)]
 
 
 def assess_mains(
-    refit: Refit, directions: list[Columns], sample: Sample, limits: Limits
+    shown: Tables, refit: Refit, directions: list[Columns], sample: Sample, limits: Limits
 ) -> tuple[list[Uncertainty], float]:
     """An uncertainty for each main, and the degrees of freedom that the residuals have left."""
     probes, emphases = _probes(sample, refit.residuals.objective.weight)
@@ -44,9 +51,15 @@ def assess_mains(
     chances = p_values(sandwich, tables, [emphasis[:count] for emphasis in emphases], freedom)
     found = []
     for j, (whole, emphasis, chance) in enumerate(zip(directions, emphases, chances, strict=True)):
-        band = _band(refit, j, whole, sandwich.covariance(j), limits.widening(freedom))
-        varies = len(emphasis) and whole.vectors.any()
-        found.append(verdict(band, chance) if varies else Uncertainty(band, note=CONSTANT))
+        band = _band(
+            shown.mains[j], refit, j, whole, sandwich.covariance(j), limits.widening(freedom)
+        )
+        if shown.mains[j].axis.is_wide:
+            found.append(verdict(band, level_p_value(refit, j)))
+        elif len(emphasis) and whole.vectors.any():
+            found.append(verdict(band, chance))
+        else:
+            found.append(Uncertainty(band, note=CONSTANT))
     return found, freedom
 
 
@@ -69,7 +82,7 @@ def _probes(sample: Sample, weight: np.ndarray) -> tuple[list[Columns], list[np.
     rows = bin_rows(sample.values, quantile_axes(sample.features, sample.values, _PROBE_KNOTS))
     probes, emphases = [], []
     for j, axis in enumerate(rows.axes):
-        vectors = find_modes(rows, j, weight).vectors
+        vectors = np.empty((axis.size, 0)) if axis.is_wide else find_modes(rows, j, weight).vectors
         vectors = vectors[:, : _LEVEL_PROBES if axis.n_levels else _CURVE_PROBES]
         # A shape's kurtosis says over how few rows it is spread.
         n_rows = weight.sum() / (rows.totals(j, weight / weight.sum()) @ vectors**4)
@@ -93,11 +106,18 @@ def _most_each(parts: list[Columns], budget: int) -> int:
 
 
 def _band(
-    refit: Refit, feature: int, whole: Columns, covariance: np.ndarray, widening: float
-) -> Band:
+    shown: Main, refit: Refit, feature: int, whole: Columns, covariance: np.ndarray, widening: float
+) -> FactoredBand:
+    """The refit's error, and the gap between it and the table that is shown."""
     residuals, count = refit.residuals, covariance.shape[1]
-    leading, rest = whole.vectors[:, :count], whole.vectors[:, count:]
-    unresolved = (rest * whole.dispersion / (1 + whole.information[count:])) @ rest.T
-    by_score = (residuals.contrasts**2).sum(axis=1)[:, None, None]
-    spread = widening**2 * (leading @ covariance @ leading.T + by_score * unresolved)
-    return Band(refit.tables.mains[feature].values, spread, residuals.objective.scale)
+    sizes, rotation = np.linalg.eigh(covariance)
+    resolved = whole.vectors[:, :count] @ (rotation * np.sqrt(sizes.clip(min=0))[:, None])
+    rest = whole.vectors[:, count:] * np.sqrt(whole.dispersion / (1 + whole.information[count:]))
+    by_score = np.linalg.norm(residuals.contrasts, axis=1)[:, None, None]
+    factor = widening * np.concatenate([resolved, by_score * rest], axis=2)
+    gap, unit = shown.values - refit.tables.mains[feature].values, residuals.objective.scale
+    if not shown.axis.is_wide:
+        return FactoredBand(factor, np.zeros(gap.shape), unit).allowing_for(gap)
+    own = widening**2 * own_variances(refit, feature, whole)
+    band = FactoredBand(factor * (own.T > 0)[..., None], own, unit)
+    return band.compressed(_MOST_SHARED_KEPT).allowing_for(gap)

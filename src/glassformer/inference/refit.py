@@ -1,5 +1,6 @@
 """A plain penalised fit of a model's terms to the real targets. Bands and tests rest on it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from glassformer.smoothing.backfit import backfit
 from glassformer.smoothing.basis import Basis, Block
 from glassformer.smoothing.mains import learn_mains
 from glassformer.smoothing.pairs.grid import PairFits, PairGrid
+from glassformer.smoothing.polish import with_forms
 from glassformer.smoothing.solver import NewtonSystem, Smoother
 
 # A learnt variance that has shrunk to nothing would leave no band. So each kind of atom keeps a
@@ -34,7 +36,9 @@ class Refit:
     """How many independent rows are left over once the terms are fitted."""
 
 
-def refit_terms(tables: Tables, sample: Sample, objective: EmpiricalObjective) -> Refit:
+def refit_terms(
+    tables: Tables, sample: Sample, objective: EmpiricalObjective, smooth: Collection[int] = ()
+) -> Refit:
     rows = bin_rows(sample.values, [main.axis for main in tables.mains])
     basis, grid = Basis(rows, objective.weight), PairGrid.of(tables, rows, objective.weight)
     start = {pair.features: pair.flat / objective.scale for pair in tables.pairs}
@@ -47,13 +51,15 @@ def refit_terms(tables: Tables, sample: Sample, objective: EmpiricalObjective) -
     curvature = beside_pairs.curvature(fit.score).sum() + 1e-6
     learnt = zip(basis.blocks, fit.smoother.variances, strict=True)
     smoother = Smoother(basis, [v + _floor(block) / curvature for block, v in learnt])
-    fit = replace(fit, dispersion=fit.dispersion / 10).refit(beside_pairs, smoother)
+    fit = with_forms(replace(fit, smoother=smoother), beside_pairs, smooth)
+    fit = replace(fit, dispersion=fit.dispersion / 10).refit(beside_pairs)
 
-    system, score = NewtonSystem(smoother, beside_pairs, fit.score), fit.score + fits.score
+    system, score = NewtonSystem(fit.smoother, beside_pairs, fit.score), fit.score + fits.score
     pair_freedom = sum(prior.freedom for prior in fits.priors.values())
     freedom, effects = system.freedom() + pair_freedom, objective.design_effects(rows, score)
     dispersion, n_rows = objective.dispersion(score, freedom), len(sample) / effects.mean()
-    inflation = n_rows / max(n_rows - pair_freedom, n_rows / 2)
+    held_fixed = pair_freedom + system.freedom_of_wide()
+    inflation = n_rows / max(n_rows - held_fixed, n_rows / 2)
     if objective.groups is not None:
         inflation /= 1 - 1 / max(len(np.unique(objective.groups)), 2)
     return Refit(
@@ -63,11 +69,13 @@ def refit_terms(tables: Tables, sample: Sample, objective: EmpiricalObjective) -
         fits,
         Residuals(objective, score, dispersion, effects.mean(), inflation),
         dispersion * effects,
-        min(objective.weight.sum(), len(sample)) / effects.mean() - pair_freedom,
+        min(objective.weight.sum(), len(sample)) / effects.mean() - held_fixed,
     )
 
 
 def _floor(block: Block) -> np.ndarray:
     floors = np.array([_FLOORS.get(kind, 0.0) for kind in KINDS])[block.kinds]
     n_levels = ((block.mass > 0) & ~block.is_knot).sum(axis=1, keepdims=True)
+    if block.is_wide:  # about the error with which so many levels tell their variance
+        return np.broadcast_to(np.sqrt(2 * n_levels), floors.shape)
     return np.where(block.kinds == KINDS.index("level"), floors * np.maximum(n_levels, 10), floors)

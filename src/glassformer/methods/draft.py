@@ -37,6 +37,14 @@ class Draft:
         score = self.tables.score(values)
         return score if self.remainder is None else score + self.remainder.score(values)
 
+    def with_mains(self, tables: Tables, values: np.ndarray) -> "Draft":
+        """With tables whose mains and intercept differ. `values` are the training rows'."""
+        score = self.score + (tables.intercept - self.tables.intercept)
+        for old, new, column in zip(self.tables.mains, tables.mains, values.T, strict=True):
+            if new is not old:
+                score += replace(old, values=new.values - old.values).at(column)
+        return replace(self, tables=tables, score=score)
+
     def shifted(self, change: np.ndarray) -> "Draft":
         """With this added to the intercept."""
         folds = [Fold(split, score + change) for split, score in self.folds]
@@ -52,6 +60,10 @@ class Method(Protocol):
     @property
     def enough_held_out(self) -> int:
         """Held-out rows past which prediction intervals do not pay for further fits."""
+
+    @property
+    def is_polished(self) -> bool:
+        """Whether its mains then take the forms that the rows choose."""
 
     def draft(
         self, sample: Sample, family: Family, structure: Structure, progress: Progress

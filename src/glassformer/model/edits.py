@@ -81,7 +81,7 @@ def reached(table: Table, profile: Profile) -> np.ndarray:
 
 def nearest_monotone(main: Main, share: np.ndarray, direction: int) -> Main:
     """The closest such main, under each entry's share of the weight. Its mean is the same."""
-    values, n_knots = main.values.copy(), len(main.axis.knots)
+    values, n_knots = main.values.copy(), main.axis.n_ordinary
     values[:n_knots, 0] = isotonic_regression(
         values[:n_knots, 0], weights=share[:n_knots] + 1e-15, increasing=direction > 0
     ).x
@@ -89,4 +89,4 @@ def nearest_monotone(main: Main, share: np.ndarray, direction: int) -> Main:
 
 
 def is_monotone(main: Main, direction: int) -> bool:
-    return bool((direction * np.diff(main.values[: len(main.axis.knots), 0]) >= 0).all())
+    return bool((direction * np.diff(main.values[: main.axis.n_ordinary, 0]) >= 0).all())

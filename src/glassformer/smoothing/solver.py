@@ -66,6 +66,11 @@ class NewtonSystem:
         pairs = zip(self.curvatures, self.covariances, strict=True)
         return 1 + sum(float(np.vdot(own, covariance)) for own, covariance in pairs)
 
+    def freedom_of_wide(self) -> float:
+        """The part of it that features with very many levels have used."""
+        parts = zip(self.basis.blocks, self.curvatures, self.covariances, strict=True)
+        return sum(float(np.vdot(own, inverse)) for block, own, inverse in parts if block.is_wide)
+
     def solve(self, right_side: np.ndarray, tolerance: float, reduction: float) -> np.ndarray:
         """Stop when the squared residual is under `tolerance`, or `reduction` times the first."""
         return _conjugate_gradients(

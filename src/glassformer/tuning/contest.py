@@ -36,7 +36,7 @@ def set_contest(estimator: _NAMformer, problem: Problem, seed: int) -> Contest:
     method = replace(estimator._method(np.random.default_rng(seed)), n_bags=1)
     bypass, task = set_task(problem, method)
     if not bypass.others:
-        raise InputError("Every feature is monotone, so there is no network to tune.")
+        raise InputError("Every feature is monotone or has too many levels for a network to tune.")
     [split] = method.splits(task.sample, task.family)
     objective = Objective.of(task.family, task.sample)
     return Contest(task.sample, objective, split, method.settings, seed, estimator.device)
@@ -46,7 +46,7 @@ def identity(estimator: _NAMformer, problem: Problem) -> dict[str, Any]:
     """Everything that a trial's loss depends on, as a study records it."""
     seed, structure = estimator.random_state, problem.structure
     recorded = as_fields(estimator._settings()) | {
-        "data": fingerprint(problem.sample),
+        "data": fingerprint(replace(problem.sample, target=problem.as_given)),
         "family": repr(problem.family),
         "identify": estimator.identify,
         "random_state": seed if isinstance(seed, Integral) else None,

@@ -20,7 +20,6 @@ from glassformer.data.spelling.numbers import plain_number
 _MOST_CAPPED = 256
 _MANY_LEVELS = 64  # up to here a cap pools nothing
 _FEWEST_ROWS = 3  # past it, a level needs this many rows to stand alone
-_ALL_ARE_CAPPED = True
 
 
 def arrange_levels(
@@ -38,7 +37,7 @@ def arrange_levels(
     position = {level: at for at, level in enumerate(arranged)}
     codes = np.array([*(position[level] for level in levels), -1])[codes]
     n_missing, *counts = np.bincount(codes + 1, minlength=len(arranged) + 1).tolist()
-    kept = _standing_alone(np.array(counts), wishes.capped or _ALL_ARE_CAPPED)
+    kept = _standing_alone(np.array(counts), wishes.capped)
     alone = tuple(level for level, keep in zip(arranged, kept, strict=True) if keep)
     pooled = tuple(level for level, keep in zip(arranged, kept, strict=True) if not keep)
     feature = Feature(

@@ -63,6 +63,10 @@ class GAMformer:
     most_features = None
     enough_held_out = 5000
 
+    @property
+    def is_polished(self) -> bool:
+        return self.backbone.is_polished
+
     def draft(
         self, sample: Sample, family: Family, structure: Structure, progress: Progress
     ) -> Draft:

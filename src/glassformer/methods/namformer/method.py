@@ -38,6 +38,10 @@ class NAMformer:
     enough_held_out = 200
 
     @property
+    def is_polished(self) -> bool:
+        return self.identify == "projection"
+
+    @property
     def settings(self) -> tuple[Transformer, Training]:
         """As the networks get them. Feature dropout serves only to identify the shape heads."""
         if self.identify == "dropout":
