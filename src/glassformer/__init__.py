@@ -11,6 +11,7 @@ from glassformer.common.pickles import find_gone_modules as _find_gone_modules
 from glassformer.common.release import VERSION
 
 if TYPE_CHECKING:
+    from glassformer.estimators.comparing import Comparison, compare
     from glassformer.estimators.gamformer import GAMformerClassifier, GAMformerRegressor
     from glassformer.estimators.loading import load
     from glassformer.estimators.namformer import NAMformerClassifier, NAMformerRegressor
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 __version__ = VERSION
 __all__ = [
+    "Comparison",
     "GAMformerClassifier",
     "GAMformerRegressor",
     "GAMformerSurvival",
@@ -34,12 +36,14 @@ __all__ = [
     "Training",
     "Transformer",
     "Tweedie",
+    "compare",
     "load",
     "tune",
 ]
 
 # Imported on first use, so that `glassformer --help` need not wait for scikit-learn.
 _HOMES = {
+    "Comparison": "estimators.comparing",
     "GAMformerClassifier": "estimators.gamformer",
     "GAMformerRegressor": "estimators.gamformer",
     "GAMformerSurvival": "estimators.survival",
@@ -50,6 +54,7 @@ _HOMES = {
     "Training": "methods.namformer.settings",
     "Transformer": "methods.namformer.settings",
     "Tweedie": "families.regression",
+    "compare": "estimators.comparing",
     "load": "estimators.loading",
     "tune": "tuning.search",
 }

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glassformer.families.base import ScoredRows
+from glassformer.model.histograms import tenths
 from glassformer.model.uncertainty import Z_95
 
 
@@ -22,7 +23,8 @@ class Deciles:
     def of(cls, rows: ScoredRows, column: int) -> "Deciles":
         """For one of the scores: a regressor's mean, or one class against the rest."""
         (actual, predicted), weight = rows.outcome(column), rows.weight / rows.weight.sum()
-        group = _groups(predicted, weight)
+        # Not by the expected outcome: that of a quantile is constant, and that of a time grows.
+        group = tenths(predicted if rows.family.n_scores > 1 else rows.score[:, 0], weight)
         share = np.bincount(group, weight)
         within = weight / share[group]
         means = np.bincount(group, within * actual)
@@ -42,10 +44,3 @@ def _error_of_share(share: np.ndarray, n_rows: np.ndarray) -> np.ndarray:
     """With two more rows of each outcome, so that a share of 0 or 1 is not taken as certain."""
     padded = (share * n_rows + 2) / (n_rows + 4)
     return np.sqrt(padded * (1 - padded) / n_rows)
-
-
-def _groups(predicted: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    rank = np.unique(predicted, return_inverse=True)[1]
-    mass = np.bincount(rank, weight)
-    tenth = (10 * (mass.cumsum() - mass / 2)).astype(int).clip(max=9)
-    return np.unique(tenth, return_inverse=True)[1][rank]

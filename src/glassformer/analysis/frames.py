@@ -3,10 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
-from glassformer.data.schema.targets import role_groups
-from glassformer.families.base import ScoredRows
 from glassformer.families.survival.family import Survival
 from glassformer.model.model import AdditiveModel
 
@@ -35,11 +32,15 @@ def feature_values(
     model: AdditiveModel, values: np.ndarray, offset: np.ndarray
 ) -> dict[Name, np.ndarray]:
     """As `term_values`, with each pair split evenly between its two features."""
-    terms, names = term_values(model, values, offset), model.term_names
+    return with_pairs_split(model, term_values(model, values, offset))
+
+
+def with_pairs_split(model: AdditiveModel, terms: dict[Name, np.ndarray]) -> dict[Name, np.ndarray]:
+    terms, names = dict(terms), model.term_names
     for pair in model.terms[len(model.schema.features) :]:
         half = terms.pop(pair.name) / 2
         for position in pair.positions:
-            terms[names[position]] += half
+            terms[names[position]] = terms[names[position]] + half
     return terms
 
 
@@ -54,7 +55,7 @@ def column_importances(model: AdditiveModel) -> np.ndarray:
     sizes = dict.fromkeys(model.schema.columns, 0.0)
     for term in model.terms:
         for feature in term.features:
-            sizes[feature.name] += term.profile.importance / len(term.features)
+            sizes[feature.column] += term.profile.importance / len(term.features)
     return np.array(list(sizes.values())) / (sum(sizes.values()) or 1.0)
 
 
@@ -68,14 +69,6 @@ def summary(model: AdditiveModel) -> pd.DataFrame:
         columns["proportional_p"] = [term.uncertainty.proportional_p for term in model.terms]
     frame = pd.DataFrame(columns, pd.Index(model.term_names, name="term"))
     return frame.sort_values("importance", ascending=False, kind="stable")
-
-
-def evaluation(frame: Frame, rows: ScoredRows, by: Name | None) -> pd.DataFrame:
-    """The rows are scored already, so the frame needs only `by`."""
-    codes, labels = (np.zeros(len(rows), int), ["all"]) if by is None else role_groups(frame, by)
-    members = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
-    measures = [{"rows": len(each)} | rows.take(each).measure() for each in members]
-    return pd.DataFrame(measures, pd.Index(labels, name=by))
 
 
 def _side_by_side(

@@ -80,7 +80,7 @@ def warn_if_beyond(model: AdditiveModel, term: Term, points: Points) -> None:
     for position, inner in zip(term.positions, points, strict=True):
         main = model.terms[position]
         (feature, axis), histogram = main.sides[0], main.profile.histogram
-        if not len(axis.knots) or getattr(axis, "period", None):
+        if not len(axis.knots) or feature.period is not None:
             continue
         low, high = axis.knots[0], np.inf if axis.steps else axis.knots[-1]
         if histogram is not None:

@@ -2,10 +2,12 @@
 
 from cyclopts import App, Parameter
 
+from glassformer.cli.compare import compare
 from glassformer.cli.demo import demo
 from glassformer.cli.evaluate import evaluate
 from glassformer.cli.export import export
 from glassformer.cli.fit import fit
+from glassformer.cli.monitor import monitor
 from glassformer.cli.predict import predict
 from glassformer.cli.pretrain import pretrain
 from glassformer.cli.report import report
@@ -21,6 +23,8 @@ app.command(demo, sort_key=1)
 app.command(fit, sort_key=2)
 app.command(predict, sort_key=3)
 app.command(evaluate, sort_key=4)
+app.command(compare, sort_key=4.1)
+app.command(monitor, sort_key=4.2)
 app.command(report, sort_key=5)
 app.command(export, sort_key=6)
 app.command(tune, sort_key=7)

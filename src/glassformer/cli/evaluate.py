@@ -1,10 +1,18 @@
 """glassformer evaluate"""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
 
 from glassformer.cli.console import say, show_rows
-from glassformer.cli.file_flags import NO_FILE_FLAGS, FileFlags
+from glassformer.cli.file_flags import NO_FILE_FLAGS, Columns, FileFlags, Numbers
+from glassformer.cli.judging_flags import NO_TARGET_FLAGS, TargetFlags, read_bins, segment_columns
+from glassformer.cli.results import check_results, show_table, write_table
 from glassformer.common.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def evaluate(
@@ -12,39 +20,71 @@ def evaluate(
     data: Path,
     /,
     *,
-    target: str | None = None,
-    sample_weight: str | None = None,
-    by: str | None = None,
+    target_flags: TargetFlags = NO_TARGET_FLAGS,
+    by: Columns = None,
+    bins: Numbers = None,
+    intervals: bool = False,
+    one_way: str | None = None,
+    fairness: Columns = None,
+    threshold: Annotated[float | None, Parameter(allow_leading_hyphen=True)] = None,
+    toward: str | None = None,
+    out: Path | None = None,
     file_flags: FileFlags = NO_FILE_FLAGS,
 ) -> None:
     """Score a model on a table that holds the target.
 
     Args:
-        model: A model file that fit saved.
+        model: A model file that fit saved, or a card's file.
         data: A CSV, TSV, Parquet or Excel file, gzipped or not.
-        target: The target's column, if it is named otherwise than at fit.
-        sample_weight: The column of row weights.
-        by: A column whose groups are each scored.
+        by: A column whose segments are each scored. May be repeated.
+        bins: Bands for a number or date: how many; edges such as 18,25,80; or day, week, month,
+            quarter or year. Repeat it as age=5 to give each column its own.
+        intervals: Add each measure's 95% limits.
+        one_way: Instead, give actual against expected along this column.
+        fairness: Instead, give the selection and error rates of this column's groups.
+        threshold: With --fairness, the probability or prediction at which a row is selected.
+        toward: With --fairness, the class that it is good to be selected for, or higher or lower.
+        out: Also write the table, as .csv, .tsv, .csv.gz or .parquet.
     """
-    from glassformer import load
-    from glassformer.cli.new_rows import open_new_rows
-    from glassformer.cli.target_column import rows_with_target, weights_of
-    from glassformer.common.messages import counted, quote
-    from glassformer.estimators.chunked import evaluate_chunks
+    if sum(each is not None for each in (by, one_way, fairness)) > 1:
+        raise InputError("--by, --one-way and --fairness give different tables. Choose one.")
+    if fairness is None and (threshold is not None or toward is not None):
+        raise InputError("--threshold and --toward go with --fairness.")
+    check_results(out, None, model, data)
 
-    fitted = load(model)
-    name = fitted.target_name_ if target is None else target
-    if name is None:
-        raise InputError("The model's target had no name. Give its column with --target.")
-    names = [name] if sample_weight is None else [name, sample_weight]
-    with open_new_rows(fitted, data, file_flags) as chunks:
-        frame, y = rows_with_target(chunks.gather(names), name, hasattr(fitted, "classes_"))
-        weights = weights_of(frame, sample_weight)
-        if not fitted.schema_.named:  # the rest are matched by position
-            chunks = chunks.changed(lambda chunk: chunk.without(names))
-        scores = evaluate_chunks(fitted, chunks.at(frame.index), y, weights, by)
-    say(f"Scores for {quote(y.name)} on {counted(frame.n_rows, 'row')}", "bold")
-    if by is None:
-        show_rows((measure, column.iloc[0]) for measure, column in scores.items())
+    from glassformer.analysis.evaluation import evaluation
+    from glassformer.analysis.fairness import fairness_frame
+    from glassformer.analysis.one_way import OneWay
+    from glassformer.analysis.segments import By
+    from glassformer.cli.given_file import open_given, open_judged
+    from glassformer.common.messages import counted, quote
+
+    bands = read_bins(bins)
+    with open_given(open_judged(model), data, target_flags, file_flags) as (given, target):
+        if one_way is not None:
+            title = "Actual against expected"
+            table = OneWay.read(given, By(one_way, one_way), bands).table
+        elif fairness is not None:
+            title, groups = "Selection and errors", segment_columns(fairness, given)
+            table = fairness_frame(given, groups, bands, threshold, toward)
+        else:
+            title, table = "Scores", evaluation(given, segment_columns(by, given), bands, intervals)
+    say(f"{title} for {quote(target)} on {counted(given.chunks.n_rows, 'row')}", "bold")
+    if table.index.names == [None]:
+        _show_whole(table, intervals)
     else:
-        show_rows(scores.itertuples(), header=[by, *scores.columns])
+        show_table(table)
+    write_table(table, out)
+
+
+def _show_whole(table: "pd.DataFrame", intervals: bool) -> None:
+    found = {name: column.iloc[0] for name, column in table.items()}
+    if not intervals:
+        show_rows(found.items())
+        return
+    limits = {
+        name: [f"{name}_lower", f"{name}_upper"] for name in found if f"{name}_lower" in found
+    }
+    names = [name for name in found if not any(name in ends for ends in limits.values())]
+    lines = [[x, found[x], *(found.get(end, "") for end in limits.get(x, ["", ""]))] for x in names]
+    show_rows(lines, header=["", "value", "lower", "upper"])

@@ -35,6 +35,18 @@ def event_column(frame: Frame, event: Name) -> Name:
 
 def rows_with_times(frame: Frame, target: Name, event: Name) -> tuple[Frame, pd.DataFrame]:
     """The rows that have a time and an event, and those two columns."""
+    y = times_and_events(frame, target, event)
+    present = y.notna().all(axis=1).to_numpy()
+    if not present.any():
+        name, column = y.columns[0], event_column(frame, event)
+        raise InputError(f"{quote(name)} or {quote(column)} is missing in every row.")
+    if not present.all():
+        note(f"Dropped {counted(int((~present).sum()), 'row')} with no time or no event.")
+    return frame.take(present), y[present].reset_index(drop=True)
+
+
+def times_and_events(frame: Frame, target: Name, event: Name) -> pd.DataFrame:
+    """Of every row, with NaN where one is missing."""
     name, column = frame.own_name(target), event_column(frame, event)
     if name == column:
         raise InputError(f"Column {quote(name)} is given to both --event and --target.")
@@ -43,13 +55,7 @@ def rows_with_times(frame: Frame, target: Name, event: Name) -> tuple[Frame, pd.
     else:
         values = str(event).rpartition("=")[2]
         happened, label = _is_among(frame, column, values), f"{column}={values}"
-    y = pd.DataFrame({name: read_times(frame, name), label: happened})
-    present = y.notna().all(axis=1).to_numpy()
-    if not present.any():
-        raise InputError(f"{quote(name)} or {quote(column)} is missing in every row.")
-    if not present.all():
-        note(f"Dropped {counted(int((~present).sum()), 'row')} with no time or no event.")
-    return frame.take(present), y[present].reset_index(drop=True)
+    return pd.DataFrame({name: read_times(frame, name), label: happened})
 
 
 def _is_among(frame: Frame, column: Name, values: str) -> np.ndarray:

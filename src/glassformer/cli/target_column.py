@@ -17,14 +17,19 @@ from glassformer.data.spelling.quantities import check_all_read, parse_quantity,
 def rows_with_target(frame: Frame, target: Name, is_classifier: bool) -> tuple[Frame, pd.Series]:
     """The rows that have a target, and that target."""
     name = frame.own_name(target)
-    read = _labels if is_classifier else _numbers
-    values, present = read(frame.column(name), frame.notation, name)
+    values, present = target_values(frame, name, is_classifier)
     if not present.any():
         raise InputError(f"The target {quote(name)} is missing in every row.")
     if not present.all():
         note(f"Dropped {counted(int((~present).sum()), 'row')} with no target.")
         frame = frame.take(present)
     return frame, pd.Series(values, name=name)
+
+
+def target_values(frame: Frame, name: Name, is_classifier: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The targets that are there, and which rows have one."""
+    read = _labels if is_classifier else _numbers
+    return read(frame.column(name), frame.notation, name)
 
 
 def weights_of(frame: Frame, name: Name | None) -> np.ndarray | None:

@@ -9,11 +9,11 @@ from glassformer.analysis import frames
 from glassformer.analysis.effects import effect_frame
 from glassformer.analysis.reasons import cells_of, reasons_frame
 from glassformer.data.frames.names import Name
-from glassformer.estimators.fitted import Fitted
 from glassformer.estimators.partitions import by_partition, is_partitioned
+from glassformer.estimators.validating import Validating
 
 
-class Explaining(Fitted):
+class Explaining(Validating):
     def explain(self, X: Any) -> pd.DataFrame:
         """Each row's terms, on the link scale. They add up to its score.
 
@@ -138,12 +138,6 @@ class Explaining(Fitted):
         ['importance', 'p_value', 'note']
         """
         return frames.summary(self._fitted)
-
-    def evaluate(
-        self, X: Any, y: Any, sample_weight: Any = None, by: Name | None = None
-    ) -> pd.DataFrame:
-        """The deviance and the usual measures: one row, or one for each value of column `by`."""
-        return frames.evaluation(*self._scored_rows(X, y, sample_weight), by)
 
     def reasons(
         self, X: Any, toward: Any = None, top: int = 4, threshold: float = 0.0

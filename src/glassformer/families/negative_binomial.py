@@ -44,7 +44,10 @@ class NegativeBinomial(LogAmounts):
     @property
     def measures(self) -> tuple[Measure, ...]:
         # Deviances at two dispersions cannot be compared. Likelihoods can.
-        return *super().measures, Measure("log_loss", "Log loss", measures.LOWER, self._log_loss)
+        log_loss = measures.batched(
+            "log_loss", "Log loss", measures.LOWER, lambda batches: batches.ratio(self._log_loss)
+        )
+        return *super().measures, log_loss
 
     def observed(self, target: Target) -> np.ndarray:
         exposure = np.ones(len(target)) if target.exposure is None else target.exposure
@@ -100,11 +103,11 @@ class NegativeBinomial(LogAmounts):
         """The actual rate, the predicted one, and the dispersion as a rate feels it."""
         return y[:, 0], Exp()(score[:, 0]), self.dispersion * y[:, 1]
 
-    def _log_loss(self, rows: ScoredRows) -> float:
-        """The mean over rows, in which an exposure is no weight."""
+    def _log_loss(self, rows: ScoredRows) -> np.ndarray:
+        """The weighted losses and their weights, of which an exposure is no part."""
         rate, exposure = self.observed(rows.target).T
         count, size = rate * exposure, 1 / self.dispersion
         log_odds = rows.score[:, 0] + np.log(exposure / size)
         ways = betaln(size, count + 1) + np.log(size + count)
         loss = ways + (size + count) * np.logaddexp(0, log_odds) - count * log_odds
-        return np.average(loss, weights=rows.weight / exposure)
+        return np.stack([loss, np.ones(len(rows))]) * rows.target.weight / exposure

@@ -63,8 +63,7 @@ class Ordinal(Classes):
 
     @property
     def measures(self) -> tuple[Measure, ...]:
-        miss = Measure("classes_off", "Classes off, on average", measures.LOWER, _classes_off)
-        return *measures.FOR_CLASSES, miss
+        return *measures.FOR_CLASSES, CLASSES_OFF, *measures.CALIBRATION
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         over_floor, over_ceiling = self._distances(y, score)
@@ -159,6 +158,10 @@ class Ordinal(Classes):
         return score[:, 0] - self._bounds[y], score[:, 0] - self._bounds[y + 1]
 
 
-def _classes_off(rows: ScoredRows) -> float:
-    miss = np.abs(rows.prediction.argmax(axis=1) - rows.target.value)
-    return np.average(miss, weights=rows.weight)
+def _classes_off(rows: ScoredRows) -> np.ndarray:
+    return np.abs(rows.prediction.argmax(axis=1) - rows.target.value)
+
+
+CLASSES_OFF = measures.mean_of(
+    "classes_off", "Classes off, on average", measures.LOWER, _classes_off, measures.POSITIVE
+)

@@ -69,10 +69,11 @@ class Pinball(Amounts):
 
     @property
     def measures(self) -> tuple[Measure, ...]:
+        aim = f"{self.q:g} is best"
         return (
             measures.DEVIANCE,
-            Measure("pinball", "Pinball loss", measures.LOWER, lambda rows: rows.deviance / 2),
-            Measure("share_below", "Share at or below", f"{self.q:g} is best", _share_below),
+            replace(measures.LOG_LOSS, name="pinball", title="Pinball loss"),
+            measures.mean_of("share_below", "Share at or below", aim, _is_below, measures.SHARE),
         )
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
@@ -146,5 +147,5 @@ def _nearness(residual: np.ndarray, bandwidth: float) -> np.ndarray:
     return np.tanh(half) / half
 
 
-def _share_below(rows: ScoredRows) -> float:
-    return np.average(rows.outcome()[0], weights=rows.weight)
+def _is_below(rows: ScoredRows) -> np.ndarray:
+    return rows.outcome()[0]

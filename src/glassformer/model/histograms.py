@@ -9,6 +9,7 @@ from glassformer.data.grid.sample import Target, at_most
 from glassformer.model.tables import Tables
 
 _N_BINS, _MOST_ROWS_SORTED = 10, 50_000
+RESOLUTION = 1e-5  # of the range of a score
 _PARTS = ("score", "offset", "remainder")
 
 
@@ -67,7 +68,7 @@ class ScoreCounts:
         }
         found = {name: part for name, part in parts.items() if part is not None}
         return cls(
-            {name: tuple(Histogram.of(x, share) for x in part.T) for name, part in found.items()},
+            {name: _histograms(part, share) for name, part in found.items()},
             {name: share @ part for name, part in found.items()},
             _fingerprint(tables),
         )
@@ -104,6 +105,21 @@ class ScoreCounts:
         )
 
 
+def tenths(numbers: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Each row's tenth of the weight. Equal numbers stay together, so there may be fewer."""
+    rank = np.unique(numbers, return_inverse=True)[1]
+    return np.unique(_tenths_of(np.bincount(rank, weight)), return_inverse=True)[1][rank]
+
+
+def _histograms(score: np.ndarray, share: np.ndarray) -> tuple[Histogram, ...]:
+    """Scores that differ only by rounding count as one, so that no cut falls between them."""
+    steps = RESOLUTION * np.ptp(score, axis=0)
+    even = (
+        np.round(x / step) * step if step else x for x, step in zip(score.T, steps, strict=True)
+    )
+    return tuple(Histogram.of(x, share) for x in even)
+
+
 def _fingerprint(tables: Tables) -> np.ndarray:
     flat = (table.values.ravel() for table in tables.by_term)
     return np.array([np.abs(each) @ np.linspace(1, 2, len(each)) / len(each) for each in flat])
@@ -112,10 +128,12 @@ def _fingerprint(tables: Tables) -> np.ndarray:
 def _cuts(numbers: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Midway between two values, so that rounding cannot move a common one across a cut."""
     distinct, rank = np.unique(numbers, return_inverse=True)
-    mass = np.bincount(rank, weight) / weight.sum()
+    before = np.arange(len(distinct) - 1)
     if len(distinct) > _N_BINS:
-        tenth = (_N_BINS * (mass.cumsum() - mass / 2)).astype(int).clip(max=_N_BINS - 1)
-        before = np.flatnonzero(np.diff(tenth))
-    else:
-        before = np.arange(len(distinct) - 1)
+        before = np.flatnonzero(np.diff(_tenths_of(np.bincount(rank, weight))))
     return distinct[before] / 2 + distinct[before + 1] / 2
+
+
+def _tenths_of(mass: np.ndarray) -> np.ndarray:
+    middle = (mass.cumsum() - mass / 2) / mass.sum()
+    return (_N_BINS * middle).astype(int).clip(max=_N_BINS - 1)

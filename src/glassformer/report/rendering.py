@@ -4,6 +4,7 @@ import os
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
+from math import isnan
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -33,6 +34,10 @@ def write_page(
 
 def _digest(script: str) -> str:
     return b64encode(sha256(script.encode()).digest()).decode()
+
+
+def cell(figure: float, digits: int = 4) -> str:
+    return "–" if isnan(figure) else number(figure, digits)
 
 
 def percent(share: float) -> str:

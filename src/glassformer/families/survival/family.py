@@ -18,6 +18,7 @@ from glassformer.families.links import LOGIT, Exp, Link
 from glassformer.families.outputs import Computed, Output
 from glassformer.families.regression import Gaussian
 from glassformer.families.survival.accuracy import concordance, integrated_brier
+from glassformer.families.survival.calibration import CALIBRATION
 from glassformer.families.survival.curves import Baseline
 from glassformer.families.survival.periods import Periods
 from glassformer.families.survival.risk_sets import PartialLikelihood, RiskSets, ranked
@@ -158,7 +159,8 @@ class Survival(Family):
 
     @property
     def measures(self) -> tuple[Measure, ...]:
-        return PARTIAL_DEVIANCE, CONCORDANCE, INTEGRATED_BRIER, measures.ACTUAL_OVER_EXPECTED
+        own = PARTIAL_DEVIANCE, CONCORDANCE, INTEGRATED_BRIER
+        return *own, measures.ACTUAL_OVER_EXPECTED, *CALIBRATION
 
     # Words
 

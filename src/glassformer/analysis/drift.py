@@ -1,0 +1,224 @@
+"""How far new rows have moved from those that a model was fitted on."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtri
+
+from glassformer.analysis.drift_gauges import Gauge, stability_index
+from glassformer.analysis.evaluation import NO_ROWS, measure_segments
+from glassformer.analysis.frames import feature_values, with_pairs_split
+from glassformer.analysis.given import Given, Part, target_of
+from glassformer.analysis.segments import AnyBins, By, Segmented, Segments
+from glassformer.common.errors import InputError
+from glassformer.common.messages import counted, listing
+from glassformer.data.frames.names import Name
+from glassformer.families.base import ScoredRows
+from glassformer.model.histograms import Histogram
+from glassformer.model.model import AdditiveModel
+from glassformer.model.tables import Tables
+
+SCORE = "score"
+NOTABLE_PSI, LARGE_PSI = 0.1, 0.25
+_MOST_PERIODS = 2000
+FIGURES = ["psi", "unseen", "out_of_range", "score_shift"]
+
+_NOT_COUNTED = "The model was saved without the counts of its score."
+_OTHER_TABLES = "The tables have changed since the score was counted."
+_BEFORE_EDITS = "The PSI and the range are those of the score before the edits."
+
+
+def drift_frame(given: Given, by: Sequence[By], bins: AnyBins) -> pd.DataFrame:
+    model, watch = given.model, _Watch(given.model)
+    segments, given = Segments.of(given, by, bins)
+    with given.shelf() as shelf:
+        scored = Segmented(model.family, shelf)
+        for part in given.parts():
+            periods = segments.codes(part.frame)
+            if len({*watch.sums, *pd.unique(periods)}) > _MOST_PERIODS:
+                raise InputError(
+                    f"{listing(segments.names)} gives over {_MOST_PERIODS:,} periods. "
+                    "Band it with `bins`: dates by day, week, month, quarter or year."
+                )
+            score = watch.add(part, periods)
+            if given.outcomes and (known := given.outcomes(part.frame)):
+                at = pd.Index(part.frame.index).get_indexer(known.frame.index)
+                target = target_of(known, model.schema.roles.at_predict)
+                scored.add(periods[at], ScoredRows(model.family, target, score[at]))
+        codes = segments.shown(watch.sums)
+        frame = pd.concat([watch.frame(code) for code in codes], ignore_index=True)
+        if scored.batches:
+            is_score = np.tile([line.is_score for line in watch.lines], len(codes))
+            frame = _with_measures(frame, is_score, *measure_segments(scored, codes, False))
+    return frame.set_axis(segments.index(codes, *watch.levels))
+
+
+@dataclass(frozen=True, eq=False)
+class _Line:
+    """One row of a period: a part of one score, or all of it."""
+
+    name: Name
+    column: int
+    gauge: Gauge | None
+    mean: float
+    """At fit."""
+    note: str = ""
+    feature: int | None = None
+    is_score: bool = False
+
+
+class _Watch:
+    """Sums by period, of which no row is kept."""
+
+    def __init__(self, model: AdditiveModel) -> None:
+        self.model, self.counted = model, _counted_tables(model)
+        self.lines = _lines(model, self.counted)
+        self.sums: dict[int, np.ndarray] = {}
+        self._ends: np.ndarray = np.empty(0, int)
+        self._unit = 0.0
+
+    @property
+    def levels(self) -> list[pd.Index]:
+        taken = {line.name for line in self.lines if not line.is_score}
+        own = SCORE
+        while own in taken:  # as with the other names that a model keeps for itself
+            own += " (feature)"
+        names = [own if x.name == SCORE and not x.is_score else x.name for x in self.lines]
+        levels, labels = [pd.Index(names, name="feature")], self.model.family.score_labels
+        if labels:
+            levels.append(pd.Index([labels[line.column] for line in self.lines], name="class"))
+        return levels
+
+    def add(self, part: Part, codes: np.ndarray) -> np.ndarray:
+        """Count a chunk, and give its score."""
+        model, values = self.model, part.values
+        self._unit = self._unit or float(part.target.weight.max())
+        weight = part.target.weight / self._unit
+        present, period = np.unique(codes, return_inverse=True)
+
+        def by_period(*amounts: np.ndarray) -> np.ndarray:
+            return np.column_stack([np.bincount(period, each) for each in amounts])
+
+        parts = feature_values(model, values, part.target.offset)
+        intercept, score = parts.pop("intercept"), np.zeros((len(values), model.family.n_scores))
+        score = as_counted = sum(parts.values(), score)
+        if self.counted is not None and self.counted is not model.tables:
+            as_counted = score + self.counted.score(values) - model.tables.score(values)
+        found = [by_period(np.ones(len(values)), weight, weight**2)]
+        any_unseen = np.zeros(len(values), bool)
+        for line in self.lines:
+            own = read = (score if line.is_score else parts[line.name])[:, line.column]
+            if line.is_score or line.feature is not None:
+                read = as_counted[:, line.column] if line.is_score else values[:, line.feature]
+            bins, unseen, beyond = line.gauge.read(read) if line.gauge else (0, False, np.nan)
+            any_unseen = any_unseen | unseen
+            amounts = (weight * x for x in (any_unseen if line.is_score else unseen, beyond, own))
+            size = len(line.gauge.expected) if line.gauge else 1
+            counts = np.bincount(period * size + bins, weight, len(present) * size)
+            found.append(np.hstack([by_period(*amounts), counts.reshape(-1, size)]))
+        self._ends = np.cumsum([each.shape[1] for each in found[:-1]])
+        for code, sums in zip(present.tolist(), np.hstack(found), strict=True):
+            self.sums[code] = self.sums.get(code, 0.0) + sums
+        return score + intercept
+
+    def frame(self, code: int) -> pd.DataFrame:
+        if code not in self.sums:
+            empty = dict.fromkeys(FIGURES, np.nan) | {
+                "rows": 0,
+                "note": f"{NO_ROWS.capitalize()}.",
+            }
+            return pd.DataFrame([empty] * len(self.lines))
+        (n_rows, weight, squares), *by_line = np.split(self.sums[code], self._ends)
+        sizes = float(self.model.profiles[0].rows.sum()), weight**2 / squares
+        records = []
+        for line, sums in zip(self.lines, by_line, strict=True):
+            (unseen, beyond, mean), shares = np.split(sums / weight, [3])
+            psi, note = np.nan, line.note
+            if line.gauge is not None:
+                psi = stability_index(line.gauge.expected, shares, *sizes)
+                note = f"{note} {_of_chance(line.gauge, psi, *sizes)}".strip()
+            records.append((psi, unseen, beyond, mean - line.mean, int(n_rows), note))
+        return pd.DataFrame(records, columns=[*FIGURES, "rows", "note"])
+
+
+def _lines(model: AdditiveModel, tables: Tables | None) -> list[_Line]:
+    """The features, any offset and remainder, and the score; each with all its columns."""
+    counts, columns, means = model.score_counts, range(model.family.n_scores), _means_at_fit(model)
+    histograms: dict[Any, Sequence[Histogram]] = {} if counts is None else dict(counts.histograms)
+    lines, mains = [], model.terms[: len(model.schema.features)]
+    for j, main in enumerate(mains):
+        gauge = Gauge.of_main(main)
+        is_known = main.profile.histogram or not len(main.table.axes[0].knots)
+        note = "" if is_known else "The range at fit is not known."
+        lines += [_Line(main.name, k, gauge, means[main.name][k], note, j) for k in columns]
+    notes: dict[Name, str] = defaultdict(lambda: _NOT_COUNTED if counts is None else "")
+    if tables is None and counts is not None:
+        notes[SCORE] = _OTHER_TABLES
+        del histograms[SCORE]
+    elif tables is not None and tables is not model.tables:
+        notes[SCORE] = _BEFORE_EDITS
+    others = [*list(means.items())[len(mains) :], (SCORE, np.sum(list(means.values()), axis=0))]
+    for name, mean in others:
+        gauges = dict(enumerate(map(Gauge.of_score, histograms.get(name, ()))))
+        lines += [
+            _Line(name, k, gauges.get(k), mean[k], notes[name], is_score=name == SCORE)
+            for k in columns
+        ]
+    return lines
+
+
+def _means_at_fit(model: AdditiveModel) -> dict[Name, np.ndarray]:
+    """Of each part of the score but the intercept, with the features first."""
+    means = {term.name: term.profile.share.ravel() @ term.table.flat for term in model.terms}
+    means, counts = with_pairs_split(model, means), model.score_counts
+    for name, part in (("offset", model.schema.roles.offset), ("remainder", model.remainder)):
+        if part is not None:
+            found = np.full(1, np.nan) if counts is None else counts.means.get(name, np.zeros(1))
+            means[name] = np.broadcast_to(found, model.family.n_scores)
+    return means
+
+
+def _counted_tables(model: AdditiveModel) -> Tables | None:
+    """The tables whose score was counted: the model's, or those before some of its edits."""
+    counts, tables = model.score_counts, model.tables
+    if counts is None or ("remainder" in counts.means) != (model.remainder is not None):
+        return None
+    for edit in reversed(model.edits):
+        if counts.were_counted_with(tables):
+            return tables
+        tables = tables.with_values(edit.position, edit.before)
+    return tables if counts.were_counted_with(tables) else None
+
+
+def _of_chance(gauge: Gauge, psi: float, n_fit: float, n_new: float) -> str:
+    """With no drift, the PSI is about chi-squared times the sum of one over each number of rows."""
+    freedom = max(np.count_nonzero(gauge.expected) - 1, 1)
+    usual = chdtri(freedom, 0.05) * (1 / n_fit + 1 / n_new)
+    if not NOTABLE_PSI <= psi <= usual:
+        return ""
+    return f"With so few rows, chance alone gives a PSI of up to {usual:.2g}."
+
+
+def _with_measures(
+    frame: pd.DataFrame, is_score: np.ndarray, measures: pd.DataFrame, reasons: Sequence[str]
+) -> pd.DataFrame:
+    """They go on each period's rows for the score."""
+    places = np.flatnonzero(is_score)
+    period = np.arange(len(measures)).repeat(len(places) // len(measures))
+    n_rows, n_known = frame["rows"].to_numpy()[places], measures["rows"].to_numpy()[period]
+    said = list(map(_of_measures, n_rows, n_known, (reasons[k] for k in period.tolist())))
+    frame.loc[places, "note"] = (frame.loc[places, "note"] + " " + said).str.strip()
+    return frame.join(measures.drop(columns="rows").iloc[period].set_axis(places))
+
+
+def _of_measures(n_rows: int, n_known: int, reason: str) -> str:
+    if not n_known:
+        return "No row has a target yet." if n_rows else ""
+    some = f"The measures are of the {counted(n_known, 'row')} with a target. " * bool(
+        n_known < n_rows
+    )
+    return some + (reason and f"{reason}.")

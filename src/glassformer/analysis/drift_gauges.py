@@ -1,0 +1,93 @@
+"""For each feature and the score: the bins of the training rows, and where new rows fall."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from glassformer.common.errors import InputError
+from glassformer.common.messages import quote
+from glassformer.model.histograms import RESOLUTION, Histogram
+from glassformer.model.terms import Term
+
+Reading = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Each row's bin; whether the fit never saw its like; and whether it is out of range, or NaN."""
+
+_MOST_LEVEL_BINS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Gauge:
+    expected: np.ndarray
+    """The share of the weight that each bin should have, if nothing has moved."""
+    read: Callable[[np.ndarray], Reading]
+
+    @classmethod
+    def of_score(cls, histogram: Histogram) -> "Gauge":
+        def read(score: np.ndarray) -> Reading:
+            is_beyond = histogram.is_beyond(score, RESOLUTION * np.ptp(histogram.edges))
+            return histogram.bin_of(score), np.zeros(len(score), bool), is_beyond
+
+        return cls(histogram.shares, read)
+
+    @classmethod
+    def of_main(cls, term: Term) -> "Gauge":
+        axis, share, histogram = term.table.axes[0], term.profile.share, term.profile.histogram
+        n_knots = len(axis.knots)
+        if not share.any() or (n_knots and histogram is None and not axis.steps):
+            raise InputError(
+                f"The model was saved without the counts of {quote(term.name)} that drift is "
+                "measured against. Fit it again with this version."
+            )
+        is_new = (share == 0) & (np.arange(axis.size) >= n_knots)
+        is_new[axis.unseen] = True
+        if histogram is None:
+            bins, expected = _entry_bins(term)
+        else:
+            bins = np.arange(axis.size) - n_knots + len(histogram.shares)
+            expected = np.append(histogram.shares, share[n_knots:])
+
+        def read(values: np.ndarray) -> Reading:
+            entry = axis.locate(values)[0]
+            if histogram is None:
+                return bins[entry], is_new[entry], np.full(len(values), np.nan if n_knots else 0)
+            is_ordinary = entry < n_knots
+            own = np.where(is_ordinary, histogram.bin_of(values), bins[entry])
+            return own, is_new[entry], is_ordinary & histogram.is_beyond(values)
+
+        return cls(expected / expected.sum(), read)
+
+
+def stability_index(expected: np.ndarray, found: np.ndarray, n_fit: float, n_new: float) -> float:
+    """The PSI. An empty bin is given half a row, but no more than its share on the other side."""
+    used = (expected > 0) | (found > 0)
+    expected, found = expected[used], found[used]
+    before = np.where(expected > 0, expected, np.minimum(0.5 / n_fit, found))
+    after = np.where(found > 0, found, np.minimum(0.5 / n_new, expected))
+    return float((after - before) @ np.log(after / before))
+
+
+def _entry_bins(term: Term) -> tuple[np.ndarray, np.ndarray]:
+    """Each entry's bin, and the bins' shares, for levels or for steps with no histogram."""
+    axis, profile = term.table.axes[0], term.profile
+    bins, lone = np.arange(axis.size), 0.0
+    if profile.marginal is None:  # a card, which spreads a band's weight evenly on its entries
+        traits = np.column_stack([term.values, profile.share])
+        bins = np.unique(traits, axis=0, return_inverse=True)[1].ravel()
+    elif axis.n_levels:
+        # Levels that were seen once tell how much weight new rows will have in levels never seen.
+        lone = profile.share[: axis.n_levels] @ (profile.rows[: axis.n_levels] == 1)
+    if len(np.unique(bins[: axis.n_levels])) > _MOST_LEVEL_BINS:
+        bins = _thin_levels_joined(bins, profile.share, axis.n_levels)
+    expected = np.bincount(bins, profile.share) * (1 - lone)
+    expected[bins[axis.unseen]] += lone
+    return bins, expected
+
+
+def _thin_levels_joined(bins: np.ndarray, share: np.ndarray, n_levels: int) -> np.ndarray:
+    """In runs of about a twentieth of the weight. Many thin bins would raise the PSI by chance."""
+    mass = np.bincount(bins, share)
+    is_thin = (mass < 1 / _MOST_LEVEL_BINS) & np.isin(np.arange(len(mass)), bins[:n_levels])
+    runs = (_MOST_LEVEL_BINS * ((mass * is_thin).cumsum() - mass / 2)).astype(int)
+    joined = np.where(is_thin, -1 - runs, np.arange(len(mass)))
+    return np.unique(joined, return_inverse=True)[1][bins]

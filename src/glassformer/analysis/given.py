@@ -1,0 +1,107 @@
+"""The rows that a model is judged on, whether they are held whole or read in chunks."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from glassformer.common.messages import quote, warn
+from glassformer.data.frames.chunks import Chunks
+from glassformer.data.frames.frame import Frame
+from glassformer.data.grid.rows import Labelled
+from glassformer.data.grid.sample import Target
+from glassformer.data.schema.context import with_context
+from glassformer.data.schema.feature import Feature
+from glassformer.data.schema.schema import Roles
+from glassformer.data.schema.targets import role_groups
+from glassformer.families.base import ScoredRows
+from glassformer.families.batches import Shelf
+from glassformer.model.model import AdditiveModel
+
+Labeller = Callable[[Frame], Labelled]
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One chunk, as the model reads it. Its weights are on the scale that they were given in."""
+
+    frame: Frame
+    values: np.ndarray
+    target: Target
+
+    def scored(self, model: AdditiveModel) -> ScoredRows:
+        return ScoredRows(model.family, self.target, model.score(self.values, self.target.offset))
+
+
+@dataclass(frozen=True, eq=False)
+class Given:
+    model: AdditiveModel
+    chunks: Chunks
+    """Of only the rows that count, aligned with the model's schema."""
+    label: Labeller
+    """Gives a chunk its target and weights. Drift needs no target, so there it may be zeros."""
+    outcomes: Callable[[Frame], Labelled | None] | None = None
+    """For drift: those of a chunk's rows whose target is known, under the chunk's index."""
+
+    @classmethod
+    def of(cls, model: AdditiveModel, rows: Labelled, has_target: bool = True) -> "Given":
+        chunks = Chunks.of(lambda: [rows.frame], rows.frame.n_rows)
+        rows = replace(rows, frame=chunks.first)
+        return cls(model, chunks, lambda _: rows, (lambda _: rows) if has_target else None)
+
+    def reading(self, feature: Feature) -> "Given":
+        """Ready for one more column to be read alike in every chunk."""
+        schema = replace(self.model.schema, features=(feature,), roles=Roles())
+        return replace(self, chunks=with_context(self.chunks, schema))
+
+    def parts(self, *, with_groups: bool = False) -> Iterator[Part]:
+        schema = self.model.schema
+        roles = (
+            _roles_in(self.chunks.first, schema.roles) if with_groups else schema.roles.at_predict
+        )
+
+        def part(frame: Frame) -> Part:
+            return Part(frame, schema.apply(frame), target_of(self.label(frame), roles))
+
+        return with_context(self.chunks, schema).results(part)
+
+    @contextmanager
+    def shelf(self) -> Iterator[Shelf]:
+        """For what is kept of each row. The file has no name, so not even a kill leaves it."""
+        if self.chunks.is_whole:
+            yield Shelf()
+        else:
+            with tempfile.TemporaryFile() as file:
+                yield Shelf(file)
+
+
+def without_target(frame: Frame, sample_weight: object, roles: Roles) -> Labelled:
+    """The rows that count, with zeros for a target."""
+    return Labelled.of(frame, np.zeros(frame.n_rows), sample_weight, roles.at_predict)
+
+
+def target_of(rows: Labelled, roles: Roles) -> Target:
+    """With weights on the scale that they were given in, and groups known by a hash of their name.
+
+    So a group is the same in every chunk, and nothing need be remembered of it.
+    """
+    target, groups = rows.target(roles.at_predict), _roles_in(rows.frame, roles).groups
+    target = replace(target, weight=target.weight * rows.weight.max())
+    if groups is None:
+        return target
+    codes, labels = role_groups(rows.frame, groups)
+    names = np.array([str(label) for label in labels], dtype=object)
+    return replace(target, groups=pd.util.hash_array(names, categorize=False)[codes])
+
+
+def _roles_in(frame: Frame, roles: Roles) -> Roles:
+    if roles.groups is None or roles.groups in frame.lookup:
+        return roles
+    warn(
+        f"The groups {quote(roles.groups)} are not among these columns, so the intervals take "
+        "the rows as independent, and may be too narrow."
+    )
+    return replace(roles, groups=None)

@@ -1,0 +1,211 @@
+"""One column's values sorted into levels, bands or periods, alike in every chunk."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from glassformer.common.arguments import check_choice, check_count
+from glassformer.common.errors import InputError
+from glassformer.common.messages import quote
+from glassformer.data.frames.chunks import Chunks
+from glassformer.data.frames.columns import Text, as_text
+from glassformer.data.frames.frame import Frame
+from glassformer.data.frames.names import Name
+from glassformer.data.grid.entries import read_values
+from glassformer.data.schema.feature import Feature
+from glassformer.data.spelling.levels import find_levels
+
+Bins = int | str | Sequence[Any]
+
+_PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
+_MOST_BANDS, _MOST_ROWS_SORTED = 10_000, 200_000
+_USUAL_BANDS, _MOST_VALUES_ALONE = 10, 20
+_LEEWAY = 0.05  # of a band's rows may change sides, for the sake of a round edge
+_CLOCK_STEPS = (86_400, 3600, 60, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    labels: list[Any]
+    """In order. None stands for missing."""
+    codes: Callable[[Frame], np.ndarray]
+    always: range = range(0)
+    """The labels that are shown even if no row has them."""
+    in_order: range = range(0)
+    """Those that lie along a scale."""
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    """The distinct cells of a whole column."""
+
+    name: Name
+    cells: pa.Array
+
+    @classmethod
+    def of(cls, chunks: Chunks, name: Name) -> "Words":
+        found = pa.array([], pa.large_string())
+        for chunk in chunks:
+            found = pa.concat_arrays([found, cls._in(chunk, name)[0]]).unique()
+        return cls(name, found)
+
+    def positions(self, frame: Frame) -> np.ndarray:
+        words, rows = self._in(frame, self.name)
+        return pc.index_in(words, self.cells).to_numpy()[rows]
+
+    @staticmethod
+    def _in(frame: Frame, name: Name) -> tuple[pa.Array, np.ndarray]:
+        words, rows = as_text(frame.column(name)).distinct
+        return words.cast(pa.large_string()), rows
+
+
+def by_level(chunks: Chunks, name: Name, feature: Feature | None) -> Split:
+    """Sorted, unless the feature or the column has an order of its own."""
+    words, first = Words.of(chunks, name), chunks.first
+    levels, codes = find_levels(Text(words.cells), first.notation)
+    order: Sequence[Any] = getattr(first.column(name), "order", None) or ()
+    if feature is not None and feature.ordered:
+        order = feature.levels
+    place = {str(level): k for k, level in enumerate(order)}
+    ranked = sorted(range(len(levels)), key=lambda k: place.get(str(levels[k]), len(place)))
+    recode = np.append(np.argsort(ranked), len(levels)).astype(np.intp)[codes]
+    return Split([*(levels[k] for k in ranked), None], lambda frame: recode[words.positions(frame)])
+
+
+def by_calendar(feature: Feature) -> Split:
+    """For a part of a date, such as its weekday."""
+
+    def codes(frame: Frame) -> np.ndarray:
+        return np.nan_to_num(_read(feature, frame), nan=len(feature.levels)).astype(int)
+
+    return Split([*feature.levels, None], codes)
+
+
+def by_band(chunks: Chunks, feature: Feature, bins: Bins | None) -> Split:
+    """For numbers, dates and durations. Special codes and missing stand apart from the bands."""
+    if isinstance(bins, str):
+        return _by_period(chunks, feature, bins)
+    if bins is not None and not isinstance(bins, Integral):
+        return _between(feature, _given_edges(feature, bins))
+    if bins is not None:
+        check_count("bins", bins, 1, _MOST_BANDS)
+    few, sample = _survey(chunks, feature, most := int(bins or _MOST_VALUES_ALONE))
+    if len(few) <= most:
+        labels = [-np.inf, *_shown(feature, few), np.inf]
+        return _with_codes(feature, labels, np.append(-np.inf, few).searchsorted)
+    cuts = _round_cuts(sample, int(bins or _USUAL_BANDS), feature.kind != "number")
+    return _between(feature, np.array([sample[0], *cuts, sample[-1]]))
+
+
+def _read(feature: Feature, frame: Frame) -> np.ndarray:
+    """Without the warnings that speak of the feature's term."""
+    quiet = replace(feature, has_missing=True, fences=None)
+    return quiet.read(frame.column(feature.column), frame.notation)
+
+
+def _survey(chunks: Chunks, feature: Feature, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct numbers, as far as one over `most`; and a sorted sample with both the ends."""
+    few, sample = np.empty(0), [np.empty(0)]
+    rng, rate = np.random.default_rng(0), _MOST_ROWS_SORTED / chunks.n_rows
+    ends: list[float] = []
+    for values in chunks.results(lambda frame: _read(feature, frame)):
+        values = values[np.isfinite(values) & ~np.isin(values, feature.special)]
+        few = few if len(few) > most else np.union1d(few, values)[: most + 1]
+        sample.append(values[rng.random(len(values)) < rate])
+        ends += [values.min(), values.max()] if len(values) else []
+    return few, np.sort(np.concatenate([*sample, [min(ends), max(ends)] if ends else []]))
+
+
+def _round_cuts(sample: np.ndarray, n_bands: int, is_time: bool) -> list[float]:
+    """Near the quantiles. A common lowest value, such as zero, has a band to itself."""
+    cuts, reach = set(), max(1, round(_LEEWAY * len(sample) / n_bands))
+    first_above = int(sample.searchsorted(sample[0], "right"))
+    for rank in np.arange(1, n_bands) * len(sample) // n_bands:
+        low, high = sample[np.clip([rank - reach, rank + reach - 1], 0, len(sample) - 1)]
+        if low == high:
+            low, high = sample[max(sample.searchsorted(high), first_above) + np.array([-1, 0])]
+        cuts.add(_roundest(float(low), float(high), is_time))
+    return sorted(cuts)
+
+
+def _roundest(low: float, high: float, is_time: bool) -> float:
+    """Above `low`, and at most `high`."""
+    top = int(np.log10(max(abs(low), abs(high)))) + 1
+    tens = (float(f"{size}e{power}") for power in range(top, top - 15, -1) for size in (5, 1))
+    for step in _CLOCK_STEPS if is_time else tens:
+        if step and low < (cut := float(f"{np.floor(high / step + 1e-9) * step:.15g}")) <= high:
+            return cut
+    return high
+
+
+def _given_edges(feature: Feature, bins: Any) -> np.ndarray:
+    edges = read_values(feature, list(bins)) if pd.api.types.is_list_like(bins) else np.empty(0)
+    if not 2 <= len(edges) <= _MOST_BANDS or not (np.diff(edges) > 0).all():
+        raise InputError(
+            "`bins` must be a number of bands, two or more rising edges, or for dates one of "
+            f"{', '.join(_PERIODS)}; not {quote(bins)}."
+        )
+    return edges
+
+
+def _between(feature: Feature, edges: np.ndarray) -> Split:
+    """A band holds its lower edge, and the last one its upper edge too."""
+    ends, n_bands = _shown(feature, edges), len(edges) - 1
+    bands = [pd.Interval(low, high, "left") for low, high in pairwise(ends)]
+    bands[-1] = pd.Interval(*ends[-2:], "both")
+
+    def place(values: np.ndarray) -> np.ndarray:
+        return edges[:-1].searchsorted(values, "right") + (values > edges[-1])
+
+    split = _with_codes(feature, [f"< {ends[0]}", *bands, f"> {ends[-1]}"], place)
+    return replace(split, always=range(1, n_bands + 1))
+
+
+def _by_period(chunks: Chunks, feature: Feature, period: str) -> Split:
+    check_choice("bins", period, _PERIODS)
+    if feature.kind != "date":
+        raise InputError(f"`bins={period!r}` is for dates, and {quote(feature.name)} holds none.")
+    dates = feature.display(_survey(chunks, feature, 0)[1])
+    if not len(dates):
+        return by_band(chunks, feature, None)
+    first, last = dates[[0, -1]].to_period(_PERIODS[period])
+    if last.ordinal - first.ordinal >= _MOST_BANDS:
+        raise InputError(
+            f"{quote(feature.name)} runs from {first} to {last}, which is over the limit of "
+            f"{_MOST_BANDS:,} periods."
+        )
+
+    def place(values: np.ndarray) -> np.ndarray:
+        return feature.display(values).to_period(_PERIODS[period]).asi8 - first.ordinal
+
+    periods = list(pd.period_range(first, last))
+    return replace(_with_codes(feature, periods, place), always=range(len(periods)))
+
+
+def _with_codes(feature: Feature, labels: list, place: Callable[[np.ndarray], np.ndarray]) -> Split:
+    def codes(frame: Frame) -> np.ndarray:
+        values = _read(feature, frame)
+        found = place(values)
+        for k, code in enumerate(feature.special, start=len(labels)):
+            found[values == code] = k
+        found[np.isnan(values)] = len(labels) + len(feature.special)
+        return found
+
+    return Split(
+        [*labels, *_shown(feature, np.array(feature.special)), None],
+        codes,
+        in_order=range(len(labels)),
+    )
+
+
+def _shown(feature: Feature, inner: np.ndarray) -> list[Any]:
+    shown = feature.display(inner).tolist()
+    is_whole = feature.kind == "number" and all(x.is_integer() and abs(x) < 1e15 for x in shown)
+    return [int(x) for x in shown] if is_whole else shown

@@ -1,0 +1,82 @@
+"""glassformer compare"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from glassformer.cli.console import say, show_rows
+from glassformer.cli.file_flags import NO_FILE_FLAGS, Columns, FileFlags
+from glassformer.cli.judging_flags import NO_TARGET_FLAGS, TargetFlags
+from glassformer.cli.results import check_results, table_and_page, write_table
+from glassformer.common.errors import InputError
+
+if TYPE_CHECKING:
+    from glassformer.analysis.contest import Contest
+
+
+def compare(
+    *files: Path,
+    data: Path | None = None,
+    predictions: Columns = None,
+    target_flags: TargetFlags = NO_TARGET_FLAGS,
+    out: Path | None = None,
+    report: Path | None = None,
+    file_flags: FileFlags = NO_FILE_FLAGS,
+) -> None:
+    """Set a model beside others, or beside predictions made elsewhere, on the same rows.
+
+    Args:
+        files: Models' or cards' files, and last a table that holds the target. The first model
+            gives the family and the exposure, and the others are set against it.
+        data: The table, if it is not given last.
+        predictions: A column of the table that holds another model's predictions: totals, or the
+            second class's probability. May be repeated. With more classes, join a column for each
+            with commas, in the classes' order.
+        out: Write the measures, as .csv, .tsv, .csv.gz or .parquet.
+        report: Write a page with the measures and charts, such as comparison.html.
+    """
+    models = files if data is not None else files[:-1]
+    if not models or len(models) + len(predictions or ()) < 2:
+        raise InputError(
+            "Give two models and then the table, as in: compare new.glass old.glass test.csv. "
+            "Or give one model, the table, and --predictions COLUMN."
+        )
+    data = data or files[-1]
+    out, report = table_and_page(out, report)
+    check_results(out, report, *models, data)
+
+    from glassformer.cli.contest_file import read_contest
+
+    contest = read_contest(_by_name(models), data, predictions or (), target_flags, file_flags)
+    _show(contest)
+    write_table(contest.measures, out)
+    if report is not None:
+        from glassformer.report.comparison import write_comparison
+
+        write_comparison(report, contest, data.name)
+        say(f"Wrote {report}")
+
+
+def _by_name(models: Sequence[Path]) -> dict[str, Path]:
+    """By the shortest form of their paths that tells them apart."""
+    for names in ([x.stem for x in models], [x.name for x in models], list(map(str, models))):
+        if len(set(names)) == len(models):
+            return dict(zip(names, models, strict=True))
+    raise InputError("A model is given twice.")
+
+
+def _show(contest: "Contest") -> None:
+    from glassformer.common.messages import counted
+
+    table, (first, *others) = contest.measures, contest.entries
+    names = [measure.name for measure in contest.family.measures]
+    say(f"Scores on {counted(len(contest.first), 'row')}", "bold")
+    show_rows(table[names].T.itertuples(), header=["", *contest.entries])
+    for other in others:
+        say()
+        say(f"{other} less {first}, with paired 95% limits", "bold")
+        lines: list[Any] = [
+            (each.measure.name, each.gap, each.lower, each.upper, each.verdict)
+            for each in contest.differences(other)
+        ]
+        show_rows(lines, header=["", "difference", "lower", "upper", ""])

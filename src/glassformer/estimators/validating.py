@@ -1,0 +1,231 @@
+"""The methods that judge a fitted model, or a card, on some rows."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from glassformer.analysis.drift import drift_frame
+from glassformer.analysis.evaluation import evaluation
+from glassformer.analysis.fairness import fairness_frame
+from glassformer.analysis.given import Given, without_target
+from glassformer.analysis.one_way import OneWay
+from glassformer.analysis.segment_columns import with_segment_columns
+from glassformer.analysis.segments import By
+from glassformer.common.errors import InputError
+from glassformer.data.grid.rows import compare_indexes
+from glassformer.estimators.fitted import Fitted
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+class Validating(Fitted):
+    def evaluate(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        by: Any = None,
+        *,
+        bins: Any = None,
+        intervals: bool = False,
+    ) -> pd.DataFrame:
+        """The deviance and the usual measures, on all the rows or segment by segment.
+
+        Parameters
+        ----------
+        X : frame or array
+            The rows.
+        y : array
+            Their target.
+        sample_weight : array, optional
+            A weight a row.
+        by : name, Series or list of them, optional
+            What makes the segments: columns of X, features, or a value for each row.
+        bins : int, list, str or dict, optional
+            Bands for the numbers and dates in `by`: how many, or their edges, or for dates "day",
+            "week", "month", "quarter" or "year". A dict gives each column its own.
+        intervals : bool, default=False
+            Add each measure's 95% limits, `<name>_lower` and `<name>_upper`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row a segment: its `rows`, the measures, its `weight`, and its mean `actual` and
+            `expected` outcome. An undefined measure is NaN, and a warning says why.
+
+        Examples
+        --------
+        >>> scores = classifier.evaluate(X, labels, by="region", intervals=True)
+        >>> scores[["auc", "auc_lower", "auc_upper"]].shape
+        (3, 3)
+        """
+        return evaluation(*self._given(X, y, sample_weight, by), bins, intervals)
+
+    def one_way(
+        self, X: Any, y: Any, column: Any, sample_weight: Any = None, *, bins: Any = None
+    ) -> pd.DataFrame:
+        """Actual against expected along one column, which need not be a feature.
+
+        Parameters
+        ----------
+        X : frame or array
+            The rows.
+        y : array
+            Their target.
+        column : name or Series
+            A column of X, a feature, or a value for each row.
+        sample_weight : array, optional
+            A weight a row.
+        bins : int, list or str, optional
+            As for `evaluate`. By default a number with over 20 values has about ten bands.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row a band or level: its `rows` and `weight`, its mean `actual` and `expected`
+            outcome, their `ratio` with 95% limits `lower` and `upper`, and a `note` on any gap.
+
+        Examples
+        --------
+        >>> list(frequency.one_way(X, claims, "age", bins=4).columns)
+        ['rows', 'weight', 'actual', 'expected', 'ratio', 'lower', 'upper', 'note']
+        """
+        return self._one_way(X, y, column, sample_weight, bins).table
+
+    def plot_one_way(
+        self,
+        X: Any,
+        y: Any,
+        column: Any,
+        sample_weight: Any = None,
+        ax: "Axes | None" = None,
+        *,
+        bins: Any = None,
+    ) -> "Figure":
+        """`one_way` as a chart: actual with its 95% limits, and expected, over the weight.
+
+        Parameters
+        ----------
+        X, y, column, sample_weight, bins
+            As for `one_way`.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. The default is a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> frequency.plot_one_way(X, claims, "region").axes[0].get_xlabel()
+        'region'
+        """
+        from glassformer.plots.one_way import plot_one_way
+
+        return plot_one_way(self._fitted, self._one_way(X, y, column, sample_weight, bins), ax)
+
+    def drift(
+        self, X: Any, y: Any = None, by: Any = None, sample_weight: Any = None, *, bins: Any = None
+    ) -> pd.DataFrame:
+        """How far new rows have moved from the training rows, by the counts stored at fit.
+
+        Parameters
+        ----------
+        X : frame or array
+            The new rows.
+        y : array, optional
+            Their target. It adds the columns of `evaluate`, on the row for the score.
+        by : name, Series or list of them, optional
+            What makes the periods, as for `evaluate`.
+        sample_weight : array, optional
+            A weight a row.
+        bins : int, list, str or dict, optional
+            As for `evaluate`, such as "month" for a date.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row a feature, one for any `offset` and `remainder`, and one named `score`. `psi` is
+            the population stability index. `unseen` and `out_of_range` are shares of the weight.
+            `score_shift` is the row's part in the move of the mean score, which the row for the
+            score has whole. `rows` counts the period's rows, and `note` explains any gap.
+
+        Examples
+        --------
+        >>> moved = model.drift(X.assign(region="north"))
+        >>> list(moved.index), bool(moved.loc["region", "psi"] > 0.25)
+        (['age', 'income', 'region', 'score'], True)
+        """
+        return drift_frame(*self._given(X, y, sample_weight, by, needs_target=False), bins)
+
+    def fairness(
+        self,
+        X: Any,
+        y: Any,
+        by: Any,
+        threshold: float | None = None,
+        sample_weight: Any = None,
+        *,
+        toward: Any = None,
+        bins: Any = None,
+    ) -> pd.DataFrame:
+        """How the model treats each group, and which terms make the difference.
+
+        Parameters
+        ----------
+        X : frame or array
+            The rows.
+        y : array
+            Their target.
+        by : name, Series or list of them
+            What makes the groups, as for `evaluate`. It need not be a feature.
+        threshold : float, optional
+            A row is selected if its probability, or its prediction, reaches this. Without one, a
+            classifier selects a row for its likeliest class, and a regressor selects none.
+        sample_weight : array, optional
+            A weight a row.
+        toward : optional
+            The class that it is good to be selected for, or "higher" or "lower". The default is
+            the last class, or "higher".
+        bins : int, list, str or dict, optional
+            As for `evaluate`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row a group: its `selection_rate`, and the `selection_ratio` of that to the highest
+            group's; `error_rate`, `false_positive_rate` and `false_negative_rate`; and
+            `actual_over_expected` with its limits. `score_gap` is its mean score less that of the
+            group that is selected most, and the columns `gap: <term>` add up to it.
+
+        Examples
+        --------
+        >>> groups = classifier.fairness(X, labels, by="region", toward="good")
+        >>> float(groups["selection_ratio"].max())
+        1.0
+        >>> np.allclose(groups.filter(like="gap: ").sum(axis=1), groups["score_gap"])
+        True
+        """
+        return fairness_frame(*self._given(X, y, sample_weight, by), bins, threshold, toward)
+
+    def _one_way(self, X: Any, y: Any, column: Any, sample_weight: Any, bins: Any) -> OneWay:
+        given, by = self._given(X, y, sample_weight, column)
+        if len(by) != 1:
+            raise InputError("A one-way table takes one column. For several, use evaluate(by=).")
+        return OneWay.read(given, by[0], bins)
+
+    def _given(
+        self, X: Any, y: Any, sample_weight: Any, by: Any, *, needs_target: bool = True
+    ) -> tuple[Given, list[By]]:
+        """Any values in `by` join the frame first, so that they lose the rows that it loses."""
+        model = self._fitted
+        frame, segments = with_segment_columns(self._aligned(X), X, by, model.schema)
+        compare_indexes(X, y, sample_weight)
+        if y is None and not needs_target:
+            rows = without_target(frame, sample_weight, model.schema.roles)
+            return Given.of(model, rows, has_target=False), segments
+        rows = self._with_target(replace(frame, index=None), y, sample_weight)
+        return Given.of(model, rows), segments

@@ -1,0 +1,51 @@
+"""Drift, feature by feature and period by period."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from glassformer.analysis.drift import LARGE_PSI, NOTABLE_PSI
+from glassformer.analysis.drift_periods import Drift
+from glassformer.plots import style
+from glassformer.plots.one_way import name_places
+
+_MOST_CURVES, _MOST_BARS = 5, 12
+
+
+def plot_psi(drift: Drift, ax: Axes) -> Figure:
+    """The lines that move most: over the periods, or as bars if there is only one."""
+    psi = drift.grid("psi").astype(float)
+    leading = np.argsort(-np.nan_to_num(psi).max(axis=0), kind="stable")
+    if len(drift.periods) == 1:
+        _bars(ax, drift, psi[0], leading[:_MOST_BARS])
+        ax.set_xlabel("PSI", fontsize=9)
+    else:
+        drawn = leading[:_MOST_CURVES]
+        for line, look in zip(drawn, style.series_looks(len(drawn)), strict=True):
+            label = " " + style.wrapped(drift.lines[line], 28)  # Matplotlib hides a name like "_a"
+            ax.plot(
+                psi[:, line], color=look.colour, ls=look.line, marker=look.marker, ms=3, label=label
+            )
+        name_places(ax, drift.periods)
+        ax.legend(fontsize=8, frameon=False, handlelength=3)
+        ax.set_ylabel("PSI", fontsize=9)
+    for level in (NOTABLE_PSI, LARGE_PSI):
+        mark = ax.axvline if len(drift.periods) == 1 else ax.axhline
+        mark(level, color=style.QUIET, linestyle=":", linewidth=1)
+    style.tidy(ax)
+    return style.figure_of(ax)
+
+
+def plot_score_shift(drift: Drift, period: int, ax: Axes) -> Figure:
+    shift = np.nan_to_num(drift.grid("score_shift")[period].astype(float))
+    _bars(ax, drift, shift, np.argsort(-np.abs(shift), kind="stable")[:_MOST_BARS])
+    ax.axvline(0, color=style.QUIET, linewidth=0.8)
+    ax.set_xlabel("Move of the mean score", fontsize=9)
+    style.tidy(ax)
+    return style.figure_of(ax)
+
+
+def _bars(ax: Axes, drift: Drift, values: np.ndarray, lines: np.ndarray) -> None:
+    ax.barh(range(len(lines)), values[lines], color=style.MAIN)
+    ax.set_yticks(range(len(lines)), [style.wrapped(drift.lines[k], 28) for k in lines])
+    ax.invert_yaxis()

@@ -1,0 +1,72 @@
+"""Actual against expected along one column."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from glassformer.analysis import labels
+from glassformer.analysis.one_way import OneWay
+from glassformer.model.model import AdditiveModel
+from glassformer.plots import style
+
+_MOST_DRAWN = 40
+_BAR_HEIGHT = 0.22  # of the axes
+_LETTERS_AN_INCH = 13
+
+
+def plot_one_way(model: AdditiveModel, one_way: OneWay, ax: Axes | None) -> Figure:
+    weight = one_way.of_score(0)["weight"].to_numpy()
+    drawn = np.arange(len(weight))
+    if len(drawn) > _MOST_DRAWN and not one_way.in_order.any():
+        drawn = np.sort(np.argsort(-weight, kind="stable")[:_MOST_DRAWN])
+    ax, scores = style.axes_or_new(ax), style.leading_scores(model)
+    for column, look in zip(scores, style.series_looks(len(scores)), strict=True):
+        table = one_way.of_score(column).iloc[drawn]
+        _draw(ax, table, one_way.in_order[drawn], look, is_alone=len(scores) == 1)
+    heights = _BAR_HEIGHT * weight[drawn] / weight[drawn].max()
+    along = ax.get_xaxis_transform()
+    basis = "weight" if model.schema.roles.exposure is None else "exposure"
+    ax.bar(
+        range(len(drawn)), heights, 0.8, label=basis, transform=along, color=style.DENSITY, zorder=0
+    )
+    low, high = ax.get_ylim()
+    ax.set_ylim(low - (high - low) * _BAR_HEIGHT / (1 - _BAR_HEIGHT), high)
+    ax.set_yticks(
+        [y for y in ax.get_yticks() if max(low, model.family.valid_range[0]) <= y <= high]
+    )
+    name_places(ax, [one_way.labels[k] for k in drawn])
+    left_out = f"\n(the {len(drawn)} heaviest of {len(weight):,})" * (len(drawn) < len(weight))
+    ax.set_xlabel(style.wrapped(one_way.name) + left_out, fontsize=9)
+    outcome = model.family.outcome_words(labels.target_label(model))
+    ax.set_ylabel(style.wrapped(f"Mean {outcome}", 36), fontsize=9)
+    if len(scores) == 1:
+        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, fontsize=8, frameon=False)
+    else:
+        ax.set_title("Markers are actual, and lines expected", loc="left", fontsize=8)
+        style.add_legend(ax, model, scores)
+    style.tidy(ax)
+    return style.figure_of(ax)
+
+
+def name_places(ax: Axes, names: list[str]) -> None:
+    """Name 0, 1, 2 and so on along the x axis: upright if the names would touch."""
+    width = style.inches(ax)[0]
+    places = range(0, len(names), int(np.ceil(len(names) / _MOST_DRAWN)))
+    shown = [style.wrapped(names[k], 30) for k in places]
+    is_crowded = (max(map(len, shown)) + 1) * len(shown) > _LETTERS_AN_INCH * width
+    ax.set_xticks(places, shown, rotation=90 if is_crowded else 0)
+    ax.set_xlim(-0.6, len(names) - 0.4)
+
+
+def _draw(
+    ax: Axes, table: pd.DataFrame, in_order: np.ndarray, look: style.Look, is_alone: bool
+) -> None:
+    places, actual, expected = np.arange(len(table)), table["actual"], table["expected"]
+    colour = style.AGAINST if is_alone else look.colour
+    if is_alone:
+        ends = table["lower"] * expected, table["upper"] * expected
+        ax.vlines(places, *ends, color=look.colour, alpha=0.3, linewidth=4)
+    ax.plot(places, actual, look.marker, color=look.colour, ms=4, label="actual", zorder=3)
+    ax.plot(places, expected, "_", color=colour, ms=12, mew=1.5, label="expected")
+    ax.plot(places, expected.where(in_order), color=colour, linewidth=1, linestyle=look.line)

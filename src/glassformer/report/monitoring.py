@@ -1,0 +1,75 @@
+"""The page of `glassformer monitor`."""
+
+import os
+from datetime import date
+
+import numpy as np
+
+from glassformer.analysis import labels
+from glassformer.analysis.alarms import Alarms
+from glassformer.analysis.drift_periods import Drift
+from glassformer.families.measures import MEANINGS
+from glassformer.plots import style
+from glassformer.plots.drift import plot_psi, plot_score_shift
+from glassformer.report.pictures import drawing, picture
+from glassformer.report.rendering import cell, percent, write_page
+
+_MOST_PERIODS, _MOST_ALARMS = 60, 100
+_SIZE = 4.9, 3.4  # inches
+
+
+def write_monitoring(
+    path: str | os.PathLike[str], drift: Drift, alarms: Alarms, model_name: str, source: str
+) -> None:
+    filled = np.flatnonzero(drift.grid("rows")[:, 0])
+    measures = [] if drift.measures is None else drift.model.family.measures
+    with drawing():
+        write_page(
+            path,
+            "monitoring.html",
+            model_name=model_name,
+            facts=[
+                ("Rows", f"{drift.n_rows:,}, from {source}"),
+                ("Score", labels.score_label(drift.model)),
+                ("Written", date.today().isoformat()),
+            ],
+            alarms=alarms,
+            most_alarms=_MOST_ALARMS,
+            drift=drift,
+            latest=drift.periods[filled[-1]],
+            psi=picture(plot_psi(drift, style.axes_or_new(None, *_SIZE))),
+            shift=picture(plot_score_shift(drift, filled[-1], style.axes_or_new(None, *_SIZE))),
+            titles=[measure.title for measure in measures],
+            scores=_scores(drift),
+            tables=[(drift.periods[k], _lines(drift, alarms, k)) for k in filled[-_MOST_PERIODS:]],
+            n_left_out=len(filled[:-_MOST_PERIODS]),
+            meanings=[(m.title, MEANINGS[m.name]) for m in measures if m.name in MEANINGS],
+        )
+
+
+def _scores(drift: Drift) -> list[list[str]]:
+    if drift.measures is None:
+        return []
+    figures = drift.measures[[measure.name for measure in drift.model.family.measures]].to_numpy()
+    return [
+        [period, f"{n_rows:,}", *map(cell, own)]
+        for period, n_rows, own in zip(
+            drift.periods, drift.grid("rows")[:, 0], figures, strict=True
+        )
+    ]
+
+
+def _lines(drift: Drift, alarms: Alarms, period: int) -> list[list[str]]:
+    psi, unseen, beyond, shift = (
+        drift.grid(name)[period] for name in ("psi", "unseen", "out_of_range", "score_shift")
+    )
+    past = {alarm.line for alarm in alarms.raised if alarm.period == period}
+    return [
+        [
+            f"{name} (past a limit)" if k in past else name,
+            cell(psi[k], 3),
+            *(cell(x) if np.isnan(x) else percent(x) for x in (unseen[k], beyond[k])),
+            cell(shift[k], 3),
+        ]
+        for k, name in enumerate(drift.lines)
+    ]
