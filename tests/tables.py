@@ -2,16 +2,21 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import glassformer as gf
 
 FAMILIES = ("gaussian", "poisson", "gamma", "tweedie", "binary", "multiclass")
 METHODS = ("namformer", "gamformer")
+BOTH_METHODS = (pytest.param("namformer", marks=pytest.mark.slow), "gamformer")
+"""For a test whose NAMformer takes seconds."""
 
 
 def quick(method, family="gaussian", epochs=3, **arguments):
     """An estimator for a family that fits in a moment."""
-    has_classes = family in ("binary", "multiclass")
+    has_classes = family in ("binary", "multiclass", "ordinal")
+    if family == "ordinal":
+        arguments = {"ordinal": True} | arguments
     if not has_classes:
         arguments["family"] = family
     if method == "namformer":

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import entr, expit
+from scipy.special import entr, expit, ndtri
 
 from glassformer.common.arguments import check_number
 from glassformer.common.messages import number
+from glassformer.common.pickles import public
 from glassformer.data.grid.sample import Target
 from glassformer.families import measures
 from glassformer.families.base import Family, Measure, ScoredRows
@@ -17,8 +18,10 @@ from glassformer.families.robust import typical_size, weighted_quantile
 
 # The bandwidth, in noises, is this over the cube root of the rows.
 _ROUNDING = 2.0
+_LEAST_NOISE = 0.1  # of the usual
 
 
+@public
 @dataclass(frozen=True)
 class Quantile:
     """A regressor's `family` for predicting a quantile of the target, and not its mean.
@@ -92,7 +95,7 @@ class Pinball(Amounts):
 
     def adapted(self, target: Target, score: np.ndarray) -> Self:
         residual, weight = target.value - score[:, 0], effective_weights(target.weight)
-        bandwidth = _ROUNDING * (self.spread(residual, weight) or 1.0) / weight.sum() ** (1 / 3)
+        bandwidth = _ROUNDING * self._noise_nearby(residual, weight) / weight.sum() ** (1 / 3)
         rarer = expit(-np.abs(residual) / bandwidth)
         return replace(
             self,
@@ -120,6 +123,16 @@ class Pinball(Amounts):
 
     def prediction_words(self, score: np.ndarray, is_rate: bool) -> str:
         return f"{self.q:g} quantile{' of the rate' * is_rate}: {number(score[0])}"
+
+    def _noise_nearby(self, residual: np.ndarray, weight: np.ndarray) -> float:
+        """The deviation of normal noise that would crowd this quantile as the residuals do.
+
+        Rounding moves the quantile of rows whose own noise is narrower, such as a run of zeros.
+        """
+        usual = self.spread(residual, weight) or 1.0
+        shares = self.q + np.array([-0.5, 0.5]) * min(self.q, 1 - self.q)
+        low, high = (weighted_quantile(residual, weight, share) for share in shares)
+        return float(np.clip((high - low) / np.ptp(ndtri(shares)), _LEAST_NOISE * usual, usual))
 
 
 @dataclass(frozen=True)
