@@ -24,6 +24,7 @@ def predict(
     explain: bool = False,
     keep: Columns = None,
     times: Numbers = None,
+    level: float | None = None,
     file_flags: FileFlags = NO_FILE_FLAGS,
 ) -> None:
     """Write a prediction for each row of a table, in order.
@@ -35,6 +36,7 @@ def predict(
         explain: Add each term's part of the score.
         keep: A column to copy from the data, such as an ID. May be repeated.
         times: For a survival model, add the chance of surviving to each time, such as 365,730.
+        level: For a model with prediction intervals, their level. The default is 0.9.
     """
     from glassformer import load
     from glassformer.cli.new_rows import open_new_rows
@@ -47,7 +49,7 @@ def predict(
         check_format(out)
         check_output(out, model, data)
     fitted = load(model)
-    outputs = outputs_of(fitted._fitted, numbers("times", times))
+    outputs = outputs_of(fitted._fitted, numbers("times", times), level)
     with open_new_rows(fitted, data, file_flags) as chunks:
         kept = column_names(keep, chunks.first)
         as_text = out is None or not is_parquet(out)

@@ -4,6 +4,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,8 +14,8 @@ from glassformer.common.errors import InputWarning
 from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.schema.schema import Schema
 
-Scorer = Callable[[Any], np.ndarray | pd.DataFrame]
 Result: TypeAlias = pd.Series | pd.DataFrame
+Scorer = Callable[[pd.DataFrame | Frame], Result]
 
 
 def is_partitioned(X: Any) -> bool:
@@ -23,24 +24,25 @@ def is_partitioned(X: Any) -> bool:
     return dask_frames is not None and isinstance(X, dask_frames.DataFrame)
 
 
-def by_partition(method: Scorer, X: Any) -> Any:
+def by_partition(method: Any, X: Any, **arguments: Any) -> Any:
     """A lazy series or frame, with X's index, of what an estimator's bound method gives."""
     import dask
 
+    scorer = partial(_labelled, method, arguments)
     # As a task of its own, the model reaches each worker once.
-    shared = dask.delayed(method, traverse=False)
-    empty = _empty_output(method, X.columns)
+    shared = dask.delayed(scorer, traverse=False)
+    empty = _empty_output(scorer, method.__self__.schema_, X.columns)
     meta = empty.set_axis(X._meta.index)
     return X.map_partitions(_score, shared, empty, meta=meta, enforce_metadata=False)
 
 
-def _score(partition: pd.DataFrame, method: Scorer, empty: Result) -> Result:
-    output = _labelled(method, partition) if len(partition) else empty
+def _score(partition: pd.DataFrame, scorer: Scorer, empty: Result) -> Result:
+    output = scorer(partition) if len(partition) else empty
     return output.set_axis(partition.index)
 
 
-def _labelled(method: Any, rows: pd.DataFrame | Frame) -> Result:
-    output = method(rows)
+def _labelled(method: Any, arguments: dict[str, Any], rows: pd.DataFrame | Frame) -> Result:
+    output = method(rows, **arguments)
     if isinstance(output, pd.DataFrame):
         return output
     if output.ndim == 2:
@@ -48,11 +50,11 @@ def _labelled(method: Any, rows: pd.DataFrame | Frame) -> Result:
     return pd.Series(output, name="prediction" if method.__name__ == "predict" else "score")
 
 
-def _empty_output(method: Any, columns: pd.Index) -> Result:
+def _empty_output(scorer: Scorer, schema: Schema, columns: pd.Index) -> Result:
     """The output's columns and types. An absent column is refused here, before any work."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", InputWarning)
-        return _labelled(method, _blank_row(method.__self__.schema_, columns)).iloc[:0]
+        return scorer(_blank_row(schema, columns)).iloc[:0]
 
 
 def _blank_row(schema: Schema, columns: pd.Index) -> Frame:

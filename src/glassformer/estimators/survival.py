@@ -101,7 +101,7 @@ class SurvivalEstimator(AdditiveEstimator):
         [1, 2]
         """
         if is_partitioned(X):
-            return by_partition(lambda part: self.predict_survival(part, times), X)
+            return by_partition(self.predict_survival, X, times=times)
         checked, rows = self._family.checked_times(times), self._new_rows(X)
         chances = self._family.survival(self._fitted.score(rows.values, rows.offset), checked)
         return pd.DataFrame(chances, rows.frame.index, pd.Index(np.atleast_1d(times), name="time"))

@@ -2,25 +2,31 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self, cast
 
 import numpy as np
+import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
+from glassformer.common.arguments import check_flag
 from glassformer.common.errors import InputError
 from glassformer.data.frames.names import Name
 from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.partitions import by_partition, is_partitioned
 from glassformer.families.base import Family
 from glassformer.families.classification import Classes
+from glassformer.families.negative_binomial import NegativeBinomial
+from glassformer.families.ordinal import Ordinal
 from glassformer.families.quantile import Quantile
 from glassformer.families.registry import regression_family
 from glassformer.families.regression import Amounts, LogAmounts, Tweedie
 from glassformer.fitting.ordered_classes import given_order, read_ordered_classes
-from glassformer.fitting.problem import TargetReader, read_classes, read_for_family
+from glassformer.fitting.problem import Recipe, TargetReader, read_classes, read_for_family
+from glassformer.model.intervals import USUAL_LEVEL, require_intervals
+from glassformer.model.outputs import output_columns
 
 _FAMILY_PARAMETERS = {"family__power": Tweedie, "family__q": Quantile}
 
@@ -29,8 +35,23 @@ _FAMILY_PARAMETERS = {"family__power": Tweedie, "family__q": Quantile}
 class Regressor(RegressorMixin, AdditiveEstimator):
     family: str | Family | Quantile = "gaussian"
     exposure: Name | None = None
+    intervals: bool = False
 
     _families = (Amounts, LogAmounts)
+
+    @property
+    def dispersion_(self) -> float:
+        """The negative binomial's: a count's variance is mean + dispersion * mean ** 2.
+
+        Examples
+        --------
+        >>> counts = gf.GAMformerRegressor(family="negative_binomial", pairs=0).fit(X, claims)
+        >>> counts.dispersion_ < 0.1  # these claims vary no more than Poisson's
+        True
+        """
+        if not isinstance(family := self._fitted.family, NegativeBinomial):
+            raise AttributeError('Only family="negative_binomial" has a `dispersion_`.')
+        return family.dispersion
 
     def predict(self, X: Any) -> np.ndarray:
         """The mean of the target or, for a `Quantile` family, that quantile.
@@ -55,6 +76,41 @@ class Regressor(RegressorMixin, AdditiveEstimator):
         rows = self._new_rows(X)
         mean = self._fitted.family.predict(self._fitted.score(rows.values, rows.offset))[:, 0]
         return mean if rows.exposure is None else mean * rows.exposure
+
+    def predict_interval(self, X: Any, level: float = USUAL_LEVEL) -> pd.DataFrame:
+        """A range for each row's new observation, from a fit with `intervals=True`.
+
+        It is wider where the noise is, and stays within the family's range. The level holds on
+        average over rows like those of the fit, and not for each row.
+
+        Parameters
+        ----------
+        X : frame or array
+            Rows with the columns of the fit. A Dask frame gives a lazy result.
+        level : float, default=0.9
+            The share of outcomes that should lie inside. As many fall below as above.
+
+        Returns
+        -------
+        DataFrame
+            `lower` and `upper`, with X's index. With an `exposure` they are totals.
+
+        Examples
+        --------
+        >>> ranged = gf.GAMformerRegressor(intervals=True, pairs=0, random_state=0).fit(X, y)
+        >>> ends = ranged.predict_interval(X, level=0.8)
+        >>> ends.columns.tolist()
+        ['lower', 'upper']
+        >>> bool(0.75 < y.between(ends["lower"], ends["upper"]).mean() < 0.9)
+        True
+        """
+        model = self._fitted
+        outputs = require_intervals(model.intervals).outputs(level)
+        if is_partitioned(X):
+            return by_partition(self.predict_interval, X, level=level)
+        rows = self._new_rows(X)
+        ends = output_columns(model, outputs, rows.values, rows.offset, rows.exposure)
+        return pd.DataFrame(ends, index=rows.frame.index)
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, as in scikit-learn.
@@ -85,6 +141,10 @@ class Regressor(RegressorMixin, AdditiveEstimator):
             tags.target_tags.positive_only = regression_family(self.family).valid_range[0] == 0
         return tags
 
+    def _recipe(self) -> Recipe:
+        check_flag("intervals", self.intervals)
+        return replace(super()._recipe(), intervals=self.intervals)
+
     def _target_reader(self) -> TargetReader:
         return partial(read_for_family, regression_family(self.family))
 
@@ -105,6 +165,20 @@ class Classifier(ClassifierMixin, AdditiveEstimator):
         ['bad', 'good']
         """
         return np.array(cast(Classes, self._fitted.family).classes)
+
+    @property
+    def thresholds_(self) -> np.ndarray:
+        """For ordered classes, the score at which lying above each but the last has even odds.
+
+        Examples
+        --------
+        >>> grades = pd.qcut(y, 3, labels=["low", "middle", "high"])
+        >>> gf.GAMformerClassifier(ordinal=True, pairs=0).fit(X, grades).thresholds_.shape
+        (2,)
+        """
+        if not isinstance(family := self._fitted.family, Ordinal):
+            raise AttributeError("Only three or more classes with `ordinal` have `thresholds_`.")
+        return np.array(family.thresholds)
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable label.

@@ -59,7 +59,7 @@ class Family(ABC):
         """The `y` that the loss, its derivatives, `intercept` and `standardised` are given."""
         return target.value
 
-    def check_target(self, y: np.ndarray) -> None:  # noqa: B027
+    def check_target(self, y: np.ndarray, name: str = "it") -> None:  # noqa: B027
         """Raise an InputError if a finite target is outside the family's range."""
 
     def strata(self, y: np.ndarray) -> np.ndarray:

@@ -69,8 +69,8 @@ class LogAmounts(Family):
     def valid_range(self) -> tuple[float, float]:
         return 0.0, np.inf
 
-    def check_target(self, y: np.ndarray) -> None:
-        self._refuse(y, y < 0, "not negative")
+    def check_target(self, y: np.ndarray, name: str = "it") -> None:
+        self._refuse(y, y < 0, "not negative", name)
 
     def events(self, y: np.ndarray) -> tuple[int, str]:
         return int(np.count_nonzero(y)), "have a target above zero"
@@ -86,10 +86,10 @@ class LogAmounts(Family):
     def score_words(self, target: str) -> str:
         return f"log of {target}"
 
-    def _refuse(self, y: np.ndarray, outside: np.ndarray, needs: str) -> None:
+    def _refuse(self, y: np.ndarray, outside: np.ndarray, needs: str, name: str) -> None:
         if outside.any():
             raise InputError(
-                f"The {self.name} family needs a target that is {needs}, but it is "
+                f"The {self.name} family needs a target that is {needs}, but {name} is "
                 f"{y[outside][0]:g} in one row ({outside.sum():,} out of range in all)."
             )
 
@@ -147,10 +147,10 @@ class Tweedie(LogAmounts):
     def facts(self) -> dict[str, Any]:
         return {"Tweedie power": self.power} if 1 < self.power < 2 else {}
 
-    def check_target(self, y: np.ndarray) -> None:
+    def check_target(self, y: np.ndarray, name: str = "it") -> None:
         if self.power == 2:
-            self._refuse(y, y <= 0, "positive, not zero or negative")
-        super().check_target(y)
+            self._refuse(y, y <= 0, "positive, not zero or negative", name)
+        super().check_target(y, name)
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         log_mean = score[:, 0].clip(-LARGEST_LOG_MEAN, LARGEST_LOG_MEAN)

@@ -164,7 +164,8 @@ def to_tables(model: AdditiveModel, sample: Sample, *, has_targets: bool) -> Add
         cost = Distillation(len(sample))
     balanced = tables_only.shifted(shift)
     if model.remainder is None:
-        return balanced
+        has_moved = not np.allclose(score + shift, score, rtol=0, atol=1e-6 * score.std())
+        return replace(balanced, intervals=None) if has_moved else balanced
     counts = ScoreCounts.of(balanced.tables, score + shift, sample.target)
     return replace(balanced, distillation=cost, score_counts=counts)
 

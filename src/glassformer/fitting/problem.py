@@ -12,7 +12,7 @@ from glassformer.common.messages import quote
 from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.knots import quantile_axes
-from glassformer.data.grid.rows import Labelled, compare_indexes
+from glassformer.data.grid.rows import Labelled, compare_indexes, name_of
 from glassformer.data.grid.sample import Sample, Target, at_most
 from glassformer.data.schema.schema import Roles, Schema, infer_schema
 from glassformer.data.schema.targets import read_labels
@@ -83,7 +83,7 @@ def read_for_family(
 ) -> tuple[Labelled, Family]:
     """The reader for a family that is known beforehand."""
     rows = Labelled.of(frame, family.read(y, frame.n_rows), sample_weight, roles)
-    family.check_target(rows.y)
+    family.check_target(rows.y, "it" if (name := name_of(y)) is None else quote(name))
     return rows, family
 
 

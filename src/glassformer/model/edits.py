@@ -58,7 +58,8 @@ def set_values(model: AdditiveModel, position: int, values: np.ndarray) -> Addit
     profiles = list(model.profiles)
     profiles[position] = replace(old, marginal=marginal, importance=size)
     tables = model.tables.with_values(position, values)
-    return replace(model, tables=tables, profiles=tuple(profiles))
+    # Intervals were measured on the errors of the tables as they stood.
+    return replace(model, tables=tables, profiles=tuple(profiles), intervals=None)
 
 
 def _mean(values: np.ndarray, profile: Profile) -> np.ndarray:

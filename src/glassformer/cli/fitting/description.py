@@ -43,6 +43,11 @@ def describe_model(model: Any) -> None:
         say("Validation scores", "bold")
         show_rows(model.validation_scores_.items())
     _describe_terms(model.summary(), len(model.schema_.features))
+    if (intervals := model._fitted.intervals) is not None:
+        say(
+            f"Prediction intervals: from {counted(intervals.n_rows, 'held-out row')}, "
+            f"for levels up to {intervals.levels[-1]:g}"
+        )
     say(f"Remainder: {model.remainder_share_:.1%} of the score's variance")
     if (lost := model.accuracy_lost_) is not None:
         change = "raised" if lost >= 0 else "lowered"
