@@ -19,11 +19,11 @@ TWEEDIE = FROZEN / "2" / "gamformer-tweedie.glass"
 def as_written(path):
     """A file's version, content and arrays, before any migration."""
     with safetensors.safe_open(path, "numpy") as file:
-        header = json.loads(file.metadata()["glassformer"])
+        header, names = json.loads(file.metadata()["glassformer"]), file.keys()
         return (
             header["version"],
             header["content"],
-            {k: file.get_tensor(k) for k in file.offset_keys()},
+            {k: file.get_tensor(k) for k in names},
         )
 
 

@@ -2,8 +2,26 @@
 
 
 class InputError(ValueError):
-    """A mistake in the data, a file or an argument. The message names the cause."""
+    """A mistake in the data, a file or an argument. The message names the cause.
+
+    Examples
+    --------
+    >>> try:
+    ...     model.predict(X.drop(columns="age"))
+    ... except gf.InputError as error:
+    ...     "'age'" in str(error)
+    True
+    """
 
 
 class InputWarning(UserWarning):
-    """Something in the data that was handled, and that the user should know about."""
+    """Something in the data that was handled, and that the user should know about.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     _ = model.predict(X.assign(region="west"))  # a level that the fit never saw
+    >>> caught[0].category is gf.InputWarning
+    True
+    """

@@ -1,4 +1,4 @@
-"""What all four estimators share. They check arguments, and delegate the work."""
+"""What all estimators share. They check arguments, and delegate the work."""
 
 import os
 from abc import ABCMeta, abstractmethod
@@ -39,7 +39,50 @@ _COLUMN_ARGUMENTS = ("categorical", "special", "ordered", "calendar", "cyclic", 
 class AdditiveEstimator(
     Explaining, Plotting, Changing, Exporting, BaseEstimator, metaclass=ABCMeta
 ):
-    """A dataclass, so that each parameter is declared once and reaches every `__init__`."""
+    """A dataclass, so that each parameter is declared once and reaches every `__init__`.
+
+    Parameters
+    ----------
+    categorical : list of column names, optional
+        Columns whose numbers are codes.
+    special : dict, optional
+        Codes that get an effect of their own, such as `{"delq": [-7, -8]}`.
+    ordered : dict or list of column names, optional
+        Levels from the lowest up, such as `{"grade": ["C", "B", "A"]}`. Neighbours borrow strength.
+        A column that is only named keeps the order of its numbers or bands.
+    calendar : "auto" or dict, optional
+        Further terms from a date, such as `{"day": ["weekday", "month", "hour"]}`. They are named
+        `day.weekday` and so on. "auto" adds each that comes round twice in the rows.
+    cyclic : dict, optional
+        The periods of features whose ends meet, such as `{"angle": 360}`.
+    century : int or dict, optional
+        The earliest year that a year of two digits can mean. The default is 1969.
+    pairs : "auto", int or list of two names, default="auto"
+        The pairs of features that get a table of their own: as many as held-out rows support,
+        the best so many, or those named.
+    bands : "auto" or bool, default="auto"
+        Work out 95% bands and p-values. True allows larger models than "auto" does.
+    monotone : dict, optional
+        Features in which the whole score never falls (+1) or never rises (-1). "auto" takes the
+        direction that the rows support, or none.
+    knots : dict, optional
+        A feature's knots, such as `{"age": [25, 30]}`. With steps they are where bands start.
+    shape : {"linear", "steps", "smooth"} or dict, default="linear"
+        Whether the tables of numbers are joined by lines, held in bands, or free of jumps and
+        spikes. A dict gives a shape for each feature that it names.
+    offset : column name, optional
+        Added to the score as it is.
+    groups, time : column name, optional
+        Inner splits keep these groups whole, and run forward in this time.
+    device : {"cpu", "cuda", "mps", "auto"}, default="cpu"
+        Where networks run. "auto" takes a GPU if there is one.
+    n_jobs : int, optional
+        How many cores to use. By default NAMformer's bags share all of them on a large table.
+    random_state : int or generator, optional
+        A seed, which repeats a fit on a CPU. On a GPU two fits may still differ.
+    verbose : bool, default=False
+        Draw a progress bar on standard error.
+    """
 
     categorical: Sequence[Name] | None = None
     special: Mapping[Name, Sequence[float]] | None = None
@@ -66,7 +109,23 @@ class AdditiveEstimator(
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit on a frame or an array, with its numbers, text, dates and missing values as they are.
 
-        Only the ratios between weights matter. A row with zero weight is as good as absent.
+        Parameters
+        ----------
+        X : frame or array
+            From pandas, Polars, PyArrow or NumPy, or a list of rows.
+        y : array-like
+            The target, matched with X's rows by position.
+        sample_weight : array-like, optional
+            Only the ratios between weights matter. A row with zero weight is as good as absent.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> gf.GAMformerRegressor(pairs=0).fit(X, y).predict(X).shape
+        (300,)
         """
         recipe = self._recipe()
         method = self._method(recipe.rng)
@@ -83,34 +142,85 @@ class AdditiveEstimator(
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to one file, which `glassformer.load` opens."""
+        """Write the model to one file, which `glassformer.load` opens.
+
+        Parameters
+        ----------
+        path : path
+            Such as "model.glass". A failed write leaves an earlier file as it was.
+
+        Examples
+        --------
+        >>> model.save("model.glass")
+        >>> np.array_equal(gf.load("model.glass").predict(X), model.predict(X))
+        True
+        """
         MODEL.write(path, *model_state(self._fitted, self._description))
 
     @property
     def remainder_share_(self) -> float:
-        """The share of the score's variance that the tables do not show."""
+        """The share of the score's variance that the tables do not show.
+
+        Examples
+        --------
+        >>> model.remainder_share_  # a GAMformer is tables only
+        0.0
+        """
         return self._fitted.remainder_share
 
     @property
     def validation_scores_(self) -> dict[str, float]:
-        """The measures of `evaluate`, on rows that were held out inside the fit."""
+        """The measures of `evaluate`, on rows that were held out inside the fit.
+
+        Examples
+        --------
+        >>> model.validation_scores_["r2"] > 0.8
+        True
+        """
         return dict(self._fitted.validation_scores)
 
     @property
     def schema_(self) -> Schema:
-        """What each column was taken to be."""
+        """What each column was taken to be.
+
+        Examples
+        --------
+        >>> [feature.kind for feature in model.schema_.features]
+        ['number', 'number', 'levels']
+        """
         return self._fitted.schema
 
     @property
     def target_name_(self) -> Name | None:
+        """The name that y had at fit, if any.
+
+        Examples
+        --------
+        >>> frequency.target_name_
+        'claims'
+        """
         return self._fitted.target_name
 
     @property
     def n_features_in_(self) -> int:
+        """How many columns X had at fit.
+
+        Examples
+        --------
+        >>> model.n_features_in_
+        3
+        """
         return len(self.schema_.columns)
 
     @property
     def feature_names_in_(self) -> np.ndarray:
+        """The names of X's columns at fit, if they were text.
+
+        Examples
+        --------
+        >>> model.feature_names_in_.tolist()
+        ['age', 'income', 'region']
+        """
         schema = self.schema_
         if not schema.named or not all(isinstance(name, str) for name in schema.columns):
             raise AttributeError("The model was fitted on columns that had no text names.")

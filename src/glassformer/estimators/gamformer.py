@@ -9,6 +9,7 @@ from glassformer.common.arguments import check_count
 from glassformer.common.errors import InputError
 from glassformer.common.pickles import public
 from glassformer.estimators.base import AdditiveEstimator
+from glassformer.estimators.docstrings import with_parameters
 from glassformer.estimators.tasks import Classifier, Regressor
 from glassformer.fitting.problem import Recipe
 from glassformer.methods.draft import Method
@@ -16,6 +17,18 @@ from glassformer.methods.draft import Method
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class _GAMformer(AdditiveEstimator):
+    """The pretrained method.
+
+    Parameters
+    ----------
+    checkpoint : path, optional
+        Weights from `glassformer pretrain`, in place of those that ship with the package.
+    validation_folds : int, optional
+        Fill `validation_scores_` by cross-validation, at the cost of one more fit a fold.
+        The model itself is the same, and `random_state` affects only these folds. Without it the
+        scores are from the fifth of the rows that `pairs="auto"` holds out.
+    """
+
     checkpoint: str | os.PathLike[str] | None = None
     validation_folds: int | None = None
 
@@ -38,29 +51,26 @@ class _GAMformer(AdditiveEstimator):
 
 
 @public
+@with_parameters
 @dataclass(repr=False, eq=False, kw_only=True)
 class GAMformerRegressor(_GAMformer, Regressor):
     """An additive model for amounts and counts, written by a pretrained transformer in one pass.
 
-    Parameters
-    ----------
-    checkpoint : path, optional
-        Weights from `glassformer pretrain`, in place of those that ship with the package.
-    validation_folds : int, optional
-        Fill `validation_scores_` by cross-validation, at the cost of one more fit a fold.
-        The model itself is the same, and `random_state` affects only these folds. Without it the
-        scores are from the fifth of the rows that `pairs="auto"` holds out.
-    family, exposure, pairs, bands, monotone, knots, shape, categorical, special
-        As for `NAMformerRegressor`.
-    ordered, calendar, cyclic, century, offset, groups, time, device, n_jobs, verbose
-        As for `NAMformerRegressor`.
+    Examples
+    --------
+    >>> gf.GAMformerRegressor(monotone={"age": +1}).fit(X, y).score(X, y) > 0.85
+    True
     """
 
 
 @public
+@with_parameters
 @dataclass(repr=False, eq=False, kw_only=True)
 class GAMformerClassifier(_GAMformer, Classifier):
     """An additive model for classes, written by a pretrained transformer in one pass.
 
-    It takes the parameters of `GAMformerRegressor`, apart from `family` and `exposure`.
+    Examples
+    --------
+    >>> gf.GAMformerClassifier(pairs=0).fit(X, labels).classes_.tolist()
+    ['bad', 'good']
     """

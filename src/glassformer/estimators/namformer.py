@@ -11,6 +11,7 @@ from glassformer.common.arguments import check_choice, check_count, check_flag
 from glassformer.common.errors import InputError
 from glassformer.common.pickles import public
 from glassformer.estimators.base import AdditiveEstimator
+from glassformer.estimators.docstrings import with_parameters
 from glassformer.estimators.tasks import Classifier, Regressor
 from glassformer.fitting.problem import Recipe
 from glassformer.methods.namformer.settings import (
@@ -27,6 +28,23 @@ if TYPE_CHECKING:
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class _NAMformer(AdditiveEstimator):
+    """The method that trains networks.
+
+    Parameters
+    ----------
+    identify : {"projection", "dropout"}, default="projection"
+        Whether the effects are the best additive stand-in for the networks, or the shape heads
+        trained with feature dropout, as in the paper.
+    network : Transformer, optional
+        The networks' shape.
+    training : Training, optional
+        How each is trained.
+    n_bags : int, default=4
+        How many networks to average.
+    remainder : bool, default=True
+        False ends the fit with `to_additive`, which leaves tables only.
+    """
+
     identify: Literal["projection", "dropout"] = "projection"
     network: Transformer | None = None
     training: Training | None = None
@@ -37,6 +55,23 @@ class _NAMformer(AdditiveEstimator):
         """The CLS token's attention to each feature in the last layer. Each row sums to one.
 
         It shows where the network looks, not what a feature does: `explain` shows that.
+
+        Parameters
+        ----------
+        X : frame or array
+            Rows with the columns of the fit.
+
+        Returns
+        -------
+        DataFrame
+            A column a feature, with X's index.
+
+        Examples
+        --------
+        >>> brief = gf.Training(max_epochs=1)
+        >>> fitted = gf.NAMformerRegressor(training=brief, n_bags=1, pairs=0).fit(X, y)
+        >>> fitted.attention(X).columns.tolist()
+        ['age', 'income', 'region']
         """
         rows, remainder = self._new_rows(X), self._fitted.remainder
         if remainder is None:
@@ -48,7 +83,22 @@ class _NAMformer(AdditiveEstimator):
         return pd.DataFrame(attention, rows.frame.index, names)
 
     def set_params(self, **params: Any) -> Self:
-        """As in scikit-learn. `network__width` and the like work on the defaults too."""
+        """As in scikit-learn. `network__width` and the like work on the defaults too.
+
+        Parameters
+        ----------
+        **params
+            Any of the estimator's, or of its `network`, `training` or `family`.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> gf.NAMformerClassifier().set_params(network__width=64).network
+        Transformer(width=64)
+        """
         for name, default in (("network", Transformer), ("training", Training)):
             if any(key.startswith(f"{name}__") for key in params):
                 params[name] = copy(params.get(name, getattr(self, name)) or default())
@@ -81,66 +131,30 @@ class _NAMformer(AdditiveEstimator):
 
 
 @public
+@with_parameters
 @dataclass(repr=False, eq=False, kw_only=True)
 class NAMformerRegressor(_NAMformer, Regressor):
     """A transformer for amounts and counts, with a readable effect for each feature.
 
-    Parameters
-    ----------
-    family : {"gaussian", "poisson", "gamma", "tweedie"} or Tweedie, default="gaussian"
-    exposure : column name, optional
-        The target is a total over this column, and so is the prediction.
-    pairs : "auto", int or list of two names, default="auto"
-        The pairs of features that get a table of their own: as many as held-out rows support,
-        the best so many, or those named.
-    bands : "auto" or bool, default="auto"
-        Work out 95% bands and p-values. True allows larger models than "auto" does.
-    monotone : dict, optional
-        Features in which the whole score never falls (+1) or never rises (-1).
-    knots : dict, optional
-        A feature's knots, such as `{"age": [25, 30]}`. With steps they are where bands start.
-    shape : {"linear", "steps"}, default="linear"
-        Whether the tables of numbers are joined by lines, or held in bands.
-    remainder : bool, default=True
-        False ends the fit with `to_additive`, which leaves tables only.
-    identify : {"projection", "dropout"}, default="projection"
-        Whether the effects are the best additive stand-in for the networks, or the shape heads
-        trained with feature dropout, as in the paper.
-    network : Transformer, optional
-    training : Training, optional
-    n_bags : int, default=4
-        How many networks to average.
-    categorical : list of column names, optional
-        Columns whose numbers are codes.
-    special : dict, optional
-        Codes that get an effect of their own, such as `{"delq": [-7, -8]}`.
-    ordered : dict or list of column names, optional
-        Levels from the lowest up, such as `{"grade": ["C", "B", "A"]}`. Neighbours borrow strength.
-        A column that is only named keeps the order of its numbers or bands.
-    calendar : "auto" or dict, optional
-        Further terms from a date, such as `{"day": ["weekday", "month", "hour"]}`. They are named
-        `day.weekday` and so on. "auto" adds each that comes round twice in the rows.
-    cyclic : dict, optional
-        The periods of features whose ends meet, such as `{"angle": 360}`.
-    century : int or dict, optional
-        The earliest year that a year of two digits can mean. The default is 1969.
-    offset : column name, optional
-        Added to the score as it is.
-    groups, time : column name, optional
-        Inner splits keep these groups whole, and run forward in this time.
-    device : {"cpu", "cuda", "mps", "auto"}, default="cpu"
-    n_jobs : int, optional
-        How many cores to use. By default the bags of a large table share all of them.
-    random_state : int, optional
-    verbose : bool, default=False
-        Draw a progress bar on standard error.
+    Examples
+    --------
+    >>> brief = gf.Training(max_epochs=2)  # the default trains until it stops improving
+    >>> fitted = gf.NAMformerRegressor(training=brief, n_bags=1, pairs=0).fit(X, y)
+    >>> fitted.explain(X).columns.tolist()
+    ['intercept', 'age', 'income', 'region', 'remainder']
     """
 
 
 @public
+@with_parameters
 @dataclass(repr=False, eq=False, kw_only=True)
 class NAMformerClassifier(_NAMformer, Classifier):
     """A transformer for classes, with a readable effect for each feature.
 
-    It takes the parameters of `NAMformerRegressor`, apart from `family` and `exposure`.
+    Examples
+    --------
+    >>> brief = gf.Training(max_epochs=2)  # the default trains until it stops improving
+    >>> fitted = gf.NAMformerClassifier(training=brief, n_bags=1, pairs=0).fit(X, labels)
+    >>> fitted.predict_proba(X).shape
+    (300, 2)
     """

@@ -66,7 +66,21 @@ class Plotting(Fitted):
         return plot_effects(self._fitted, names, ax, scale, reference)
 
     def plot_importance(self, ax: "Axes | None" = None) -> "Figure":
-        """The leading terms' mean absolute effects, as bars."""
+        """The leading terms' mean absolute effects, as bars.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. The default is a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> model.plot_importance().savefig("importance.png")
+        """
         from glassformer.plots.bars import plot_importance
 
         return plot_importance(self._fitted, ax)
@@ -74,7 +88,23 @@ class Plotting(Fitted):
     def plot_calibration(
         self, X: Any, y: Any, sample_weight: Any = None, ax: "Axes | None" = None
     ) -> "Figure":
-        """The actual mean against the predicted one, in ten groups ranked by prediction."""
+        """The actual mean against the predicted one, in ten groups ranked by prediction.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `evaluate`: best, rows that took no part in the fit.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. The default is a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> figure = classifier.plot_calibration(X, labels)
+        """
         from glassformer.plots.performance import plot_calibration
 
         return plot_calibration(self._fitted, self._scored_rows(X, y, sample_weight)[1], ax)
@@ -82,13 +112,45 @@ class Plotting(Fitted):
     def plot_lift(
         self, X: Any, y: Any, sample_weight: Any = None, ax: "Axes | None" = None
     ) -> "Figure":
-        """The same ten groups' means, as multiples of the overall mean."""
+        """The same ten groups' means, as multiples of the overall mean.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `evaluate`: best, rows that took no part in the fit.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. The default is a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> figure = frequency.plot_lift(X, claims)
+        """
         from glassformer.plots.performance import plot_lift
 
         return plot_lift(self._fitted, self._scored_rows(X, y, sample_weight)[1], ax)
 
     def plot_explanation(self, row: Any, ax: "Axes | None" = None) -> "Figure":
-        """How one row's terms add up to its score. `row` is a one-row table, a Series or a dict."""
+        """How one row's terms add up to its score.
+
+        Parameters
+        ----------
+        row : one-row frame, Series or dict
+            With the columns of the fit.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. The default is a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> figure = model.plot_explanation({"age": 40, "income": 30_000, "region": "north"})
+        """
         from glassformer.plots.bars import plot_explanation
 
         rows = self._new_rows(_as_one_row(row))
@@ -101,7 +163,18 @@ class Plotting(Fitted):
     ) -> None:
         """Write the whole model as one HTML page that works offline.
 
-        With X it adds three example rows. With y too it adds test scores, calibration and lift.
+        Parameters
+        ----------
+        path : path
+            Such as "report.html".
+        X : frame or array, optional
+            It adds three example rows.
+        y, sample_weight : array-like, optional
+            With X, they add test scores, calibration and lift.
+
+        Examples
+        --------
+        >>> model.report("report.html")
         """
         from glassformer.report.page import write_report
 

@@ -16,6 +16,7 @@ from glassformer.data.grid.rows import Labelled
 from glassformer.data.schema.schema import Roles
 from glassformer.data.schema.survival import survival_columns
 from glassformer.estimators.base import AdditiveEstimator
+from glassformer.estimators.docstrings import with_parameters
 from glassformer.estimators.gamformer import _GAMformer
 from glassformer.estimators.namformer import _NAMformer
 from glassformer.estimators.partitions import by_partition, is_partitioned
@@ -26,6 +27,14 @@ from glassformer.fitting.problem import TargetReader, read_for_family
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class SurvivalEstimator(AdditiveEstimator):
+    """Times that may be censored.
+
+    Parameters
+    ----------
+    entry : column name, optional
+        The time after which each row is at risk, on the same clock as the target's time.
+    """
+
     entry: Name | None = None
 
     _families = (Survival,)
@@ -152,17 +161,12 @@ def _read_survival(
 
 
 @public
+@with_parameters
 @dataclass(repr=False, eq=False, kw_only=True)
 class NAMformerSurvival(_NAMformer, SurvivalEstimator):
     """A transformer for censored times, with a readable hazard ratio for each feature.
 
-    It assumes proportional hazards, which `summary` tests. It takes the parameters of
-    `NAMformerRegressor`, apart from those that concern a family, an exposure or intervals.
-
-    Parameters
-    ----------
-    entry : column name, optional
-        The time after which each row is at risk, on the same clock as the target's time.
+    It assumes proportional hazards, which `summary` tests.
 
     Examples
     --------
@@ -172,17 +176,12 @@ class NAMformerSurvival(_NAMformer, SurvivalEstimator):
 
 
 @public
+@with_parameters
 @dataclass(repr=False, eq=False, kw_only=True)
 class GAMformerSurvival(_GAMformer, SurvivalEstimator):
     """An additive model for censored times, written by a pretrained transformer in one pass.
 
-    It assumes proportional hazards, which `summary` tests. It takes the parameters of
-    `GAMformerRegressor`, apart from those that concern a family, an exposure or intervals.
-
-    Parameters
-    ----------
-    entry : column name, optional
-        The time after which each row is at risk, on the same clock as the target's time.
+    It assumes proportional hazards, which `summary` tests.
 
     Examples
     --------

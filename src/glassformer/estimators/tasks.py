@@ -33,6 +33,19 @@ _FAMILY_PARAMETERS = {"family__power": Tweedie, "family__q": Quantile}
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class Regressor(RegressorMixin, AdditiveEstimator):
+    """Amounts and counts.
+
+    Parameters
+    ----------
+    family : str, Tweedie or Quantile, default="gaussian"
+        "gaussian"; "huber", which wild targets hardly move; or "quantile", the median. With a log
+        link: "poisson", "negative_binomial", "gamma" or "tweedie".
+    exposure : column name, optional
+        The target is a total over this column, and so is the prediction.
+    intervals : bool, default=False
+        Measure errors on held-out rows, for `predict_interval`. It can cost five more fits.
+    """
+
     family: str | Family | Quantile = "gaussian"
     exposure: Name | None = None
     intervals: bool = False
@@ -151,6 +164,15 @@ class Regressor(RegressorMixin, AdditiveEstimator):
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class Classifier(ClassifierMixin, AdditiveEstimator):
+    """Classes.
+
+    Parameters
+    ----------
+    ordinal : bool or list, default=False
+        The classes from lowest to highest, or True if they are numbers or an ordered categorical.
+        The model then has one score and `thresholds_`, and so one table a feature.
+    """
+
     ordinal: bool | Sequence[Any] = False
 
     _families = (Classes,)
