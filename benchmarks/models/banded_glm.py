@@ -13,10 +13,10 @@ from benchmarks.models.linear import glm_for
 _BANDS = 10
 
 
-class _Bands(TransformerMixin, BaseEstimator):
+class Bands(TransformerMixin, BaseEstimator):
     """Each value's band, closed above. Missing is a band too, and tied quantiles merge."""
 
-    def fit(self, X: pd.DataFrame, y: None = None) -> "_Bands":
+    def fit(self, X: pd.DataFrame, y: None = None) -> "Bands":
         self.edges_ = X.astype(float).quantile(np.arange(1, _BANDS) / _BANDS, interpolation="lower")
         return self
 
@@ -26,4 +26,4 @@ class _Bands(TransformerMixin, BaseEstimator):
 
 
 def fit(data: Dataset, seed: int) -> Predict:
-    return fit_on_columns(data, glm_for(data), make_pipeline(_Bands(), one_hot()))
+    return fit_on_columns(data, glm_for(data), make_pipeline(Bands(), one_hot()))

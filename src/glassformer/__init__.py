@@ -11,6 +11,8 @@ from glassformer.common.pickles import find_gone_modules as _find_gone_modules
 from glassformer.common.release import VERSION
 
 if TYPE_CHECKING:
+    from glassformer.estimators.card import Card
+    from glassformer.estimators.combining import combine
     from glassformer.estimators.comparing import Comparison, compare
     from glassformer.estimators.gamformer import GAMformerClassifier, GAMformerRegressor
     from glassformer.estimators.loading import load
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 __version__ = VERSION
 __all__ = [
+    "Card",
     "Comparison",
     "GAMformerClassifier",
     "GAMformerRegressor",
@@ -36,6 +39,7 @@ __all__ = [
     "Training",
     "Transformer",
     "Tweedie",
+    "combine",
     "compare",
     "load",
     "tune",
@@ -44,6 +48,7 @@ __all__ = [
 # Imported on first use, so that `glassformer --help` need not wait for scikit-learn.
 _HOMES = {
     "Comparison": "estimators.comparing",
+    "Card": "estimators.card",
     "GAMformerClassifier": "estimators.gamformer",
     "GAMformerRegressor": "estimators.gamformer",
     "GAMformerSurvival": "estimators.survival",
@@ -55,6 +60,7 @@ _HOMES = {
     "Transformer": "methods.namformer.settings",
     "Tweedie": "families.regression",
     "compare": "estimators.comparing",
+    "combine": "estimators.combining",
     "load": "estimators.loading",
     "tune": "tuning.search",
 }

@@ -101,7 +101,7 @@ def _given(model: AdditiveModel, terms: np.ndarray, cells: Cells) -> np.ndarray:
     given = np.full(terms.shape, None, dtype=object)
     for position in np.intersect1d(terms, np.arange(len(model.terms))):
         rows, ranks = np.nonzero(terms == position)
-        parts = [cells(feature.name, rows) for feature in model.terms[position].features]
+        parts = [cells(feature.column, rows) for feature in model.terms[position].features]
         is_main = len(parts) == 1
         given[rows, ranks] = parts[0] if is_main else np.fromiter(zip(*parts, strict=True), object)
     return given

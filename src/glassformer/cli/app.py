@@ -2,6 +2,7 @@
 
 from cyclopts import App, Parameter
 
+from glassformer.cli.card import card
 from glassformer.cli.compare import compare
 from glassformer.cli.demo import demo
 from glassformer.cli.evaluate import evaluate
@@ -11,6 +12,7 @@ from glassformer.cli.monitor import monitor
 from glassformer.cli.predict import predict
 from glassformer.cli.pretrain import pretrain
 from glassformer.cli.report import report
+from glassformer.cli.simplify import simplify
 from glassformer.cli.tune import tune
 
 app = App(
@@ -27,5 +29,7 @@ app.command(compare, sort_key=4.1)
 app.command(monitor, sort_key=4.2)
 app.command(report, sort_key=5)
 app.command(export, sort_key=6)
+app.command(simplify, sort_key=6.3)
+app.command(card, sort_key=6.6)
 app.command(tune, sort_key=7)
 app.command(pretrain, sort_key=8)

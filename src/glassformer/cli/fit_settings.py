@@ -20,13 +20,21 @@ _STRUCTURE = Parameter(group=Group("Tables", sort_key=3))
 _RUNNING = Parameter(group=Group("Running", sort_key=4))
 _TOML_ONLY = Parameter(parse=False)
 _BY_COLUMN = ("special", "ordered", "calendar", "cyclic", "monotone", "knots", "shape")
-_LISTS = ("na", "drop", "categorical", *_BY_COLUMN)
+_LISTS = ("na", "drop", "categorical", "base", *_BY_COLUMN)
 _TABLES = ("network", "training")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flags:
+    """A command's settings, which a TOML file may also give. None is one that was not given."""
+
+    def given(self, *names: str) -> dict[str, Any]:
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
 
 
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
-class FitSettings:
+class FitSettings(Flags):
     """None is a setting that was not given.
 
     Attributes:
@@ -117,29 +125,27 @@ class FitSettings:
         given = self.given(*names) | ({"ordinal": self.is_ordinal} if "ordinal" in names else {})
         return [f"--{name.replace('_', '-')}" for name, x in given.items() if x is not False]
 
-    def given(self, *names: str) -> dict[str, Any]:
-        return {name: value for name in names if (value := getattr(self, name)) is not None}
-
 
 NO_SETTINGS = FitSettings()
-Settings = TypeVar("Settings", FitSettings, FileFlags)
+Settings = TypeVar("Settings", bound=Flags | FileFlags)
 
 
 def gather_settings(
     settings: FitSettings, file_flags: FileFlags, config: Path | None
 ) -> tuple[str, FitSettings, FileFlags]:
     """The target, which must be named, and the flags with any TOML file filled in."""
-    if config is not None:
-        settings, file_flags = _with_config(settings, file_flags, config)
+    settings, file_flags = with_config(settings, file_flags, config)
     if settings.target is None:
         raise InputError("Name the column to predict with --target.")
     return settings.target, settings, file_flags
 
 
-def _with_config(
-    settings: FitSettings, file_flags: FileFlags, path: Path
-) -> tuple[FitSettings, FileFlags]:
-    """Fill in from a TOML file whatever the flags do not give."""
+def with_config(
+    settings: Settings, file_flags: FileFlags, path: Path | None
+) -> tuple[Settings, FileFlags]:
+    """Fill in from any TOML file whatever the flags do not give."""
+    if path is None:
+        return settings, file_flags
     config = {key.replace("-", "_"): value for key, value in _read_toml(path).items()}
     known = [field.name for field in (*fields(settings), *fields(file_flags))]
     for key in config:
@@ -170,11 +176,13 @@ def _converted(name: str, hint: Any, value: Any) -> Any:
     """Spell the value as its flag would be typed, so that both are checked alike."""
     if name in _BY_COLUMN and isinstance(value, dict):
         return [f"{column}={_listed(each)}" for column, each in value.items()]
+    if name == "base" and isinstance(value, dict):
+        return [f"{column}={each}" for column, each in value.items()]
     if isinstance(value, dict) != (name in _TABLES):
         raise ValueError(name)
     if name in _TABLES:
         return value
-    if name in _LISTS:
+    if name in _LISTS and hint != bool | None:
         return _words(value)
     if name == "ordinal":
         return [_listed(value) if isinstance(value, list) else str(value)]

@@ -30,9 +30,9 @@ _MOST_CELLS = 4_000_000  # in the terms of one chunk
 
 
 def open_judged(path: Path) -> Any:
-    from glassformer import load
+    from glassformer.estimators.opening import open_model
 
-    return load(path)
+    return open_model(path)
 
 
 @contextmanager

@@ -30,25 +30,25 @@ def predict(
     """Write a prediction for each row of a table, in order.
 
     Args:
-        model: A model file that fit saved.
+        model: A model file that fit saved, or a card's file.
         data: A CSV, TSV, Parquet or Excel file, gzipped or not.
         out: The .csv, .tsv, .csv.gz or .parquet file to write. The default is standard output.
-        explain: Add each term's part of the score.
+        explain: Add each term's part of the score. For a card, that is its printed figure.
         keep: A column to copy from the data, such as an ID. May be repeated.
         times: For a survival model, add the chance of surviving to each time, such as 365,730.
         level: For a model with prediction intervals, their level. The default is 0.9.
     """
-    from glassformer import load
     from glassformer.cli.new_rows import open_new_rows
     from glassformer.cli.predictions import prediction_frames
     from glassformer.common.messages import counted
+    from glassformer.estimators.opening import open_model
     from glassformer.files.writing import check_format, is_parquet, write_csv, write_frames
     from glassformer.model.outputs import outputs_of
 
     if out is not None:
         check_format(out)
         check_output(out, model, data)
-    fitted = load(model)
+    fitted = open_model(model)
     outputs = outputs_of(fitted._fitted, numbers("times", times), level)
     with open_new_rows(fitted, data, file_flags) as chunks:
         kept = column_names(keep, chunks.first)

@@ -9,6 +9,7 @@ from glassformer.cli.kept_columns import copiers
 from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.frame import Frame
 from glassformer.data.schema.context import with_context
+from glassformer.estimators.card import Card
 from glassformer.families.outputs import Output
 from glassformer.model.outputs import output_columns
 
@@ -34,19 +35,24 @@ def prediction_frames(
             columns |= _renamed_apart(_terms(model, frame), columns, " (term)")
         return pd.DataFrame(columns)
 
-    width = len(outputs) * (len(model.summary()) if explain else 1)
+    width = len(outputs) * (len(model._fitted.terms) if explain else 1)
     chunks = chunks.split(max(1, _MOST_CELLS // width))
     return with_context(chunks, model.schema_).results(output)
 
 
 def _predictions(model: Any, outputs: Sequence[Output], frame: Frame) -> dict[str, Any]:
     rows = model._new_rows(frame)
-    return output_columns(model._fitted, outputs, rows.values, rows.offset, rows.exposure)
+    columns = output_columns(model._fitted, outputs, rows.values, rows.offset, rows.exposure)
+    if isinstance(model, Card):
+        columns[model._scorer.printed.result] = model._scorer.score(rows)
+    return columns
 
 
 def _terms(model: Any, frame: Frame) -> dict[str, Any]:
     terms: dict[str, Any] = {}
-    for name, values in model.explain(frame).items():
+    is_card = isinstance(model, Card)
+    parts = model._scorer.parts(model._new_rows(frame)) if is_card else model.explain(frame)
+    for name, values in parts.items():
         flat = ": ".join(map(str, name)) if isinstance(name, tuple) else str(name)
         terms |= _renamed_apart({flat: values.to_numpy()}, terms, " (term)")
     return terms

@@ -1,18 +1,28 @@
 """The methods that make a new model from a fitted one."""
 
-from typing import Any, Self
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Literal, Self
 
+import numpy as np
 import pandas as pd
 
 from glassformer.analysis.edited_values import read_edited_values
+from glassformer.cards import making
 from glassformer.common.errors import InputError
 from glassformer.common.messages import listing, quote
-from glassformer.data.frames.names import Name
+from glassformer.data.frames.names import Name, NameIndex
+from glassformer.data.grid.entries import read_values
+from glassformer.data.schema.targets import role_groups
+from glassformer.estimators.card import Card
 from glassformer.estimators.fitted import Fitted
 from glassformer.fitting.constraints import read_direction
 from glassformer.fitting.pipeline import to_tables
+from glassformer.fitting.simplify.bands import Wishes
+from glassformer.fitting.simplify.model import simplify_model
 from glassformer.model.edits import edit_term, keep_total, monotonize_main
 from glassformer.model.model import AdditiveModel
+from glassformer.model_file.parameters import restore_parameter
 
 
 class Changing(Fitted):
@@ -22,6 +32,21 @@ class Changing(Fitted):
         Pass the training rows, or as many like them. Monotone and edited terms stay as they are.
         With y, the predicted total becomes the actual one, and `accuracy_lost_` says what the
         remainder was worth on these rows. Without, the predicted total stays the same.
+
+        Parameters
+        ----------
+        X : table
+        y : array, optional
+        sample_weight : array, optional
+
+        Returns
+        -------
+        estimator
+
+        Examples
+        --------
+        >>> model.to_additive(X, y).remainder_share_
+        0.0
         """
         if y is None:
             sample = self._unlabelled_rows(X, sample_weight)
@@ -29,11 +54,83 @@ class Changing(Fitted):
             sample = self._labelled_rows(X, y, sample_weight)[1]
         return self._with(to_tables(self._fitted, sample, has_targets=y is not None))
 
+    def simplify(
+        self,
+        X: Any,
+        y: Any,
+        max_bands: int = 8,
+        min_share: float | Literal["auto"] = "auto",
+        digits: int = 2,
+        drop: bool = True,
+        sample_weight: Any = None,
+    ) -> Self:
+        """A new model of tables only, in a few steps a feature, refitted on X and y.
+
+        Edges and groups of levels are chosen by the loss. Monotone constraints, ordered levels,
+        special codes, missing values, `knots` and edits are kept. A pair becomes a table of at
+        most three bands by three, or is dropped. `accuracy_lost_` says what it cost on these rows.
+
+        Parameters
+        ----------
+        X : table
+            The training rows, or as many like them.
+        y : array
+        max_bands : int, default 8
+            The most bands or groups a feature, besides its special codes and missing.
+        min_share : float or "auto", default "auto"
+            The least share of the weight or exposure in a band. "auto" is 0.05, except in a column
+            where one value has over 90%, such as a rare flag or an amount that is nearly always
+            zero. There it is 0.05 of the other rows, and at least 50 rows' worth.
+        digits : int, default 2
+            The significant digits of an edge. A column such as a year gets the more that it needs.
+        drop : bool, default True
+            Leave out the terms that are too weak to earn their rows.
+        sample_weight : array, optional
+
+        Returns
+        -------
+        estimator
+            Ready for `rating_table` or `scorecard`. Its 95% bands are optimistic, since the same
+            rows chose the steps, and it has no p-values.
+
+        Examples
+        --------
+        >>> simple = model.simplify(X, y, max_bands=3, drop=False)
+        >>> len(simple.effect("age")) <= 3
+        True
+        """
+        wishes = Wishes(max_bands, min_share, digits, drop, self._fixed_knots())
+        frame, sample = self._labelled_rows(X, y, sample_weight)
+        groups = self._fitted.schema.roles.groups
+        if groups is not None:
+            target = replace(sample.target, groups=role_groups(frame, groups)[0])
+            sample = replace(sample, target=target)
+        return self._with(simplify_model(self._fitted, sample, wishes))
+
     def edit(self, feature: Any, values: pd.DataFrame | pd.Series, *, X: Any = None) -> Self:
         """A new model in which a feature's table, or a pair's, has other values.
 
         `values` is a changed copy of `effect(feature)`, or of its `effect` column. The table is
         centred again, so the mean score stays the same; with `X`, the predicted total on X does.
+
+        Parameters
+        ----------
+        feature : name, or a pair of names
+        values : DataFrame or Series
+            On the link scale.
+        X : table, optional
+
+        Returns
+        -------
+        estimator
+
+        Examples
+        --------
+        >>> effect = model.effect("region")
+        >>> effect.loc["north", "effect"] = effect.loc["south", "effect"]
+        >>> edited = model.edit("region", effect)
+        >>> edited.effect("region")["effect"].nunique()
+        2
         """
         model = self._fitted
         position, swapped = model.find_term(feature)
@@ -44,6 +141,21 @@ class Changing(Fitted):
         """A new model with the nearest table that never falls (+1) or never rises (-1).
 
         The mean score stays the same; with `X`, the predicted total on X does.
+
+        Parameters
+        ----------
+        feature : name
+        direction : {+1, -1}
+        X : table, optional
+
+        Returns
+        -------
+        estimator
+
+        Examples
+        --------
+        >>> model.monotonize("age", +1).effect("age")["effect"].is_monotonic_increasing
+        True
         """
         model = self._fitted
         position = model.schema.position(feature)
@@ -51,11 +163,86 @@ class Changing(Fitted):
         _require_only_reader(model, position)
         return self._with_total(monotonize_main(model, position, direction), X)
 
+    def rating_table(self, base: Mapping[Name, Any] | None = None, digits: int = 3) -> Card:
+        """The model as a base rate and rounded relativities. It needs a log link, and steps.
+
+        After rounding, the base rate is set so that the training rows' total stays the model's.
+
+        Parameters
+        ----------
+        base : dict, optional
+            For some features, a value or a band's label, such as {"region": "north", "age": 40}.
+            That band's relativity is 1. By default it is the band with most exposure.
+        digits : int, default 3
+            The decimals of a relativity.
+
+        Returns
+        -------
+        Card
+
+        Examples
+        --------
+        >>> tariff = frequency.simplify(X, claims, drop=False).rating_table({"age": 40})
+        >>> tariff.table.columns.tolist()
+        ['term', 'band', 'value', 'lower', 'upper', 'weight', 'actual']
+        """
+        return Card._of(making.rating_table(self._fitted, base, digits))
+
+    def scorecard(
+        self, toward: Any, points: float = 600, odds: float = 50, pdo: float = 20
+    ) -> Card:
+        """The model in whole points, which add up. It needs two classes, and steps.
+
+        Parameters
+        ----------
+        toward : label
+            The class that more points make likelier: usually the good one.
+        points : float, default 600
+            The total at which the odds of that class are `odds`.
+        odds : float, default 50
+            50 means 50 to 1.
+        pdo : float, default 20
+            The points that double the odds.
+
+        Returns
+        -------
+        Card
+
+        Examples
+        --------
+        >>> card = classifier.simplify(X, labels).scorecard("good")
+        >>> card.table.columns.tolist()[-2:], card.score(X).dtype
+        (['woe', 'iv'], dtype('int64'))
+        """
+        return Card._of(making.scorecard(self._fitted, toward, points, odds, pdo))
+
     @property
     def accuracy_lost_(self) -> float | None:
-        """How much dropping the remainder raised the deviance: 0.02 is 2%. None if not measured."""
+        """How much `simplify`, or dropping the remainder, raised the deviance: 0.02 is 2%.
+
+        It is None if nothing was measured.
+
+        Examples
+        --------
+        >>> model.accuracy_lost_ is None, model.simplify(X, y).accuracy_lost_ is None
+        (True, False)
+        """
         distillation = self._fitted.distillation
         return None if distillation is None else distillation.accuracy_lost
+
+    def _fixed_knots(self) -> dict[int, np.ndarray]:
+        """The `knots` as they were at fit, for the features that the model still has."""
+        schema = self._fitted.schema
+        given = restore_parameter(self._description.parameters.get("knots")) or {}
+        names = NameIndex([feature.name for feature in schema.features])
+        found = {}
+        for name, knots in given.items():
+            own = f"x{name}" if not schema.named and isinstance(name, int) else name
+            if own in names:
+                j = names.position(own)
+                values = list(knots) if isinstance(knots, list | tuple) else [knots]
+                found[j] = np.unique(read_values(schema.features[j], values))
+        return found
 
     def _with_total(self, edited: AdditiveModel, X: Any) -> Self:
         if X is not None:

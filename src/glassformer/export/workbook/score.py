@@ -127,7 +127,7 @@ class ScoreSheet:
             for name, term, value in zip(names, side.by_term, values, strict=True):
                 listed = term.values[tuple(slice(n_listed(axis)) for axis in term.axes)]
                 table = self._lookups.values(f"{name} (spread)", listed.ravel())
-                formula = _look_up(table, next(by_term), working_row, 0, 1)
+                formula = look_up(table, next(by_term), working_row, 0, 1)
                 sheet.add(str(name), Cell(value[0, 0], "effect", formula))
 
     def _per_exposure(self, rate: str) -> str:
@@ -152,7 +152,7 @@ class ScoreSheet:
             add("offset", np.zeros(1), [f"IF(ISNUMBER({offset}),{offset},NA())"])
         values, names = self._tables.term_scores(self._example), self._model.term_names
         for name, value, locators, table in zip(names, values, self._by_term, effects, strict=True):
-            formulas = [_look_up(table, locators, working_row, k, len(scores)) for k in scores]
+            formulas = [look_up(table, locators, working_row, k, len(scores)) for k in scores]
             add(name, value[0], formulas)
 
     def _write_working(self, locator: Locator) -> None:
@@ -169,7 +169,7 @@ class ScoreSheet:
         self._sheet.add(str(feature.name), *cells)
 
 
-def _look_up(table: str, locators: Sequence[Locator], working_row: int, k: int, n: int) -> str:
+def look_up(table: str, locators: Sequence[Locator], working_row: int, k: int, n: int) -> str:
     """Score `k` of `n`, interpolated along each locator."""
     rows = [working_row + locator.number - 1 for locator in locators]
     sizes = [*(n_listed(locator.axis) for locator in locators), n]

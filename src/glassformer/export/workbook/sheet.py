@@ -30,6 +30,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "result": {"bold": True, "align": "left"},
     "total": {"bold": True},
     "figure": {"num_format": "0.000#########"},
+    "whole": {"num_format": "0"},
     "wrap": {"text_wrap": True},
     "top": {"valign": "top"},
     "ruled": {"top": 1, "top_color": "#BBBBBB"},

@@ -1,0 +1,69 @@
+"""What keeps a card's text and settings whole on their way through a spreadsheet."""
+
+import json
+import re
+from dataclasses import fields
+from typing import Any
+from zlib import crc32
+
+from glassformer.cards.printed import Line
+from glassformer.common.errors import InputError
+from glassformer.common.messages import one_line
+from glassformer.data.spelling.missing import QUANTITY_MARKERS
+from glassformer.files.writing import as_plain_text
+from glassformer.storage.archive import Json
+
+BASE_RATE, FAMILY, TARGET, INPUT, NOTE = "(base rate)", "(family)", "(target)", "(input)", "(note)"
+TOWARD, CONTINUED = "(toward)", "(continued)"
+ROLES = {"(exposure)": "exposure", "(offset)": "offset"}
+SCALE = {"(points)": "points", "(odds)": "odds", "(pdo)": "pdo"}
+SETTINGS = (BASE_RATE, FAMILY, TARGET, INPUT, NOTE, TOWARD, *ROLES, *SCALE)
+
+_STAYS = re.compile(r"-?[1-9]\d{0,8}|0|[<>].*|\d.* to < .*")
+# A spreadsheet would make a number, a date, a truth value or an error of these.
+_IS_CONVERTED = re.compile(
+    r"[\W\d].*\d.*|\d.*|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\W*\d.*|true|false|#.*",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def guarded(text: str) -> str:
+    """With an apostrophe before text that a spreadsheet would run or change."""
+    return "'" + text if _is_at_risk(text.lstrip("'")) else text
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and _is_at_risk(text.lstrip("'")) else text
+
+
+def _is_at_risk(text: str) -> bool:
+    if not text or _STAYS.fullmatch(text):
+        return False
+    is_formula = str(as_plain_text(text)).startswith("'") or text[0] in "=+-@"
+    return is_formula or text.lower() in QUANTITY_MARKERS or bool(_IS_CONVERTED.fullmatch(text))
+
+
+def check_of(line: Line) -> str:
+    """It shows later whether the row's weight and experience are still those of its band."""
+    words = " ".join(f"{line.term} {line.band}".split())
+    return f"k{crc32(words.encode(errors='replace')):08x}"
+
+
+def details(record: Any, *left_out: str) -> Json:
+    """A dataclass's fields, where they are not the defaults."""
+    given = {f.name: getattr(record, f.name) for f in fields(record) if f.name not in left_out}
+    return {
+        f.name: given[f.name] for f in fields(record) if given.get(f.name, f.default) != f.default
+    }
+
+
+def with_details(word: str, more: Json) -> str:
+    return f"{word} {json.dumps(more, ensure_ascii=False)}".strip() if more else word
+
+
+def read_details(text: str) -> tuple[str, Json]:
+    word, brace, rest = text.partition("{")
+    try:
+        return word.strip().lower(), json.loads(brace + rest) if brace else {}
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"Its cell under `holds` is damaged: {one_line(error)}") from error

@@ -1,0 +1,86 @@
+"""What users do with a card: give reasons, set a cut-off, and check its bands on new rows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glassformer.analysis.reasons import Cells, ranked_reasons
+from glassformer.cards.scorer import Scorer
+from glassformer.common.errors import InputError
+from glassformer.data.frames.names import NameIndex
+from glassformer.data.grid.sample import Sample
+
+
+def card_reasons(
+    scorer: Scorer, values: np.ndarray, cells: Cells, top: int, threshold: float, wording: Any
+) -> pd.DataFrame:
+    """By the points lost, or the loading, against each term's best band."""
+    figures = [scorer.values[np.unique(placing.line)] for placing in scorer.placings]
+
+    def effects_in(rows: slice) -> tuple[np.ndarray, int]:
+        own = scorer.term_figures(values[rows])
+        if scorer.printed.scale is None:
+            return (own / [each.min() for each in figures] - 1).round(12), 1
+        return np.array([each.max() for each in figures]) - own, 1
+
+    names = _worded([placing.name for placing in scorer.placings], wording)
+    return ranked_reasons(scorer.model, names, effects_in, len(values), cells, top, threshold)
+
+
+def _worded(names: list[str], wording: Any) -> list[Any]:
+    if not isinstance(wording, Mapping | None):
+        raise InputError(
+            f'`wording` must be a dict, such as {{"age": "Too young"}}, not {wording!r}.'
+        )
+    index = NameIndex(names, "term")
+    given = {index.position(name): words for name, words in (wording or {}).items()}
+    return [given.get(k, name) for k, name in enumerate(names)]
+
+
+def cutoff_table(scorer: Scorer, sample: Sample) -> pd.DataFrame:
+    """A row for each total that some row has. Those with at least as many points are approved."""
+    scale = scorer.printed.scale
+    if scale is None:
+        raise InputError("Cut-offs are for a scorecard, and this card is a rating table.")
+    points, rank = np.unique(scorer.term_figures(sample.values).sum(axis=1), return_inverse=True)
+    weight, is_bad = sample.target.weight, sample.target.value != scale.toward
+    chance = scorer.model.scored(sample).prediction[:, 1 - scale.toward]
+    rows, approved, bad, expected = (
+        np.bincount(rank, amounts)[::-1].cumsum()[::-1]
+        for amounts in (None, weight, weight * is_bad, weight * chance)
+    )
+    with np.errstate(invalid="ignore"):
+        return pd.DataFrame(
+            {
+                "cutoff": points,
+                "approval_rate": approved / approved[0],
+                "bad_rate": bad / approved,
+                "expected_bad_rate": expected / approved,
+                "bads_declined": 1 - bad / bad[0],
+                "approved": rows,
+            }
+        )
+
+
+def round_cutoffs(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that come nearest to approving 100%, 95% and so on."""
+    gaps = np.abs(table["approval_rate"].to_numpy()[:, None] - np.linspace(0.05, 1, 20))
+    return table.iloc[np.unique(gaps.argmin(axis=0))]
+
+
+def experience(scorer: Scorer, sample: Sample) -> pd.DataFrame:
+    """For each line: these rows' `share` of the weight, and their `actual` and `expected` means."""
+    scale, scored = scorer.printed.scale, scorer.model.scored(sample)
+    outcomes = np.array(scored.outcome(), dtype=float)
+    if scale is not None and scale.toward:
+        outcomes = 1 - outcomes
+    share = scored.weight / scored.weight.sum()
+    sums = np.zeros((3, len(scorer.values)))
+    for placing in scorer.placings:
+        line = placing.lines_of(sample.values)
+        sums += [np.bincount(line, x, len(scorer.values)) for x in (share, *(share * outcomes))]
+    with np.errstate(invalid="ignore"):
+        actual, expected = sums[1:] / sums[0]
+    return pd.DataFrame({"share": sums[0], "actual": actual, "expected": expected})

@@ -1,0 +1,119 @@
+"""glassformer card"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from glassformer.cli.card_flags import NO_CARD_FLAGS, CardFlags, open_card
+from glassformer.cli.console import say, show_rows
+from glassformer.cli.file_flags import NO_FILE_FLAGS, FileFlags
+from glassformer.cli.fit_settings import with_config
+from glassformer.cli.outputs import check_output
+from glassformer.common.errors import InputError
+
+if TYPE_CHECKING:
+    from glassformer.estimators.card import Card
+
+_PICTURES = (".png", ".svg", ".pdf")
+_SUFFIXES = (".xlsx", ".csv", ".tsv", ".sql", ".html", *_PICTURES)
+_LONGEST_BAND = 44
+
+
+def card(
+    model: Path,
+    /,
+    *,
+    out: Annotated[list[Path] | None, Parameter(json_list=False)] = None,
+    data: Path | None = None,
+    config: Path | None = None,
+    flags: CardFlags = NO_CARD_FLAGS,
+    file_flags: FileFlags = NO_FILE_FLAGS,
+) -> None:
+    """Show a rating table or a scorecard, and write it as a workbook, CSV, SQL, a page or a plot.
+
+    Args:
+        model: A model file that simplify saved, or a card's own file, changed or not.
+        out: A file to write: .xlsx, .csv, .tsv, .sql, .html, .png, .svg or .pdf. May be repeated.
+        data: Test rows with the target. They add scores and cut-offs, here and on the page.
+        config: A TOML file of these settings. A flag overrides it.
+    """
+    flags, file_flags = with_config(flags, file_flags, config)
+    _check(out or [], data, flags)
+    for path in out or []:
+        check_output(path, model, data, config, flags.severity)
+
+    from glassformer.cli.labelled_rows import read_labelled_rows
+
+    made = open_card(model, flags)
+    rows: tuple[Any, ...] = ()
+    if data is not None:
+        rows = read_labelled_rows(made, data, flags.target, flags.sample_weight, file_flags)
+    for path in out or []:  # first, so that a closed pipe cannot cost a file
+        _write(made, path, flags, rows)
+    _show(made)
+    if rows:
+        _show_test(made, *rows)
+    for path in out or []:
+        say(f"Wrote {path}")
+
+
+def _check(paths: list[Path], data: Path | None, flags: CardFlags) -> None:
+    suffixes = [path.suffix.lower() for path in paths]
+    for path, suffix in zip(paths, suffixes, strict=True):
+        if suffix not in _SUFFIXES:
+            raise InputError(f"Cannot write {path}: choose one of {', '.join(_SUFFIXES)}.")
+    if ".sql" not in suffixes and flags.given("dialect", "table"):
+        raise InputError("--dialect and --table are for an --out that ends in .sql.")
+    if data is None and flags.given("target", "sample_weight"):
+        raise InputError("--target and --sample-weight name columns of --data, so give that too.")
+
+
+def _write(made: "Card", path: Path, flags: CardFlags, rows: tuple[Any, ...]) -> None:
+    from glassformer.storage.atomic import replacing
+
+    suffix = path.suffix.lower()
+    if suffix == ".xlsx":
+        made.to_excel(path)
+    elif suffix == ".html":
+        made.report(path, *rows)
+    elif suffix == ".sql":
+        query = made.to_sql(flags.dialect or "duckdb", flags.table or "data")
+        with replacing(path) as temporary:
+            temporary.write_text(query + "\n", encoding="utf-8", newline="")
+    elif suffix in _PICTURES:
+        with replacing(path) as temporary:
+            made.plot().savefig(temporary, format=suffix[1:], dpi=150)
+    else:
+        made.to_csv(path)
+
+
+def _show(made: "Card") -> None:
+    from glassformer.cards import words
+    from glassformer.common.messages import short
+
+    scorer = made._scorer
+    table, rows = words.as_text(scorer), []
+    for term, at in scorer.printed.by_term().items():
+        rows.append([term, *[""] * (table.shape[1] - 2)])
+        for _, band, *figures in table.iloc[at].itertuples(index=False):
+            rows.append([f"  {short(band, _LONGEST_BAND)}", *figures])
+    say(words.headline(scorer.printed), "bold")
+    show_rows(rows, header=["", scorer.printed.unit, *table.columns[3:]])
+    for note in scorer.printed.notes:
+        say(note)
+
+
+def _show_test(made: "Card", X: Any, y: Any, weights: Any) -> None:
+    from glassformer.cards.decisions import cutoff_table, round_cutoffs
+    from glassformer.cards.words import cutoffs_as_text
+    from glassformer.common.messages import counted, quote
+
+    scorer, sample = made._scorer, made._labelled_rows(X, y, weights)[1]
+    say()
+    say(f"Scores for {quote(y.name)} on {counted(len(sample), 'row')}", "bold")
+    show_rows(scorer.model.scored(sample).measure().items())
+    if scorer.printed.scale is not None:
+        table = cutoffs_as_text(round_cutoffs(cutoff_table(scorer, sample)))
+        say("Cut-offs", "bold")
+        show_rows(table.itertuples(index=False), header=list(table.columns))

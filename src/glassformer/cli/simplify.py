@@ -1,0 +1,95 @@
+"""glassformer simplify"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from glassformer.cli.console import as_typed, say
+from glassformer.cli.file_flags import NO_FILE_FLAGS, FileFlags
+from glassformer.cli.fit_settings import Flags, with_config
+from glassformer.cli.outputs import check_output
+from glassformer.common.errors import InputError
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class SimplifyFlags(Flags):
+    """
+    Attributes:
+        max_bands: The most bands or groups a feature. The default is 8.
+        min_share: The least share of the rows or exposure in a band. The default is 0.05.
+        digits: The significant digits of an edge. The default is 2.
+        drop: Leave out weak terms, which is the default.
+        target: The target's column, if it is named otherwise than at fit.
+        sample_weight: The column of row weights.
+        severity: A model of the cost of a claim, to multiply this model of their count by.
+            --target then names the column of total costs.
+    """
+
+    max_bands: int | None = None
+    min_share: float | None = None
+    digits: int | None = None
+    drop: Annotated[bool | None, Parameter(negative="--no-drop")] = None
+    target: str | None = None
+    sample_weight: str | None = None
+    severity: Path | None = None
+
+
+_NO_FLAGS = SimplifyFlags()
+
+
+def simplify(
+    model: Path,
+    data: Path,
+    /,
+    *,
+    out: Path,
+    config: Path | None = None,
+    flags: SimplifyFlags = _NO_FLAGS,
+    file_flags: FileFlags = NO_FILE_FLAGS,
+) -> None:
+    """Refit a model as a few bands a feature, ready to become a card.
+
+    Args:
+        model: A model file that fit saved.
+        data: The rows that it was fitted on, with the target.
+        out: The model file to write, such as simple.glass.
+        config: A TOML file of these settings. A flag overrides it.
+    """
+    flags, file_flags = with_config(flags, file_flags, config)
+    check_output(out, model, data, config, flags.severity)
+    if flags.severity is not None and flags.target is None:
+        raise InputError("With --severity, name the column of total costs with --target.")
+
+    from glassformer import combine, load
+    from glassformer.cli.labelled_rows import read_labelled_rows
+
+    fitted = load(model)
+    if flags.severity is not None:
+        fitted = combine(fitted, load(flags.severity))
+    X, y, weights = read_labelled_rows(fitted, data, flags.target, flags.sample_weight, file_flags)
+    wishes = flags.given("max_bands", "min_share", "digits", "drop")
+    simple = fitted.simplify(X, y, **wishes, sample_weight=weights)
+    simple.save(out)
+    _describe(fitted, simple)
+    say(f"Saved {out}")
+    if (kind := simple._fitted.family.card) is not None:
+        toward = " --toward GOOD_CLASS" if kind == "scorecard" else ""
+        say(f"Next: glassformer card {as_typed(out)}{toward} --out card.xlsx")
+
+
+def _describe(whole: Any, simple: Any) -> None:
+    from glassformer.common.messages import counted, listing, number
+
+    model, cost = simple._fitted, simple._fitted.distillation
+    n_features, n_pairs = len(model.tables.mains), len(model.tables.pairs)
+    say(f"Kept {counted(n_features, 'feature')} and {counted(n_pairs, 'pair')}", "bold")
+    if dropped := [name for name in whole._fitted.term_names if name not in model.term_names]:
+        say(f"Dropped as too weak: {listing(dropped, most=40)}")
+    if (lost := cost.accuracy_lost) is not None:
+        say(
+            f"The deviance on these rows went from {number(cost.whole_deviance)} to "
+            f"{number(cost.tables_deviance)} ({lost:+.2%})"
+        )

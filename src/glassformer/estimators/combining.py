@@ -1,0 +1,58 @@
+"""Joining a frequency model and a severity model."""
+
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from glassformer.common.errors import InputError
+from glassformer.data.grid.rows import name_of
+from glassformer.estimators.base import AdditiveEstimator
+from glassformer.fitting.combine.model import as_counted, combine_models
+from glassformer.fitting.simplify.model import profiled_on
+
+Estimator = TypeVar("Estimator", bound=AdditiveEstimator)
+
+
+def combine(
+    frequency: Estimator, severity: AdditiveEstimator, X: Any = None, y: Any = None
+) -> Estimator:
+    """One model of the pure premium, whose prediction is the frequency's times the severity's.
+
+    The two may differ in their features, knots and levels. Nothing is refitted. Both need a log
+    link and no remainder.
+
+    Parameters
+    ----------
+    frequency : fitted regressor
+        Of the count of claims. Its exposure, if it has one, becomes the product's.
+    severity : fitted regressor
+        Of the cost of one claim. If it has an exposure, that is taken for the count of claims.
+    X, y : table and array, optional
+        The policies and their total costs. With them, a card shows each band's counted exposure
+        and its actual cost. They do not change the predictions.
+
+    Returns
+    -------
+    estimator
+        Of the frequency's class, with the Tweedie family.
+
+    Examples
+    --------
+    >>> severity = gf.GAMformerRegressor(family="gamma", pairs=0).fit(X[["age"]], y)
+    >>> premium = gf.combine(frequency, severity)
+    >>> np.allclose(premium.predict(X), frequency.predict(X) * severity.predict(X))
+    True
+    """
+    for role, given in (("frequency", frequency), ("severity", severity)):
+        if not isinstance(given, AdditiveEstimator):
+            raise InputError(f"The {role} must be a fitted model, not a {type(given).__name__}.")
+    if (X is None) != (y is None):
+        raise InputError("`combine` takes both X and y, or neither.")
+    model = combine_models(frequency._fitted, severity._fitted)
+    product = frequency._with(model)
+    if X is not None:
+        counted = profiled_on(as_counted(model), product._labelled_rows(X, y, None)[1])
+        product = frequency._with(replace(counted, target_name=name_of(y)))
+    knots = {**(severity.knots or {}), **(frequency.knots or {})} or None
+    product.set_params(family="tweedie", offset=model.schema.roles.offset, knots=knots)
+    product._description = product._describe()
+    return product

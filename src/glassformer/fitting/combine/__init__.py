@@ -1,0 +1,1 @@
+"""Frequency times severity, as one model."""

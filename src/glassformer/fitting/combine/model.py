@@ -1,0 +1,117 @@
+"""The model whose prediction is a frequency's times a severity's."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from glassformer.common.errors import InputError
+from glassformer.common.messages import quote
+from glassformer.data.schema.feature import Feature
+from glassformer.data.schema.schema import Schema
+from glassformer.families.regression import Tweedie
+from glassformer.fitting.combine.grids import joint_axis, joint_feature
+from glassformer.fitting.combine.terms import ESTIMATED, Source, joint_profile, joint_uncertainty
+from glassformer.model.model import AdditiveModel
+from glassformer.model.tables import Main, Pair, Tables
+from glassformer.model.terms import Term
+
+
+def combine_models(frequency: AdditiveModel, severity: AdditiveModel) -> AdditiveModel:
+    _check(frequency, "frequency")
+    _check(severity, "severity")
+    gathered = _gather([*frequency.terms, *severity.terms])
+    features = [joint_feature([t.features[0] for t in x]) for x in gathered if not x[0].is_pair]
+    position = {str(feature.name): j for j, feature in enumerate(features)}
+    mains: list[Main] = []
+    pairs, profiles, tests = [], [], []
+    for terms in gathered:
+        at = [position[str(feature.name)] for feature in terms[0].features]
+        axes = [
+            joint_axis(
+                features[j],
+                [a for t in terms for f, a in t.sides if position[str(f.name)] == j],
+                mains[j].axis.steps if terms[0].is_pair else None,
+            )
+            for j in at
+        ]
+        sources = [Source.of(term, [features[j] for j in at], axes) for term in terms]
+        values = np.sum([x.values for x in sources], axis=0).reshape(*(a.size for a in axes), 1)
+        if terms[0].is_pair:
+            pairs.append(Pair((at[0], at[1]), (axes[0], axes[1]), values))
+        else:
+            mains.append(Main(axes[0], values))
+        is_counted = terms[0] in frequency.terms
+        profiles.append(joint_profile(sources, values, frequency.profiles[0], is_counted))
+        tests.append(joint_uncertainty(sources, is_counted and sources[0].is_one_to_one))
+    intercept = frequency.tables.intercept + severity.tables.intercept
+    return AdditiveModel(
+        _schema(frequency.schema, severity.schema, features),
+        Tweedie(),
+        Tables(intercept, tuple(mains), tuple(pairs)),
+        tuple(profiles),
+        tuple(tests),
+        target_name=None,
+        monotone=_directions(frequency, severity, list(position)),
+    )
+
+
+def as_counted(model: AdditiveModel) -> AdditiveModel:
+    """Without the notes that its weights are estimates."""
+    tests = (replace(x, note=x.note.removesuffix(ESTIMATED).strip()) for x in model.uncertainties)
+    return replace(model, uncertainties=tuple(tests))
+
+
+def _check(model: AdditiveModel, role: str) -> None:
+    if model.family.card != "rating table":
+        raise InputError(
+            f"The {role} is a {model.family.name} model, and only models with a log link multiply. "
+            'Fit it with `family="poisson"` or "gamma" first.'
+        )
+    if model.remainder is not None:
+        raise InputError(
+            f"The {role} model has a remainder. Call its `to_additive` or `simplify` first."
+        )
+
+
+def _gather(terms: Sequence[Term]) -> list[list[Term]]:
+    """The terms that read the same features, with the mains first."""
+    found: dict[frozenset[str], list[Term]] = {}
+    for term in sorted(terms, key=lambda term: term.is_pair):
+        found.setdefault(frozenset(str(f.name) for f in term.features), []).append(term)
+    return list(found.values())
+
+
+def _schema(frequency: Schema, severity: Schema, features: list[Feature]) -> Schema:
+    """A severity's exposure is its count of claims, which the frequency supplies."""
+    offsets = [x.roles.offset for x in (frequency, severity) if x.roles.offset is not None]
+    if len(offsets) > 1:
+        raise InputError("Both models have an offset, and their product can have only one.")
+    if set(frequency.na) != set(severity.na):
+        raise InputError("The two models were fitted with different missing markers (--na).")
+    if not (frequency.named and severity.named) and frequency.columns != severity.columns:
+        raise InputError("Models that were fitted without column names need the same columns.")
+    read = [*(feature.column for feature in features), *offsets]
+    if frequency.roles.exposure in severity.feature_columns:
+        raise InputError(
+            f"The exposure {quote(frequency.roles.exposure)} is a feature of the severity model. "
+            "Fit that model without it."
+        )
+    return replace(
+        frequency,
+        features=tuple(features),
+        left_out={name: why for name, why in frequency.left_out.items() if name not in read},
+        roles=replace(frequency.roles, offset=next(iter(offsets), None)),
+        columns=tuple(dict.fromkeys([*frequency.columns, *read])),
+    )
+
+
+def _directions(
+    frequency: AdditiveModel, severity: AdditiveModel, names: list[str]
+) -> dict[int, int]:
+    """A feature stays monotone if every model that reads it holds it to the same direction."""
+    ways: dict[str, set[int]] = {}
+    for model in (frequency, severity):
+        for j, feature in enumerate(model.schema.features):
+            ways.setdefault(str(feature.name), set()).add(model.monotone.get(j, 0))
+    return {names.index(name): min(x) for name, x in ways.items() if x in ({1}, {-1})}

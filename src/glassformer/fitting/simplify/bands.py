@@ -1,0 +1,191 @@
+"""Choosing each main's bands, and the features that are worth having."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from glassformer.common.arguments import check_count, check_flag, check_number
+from glassformer.data.grid.axes import Axis
+from glassformer.data.grid.sample import Sample
+from glassformer.families.objective import Objective
+from glassformer.fitting.simplify.edges import fixed_edges, round_edges
+from glassformer.fitting.simplify.merging import Bins, best_runs
+from glassformer.model.model import AdditiveModel
+
+NO_BAND = -1
+
+_USUAL_SHARE, _FEWEST_ROWS = 0.05, 50
+# The model has already told signal from noise, so the bands mainly follow it. The rows' own
+# residuals count for this much: enough to place a jump, and too little to chase noise.
+_TRUST_IN_RESIDUALS = 0.1
+_ENTRY = 0
+_WELL_KNOWN = 100.0  # the curvature at which a level's residual gets half of that trust
+# A band must take this much off the deviance: in units of noise, and as a share of the signal.
+_PRICE_IN_NOISE, _PRICE_IN_SIGNAL = 0.15, 0.0005
+
+
+@dataclass(frozen=True)
+class Wishes:
+    max_bands: int
+    min_share: float | Literal["auto"]
+    digits: int
+    drop: bool
+    fixed: Mapping[int, np.ndarray]
+    """The knots that the user gave, by the feature's position."""
+
+    def __post_init__(self) -> None:
+        check_count("max_bands", self.max_bands, 2, 256)
+        if not (isinstance(self.min_share, str) and self.min_share == "auto"):
+            check_number("min_share", self.min_share, zero=True, below=0.5)
+        check_count("digits", self.digits, 1, 15)
+        check_flag("drop", self.drop)
+
+    def least_share(self, commonest: float = 0.0, n_rows: int = 1) -> float:
+        """For a column whose commonest value has this share of the weight.
+
+        If that leaves room for one more band at most, "auto" takes the share of the other rows.
+        """
+        if self.min_share != "auto":
+            return self.min_share
+        if commonest <= 1 - 2 * _USUAL_SHARE:
+            return _USUAL_SHARE
+        return min(_USUAL_SHARE, max(_USUAL_SHARE * (1 - commonest), _FEWEST_ROWS / n_rows))
+
+
+@dataclass(frozen=True, eq=False)
+class Banding:
+    """One feature's rows on a fine axis of steps, and the band of each entry."""
+
+    axis: Axis
+    entry: np.ndarray
+    band: np.ndarray
+    """Ordinary bands come first. Each special code, and missing, is a band if it has rows."""
+    is_ordered: bool
+
+    @property
+    def n_ordinary(self) -> int:
+        return int(self.band[: self.axis.n_ordinary].max(initial=NO_BAND)) + 1
+
+    @property
+    def n_bands(self) -> int:
+        return int(self.band.max()) + 1
+
+    @property
+    def of_rows(self) -> np.ndarray:
+        return self.band[self.entry]
+
+    def with_ordinary(self, ordinary: np.ndarray) -> "Banding":
+        others = self.band[self.axis.n_ordinary :] != NO_BAND
+        later = np.where(others, ordinary.max(initial=NO_BAND) + others.cumsum(), NO_BAND)
+        return replace(self, band=np.concatenate([ordinary, later]))
+
+    def as_one(self) -> "Banding":
+        return replace(self, band=np.zeros_like(self.band))
+
+
+class Choice:
+    """Each term in turn gets the bands that best fill the gap between the model and the others."""
+
+    def __init__(
+        self, model: AdditiveModel, sample: Sample, objective: Objective, wishes: Wishes
+    ) -> None:
+        self.model, self.wishes, unit = model, wishes, objective.scale or 1.0
+        self.share = sample.target.weight / sample.target.weight.sum()
+        score = model.score(sample.values)
+        score += model.family.balance(
+            model.family.observed(sample.target), sample.target.weight, score + sample.base
+        )
+        self.teacher = (score - objective.intercept) / unit
+        self.noise = objective.dispersion(self.teacher, 0)
+        self.curvature = objective.curvature(self.teacher) / self.noise
+        self.terms = [term / unit for term in model.tables.term_scores(sample.values)]
+        self.gap = self._centred(self.teacher - sum(self.terms))
+        self.signal = signal = float(
+            self.curvature @ (self._centred(self.teacher) ** 2).sum(axis=1)
+        )
+        self.price = max(_PRICE_IN_NOISE, _PRICE_IN_SIGNAL * signal)
+        self.edited = {edit.position for edit in model.edits}
+        self.fine = [self._finest(j, sample) for j in range(len(sample.features))]
+        self._descent = -objective.gradient(self.teacher) / self.noise
+
+    def mains(self) -> list[Banding]:
+        """One sweep. A feature that is not worth having ends with one band."""
+        weakest_first = np.argsort([each.importance for each in self.model.profiles], kind="stable")
+        bandings = list(self.fine)
+        for j in weakest_first[weakest_first < len(bandings)].tolist():
+            wanted = self.terms[j] if j in self.edited else self.wanted(j)
+            bandings[j] = self._best(j, wanted)
+            self.settle(j, bandings[j].of_rows, wanted)
+        return bandings
+
+    def wanted(self, position: int) -> np.ndarray:
+        return self._centred(self.terms[position] + self.gap)
+
+    def settle(self, position: int, cell: np.ndarray, wanted: np.ndarray) -> None:
+        """Give a term its cells' means."""
+        means = self.bins(cell + 1, (cell.max() + 2, 1), wanted).means[:, 0]
+        means[0] = 0.0
+        self.gap += self.terms[position] - means[cell + 1]
+        self.terms[position] = means[cell + 1]
+
+    def bins(self, cell: np.ndarray, shape: tuple[int, int], wanted: np.ndarray) -> Bins:
+        return Bins.of(cell, shape, self.share, self.curvature, wanted)
+
+    def _centred(self, score: np.ndarray) -> np.ndarray:
+        return score - np.average(score, axis=0, weights=self.curvature + 1e-300)
+
+    def _finest(self, j: int, sample: Sample) -> Banding:
+        """With a band for each entry that has rows."""
+        feature, column = sample.features[j], sample.values[:, j]
+        axis = self.model.tables.mains[j].axis
+        if j in self.wishes.fixed:
+            axis = replace(axis, knots=fixed_edges(axis, self.wishes.fixed[j], column), steps=True)
+        elif len(axis.knots):
+            edges = round_edges(feature, column, self.share, self.wishes.digits)
+            axis = replace(axis, knots=edges, steps=True)
+        entry = axis.locate(column)[0]
+        has_rows = np.bincount(entry, minlength=axis.size) > 0
+        has_rows[axis.unseen] = False
+        band = np.where(has_rows, has_rows.cumsum() - 1, NO_BAND)
+        return Banding(axis, entry, band, feature.kind != "levels" or feature.ordered)
+
+    def _best(self, j: int, wanted: np.ndarray) -> Banding:
+        fine, wishes = self.fine[j], self.wishes
+        if j in wishes.fixed:
+            return fine
+        bins = self.bins(fine.entry, (fine.axis.size, 1), wanted)
+        if j not in self.edited:
+            bins = self._with_residuals(fine, bins)
+        ordinary = fine.band[: fine.axis.n_ordinary].copy()
+        if len(filled := np.flatnonzero(ordinary != NO_BAND)):
+            if not fine.is_ordered:
+                filled = filled[bins.take(filled).order()]
+            ordinary[filled] = best_runs(
+                _monotone(bins.take(filled), self.model.monotone.get(j)),
+                wishes.max_bands,
+                wishes.least_share(bins.weight[filled].max(), len(self.share)),
+                self.price,
+                least=1 if wishes.drop else 2,
+            )
+        banding = fine.with_ordinary(ordinary)
+        is_weak = bins.merged(banding.band).gain < self.price * (banding.n_bands + _ENTRY)
+        return banding.as_one() if wishes.drop and is_weak and j not in self.edited else banding
+
+    def _with_residuals(self, fine: Banding, bins: Bins) -> Bins:
+        descent = [np.bincount(fine.entry, each, fine.axis.size) for each in self._descent.T]
+        trust = np.full_like(bins.curvature, _TRUST_IN_RESIDUALS)
+        if not fine.is_ordered:  # sorting many thin levels by their noise would find groups in it
+            trust *= bins.curvature / (bins.curvature + _WELL_KNOWN)
+        return replace(bins, total=bins.total + (trust * np.column_stack(descent))[:, None])
+
+
+def _monotone(bins: Bins, direction: int | None) -> Bins:
+    """The nearest means that go this way. Any runs of them then go this way too."""
+    if direction is None:
+        return bins
+    weights = bins.curvature[:, 0] + 1e-300
+    means = isotonic_regression(bins.means[:, 0, 0], weights=weights, increasing=direction > 0).x
+    return replace(bins, total=(means * bins.curvature[:, 0])[:, None, None])

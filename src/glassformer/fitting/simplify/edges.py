@@ -1,0 +1,92 @@
+"""The round values at which a band may start."""
+
+from collections.abc import Callable, Iterator
+from math import floor, log10
+
+import numpy as np
+
+from glassformer.data.grid.axes import Axis
+from glassformer.data.schema.feature import Feature
+
+_MOST_GAPS = 256
+_MOST_DIGITS = 15
+_TIME_UNITS = (86_400, 3600, 60, 1)
+_CALENDAR = (("Y", 10), ("Y", 1), ("M", 6), ("M", 3), ("M", 1), ("D", 1), ("h", 1), ("m", 1))
+
+Rounding = Callable[[float], Iterator[float]]
+"""A value rounded down in several ways, the coarsest first."""
+
+
+def round_edges(
+    feature: Feature, column: np.ndarray, weight: np.ndarray, digits: int
+) -> np.ndarray:
+    """The lowest value, and then the roundest value in each narrow slice of the column."""
+    ordinary = np.isfinite(column) & ~np.isin(column, feature.special)
+    if not ordinary.any():
+        return np.zeros(1)
+    values, inverse = np.unique(column[ordinary], return_inverse=True)
+    shares = np.bincount(inverse, weight[ordinary]).cumsum() / weight[ordinary].sum()
+    low, high = values[shares.searchsorted([0.05, 0.95])].tolist()
+    middle, spread = abs(low / 2 + high / 2), high - low or float(values[-1]) - float(values[0])
+    if len(values) > _MOST_GAPS:
+        at = shares.searchsorted(np.linspace(0, 1, _MOST_GAPS + 1)).clip(max=len(values) - 1)
+        values = values[np.unique(at)]
+    rounding = _rounding(feature, middle, spread, digits)
+    edges = [
+        next((x for x in rounding(above) if below < x <= above and x not in feature.special), None)
+        for below, above in zip(values[:-1].tolist(), values[1:].tolist(), strict=True)
+    ]
+    return np.array([values[0], *(edge for edge in edges if edge is not None)])
+
+
+def fixed_edges(axis: Axis, knots: np.ndarray, column: np.ndarray) -> np.ndarray:
+    """The user's knots as the starts of bands. A curve's end may have no rows beyond it."""
+    if axis.steps:
+        return axis.knots
+    ordinary = column[np.isfinite(column) & ~np.isin(column, axis.special)]
+    if not len(ordinary):
+        return axis.knots[:1]
+    return np.append(ordinary.min(), knots[(knots > ordinary.min()) & (knots <= ordinary.max())])
+
+
+def _rounding(feature: Feature, middle: float, spread: float, digits: int) -> Rounding:
+    if feature.kind == "date":
+        return _calendar_rounding(spread / 10 ** (digits - 1))
+    unit = 1
+    if feature.kind == "duration":
+        unit = next((each for each in _TIME_UNITS if spread >= 2 * each), 1)
+    # Years or latitudes would all round to one value, so they get the digits that they need.
+    while digits < _MOST_DIGITS and 0 < spread < 3 * unit * _last_place(middle / unit, digits):
+        digits += 1
+    return lambda value: (x * unit for x in _rounded_down(value / unit, digits))
+
+
+def _last_place(value: float, digits: int) -> float:
+    return 10.0 ** (floor(log10(value)) - digits + 1) if value else 0.0
+
+
+def _rounded_down(value: float, digits: int) -> Iterator[float]:
+    yield 0.0
+    # By its decimal text, since 0.29 / 0.01 falls short of 29.
+    mantissa, exponent = f"{value:.{_MOST_DIGITS - 1}e}".split("e")
+    whole, place = int(mantissa.replace(".", "")), int(exponent) - _MOST_DIGITS + 1
+    for kept in range(1, digits + 1):
+        for step in (5 * 10 ** (_MOST_DIGITS - kept), 10 ** (_MOST_DIGITS - kept)):
+            yield float(f"{whole // step * step}e{place}")
+
+
+def _calendar_rounding(longest_step: float) -> Rounding:
+    """To the start of a year, a month and so on, down to the first that is short enough."""
+
+    def rounded_down(seconds: float) -> Iterator[float]:
+        moment = np.datetime64(floor(seconds), "s")
+        for unit, count in _CALENDAR:
+            start = moment.astype(f"M8[{unit}]").astype(np.int64) // count * count
+            ends = np.array([start, start + count]).astype(f"M8[{unit}]").astype("M8[s]")
+            begin, end = ends.astype(np.int64).tolist()
+            yield float(begin)
+            if end - begin <= longest_step:
+                return
+        yield float(floor(seconds))
+
+    return rounded_down

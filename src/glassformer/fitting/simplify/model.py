@@ -1,0 +1,101 @@
+"""`simplify` from end to end: choose the bands, refit them, and make the new model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from glassformer.common.errors import InputError
+from glassformer.common.messages import quote
+from glassformer.data.grid.sample import Sample
+from glassformer.data.schema.schema import Schema
+from glassformer.families.empirical import EmpiricalObjective
+from glassformer.fitting.pipeline import balance
+from glassformer.fitting.simplify.bands import Choice, Wishes
+from glassformer.fitting.simplify.certainty import assess_steps
+from glassformer.fitting.simplify.page import choose_terms
+from glassformer.fitting.simplify.steps import Steps
+from glassformer.model.histograms import ScoreCounts
+from glassformer.model.model import AdditiveModel, Distillation, Edit
+from glassformer.model.profiles import profile_terms
+from glassformer.model.tables import Main, Tables
+from glassformer.model.uncertainty import EDITED
+
+_TOO_WEAK = "too weak to keep when the model was simplified"
+
+
+def simplify_model(model: AdditiveModel, sample: Sample, wishes: Wishes) -> AdditiveModel:
+    _refuse_edited_pairs(model)
+    objective = EmpiricalObjective.of(model.family, sample)
+    choice = Choice(model, sample, objective, wishes)
+    steps = Steps(choice, *choose_terms(choice), objective)
+    tables, tests = steps.tables(), assess_steps(steps, model.family, sample)
+    tests = [EDITED if j in choice.edited else test for j, test in enumerate(tests)]
+    kept = _features_kept(choice, steps)
+    whole, sample = model.scored(sample), replace(sample, values=sample.values[:, kept])
+    simple = AdditiveModel(
+        _schema_of(model.schema, kept, sample.values),
+        model.family,
+        _among(tables, kept),
+        profiles=(),
+        uncertainties=(*(tests[j] for j in kept), *tests[len(tables.mains) :]),
+        target_name=model.target_name,
+        monotone={kept.index(j): way for j, way in model.monotone.items() if j in kept},
+        edits=tuple(_on_steps(edit, model, steps, kept) for edit in model.edits),
+        notes=model.notes,
+    )
+    simple = simple.shifted(balance(model.family, sample, simple.score(sample.values)))
+    simple = profiled_on(simple, sample)
+    after = replace(whole, score=simple.scored(sample).score)
+    cost = Distillation(len(sample), whole.deviance, after.deviance, simplified=True)
+    return replace(simple, distillation=cost)
+
+
+def profiled_on(model: AdditiveModel, sample: Sample) -> AdditiveModel:
+    """With these rows for its training rows, and the same tables."""
+    target, tables, score = sample.target, model.tables, model.score(sample.values)
+    family = model.family.finished(target, sample.base + score)
+    outcome = family.outcome(target.value, sample.base + score)[0] if family.n_scores == 1 else None
+    profiles = profile_terms(tables, sample.values, score, target.weight, target.exposure, outcome)
+    counts = ScoreCounts.of(tables, score, target)
+    return replace(model, family=family, profiles=profiles, score_counts=counts)
+
+
+def _refuse_edited_pairs(model: AdditiveModel) -> None:
+    for term in (model.terms[edit.position] for edit in model.edits):
+        if term.is_pair:
+            raise InputError(
+                f"The pair {quote(term.name)} was edited, and a refit would undo that. "
+                "Call `simplify` first, and then `edit`."
+            )
+
+
+def _features_kept(choice: Choice, steps: Steps) -> list[int]:
+    """A model needs a feature, so the first stays if no other does."""
+    needed = {*choice.wishes.fixed, *choice.edited, *(j for x in steps.pairs for j in x.features)}
+    mains, drop = enumerate(steps.mains), choice.wishes.drop
+    return [j for j, main in mains if not drop or main.n_bands > 1 or j in needed] or [0]
+
+
+def _schema_of(schema: Schema, kept: list[int], values: np.ndarray) -> Schema:
+    features = tuple(
+        replace(schema.features[j], has_missing=schema.features[j].has_missing or bool(has_gaps))
+        for j, has_gaps in zip(kept, np.isnan(values).any(axis=0), strict=True)
+    )
+    read = {feature.column for feature in features}
+    dropped = {each.column: _TOO_WEAK for each in schema.features if each.column not in read}
+    return replace(schema, features=features, left_out={**schema.left_out, **dropped})
+
+
+def _among(tables: Tables, kept: list[int]) -> Tables:
+    pairs = (
+        replace(pair, features=(kept.index(pair.features[0]), kept.index(pair.features[1])))
+        for pair in tables.pairs
+    )
+    return Tables(tables.intercept, tuple(tables.mains[j] for j in kept), tuple(pairs))
+
+
+def _on_steps(edit: Edit, model: AdditiveModel, steps: Steps, kept: list[int]) -> Edit:
+    """The record of an edit, read at the start of each step."""
+    old, [axis] = model.tables.mains[edit.position].axis, steps.layouts()[edit.position].axes
+    before, after = (Main(old, values).on(axis) for values in (edit.before, edit.after))
+    return replace(edit, position=kept.index(edit.position), before=before, after=after)

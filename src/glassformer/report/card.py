@@ -1,0 +1,106 @@
+"""A card as one page: how to use it, each term's bands and, given test rows, how it fared."""
+
+import os
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from glassformer.cards import words
+from glassformer.cards.decisions import cutoff_table, experience, round_cutoffs
+from glassformer.cards.scorer import Scorer
+from glassformer.common.messages import short
+from glassformer.data.grid.sample import Sample
+from glassformer.plots import card as card_plots
+from glassformer.plots import style
+from glassformer.plots.performance import plot_calibration, plot_lift
+from glassformer.report.pictures import Picture, drawing, picture
+from glassformer.report.rendering import write_page
+from glassformer.report.scores import MeasureList
+
+_MOST_DRAWN = 60
+_CUTOFF_HEADINGS = (
+    "Cut-off",
+    "Approval rate",
+    "Bad rate",
+    "Expected bad rate",
+    "Bads declined",
+    "Rows approved",
+)
+
+
+@dataclass(frozen=True)
+class _Term:
+    name: str
+    lines: list[list[str]]
+    information_value: float | None
+    picture: Picture | None
+
+
+def write_card_report(path: str | os.PathLike[str], scorer: Scorer, sample: Sample | None) -> None:
+    printed, table = scorer.printed, _table(scorer, sample)
+    with drawing():
+        write_page(
+            path,
+            "card.html",
+            printed=printed,
+            target=None if printed.target is None else short(printed.target, 80),
+            headline=words.headline(printed),
+            key=card_plots.key(scorer),
+            weight=words.weight_words(printed),
+            headings=list(table.columns),
+            terms=_terms(scorer, table),
+            test=None if sample is None else _test(scorer, sample),
+        )
+
+
+def _table(scorer: Scorer, sample: Sample | None) -> pd.DataFrame:
+    printed, text = scorer.printed, words.as_text(scorer)
+    outcome = "actual" if printed.scale is None else "bad rate"
+    columns = {
+        "Band": text["band"],
+        printed.unit.capitalize(): text["value"],
+        "95% limits": (text["lower"] + " to " + text["upper"]).mask(text["lower"] == "", ""),
+        words.weight_words(printed).capitalize(): text["weight"],
+        outcome.capitalize(): text["actual"],
+    }
+    if printed.scale is not None:
+        columns |= {"WoE": text["woe"], "IV": text["iv"]}
+    if sample is not None:
+        found, form = experience(scorer, sample), words.outcome_form(printed)
+        columns["Test share"] = found["share"].map("{:.1%}".format)
+        for name, heading in (("actual", f"Test {outcome}"), ("expected", "Test expected")):
+            columns[heading] = found[name].map(lambda x: "" if np.isnan(x) else form(x))
+    return pd.DataFrame(columns)
+
+
+def _terms(scorer: Scorer, table: pd.DataFrame) -> list[_Term]:
+    """From the most important down."""
+    lines_of, figures = scorer.printed.by_term(), scorer.table()
+    terms: list[_Term] = []
+    for name in card_plots.leading_terms(scorer):
+        at, drawn = lines_of[name], None
+        if len(terms) < _MOST_DRAWN:
+            drawn = picture(card_plots.plot_term(scorer, name, titled=False, width=4.2))
+        value = figures["iv"].iloc[at].sum(skipna=False) if "iv" in figures else np.nan
+        lines = table.iloc[at].to_numpy().tolist()
+        terms.append(_Term(name, lines, None if np.isnan(value) else value, drawn))
+    return terms
+
+
+def _test(scorer: Scorer, sample: Sample) -> dict:
+    scored, pictures = scorer.model.scored(sample), {}
+    for name, plot in (("calibration", plot_calibration), ("lift", plot_lift)):
+        ax = style.axes_or_new(None, 4.2, 3.1)
+        plot(scorer.model, scored, ax)
+        pictures[name] = picture(style.figure_of(ax))
+    cutoffs = []
+    if scorer.printed.scale is not None:
+        rounded = round_cutoffs(cutoff_table(scorer, sample))
+        cutoffs = words.cutoffs_as_text(rounded).to_numpy().tolist()
+    return pictures | {
+        "n_rows": len(scored),
+        "measures": MeasureList.of(scorer.printed.family, scored.measure(), {}),
+        "cutoff_headings": _CUTOFF_HEADINGS,
+        "cutoffs": cutoffs,
+    }
