@@ -20,7 +20,7 @@ from glassformer.cli.new_rows import read_new_rows
 from glassformer.common.errors import InputError
 from glassformer.data.frames import frame as frame_module
 from glassformer.data.frames import tally
-from glassformer.files import blocks, opening, parquet
+from glassformer.files import blocks, opening, parquet, spill
 
 HEADER = "size,city,day,flag,years,claims\n"
 ROW = "80,Oslo,2020-03-04,1,1,2\n"
@@ -227,9 +227,29 @@ def test_a_pipe_is_read_once(run, compare):
     assert_array_equal(run(PREDICT.replace("new", "pipe")).frame, expected)
 
 
+@pytest.mark.parametrize("lack", ["room", "folder"])
+def test_a_file_is_scored_when_its_cells_cannot_be_kept(compare, monkeypatch, lack):
+    def hinder():
+        if lack == "room":
+            monkeypatch.setattr(spill, "_MOST_BYTES", 2000)
+        else:
+            monkeypatch.setattr("tempfile.tempdir", "absent")
+
+    assert compare(PLAIN, between=hinder).status == 0
+
+
+def test_a_file_in_chunks_is_parsed_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(opening, "_PIECE_BYTES", 131)
+    (path := tmp_path / "new").write_text(PLAIN)
+    with opening.open_chunks(path) as chunks:
+        monkeypatch.setattr("pyarrow.csv.read_csv", None)
+        assert sum(chunk.n_rows for chunk in chunks) == PLAIN.count("\n") - 1
+
+
 def test_a_growing_file_and_an_endless_line_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(opening, "_PIECE_BYTES", 131)
     monkeypatch.setattr(blocks, "MAX_LINE_BYTES", 500)
+    monkeypatch.setattr(spill, "_MOST_BYTES", 0)  # so that each pass reads the file itself
     (path := tmp_path / "new").write_text(PLAIN)
     with opening.open_chunks(path) as chunks, pytest.raises(InputError, match="changed while"):
         path.write_text(PLAIN + "x" * 1000)

@@ -3,8 +3,6 @@
 import codecs
 from collections.abc import Callable, Iterator
 
-from bs4.dammit import UnicodeDammit
-
 from glassformer.common.errors import InputError
 from glassformer.data.frames.limits import MAX_LINE_BYTES
 
@@ -14,9 +12,11 @@ Pieces = Callable[[], Iterator[bytes]]
 
 def text_blocks(pieces: Pieces) -> Pieces:
     """The first block that is more than ASCII stands for the file, which may not fit in memory."""
-    sample = next((block for block in _whole_lines(pieces()) if not block.isascii()), None)
-    if sample is None:
+    if all(piece.isascii() for piece in pieces()):
         return lambda: _whole_lines(map(_checked, pieces()))
+    from bs4.dammit import UnicodeDammit  # slow to import
+
+    sample = next(block for block in _whole_lines(pieces()) if not block.isascii())
     sample += b"\0" * (-len(sample) % 4)  # in UTF-16, a block may stop halfway through its line end
     encoding = UnicodeDammit(sample, user_encodings=["utf-8", "windows-1252"]).original_encoding
     return lambda: _whole_lines(map(_checked, _as_utf8(pieces(), encoding or "utf-8")))
@@ -49,13 +49,13 @@ def _checked(text: bytes) -> bytes:
 def _whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:
     rest = b""
     for piece, is_last in marking_last(pieces):
-        text = rest + piece
         if is_last:
-            yield text.removesuffix(b"\x1a")  # how DOS ends a file
+            yield (rest + piece).removesuffix(b"\x1a")  # how DOS ends a file
             return
         # A carriage return at the very end may be half of a line end.
-        end = 1 + max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1))
+        end = piece.rfind(b"\n") + 1
+        end = max(end, piece.rfind(b"\r", end, -1) + 1)
         if end:
-            yield text[:end]
-        if len(rest := text[end:]) > MAX_LINE_BYTES:
+            yield b"".join([rest, memoryview(piece)[:end]])
+        if len(rest := piece[end:] if end else rest + piece) > MAX_LINE_BYTES:
             raise InputError(f"It has a line over the limit of {MAX_LINE_BYTES // 2**20} MB.")

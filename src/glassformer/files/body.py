@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 import pyarrow.compute as pc
@@ -55,10 +55,18 @@ def tidy(header: Header, bodies: Bodies) -> Chunks:
     return Chunks.of(survey.tables, survey.n_data)
 
 
-class _Row(NamedTuple):
+@dataclass(frozen=True)
+class _Row:
+    """A row of data, which is row ``at`` of these columns. Few are ever looked into."""
+
     position: int
     n_written: int
-    cells: list[str]
+    columns: Sequence[Text]
+    at: int
+
+    @cached_property
+    def cells(self) -> list[str]:
+        return [(column.cells[self.at].as_py() or "").strip() for column in self.columns]
 
 
 class _Survey:
@@ -160,11 +168,9 @@ class _Survey:
                 self._first_filled[j] = start + int(filled.argmax())
         self._sums += (start + np.flatnonzero(data & self._sums_in(body))).tolist()
         last = np.flatnonzero(data)[-TAIL_ROWS:]
-        columns = [as_text(column[last]).cells.to_pylist() for column in body.columns]
-        for row, *cells in zip(last.tolist(), *columns, strict=True):
-            self._tail.append(
-                _Row(start + row, int(widths[row]), [(x or "").strip() for x in cells])
-            )
+        columns = [as_text(column[last]) for column in body.columns]
+        for at, row in enumerate(last.tolist()):
+            self._tail.append(_Row(start + row, int(widths[row]), columns, at))
 
     def _sums_in(self, body: Body) -> np.ndarray:
         above = self._tail[-1].cells if self._tail else [""] * LABEL_COLUMNS

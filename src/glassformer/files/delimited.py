@@ -2,10 +2,11 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
-import clevercsv
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
@@ -17,12 +18,16 @@ from glassformer.files.blocks import Pieces, marking_last
 from glassformer.files.body import Body, tidy
 from glassformer.files.header import HEAD_ROWS, FileOptions, find_header
 from glassformer.files.records import OpenQuoteError, Record, lines_of, padded_cells, records
+from glassformer.files.spill import Spill
 
 _DELIMITERS = [",", ";", "\t", "|"]
 _SAMPLE_BYTES = 20_000
-_BLOCK_BYTES = 2**22
+_BLOCK_BYTES = 2**20
+_QUOTED = re.compile(r'"[^"]*"')
 _LINE_END = re.compile(rb"\r\n|\r|\n")
 _INNER_BLANK_LINE = re.compile(rb"[^\r\n]\r?\n\r?\n[^\r\n]")
+
+_Place = Callable[[int], str]
 
 
 def read_delimited(blocks: Pieces, options: FileOptions) -> tuple[Chunks, str]:
@@ -52,6 +57,20 @@ def _find_delimiter(blocks: Iterable[bytes]) -> str:
     sample = _LINE_END.sub(b"\n", start[:_SAMPLE_BYTES]).decode(errors="ignore")
     if len(start) > _SAMPLE_BYTES:
         sample = sample.rpartition("\n")[0] or sample
+    return _evident_delimiter(sample) or _likeliest_delimiter(sample)
+
+
+def _evident_delimiter(sample: str) -> str | None:
+    """The only one that cuts every line into as many cells, and more than two."""
+    lines = [line for line in _QUOTED.sub("", sample).split("\n") if line]
+    counts = {mark: {line.count(mark) for line in lines} for mark in _DELIMITERS}
+    regular = [mark for mark, found in counts.items() if len(found) == 1 and min(found)]
+    return regular[0] if len(regular) == 1 and min(counts[regular[0]]) > 1 else None
+
+
+def _likeliest_delimiter(sample: str) -> str:
+    import clevercsv  # which takes longer to import than a small file does to score
+
     dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS)
     return (dialect and dialect.delimiter) or ","
 
@@ -76,10 +95,13 @@ class _Lines:
         return _Lines(self.data, starts[-1], self.line + len(starts) - 1)
 
     def next_line(self) -> int:
-        count = self.data.count(b"\n", self.start)
+        codes = np.frombuffer(self.data, np.uint8)[self.start :]
+        ends = codes == ord("\n")
         if b"\r" in self.data:
-            count += self.data.count(b"\r", self.start) - self.data.count(b"\r\n", self.start)
-        return self.line + count
+            is_return = codes == ord("\r")
+            is_return[:-1] &= ~ends[1:]
+            ends |= is_return
+        return self.line + int(np.count_nonzero(ends))
 
 
 class _BodyReader:
@@ -90,23 +112,49 @@ class _BodyReader:
         self._first_line, self._width = first_line, width
         self._is_irregular = False
         self._whole: Body | None = None
+        self._spill: Spill | None = None
+        self._may_spill = True
 
     def bodies(self) -> Iterator[Body]:
         if self._whole is not None:
             yield self._whole
-            return
+        elif self._spill is not None:
+            for number, cells in enumerate(self._spill):
+                yield _as_body(cells, partial(self._place_in, number))
+        else:
+            yield from self._bodies_to_keep()
+
+    def _bodies_to_keep(self) -> Iterator[Body]:
+        spill, was_irregular = Spill(), self._is_irregular
+        for number, (cells, place, is_last) in enumerate(self._parsed()):
+            if is_last and number == 0:
+                self._whole = _as_body(cells, place)
+                yield self._whole
+                return
+            cells = cells.combine_chunks()  # once, and not in every pass
+            if self._may_spill:
+                spill.add(cells)
+            yield _as_body(cells, place)
+        self._may_spill &= spill.is_complete
+        # Once a block proves irregular, those before it must be parsed again to agree with it.
+        if self._may_spill and was_irregular == self._is_irregular:
+            self._spill = spill
+
+    def _parsed(self) -> Iterator[tuple[pa.Table, _Place, bool]]:
+        """Each block's cells, where its rows are, and whether it is the last."""
         unfinished = None
-        for number, (lines, is_last) in enumerate(self._below_header()):
+        for lines, is_last in self._below_header():
             if unfinished is not None:
                 data = unfinished.data[unfinished.start :] + lines.data
                 lines = _Lines(data, 0, unfinished.line)
-            body, unfinished = self._read(lines, is_last)
-            if is_last and number == 0:
-                self._whole = body
-            if body.n_rows:
-                yield body
+            cells, place, unfinished = self._read(lines, is_last)
+            if len(cells):
+                yield cells, place, is_last
         if unfinished is not None:
-            yield self._read(unfinished, is_last=True)[0]
+            yield *self._read(unfinished, is_last=True)[:2], True
+
+    def _place_in(self, block: int, row: int) -> str:
+        return next(itertools.islice(self._parsed(), block, None))[1](row)
 
     def has_blank_lines(self) -> bool:
         edge = b""
@@ -123,7 +171,7 @@ class _BodyReader:
                 yield lines, is_last
             line = line if is_last else lines.next_line()
 
-    def _read(self, lines: _Lines, is_last: bool) -> tuple[Body, _Lines | None]:
+    def _read(self, lines: _Lines, is_last: bool) -> tuple[pa.Table, _Place, _Lines | None]:
         """The rows that end within these lines, and the start of one that does not."""
         unfinished = None
 
@@ -143,8 +191,7 @@ class _BodyReader:
         if cells is None:
             self._is_irregular = True
             cells = padded_cells(finished_rows(), self._width, self._delimiter)
-        columns = [from_arrow(column) for column in cells.columns]
-        return Body(columns, len(cells), place, padded=True), unfinished
+        return cells, place, unfinished
 
     def _quick_cells(self, lines: _Lines) -> pa.Table | None:
         # The slow way drops a cell's leading spaces. If one block needs it, all must agree.
@@ -155,14 +202,20 @@ class _BodyReader:
         return _regular_cells(lines.data, lines.start, self._delimiter, self._width)
 
 
+def _as_body(cells: pa.Table, place: _Place) -> Body:
+    return Body([from_arrow(column) for column in cells.columns], len(cells), place, padded=True)
+
+
 def _regular_cells(data: bytes, start: int, delimiter: str, width: int) -> pa.Table | None:
     """The quick way: for rows of one line each, all of one width. Otherwise None."""
-    has_quotes = b'"' in data
+    has_quotes = data.find(b'"', start) >= 0
     names = [str(j) for j in range(width)]
     try:
         cells = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(data)[start:]),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
+            pyarrow.csv.ReadOptions(
+                column_names=names, block_size=_BLOCK_BYTES, use_threads=pa.cpu_count() > 1
+            ),
             pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=has_quotes),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),

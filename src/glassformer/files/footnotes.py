@@ -33,7 +33,8 @@ class _Above:
 
     def __init__(self, rows: Sequence[Row]) -> None:
         self._rows = rows
-        self._at = min(next((j for j, x in enumerate(row) if x), len(row) - 1) for row in rows)
+        last = len(rows[0]) - 1
+        self._at = next((j for j in range(last) if any(row[j] for row in rows)), last)
         self._firsts = [row[self._at] for row in rows if row[self._at]]
 
     def ends_at(self, row: Row) -> bool:
@@ -64,5 +65,7 @@ class _Above:
         filled = [j for j, cell in enumerate(row) if cell]
         if len(filled) == 1:
             return True
-        numbers = [j for j, cell in enumerate(self._rows[-1]) if j > self._at and is_quantity(cell)]
-        return bool(numbers) and not any(is_quantity(row[j]) for j in numbers if j < len(row))
+        later = range(self._at + 1, len(self._rows[-1]))
+        if any(is_quantity(self._rows[-1][j]) and is_quantity(row[j]) for j in later):
+            return False
+        return any(is_quantity(self._rows[-1][j]) for j in later)

@@ -29,22 +29,24 @@ class Text:
         declared: Whether they came with a categorical dtype.
         context: If these are part of a longer column, cells that show how all of it is written.
         order: The categories, if that dtype says that they have an order.
+        numbers: Their values, if they have been read already and are plain numbers.
     """
 
     cells: pa.Array | pa.ChunkedArray
     declared: bool = False
     context: pa.Array | None = None
     order: tuple[str, ...] | None = None
+    numbers: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.cells)
 
     def __getitem__(self, rows: np.ndarray) -> "Text":
-        if isinstance(self.cells, pa.ChunkedArray) and len(rows) <= _FEW_ROWS:
+        if len(getattr(self.cells, "chunks", ())) > 1 and len(rows) <= _FEW_ROWS:
             # `take` would first join the chunks.
             cells = [self.cells[row].as_py() for row in rows.tolist()]
-            return replace(self, cells=pa.array(cells, self.cells.type))
-        return replace(self, cells=one_array(self.cells.take(rows)))
+            return replace(self, cells=pa.array(cells, self.cells.type), numbers=None)
+        return replace(self, cells=one_array(self.cells.take(rows)), numbers=None)
 
     @cached_property
     def distinct(self) -> tuple[pa.Array, np.ndarray]:
@@ -107,7 +109,7 @@ def from_arrow(values: pa.Array | pa.ChunkedArray) -> Column:
         return _from_dictionary(values)
     if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
         # A large column stays in its chunks: joining them would double the memory used.
-        is_compact = types.is_string(kind) and values.nbytes < 2**30
+        is_compact = types.is_string(kind) and values.get_total_buffer_size() < 2**30
         cells = values if is_compact else values.cast(pa.large_string())
         return Text(cells if len(cells) > _MOST_ROWS_JOINED else one_array(cells))
     values = one_array(values)

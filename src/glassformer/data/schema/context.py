@@ -5,6 +5,7 @@ is given some context: the whole column's first cell of each kind that could mat
 """
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -16,29 +17,51 @@ from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
 from glassformer.data.spelling.dates import date_traits, plain_dates
 from glassformer.data.spelling.missing import is_missing_quantity
-from glassformer.data.spelling.numbers import number_traits, plain_numbers
+from glassformer.data.spelling.numbers import PERCENT, leaves_no_doubt, number_traits, plain_numbers
 from glassformer.data.spelling.quantities import missing_numbers
 
 
 def with_context(chunks: Chunks, schema: Schema) -> Chunks:
-    """The chunks, ready for the schema. A column that is plain throughout needs no context."""
+    """The chunks, ready for the schema. The context is gathered when a chunk first needs it."""
     if chunks.is_whole:
         return chunks
     first = schema.align(chunks.first)
-    doubtful = _not_plain(chunks, _quantities_in_text(first, schema), first.notation)
+    features, notation = _quantities_in_text(first, schema), first.notation
+    context = cache(lambda: _context(chunks, features, notation))
+
+    def in_context(chunk: Frame) -> Frame:
+        columns = list(chunk.columns)
+        for j, feature in features.items():
+            text = as_text(columns[j])
+            alone = _standing_alone(text, feature, notation)
+            columns[j] = replace(text, context=context().get(j)) if alone is None else alone
+        return replace(chunk, columns=tuple(columns))
+
+    return chunks.changed(in_context)
+
+
+def _standing_alone(text: Text, feature: Feature, notation: Notation) -> Text | None:
+    """The cells, if no other cell in their column could change how they are read."""
+    if feature.kind == "date":
+        return text if _is_plain(text, feature, notation) else None
+    if notation.decimal != "." or feature.written_as == PERCENT:
+        return None
+    numbers = plain_numbers(text.cells, notation.decimal)
+    is_sure = numbers is not None and leaves_no_doubt(text.cells)
+    return replace(text, numbers=numbers) if is_sure else None
+
+
+def _context(
+    chunks: Chunks, features: dict[int, Feature], notation: Notation
+) -> dict[int, pa.Array]:
+    """A column that is plain throughout needs none."""
+    doubtful = _not_plain(chunks, features, notation)
     context = dict.fromkeys(doubtful, pa.array([], pa.large_string()))
     for chunk in chunks if doubtful else ():
         for j, feature in doubtful.items():
             words, _ = replace(as_text(chunk.columns[j]), context=context[j]).distinct
-            context[j] = _first_of_each_kind(words, feature, first.notation)
-
-    def in_context(chunk: Frame) -> Frame:
-        columns = list(chunk.columns)
-        for j, cells in context.items():
-            columns[j] = replace(as_text(columns[j]), context=cells)
-        return replace(chunk, columns=tuple(columns))
-
-    return chunks.changed(in_context)
+            context[j] = _first_of_each_kind(words, feature, notation)
+    return context
 
 
 def _quantities_in_text(frame: Frame, schema: Schema) -> dict[int, Feature]:

@@ -28,6 +28,7 @@ _PLAIN_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCI
 _ROUGH_NUMBER = re.compile(
     rf"(?:[<>]=?|[≤≥])?(?:[-+−–(.,'’%){SPACES}\d]|{_CURRENCY}|(?<=\d)[eE])+|[+-]?(?i:inf|infinity)"
 )
+_DECIMAL_POINT = r"-?(?:\d+\.(?:\d\d?|\d{4,})|(?:0|\d{4,})\.\d+)"
 _USUAL_MARKERS = sorted(
     {form for word in QUANTITY_MARKERS for form in (word, word.upper(), word.title(), " " + word)}
 )
@@ -51,7 +52,9 @@ def plain_number(word: str) -> int | float | None:
 
 
 def parse_numbers(text: Text, notation: Notation, name: object) -> Parsed:
-    values = plain_numbers(text.cells, notation.decimal) if text.context is None else None
+    values = text.numbers
+    if values is None and text.context is None:
+        values = plain_numbers(text.cells, notation.decimal)
     if values is not None:
         has_comma = notation.decimal == "," and _holds(text.cells, ",")
         return Parsed.in_full(values, (DECIMAL_COMMA,) * has_comma)
@@ -103,6 +106,11 @@ def marks_shown(by_point: np.ndarray, by_comma: np.ndarray) -> set[str]:
     no_point, no_comma = np.isnan(by_point), np.isnan(by_comma)
     needs = {".": no_comma & ~no_point, ",": no_point & ~no_comma}
     return {mark for mark, needed in needs.items() if needed.any()}
+
+
+def leaves_no_doubt(cells: pa.Array) -> bool:
+    """Whether these plain numbers have no point, or an early one that cannot mark thousands."""
+    return bool(matches(cells[:256], _DECIMAL_POINT).any()) or not _holds(cells, ".")
 
 
 def plain_numbers(cells: pa.Array, decimal: str | None) -> np.ndarray | None:
