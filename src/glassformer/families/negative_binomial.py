@@ -44,10 +44,7 @@ class NegativeBinomial(LogAmounts):
     @property
     def measures(self) -> tuple[Measure, ...]:
         # Deviances at two dispersions cannot be compared. Likelihoods can.
-        log_loss = measures.batched(
-            "log_loss", "Log loss", measures.LOWER, lambda batches: batches.ratio(self._log_loss)
-        )
-        return *super().measures, log_loss
+        return *super().measures, self._log_loss
 
     def observed(self, target: Target) -> np.ndarray:
         exposure = np.ones(len(target)) if target.exposure is None else target.exposure
@@ -83,7 +80,7 @@ class NegativeBinomial(LogAmounts):
         """With the likeliest dispersion."""
         rows = ScoredRows(self, target, score)
         best = minimize_scalar(
-            lambda log: replace(self, dispersion=np.exp(log))._log_loss(rows),
+            lambda log: replace(self, dispersion=np.exp(log))._log_loss.of(rows),
             bounds=np.log(_DISPERSIONS),
         )
         return replace(self, dispersion=float(np.exp(best.x)))
@@ -103,7 +100,13 @@ class NegativeBinomial(LogAmounts):
         """The actual rate, the predicted one, and the dispersion as a rate feels it."""
         return y[:, 0], Exp()(score[:, 0]), self.dispersion * y[:, 1]
 
-    def _log_loss(self, rows: ScoredRows) -> np.ndarray:
+    @property
+    def _log_loss(self) -> Measure:
+        return measures.batched(
+            "log_loss", "Log loss", measures.LOWER, lambda batches: batches.ratio(self._log_losses)
+        )
+
+    def _log_losses(self, rows: ScoredRows) -> np.ndarray:
         """The weighted losses and their weights, of which an exposure is no part."""
         rate, exposure = self.observed(rows.target).T
         count, size = rate * exposure, 1 / self.dispersion
