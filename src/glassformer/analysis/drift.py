@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
-from glassformer.analysis.drift_gauges import Gauge, stability_index
+from glassformer.analysis.drift_gauges import Gauge
 from glassformer.analysis.evaluation import NO_ROWS, measure_segments
 from glassformer.analysis.frames import feature_values, with_pairs_split
 from glassformer.analysis.given import Given, Part, target_of
@@ -27,7 +27,7 @@ NOTABLE_PSI, LARGE_PSI = 0.1, 0.25
 _MOST_PERIODS = 2000
 FIGURES = ["psi", "unseen", "out_of_range", "score_shift"]
 
-_NOT_COUNTED = "The model was saved without the counts of its score."
+_NOT_COUNTED = "The counts of the score at fit were not saved, so it has no PSI."
 _OTHER_TABLES = "The tables have changed since the score was counted."
 _BEFORE_EDITS = "The PSI and the range are those of the score before the edits."
 
@@ -139,7 +139,7 @@ class _Watch:
             (unseen, beyond, mean), shares = np.split(sums / weight, [3])
             psi, note = np.nan, line.note
             if line.gauge is not None:
-                psi = stability_index(line.gauge.expected, shares, *sizes)
+                psi = line.gauge.psi(shares, *sizes)
                 note = f"{note} {_of_chance(line.gauge, psi, *sizes)}".strip()
             records.append((psi, unseen, beyond, mean - line.mean, int(n_rows), note))
         return pd.DataFrame(records, columns=[*FIGURES, "rows", "note"])

@@ -21,6 +21,15 @@ class Gauge:
     expected: np.ndarray
     """The share of the weight that each bin should have, if nothing has moved."""
     read: Callable[[np.ndarray], Reading]
+    renewal: np.ndarray | None = None
+    """How those shares change in fresh rows, some of which have levels that the fit never saw."""
+
+    def psi(self, found: np.ndarray, n_fit: float, n_new: float) -> float:
+        """The rows may be fresh, or the training rows again, or some of each. None is drift."""
+        if self.renewal is None or not self.renewal.any():
+            return stability_index(self.expected, found, n_fit, n_new)
+        mixtures = (self.expected + fresh * self.renewal for fresh in np.linspace(0, 1, 11))
+        return min(stability_index(x * (x > 1e-12), found, n_fit, n_new) for x in mixtures)
 
     @classmethod
     def of_score(cls, histogram: Histogram) -> "Gauge":
@@ -37,13 +46,15 @@ class Gauge:
         if not share.any() or (n_knots and histogram is None and not axis.steps):
             raise InputError(
                 f"The model was saved without the counts of {quote(term.name)} that drift is "
-                "measured against. Fit it again with this version."
+                "measured against. Fit it again with this version or, in a card, fill in `weight`."
             )
         is_new = (share == 0) & (np.arange(axis.size) >= n_knots)
         is_new[axis.unseen] = True
         if histogram is None:
-            bins, expected = _entry_bins(term)
+            bins = _entry_bins(term)
+            expected, renewal = np.bincount(bins, share), _renewal(term, bins)
         else:
+            renewal = None
             bins = np.arange(axis.size) - n_knots + len(histogram.shares)
             expected = np.append(histogram.shares, share[n_knots:])
 
@@ -55,7 +66,7 @@ class Gauge:
             own = np.where(is_ordinary, histogram.bin_of(values), bins[entry])
             return own, is_new[entry], is_ordinary & histogram.is_beyond(values)
 
-        return cls(expected / expected.sum(), read)
+        return cls(expected / expected.sum(), read, renewal)
 
 
 def stability_index(expected: np.ndarray, found: np.ndarray, n_fit: float, n_new: float) -> float:
@@ -67,21 +78,27 @@ def stability_index(expected: np.ndarray, found: np.ndarray, n_fit: float, n_new
     return float((after - before) @ np.log(after / before))
 
 
-def _entry_bins(term: Term) -> tuple[np.ndarray, np.ndarray]:
-    """Each entry's bin, and the bins' shares, for levels or for steps with no histogram."""
+def _entry_bins(term: Term) -> np.ndarray:
+    """Each entry's bin, for levels or for steps with no histogram."""
     axis, profile = term.table.axes[0], term.profile
-    bins, lone = np.arange(axis.size), 0.0
+    bins = np.arange(axis.size)
     if profile.marginal is None:  # a card, which spreads a band's weight evenly on its entries
         traits = np.column_stack([term.values, profile.share])
         bins = np.unique(traits, axis=0, return_inverse=True)[1].ravel()
-    elif axis.n_levels:
-        # Levels that were seen once tell how much weight new rows will have in levels never seen.
-        lone = profile.share[: axis.n_levels] @ (profile.rows[: axis.n_levels] == 1)
     if len(np.unique(bins[: axis.n_levels])) > _MOST_LEVEL_BINS:
         bins = _thin_levels_joined(bins, profile.share, axis.n_levels)
-    expected = np.bincount(bins, profile.share) * (1 - lone)
-    expected[bins[axis.unseen]] += lone
-    return bins, expected
+    return bins
+
+
+def _renewal(term: Term, bins: np.ndarray) -> np.ndarray | None:
+    """Good and Turing's: a row that is alone in its level would be unseen, had it come later."""
+    axis, profile = term.table.axes[0], term.profile
+    if profile.marginal is None:  # a card
+        return None
+    is_lone = (profile.rows == 1) & (np.arange(axis.size) < axis.n_levels)
+    change = -np.bincount(bins, profile.share * is_lone)
+    change[bins[axis.unseen]] -= change.sum()
+    return change
 
 
 def _thin_levels_joined(bins: np.ndarray, share: np.ndarray, n_levels: int) -> np.ndarray:

@@ -101,7 +101,17 @@ def by_band(chunks: Chunks, feature: Feature, bins: Bins | None) -> Split:
         labels = [-np.inf, *_shown(feature, few), np.inf]
         return _with_codes(feature, labels, np.append(-np.inf, few).searchsorted)
     cuts = _round_cuts(sample, int(bins or _USUAL_BANDS), feature.kind != "number")
-    return _between(feature, np.array([sample[0], *cuts, sample[-1]]))
+    return _between(feature, _with_round_ends(sample, cuts, feature.kind != "number"))
+
+
+def _with_round_ends(sample: np.ndarray, cuts: list[float], is_time: bool) -> np.ndarray:
+    """The outer edges lie at the least and greatest values, or a little beyond them."""
+    edges = np.array([sample[0], *cuts, sample[-1]])
+    (low, high), (below, above) = edges[[0, -1]], _LEEWAY * np.diff(edges)[[0, -1]]
+    if not np.array_equal(sample, sample.round()) and not is_time:
+        edges[0] = _roundest(low - below, low, False) if below else low
+        edges[-1] = 0.0 - _roundest(-high - above, -high, False) if above else high
+    return edges
 
 
 def _read(feature: Feature, frame: Frame) -> np.ndarray:

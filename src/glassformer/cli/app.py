@@ -5,6 +5,7 @@ from cyclopts import App, Parameter
 from glassformer.cli.card import card
 from glassformer.cli.compare import compare
 from glassformer.cli.demo import demo
+from glassformer.cli.effect import effect
 from glassformer.cli.evaluate import evaluate
 from glassformer.cli.export import export
 from glassformer.cli.fit import fit
@@ -24,6 +25,7 @@ app = App(
 app.command(demo, sort_key=1)
 app.command(fit, sort_key=2)
 app.command(predict, sort_key=3)
+app.command(effect, sort_key=3.1)
 app.command(evaluate, sort_key=4)
 app.command(compare, sort_key=4.1)
 app.command(monitor, sort_key=4.2)

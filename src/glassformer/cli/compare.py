@@ -25,13 +25,12 @@ def compare(
 ) -> None:
     """Set a model beside others, or beside predictions made elsewhere, on the same rows.
 
+    The first model gives the family and the exposure, and the others are set against it.
+
     Args:
-        files: Models' or cards' files, and last a table that holds the target. The first model
-            gives the family and the exposure, and the others are set against it.
+        files: Models' or cards' files, and last a table that holds the target.
         data: The table, if it is not given last.
-        predictions: A column of the table that holds another model's predictions: totals, or the
-            second class's probability. May be repeated. With more classes, join a column for each
-            with commas, in the classes' order.
+        predictions: A column of other predictions, or one a class as a,b,c. May be repeated.
         out: Write the measures, as .csv, .tsv, .csv.gz or .parquet.
         report: Write a page with the measures and charts, such as comparison.html.
     """

@@ -37,8 +37,7 @@ def evaluate(
         model: A model file that fit saved, or a card's file.
         data: A CSV, TSV, Parquet or Excel file, gzipped or not.
         by: A column whose segments are each scored. May be repeated.
-        bins: Bands for a number or date: how many; edges such as 18,25,80; or day, week, month,
-            quarter or year. Repeat it as age=5 to give each column its own.
+        bins: Bands: how many; edges such as 18,25,80; or day, week, month, quarter or year.
         intervals: Add each measure's 95% limits.
         one_way: Instead, give actual against expected along this column.
         fairness: Instead, give the selection and error rates of this column's groups.

@@ -2,6 +2,9 @@
 
 import io
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from glassformer.cli.console import say, standard_output
 from glassformer.cli.file_flags import (
@@ -13,6 +16,7 @@ from glassformer.cli.file_flags import (
     numbers,
 )
 from glassformer.cli.outputs import check_output
+from glassformer.common.errors import InputError
 
 
 def predict(
@@ -22,6 +26,7 @@ def predict(
     *,
     out: Path | None = None,
     explain: bool = False,
+    shap_values: Annotated[bool, Parameter(alias="--shap")] = False,
     keep: Columns = None,
     times: Numbers = None,
     level: float | None = None,
@@ -34,26 +39,30 @@ def predict(
         data: A CSV, TSV, Parquet or Excel file, gzipped or not.
         out: The .csv, .tsv, .csv.gz or .parquet file to write. The default is standard output.
         explain: Add each term's part of the score. For a card, that is its printed figure.
+        shap_values: Add each feature's part of the score instead, with each pair split evenly.
         keep: A column to copy from the data, such as an ID. May be repeated.
         times: For a survival model, add the chance of surviving to each time, such as 365,730.
         level: For a model with prediction intervals, their level. The default is 0.9.
     """
     from glassformer.cli.new_rows import open_new_rows
-    from glassformer.cli.predictions import prediction_frames
+    from glassformer.cli.predictions import explainer, prediction_frames
     from glassformer.common.messages import counted
     from glassformer.estimators.opening import open_model
     from glassformer.files.writing import check_format, is_parquet, write_csv, write_frames
     from glassformer.model.outputs import outputs_of
 
+    if explain and shap_values:
+        raise InputError("--explain and --shap-values split the same score. Choose one.")
     if out is not None:
         check_format(out)
         check_output(out, model, data)
     fitted = open_model(model)
+    terms = explainer(fitted, shap_values) if explain or shap_values else None
     outputs = outputs_of(fitted._fitted, numbers("times", times), level)
     with open_new_rows(fitted, data, file_flags) as chunks:
         kept = column_names(keep, chunks.first)
         as_text = out is None or not is_parquet(out)
-        frames = prediction_frames(fitted, outputs, chunks, kept, explain, as_text)
+        frames = prediction_frames(fitted, outputs, chunks, kept, terms, as_text)
         if out is None:
             with standard_output() as stream:
                 if isinstance(stream, io.TextIOWrapper):

@@ -1,11 +1,12 @@
 """The columns that `predict` writes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from glassformer.cli.kept_columns import copiers
+from glassformer.common.errors import InputError
 from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.frame import Frame
 from glassformer.data.schema.context import with_context
@@ -15,13 +16,23 @@ from glassformer.model.outputs import output_columns
 
 _MOST_CELLS = 2_000_000  # in the output for one chunk
 
+Explainer = Callable[[Frame], pd.DataFrame]
+
+
+def explainer(model: Any, by_feature: bool) -> Explainer:
+    if not isinstance(model, Card):
+        return model.shap_values if by_feature else model.explain
+    if by_feature:
+        raise InputError("A card is explained by its printed figures, which --explain gives.")
+    return lambda frame: model._scorer.parts(model._new_rows(frame))
+
 
 def prediction_frames(
     model: Any,
     outputs: Sequence[Output],
     chunks: Chunks,
     keep: Sequence[str],
-    explain: bool,
+    explain: Explainer | None,
     as_text: bool,
 ) -> Iterator[pd.DataFrame]:
     """For each chunk: kept columns, the outputs, and then the terms."""
@@ -32,7 +43,7 @@ def prediction_frames(
         predictions = _predictions(model, outputs, frame)
         columns = _renamed_apart(kept, predictions, " (input)") | predictions
         if explain:
-            columns |= _renamed_apart(_terms(model, frame), columns, " (term)")
+            columns |= _renamed_apart(_terms(explain(frame)), columns, " (term)")
         return pd.DataFrame(columns)
 
     width = len(outputs) * (len(model._fitted.terms) if explain else 1)
@@ -48,10 +59,8 @@ def _predictions(model: Any, outputs: Sequence[Output], frame: Frame) -> dict[st
     return columns
 
 
-def _terms(model: Any, frame: Frame) -> dict[str, Any]:
+def _terms(parts: pd.DataFrame) -> dict[str, Any]:
     terms: dict[str, Any] = {}
-    is_card = isinstance(model, Card)
-    parts = model._scorer.parts(model._new_rows(frame)) if is_card else model.explain(frame)
     for name, values in parts.items():
         flat = ": ".join(map(str, name)) if isinstance(name, tuple) else str(name)
         terms |= _renamed_apart({flat: values.to_numpy()}, terms, " (term)")

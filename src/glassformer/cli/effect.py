@@ -1,0 +1,93 @@
+"""glassformer effect"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from glassformer.cli.console import say
+from glassformer.cli.file_flags import Numbers
+from glassformer.cli.results import check_results, show_table, write_table
+from glassformer.common.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from glassformer.data.schema.feature import Feature
+
+
+def effect(
+    model: Path,
+    feature: str | None = None,
+    other: str | None = None,
+    /,
+    *,
+    at: Numbers = None,
+    reference: Numbers = None,
+    scale: Literal["link", "ratio"] = "link",
+    kind: Literal["additive", "marginal"] = "additive",
+    out: Path | None = None,
+) -> None:
+    """Print a term's table with its 95% band or, with no feature, every term's importance.
+
+    Args:
+        model: A model file that fit saved.
+        feature: The feature, or a pair's name.
+        other: A pair's second feature.
+        at: The values to read the table at, such as 40,50. For a pair, repeat it as age=40,50.
+        reference: The value that the others are set against. For a pair, repeat it as age=40.
+        scale: ratio gives relativities, odds ratios or hazard ratios.
+        kind: marginal gives the mean score around each value, with no band.
+        out: Also write the table, as .csv, .tsv, .csv.gz or .parquet.
+    """
+    if feature is None and (at or reference or (scale, kind) != ("link", "additive")):
+        raise InputError("--at, --reference, --scale and --kind are for one term, so name it.")
+    check_results(out, None, model)
+
+    from glassformer import load
+    from glassformer.analysis import labels
+
+    fitted = load(model)
+    if feature is None:
+        title, table = "Terms", fitted.summary()
+    else:
+        names = [_own_name(fitted, name) for name in (feature, other) if name is not None]
+        table = _table(fitted, names, at, reference, scale=scale, kind=kind)
+        family, target = fitted._fitted.family, labels.target_label(fitted._fitted)
+        words = family.ratio_words(target) if scale == "ratio" else family.score_words(target)
+        title = f"Effect of {' & '.join(map(str, names))}: {words}"
+    say(title, "bold")
+    show_table(table)
+    write_table(table, out)
+
+
+def _own_name(fitted: Any, text: str) -> Any:
+    """A name may be a number in the model."""
+    return {str(name): name for name in fitted._fitted.term_names}.get(text, text)
+
+
+def _table(
+    fitted: Any, names: list[Any], at: list[str] | None, reference: list[str] | None, **more: Any
+) -> "pd.DataFrame":
+    model = fitted._fitted
+    features = model.terms[model.find_term(names[0] if len(names) == 1 else names)[0]].features
+    points, base = _by_feature("at", at, features), _by_feature("reference", reference, features)
+    if any(len(values) > 1 for values in base.values()):
+        raise InputError("--reference takes one value of each feature.")
+    one: Any = {name: values[0] for name, values in base.items()} or None
+    if one is not None and len(features) == 1:
+        one = one[features[0].name]
+    return fitted.effect(*names, at=points or None, reference=one, **more)
+
+
+def _by_feature(
+    flag: str, texts: list[str] | None, features: "tuple[Feature, ...]"
+) -> dict[Any, list[str]]:
+    found: dict[Any, list[str]] = {}
+    for text in texts or ():
+        named = [each for each in features if text.startswith(f"{each.name}=")]
+        if not named and len(features) > 1:
+            raise InputError(f"For a pair, name the feature: --{flag} {features[0].name}={text}.")
+        own = (named or features)[0]
+        values = text.removeprefix(f"{own.name}=")
+        is_level = values in map(str, own.levels)  # which may hold a comma
+        found.setdefault(own.name, []).extend([values] if is_level else values.split(","))
+    return found
