@@ -3,9 +3,13 @@
 import re
 from pathlib import Path
 
+import duckdb
 import pytest
 
+import glassformer as gf
+from glassformer.families import registry
 from tests.documents import ROOT, blocks, run_commands, run_examples
+from tests.tables import METHODS, mixed_table, quick
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
@@ -48,3 +52,18 @@ def test_the_onnx_example():
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
         assert (page.parent / target).exists(), target
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", METHODS)
+def test_the_family_that_contributing_adds(method, monkeypatch):
+    family = run_examples("CONTRIBUTING.md")["Expectile"]
+    monkeypatch.setitem(registry.REGRESSION, "expectile", family())
+    monkeypatch.setitem(registry.FAMILY_TYPES, "expectile", family)
+    X, y = mixed_table()
+    quick(method, "expectile").fit(X, y).to_additive(X, y).save("m.glass")
+    model = gf.load("m.glass")
+    miss = y - model.predict(X)
+    assert miss[miss < 0].sum() == pytest.approx(-4 * miss[miss > 0].sum())
+    scored = duckdb.sql(model.to_sql("duckdb", "X")).df()
+    assert list(scored["prediction"]) == pytest.approx(model.predict(X))
