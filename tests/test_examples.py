@@ -1,6 +1,6 @@
 """Every example in a docstring runs, in an empty folder, with only the names that a reader has.
 
-Those are `np`, `pd`, `gf` and the example names that docs/api/index.md lists. Pick one docstring
+Those are `np`, `pd`, `gf` and the example names that docs/api/index.rst lists. Pick one docstring
 with `pytest tests/test_examples.py -k explain`.
 """
 
