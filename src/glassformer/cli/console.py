@@ -9,22 +9,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO
 
-from rich.cells import cell_len
-from rich.console import Console
-from rich.text import Text
-
 
 def say(line: str = "", style: str = "") -> None:
     with standard_output() as stream:
-        _write(stream, Text(_printable(line), style))
+        _write(stream, (line, style))
 
 
 def note(message: str) -> None:
-    _write(sys.stderr, Text.assemble(("Note: ", "yellow"), _printable(message)))
+    _write(sys.stderr, ("Note: ", "yellow"), (message, ""))
 
 
 def fail(message: str, status: int) -> int:
-    _write(sys.stderr, Text.assemble(("Error: ", "bold red"), _printable(message)))
+    _write(sys.stderr, ("Error: ", "bold red"), (message, ""))
     return status
 
 
@@ -46,6 +42,8 @@ def as_typed(*words: object) -> str:
 
 def show_rows(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
     """Aligned columns, the first to the left. Nothing is cut to fit the terminal."""
+    from rich.cells import cell_len
+
     lines = [[_printable(_cell(cell)) for cell in row] for row in (header, *rows) if row]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for number, line in enumerate(lines):
@@ -74,7 +72,17 @@ def _printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def _write(stream: IO[str], text: Text) -> None:
+def _write(stream: IO[str], *parts: tuple[str, str]) -> None:
+    """One line, of words with a style each."""
     encoding = getattr(stream, "encoding", None) or "utf-8"
-    text.plain = text.plain.encode(encoding, "backslashreplace").decode(encoding)
-    Console(file=stream, soft_wrap=True).print(text)
+    styled = [
+        (_printable(words).encode(encoding, "backslashreplace").decode(encoding), style)
+        for words, style in parts
+    ]
+    if not any(style for _, style in styled):  # rich is slow to import
+        print("".join(words for words, _ in styled), file=stream, flush=True)
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    Console(file=stream, soft_wrap=True).print(Text.assemble(*styled))

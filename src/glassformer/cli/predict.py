@@ -47,7 +47,7 @@ def predict(
     from glassformer.cli.new_rows import open_new_rows
     from glassformer.cli.predictions import explainer, prediction_frames
     from glassformer.common.messages import counted
-    from glassformer.estimators.opening import open_model
+    from glassformer.estimators.opening import open_to_score
     from glassformer.files.writing import check_format, is_parquet, write_csv, write_frames
     from glassformer.model.outputs import outputs_of
 
@@ -56,7 +56,7 @@ def predict(
     if out is not None:
         check_format(out)
         check_output(out, model, data)
-    fitted = open_model(model)
+    fitted = open_to_score(model)
     terms = explainer(fitted, shap_values) if explain or shap_values else None
     outputs = outputs_of(fitted._fitted, numbers("times", times), level)
     with open_new_rows(fitted, data, file_flags) as chunks:

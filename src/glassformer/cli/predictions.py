@@ -10,7 +10,7 @@ from glassformer.common.errors import InputError
 from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.frame import Frame
 from glassformer.data.schema.context import with_context
-from glassformer.estimators.card import Card
+from glassformer.estimators.scorer import Scorer
 from glassformer.families.outputs import Output
 from glassformer.model.outputs import output_columns
 
@@ -20,7 +20,7 @@ Explainer = Callable[[Frame], pd.DataFrame]
 
 
 def explainer(model: Any, by_feature: bool) -> Explainer:
-    if not isinstance(model, Card):
+    if isinstance(model, Scorer):
         return model.shap_values if by_feature else model.explain
     if by_feature:
         raise InputError("A card is explained by its printed figures, which --explain gives.")
@@ -54,7 +54,7 @@ def prediction_frames(
 def _predictions(model: Any, outputs: Sequence[Output], frame: Frame) -> dict[str, Any]:
     rows = model._new_rows(frame)
     columns = output_columns(model._fitted, outputs, rows.values, rows.offset, rows.exposure)
-    if isinstance(model, Card):
+    if not isinstance(model, Scorer):  # a card
         columns[model._scorer.printed.result] = model._scorer.score(rows)
     return columns
 

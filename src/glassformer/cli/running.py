@@ -1,5 +1,7 @@
 """Running a command, so that a user's mistake ends in one plain message."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -12,6 +14,7 @@ from cyclopts import CycloptsError
 
 from glassformer.cli.app import app
 from glassformer.cli.console import fail, note, standard_output
+from glassformer.cli.predict import predict
 from glassformer.common.errors import InputError, InputWarning
 from glassformer.common.memory import is_out_of_memory
 from glassformer.storage.atomic import ENDING_SIGNALS, catching
@@ -24,6 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with _warnings_as_notes(), _termination_as_interrupt():
             command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
+            if arguments is None and command is predict:  # the process is ours, and may be short
+                _collect_garbage_rarely()
             status = command(*bound.args, **bound.kwargs)
             with standard_output() as stream:
                 stream.flush()
@@ -41,6 +46,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
             fail(_with_notes(cause, error), failure)
         return failure
     return status if isinstance(status, int) else 0
+
+
+def _collect_garbage_rarely() -> None:
+    """Imports make many objects and no garbage. Searching them is a fifth of a short command."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _cause(error: BaseException) -> str | None:

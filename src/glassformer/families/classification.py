@@ -5,8 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import expit, logit, rel_entr, softmax
+import scipy
 
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, listing, quote, short
@@ -14,6 +13,7 @@ from glassformer.data.schema.targets import code_labels
 from glassformer.families import measures
 from glassformer.families.base import Family, Hessian, Measure
 from glassformer.families.links import LOGIT, SOFTMAX, Link
+from glassformer.families.logistic import expit, softmax
 from glassformer.families.outputs import Likeliest, Output, Predicted
 
 _RAREST_SHARE = 1e-12
@@ -268,7 +268,7 @@ class _SoftLabels(Family):
         return ()
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return rel_entr(y, self.hard.predict(score).clip(min=1e-300)).sum(axis=1)
+        return scipy.special.rel_entr(y, self.hard.predict(score).clip(min=1e-300)).sum(axis=1)
 
     def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         return (self.hard.predict(score) - y)[:, -self.n_scores :]
@@ -299,16 +299,19 @@ def matching_log_odds(happened: np.ndarray, weight: np.ndarray, offset: np.ndarr
     weight = weight / weight.sum()
     share = np.clip(weight @ happened, _RAREST_SHARE, 1 - _RAREST_SHARE)
     if not offset.any():
-        return float(logit(share))
-    low, high = logit(share) - offset.max() - 1, logit(share) - offset.min() + 1
-    return float(brentq(lambda b: weight @ expit(offset + b) - share, low, high))
+        return float(scipy.special.logit(share))
+    low, high = (
+        scipy.special.logit(share) - offset.max() - 1,
+        scipy.special.logit(share) - offset.min() + 1,
+    )
+    return float(scipy.optimize.brentq(lambda b: weight @ expit(offset + b) - share, low, high))
 
 
 def _scale_to_shares(shares: np.ndarray, score: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """The constants that bring the classes' mean probabilities to these shares."""
     wanted, shift = np.log(np.maximum(shares, _RAREST_SHARE)), np.zeros(len(shares))
     for _ in range(_BALANCING_ROUNDS):
-        found = np.average(softmax(score + shift, axis=1), axis=0, weights=weight)
+        found = np.average(softmax(score + shift), axis=0, weights=weight)
         change = wanted - np.log(np.maximum(found, _RAREST_SHARE))
         shift += change - change.mean()
         if np.abs(change).max() < 1e-11:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from glassformer.data.grid.binning import BinnedRows, bin_rows
 from glassformer.data.grid.knots import quantile_axes
@@ -48,7 +48,7 @@ class EmpiricalObjective(Objective):
         gradient = self.gradient(score)
         position = rows.entry + rows.fraction
         position -= np.average(position, axis=0, weights=self.weight)
-        members = sparse.csr_array((np.ones(len(rows)), (self.groups, np.arange(len(rows)))))
+        members = scipy.sparse.csr_array((np.ones(len(rows)), (self.groups, np.arange(len(rows)))))
         by_group = sum(((members @ (position * g[:, None])) ** 2).sum(axis=0) for g in gradient.T)
         by_row = (gradient**2).sum(axis=1) @ position**2
         return np.maximum(by_group / (by_row + 1e-300), 1.0)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 
 from glassformer.data.grid.sample import Target
 from glassformer.families.base import Family
@@ -48,7 +48,9 @@ class Huber(Amounts):
         if not self.threshold:
             return np.array([middle])
         scaled = (y - offset - middle) / self.threshold
-        shift = brentq(lambda shift: weight @ (scaled - shift).clip(-1, 1), -1.01, 1.01)
+        shift = scipy.optimize.brentq(
+            lambda shift: weight @ (scaled - shift).clip(-1, 1), -1.01, 1.01
+        )
         return np.array([middle + self.threshold * shift])
 
     def adapted(self, target: Target, score: np.ndarray) -> Self:

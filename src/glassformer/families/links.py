@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
+
+from glassformer.families.logistic import softmax
 
 LARGEST_LOG_MEAN = 300
 
@@ -30,7 +31,7 @@ class Spread:
 @dataclass(frozen=True)
 class Softmax:
     def __call__(self, columns: np.ndarray) -> np.ndarray:
-        return softmax(columns, axis=1)
+        return softmax(columns)
 
 
 @dataclass(frozen=True)

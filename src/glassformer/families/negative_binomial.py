@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.optimize import brentq, minimize_scalar
-from scipy.special import betaln, xlogy
+import scipy
 
 from glassformer.data.grid.sample import Target
 from glassformer.families import measures
@@ -53,7 +52,7 @@ class NegativeBinomial(LogAmounts):
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         rate, mean, excess = self._parts(y, score)
         spread = (rate + 1 / excess) * (np.log1p(excess * mean) - np.log1p(excess * rate))
-        return self.steepness * (xlogy(rate, rate) - rate * score[:, 0] + spread)
+        return self.steepness * (scipy.special.xlogy(rate, rate) - rate * score[:, 0] + spread)
 
     def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         rate, mean, excess = self._parts(y, score)
@@ -74,12 +73,14 @@ class NegativeBinomial(LogAmounts):
         reach = 1.0
         while slope(poisson[0] - reach) > 0 or slope(poisson[0] + reach) < 0:
             reach *= 2
-        return np.array([brentq(slope, poisson[0] - reach, poisson[0] + reach, xtol=1e-14)])
+        return np.array(
+            [scipy.optimize.brentq(slope, poisson[0] - reach, poisson[0] + reach, xtol=1e-14)]
+        )
 
     def adapted(self, target: Target, score: np.ndarray) -> Self:
         """With the likeliest dispersion."""
         rows = ScoredRows(self, target, score)
-        best = minimize_scalar(
+        best = scipy.optimize.minimize_scalar(
             lambda log: replace(self, dispersion=np.exp(log))._log_loss.of(rows),
             bounds=np.log(_DISPERSIONS),
         )
@@ -111,6 +112,6 @@ class NegativeBinomial(LogAmounts):
         rate, exposure = self.observed(rows.target).T
         count, size = rate * exposure, 1 / self.dispersion
         log_odds = rows.score[:, 0] + np.log(exposure / size)
-        ways = betaln(size, count + 1) + np.log(size + count)
+        ways = scipy.special.betaln(size, count + 1) + np.log(size + count)
         loss = ways + (size + count) * np.logaddexp(0, log_odds) - count * log_odds
         return np.stack([loss, np.ones(len(rows))]) * rows.target.weight / exposure

@@ -5,8 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy.optimize import brentq, minimize_scalar
-from scipy.special import expit
+import scipy
 
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
@@ -15,6 +14,7 @@ from glassformer.families import measures
 from glassformer.families.base import Family, Measure, ScoredRows
 from glassformer.families.classification import Classes, matching_log_odds
 from glassformer.families.links import LOGIT, Differences, Link, Logistic, Spread
+from glassformer.families.logistic import expit
 from glassformer.families.regression import Gaussian
 
 _LEAST_GAP = 1e-6
@@ -85,7 +85,7 @@ class Ordinal(Classes):
         low, high = self.thresholds[0] - offset.max() - 30, self.thresholds[-1] - offset.min() + 30
         if slope(low) >= 0 or slope(high) <= 0:  # every row is in a class at one end
             return np.array([low if slope(low) >= 0 else high])
-        return np.array([brentq(slope, low, high)])
+        return np.array([scipy.optimize.brentq(slope, low, high)])
 
     def adapted(self, target: Target, score: np.ndarray) -> Self:
         """Thresholds and effects hold each other back, so the effects may stretch meanwhile."""
@@ -95,7 +95,7 @@ class Ordinal(Classes):
             longer = offset + by * (score - offset)
             return ScoredRows(self.finished(target, longer), target, longer)
 
-        best = minimize_scalar(
+        best = scipy.optimize.minimize_scalar(
             lambda by: stretched(by).deviance, bounds=_STRETCHES, options={"xatol": 0.01}
         )
         thresholds = np.array(self.finished(target, stretched(best.x).score).thresholds)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import entr, expit, ndtri
+import scipy
 
 from glassformer.common.arguments import check_number
 from glassformer.common.messages import number
@@ -12,6 +12,7 @@ from glassformer.common.pickles import public
 from glassformer.data.grid.sample import Target
 from glassformer.families import measures
 from glassformer.families.base import Family, Measure, ScoredRows
+from glassformer.families.logistic import expit
 from glassformer.families.objective import effective_weights
 from glassformer.families.regression import Amounts
 from glassformer.families.robust import typical_size, weighted_quantile
@@ -132,7 +133,9 @@ class Pinball(Amounts):
         usual = self.spread(residual, weight) or 1.0
         shares = self.q + np.array([-0.5, 0.5]) * min(self.q, 1 - self.q)
         low, high = (weighted_quantile(residual, weight, share) for share in shares)
-        return float(np.clip((high - low) / np.ptp(ndtri(shares)), _LEAST_NOISE * usual, usual))
+        return float(
+            np.clip((high - low) / np.ptp(scipy.special.ndtri(shares)), _LEAST_NOISE * usual, usual)
+        )
 
 
 @dataclass(frozen=True)
@@ -144,7 +147,7 @@ class _Rounded(Pinball):
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         far = (y - score[:, 0]) / self.bandwidth
-        least = entr(self.q) + entr(1 - self.q)
+        least = scipy.special.entr(self.q) + scipy.special.entr(1 - self.q)
         return (self.q * far + np.logaddexp(0, -far) - least) * self.bandwidth / self.density
 
     def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:

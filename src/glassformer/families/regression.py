@@ -5,7 +5,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy.special import logsumexp, xlogy
+import scipy
 
 from glassformer.common.errors import InputError
 from glassformer.common.pickles import public
@@ -155,7 +155,7 @@ class Tweedie(LogAmounts):
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         log_mean = score[:, 0].clip(-LARGEST_LOG_MEAN, LARGEST_LOG_MEAN)
         if self.power == 1:
-            return xlogy(y, y) - y * (log_mean + 1) + np.exp(log_mean)
+            return scipy.special.xlogy(y, y) - y * (log_mean + 1) + np.exp(log_mean)
         if self.power == 2:
             return log_mean - np.log(y) + y * np.exp(-log_mean) - 1
         low, high = 1 - self.power, 2 - self.power
@@ -175,8 +175,8 @@ class Tweedie(LogAmounts):
     def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
         if not y.any():
             return np.array([_LOG_OF_NOTHING - offset.max()])
-        observed = logsumexp((1 - self.power) * offset, b=weight * y)
-        expected = logsumexp((2 - self.power) * offset, b=weight)
+        observed = scipy.special.logsumexp((1 - self.power) * offset, b=weight * y)
+        expected = scipy.special.logsumexp((2 - self.power) * offset, b=weight)
         return np.array([observed - expected])
 
     def standardised(

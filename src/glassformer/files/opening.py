@@ -25,7 +25,6 @@ from glassformer.files.blocks import Pieces, text_blocks
 from glassformer.files.decimal_mark import find_decimal_mark
 from glassformer.files.delimited import read_delimited
 from glassformer.files.header import FileOptions
-from glassformer.files.parquet import read_parquet, read_parquet_in_chunks
 from glassformer.files.workbook import read_workbook
 
 _GZIP = b"\x1f\x8b"
@@ -99,6 +98,8 @@ def _read_whole(data: bytes, options: FileOptions) -> _Found:
     if options.sheet is not None:
         raise InputError("--sheet is for workbooks, and this file is not one.")
     if data.startswith(_PARQUET) or data[:4] == data[-4:] == _PARQUET[:4]:
+        from glassformer.files.parquet import read_parquet  # slow to import
+
         return read_parquet(data), None
     text = b"".join(text_blocks(lambda: iter([data]))())
     return read_delimited(lambda: iter([text]), options)
@@ -117,6 +118,8 @@ def _read_in_chunks(file: IO[bytes], options: FileOptions, stack: ExitStack) -> 
     if options.sheet is not None:
         return _read_whole(start, options)
     if start == _PARQUET or (start[:4] == _PARQUET[:4] == _end_of(unpacked)):
+        from glassformer.files.parquet import read_parquet_in_chunks
+
         return read_parquet_in_chunks(file if unpacked is file else _copied(unpacked, stack)), None
     return read_delimited(text_blocks(_pieces_of(unpacked, file)), options)
 

@@ -9,7 +9,6 @@ from typing import IO
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from glassformer.common.errors import InputError
 from glassformer.files.quick_csv import unquoted_rows
@@ -62,6 +61,8 @@ def write_csv(frames: Iterable[pd.DataFrame], file: IO[str], delimiter: str = ",
 
 
 def _write_parquet(frames: Iterable[pd.DataFrame], file: IO[bytes]) -> None:
+    import pyarrow.parquet as pq  # slow to import, with its file systems
+
     parts = (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames)
     first = next(parts)
     with pq.ParquetWriter(file, first.schema) as writer:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import isotonic_regression
+import scipy
 
 from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family
@@ -83,7 +83,7 @@ def reached(table: Table, profile: Profile) -> np.ndarray:
 def nearest_monotone(main: Main, share: np.ndarray, direction: int) -> Main:
     """The closest such main, under each entry's share of the weight. Its mean is the same."""
     values, n_knots = main.values.copy(), main.axis.n_ordinary
-    values[:n_knots, 0] = isotonic_regression(
+    values[:n_knots, 0] = scipy.optimize.isotonic_regression(
         values[:n_knots, 0], weights=share[:n_knots] + 1e-15, increasing=direction > 0
     ).x
     return replace(main, values=values)

@@ -41,7 +41,7 @@ class Term:
     def sides(self) -> list[tuple[Feature, Axis]]:
         return list(zip(self.features, self.table.axes, strict=True))
 
-    def limits(self, read_out: ReadOut | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def limits(self, read_out: "ReadOut | None" = None) -> tuple[np.ndarray, np.ndarray]:
         """The band's lower and upper values, or NaN if there is none. See `FactoredBand.limits`."""
         if self.uncertainty.band is not None:
             return self.uncertainty.band.limits(self.values, read_out)

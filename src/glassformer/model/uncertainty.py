@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 Z_95 = 1.959963984540054
 
-ReadOut = sparse.csr_array
+ReadOut: TypeAlias = "scipy.sparse.csr_array"
 """(points, entries) weights, with a pair's cells flattened. A point is a weighted sum of a
 table's entries: a value between knots, say, or the difference between two values."""
 
@@ -44,7 +45,7 @@ class FactoredBand:
         return replace(self, factor=factor, variance=self.variance + dropped.T)
 
     def limits(
-        self, values: np.ndarray, read_out: ReadOut | None = None
+        self, values: np.ndarray, read_out: "ReadOut | None" = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """The lower and upper 95% limits: in the shape of `values`, or (points, scores)."""
         weights, shape = _weights(values, read_out)
@@ -69,7 +70,7 @@ class StretchedBand:
     unit: float
 
     def limits(
-        self, values: np.ndarray, read_out: ReadOut | None = None
+        self, values: np.ndarray, read_out: "ReadOut | None" = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """As `FactoredBand.limits`, but NaN for a pair's contrasts."""
         weights, shape = _weights(values, read_out)
@@ -114,12 +115,12 @@ def band_from_arrays(
     return FactoredBand(factor, part("variance", shape), unit)
 
 
-def _weights(values: np.ndarray, read_out: ReadOut | None) -> tuple[ReadOut, tuple[int, ...]]:
+def _weights(values: np.ndarray, read_out: "ReadOut | None") -> tuple[ReadOut, tuple[int, ...]]:
     """The read-out, by default of every entry, and the shape of its limits."""
     n_scores = values.shape[-1]
     if read_out is None:
-        return sparse.eye_array(values.size // n_scores, format="csr"), values.shape
-    weights = sparse.csr_array(read_out, dtype=float, copy=True)
+        return scipy.sparse.eye_array(values.size // n_scores, format="csr"), values.shape
+    weights = scipy.sparse.csr_array(read_out, dtype=float, copy=True)
     weights.sum_duplicates()
     return weights, (weights.shape[0], n_scores)
 

@@ -3,9 +3,8 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
 
@@ -13,6 +12,9 @@ from glassformer.common.errors import InputError
 from glassformer.data.frames.columns import Column, Notation, from_arrow, from_numpy, from_pandas
 from glassformer.data.frames.limits import MAX_CELLS, MAX_COLUMNS
 from glassformer.data.frames.names import Name, NameIndex
+
+if TYPE_CHECKING:
+    from narwhals import DataFrame
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +114,8 @@ def _convert(X: Any) -> Frame:
         raise InputError("Sparse input is not supported. Convert it with X.toarray().")
     if _holds_named_records(X):
         return replace(_from_pandas(_frame_of_records(X)), index=None)
+    import narwhals as nw  # slow to import, and files need none
+
     frame = nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()
@@ -144,7 +148,9 @@ def _plain_name(name: object) -> Name:
     return int(name) if is_integer else str(name)  # type: ignore[call-overload]
 
 
-def _from_narwhals(frame: nw.DataFrame) -> Frame:
+def _from_narwhals(frame: "DataFrame") -> Frame:
+    import narwhals as nw
+
     check_width(len(frame.columns))
     columns = tuple(
         from_numpy(np.fromiter(series.to_list(), object))

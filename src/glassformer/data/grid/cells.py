@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from glassformer.data.grid.binning import BinnedRows
 
@@ -37,7 +37,7 @@ class Cells:
         return values
 
     @cached_property
-    def design(self) -> sparse.csr_array:
+    def design(self) -> "scipy.sparse.csr_array":
         """(rows, cells): each row's share in the four corners around it."""
         (row, down), (column, across) = self.first, self.second
         size, width = self.shape[0] * self.shape[1], self.shape[1]
@@ -46,17 +46,19 @@ class Cells:
             [a * b for a in (1 - down, down) for b in (1 - across, across)]
         ).ravel()
         pointers = np.arange(len(row) + 1, dtype=np.int32) * 4
-        design = sparse.csr_array(
+        design = scipy.sparse.csr_array(
             (shares, corners.ravel().clip(max=size - 1), pointers), (len(row), size)
         )
         design.eliminate_zeros()
         return design
 
-    def gram(self, weight: np.ndarray) -> sparse.csr_array:
+    def gram(self, weight: np.ndarray) -> "scipy.sparse.csr_array":
         """(cells, cells): the weighted products of the design's columns."""
         design = self.design
         weighted = design.data * weight.repeat(np.diff(design.indptr))
-        return design.T @ sparse.csr_array((weighted, design.indices, design.indptr), design.shape)
+        return design.T @ scipy.sparse.csr_array(
+            (weighted, design.indices, design.indptr), design.shape
+        )
 
     def counts(self, amounts: np.ndarray | None = None) -> np.ndarray:
         """How many rows, or how much of their amounts, lie nearest to each cell of the grid."""

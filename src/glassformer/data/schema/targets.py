@@ -3,7 +3,6 @@
 import warnings
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
 
@@ -102,6 +101,8 @@ def _as_array(values: Any) -> np.ndarray:
         objects = np.asarray(values, dtype=object)
         is_uniform = len({type(value) for value in objects.flat}) == 1
         return np.asarray(values) if is_uniform and np.isscalar(objects.flat[0]) else objects
+    import narwhals as nw  # slow to import, and files need none
+
     native = nw.from_native(values, pass_through=True, allow_series=True)
     return native.to_numpy() if isinstance(native, nw.Series | nw.DataFrame) else np.asarray(values)
 
