@@ -1,0 +1,1 @@
+"""Survival models beside lifelines' and scikit-survival's, and against known effects."""
