@@ -65,7 +65,7 @@ def test_a_pair_goes_by_either_order_or_by_its_name(fitted):
     assert table["rows"].sum() == len(X)
     pd.testing.assert_frame_equal(model.effect("c & kind"), table)
     pd.testing.assert_frame_equal(model.effect("kind", "c"), table.swaplevel().sort_index())
-    with pytest.raises(InputError, match="not a pair"):
+    with pytest.raises(InputError, match="a value of each feature"):
         model.effect("c", "kind", reference=0)
 
 
