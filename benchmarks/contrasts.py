@@ -116,7 +116,7 @@ def beside_mgcv(results: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """Ratios to mgcv are taken within each kind of case, and then their geometric mean."""
     keys = ["kind", "feature", "family", "n_rows", "apart"]
     theirs = results[results["model"] == "mgcv"].set_index([*keys, "seed", "reference", "at"])
-    ours = results.join(theirs[["square", "width"]], theirs.index.names, rsuffix="_mgcv")
+    ours = results.join(theirs[["square", "width"]].add_suffix("_mgcv"), theirs.index.names)
     cases = ours.groupby(["model", *keys])
     table = pd.DataFrame(
         {

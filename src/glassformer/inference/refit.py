@@ -13,6 +13,7 @@ from glassformer.model.tables import Tables
 from glassformer.smoothing.atoms import KINDS
 from glassformer.smoothing.backfit import backfit
 from glassformer.smoothing.basis import Basis, Block
+from glassformer.smoothing.forms import FOR_BANDS
 from glassformer.smoothing.mains import learn_mains
 from glassformer.smoothing.pairs.grid import PairFits, PairGrid
 from glassformer.smoothing.polish import with_forms
@@ -51,7 +52,7 @@ def refit_terms(
     curvature = beside_pairs.curvature(fit.score).sum() + 1e-6
     learnt = zip(basis.blocks, fit.smoother.variances, strict=True)
     smoother = Smoother(basis, [v + _floor(block) / curvature for block, v in learnt])
-    fit = with_forms(replace(fit, smoother=smoother), beside_pairs, smooth)
+    fit = with_forms(replace(fit, smoother=smoother), beside_pairs, smooth, FOR_BANDS)
     fit = replace(fit, dispersion=fit.dispersion / 10).refit(beside_pairs)
 
     system, score = NewtonSystem(fit.smoother, beside_pairs, fit.score), fit.score + fits.score

@@ -19,15 +19,33 @@ _GRID, _DIRECTIONS = np.linspace(0, 1, 200), 24
 _SPLINES = ((2, 0.0), (3, 0.0), (2, -4.0), (2, 4.0))
 # A curve's variance, in units of what the rows can just resolve, and how likely each is.
 _SIZES = np.append(0, np.logspace(-0.5, 9, 20))
-_SHARE_STRAIGHT = 0.6
 _SIZE_ODDS = 1 / np.arange(3, len(_SIZES) + 2)
-_LOG_PRIOR = np.log(
-    np.append(_SHARE_STRAIGHT, (1 - _SHARE_STRAIGHT) * _SIZE_ODDS / _SIZE_ODDS.sum())
-)
 _BREAK_SIZES = np.array([10, 100, 1e4])
-# In nats. The first makes a false break about one in a hundred.
-_EVIDENCE_FOR_A_BREAK, _EVIDENCE_FOR_ANOTHER_SCALE = 2.3, 2.0
+_EVIDENCE_FOR_ANOTHER_SCALE = 2.0  # in nats
 _MOST_BREAKS = 4
+
+
+@dataclass(frozen=True)
+class Leeway:
+    """How readily a form departs from its trend."""
+
+    share_straight: float
+    """The prior chance of no curve."""
+    evidence_for_a_break: float
+    """In nats."""
+    room: float
+    """Multiplies the variance that the rows choose for the curve."""
+
+    @property
+    def log_prior(self) -> np.ndarray:
+        curved = (1 - self.share_straight) * _SIZE_ODDS / _SIZE_ODDS.sum()
+        return np.log(np.append(self.share_straight, curved))
+
+
+# A table shows what the rows clearly ask for: about one break in a hundred is false.
+FOR_TABLES = Leeway(0.6, 2.3, 1.0)
+# A band must also hold what they cannot rule out.
+FOR_BANDS = Leeway(0.3, 0.0, 2.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +83,7 @@ class Form:
 class _Curves:
     """One kind of spline, as directions that are independent under both the prior and the rows."""
 
-    def __init__(self, factor: np.ndarray, rows: KnotEvidence) -> None:
+    def __init__(self, factor: np.ndarray, rows: KnotEvidence, leeway: Leeway) -> None:
         information, rotation = np.linalg.eigh(factor.T @ rows.curvature @ factor)
         self.vectors, self.information = factor @ rotation, information.clip(min=0)
         self.pull = self.vectors.T @ rows.pull
@@ -73,7 +91,7 @@ class _Curves:
         seen = sizes * self.information
         self.kept, self.posterior = 1 / (1 + seen), sizes / (1 + seen)
         gains = (self.pull**2).sum(axis=1) * self.posterior - rows.n_free_scores * np.log1p(seen)
-        self.by_size = gains.sum(axis=1) / 2 + _LOG_PRIOR
+        self.by_size = gains.sum(axis=1) / 2 + leeway.log_prior
         self.evidence = _log_sum(self.by_size)
 
     def factor(self) -> np.ndarray:
@@ -83,7 +101,12 @@ class _Curves:
 
 
 def choose_form(
-    axis: Axis, scales: np.ndarray, share: np.ndarray, rows: KnotEvidence, breaks: np.ndarray
+    axis: Axis,
+    scales: np.ndarray,
+    share: np.ndarray,
+    rows: KnotEvidence,
+    breaks: np.ndarray,
+    leeway: Leeway,
 ) -> Form | None:
     """None if the effect is too rough for a few of the (knots, candidates) `breaks` to hold.
 
@@ -93,16 +116,18 @@ def choose_form(
     free, found = np.column_stack([np.ones(len(share)), trend]), []
     splines, remaining = _splines(axis, scales), rows.beside(free)
     while True:
-        curves = [_Curves(factor, remaining) for factor in splines]
+        curves = [_Curves(factor, remaining, leeway) for factor in splines]
         best = max(curves, key=lambda each: each.evidence)
-        if (one := _likeliest_break(best, remaining, breaks)) is None:
+        # Doubtful breaks alone must not make an effect count as rough.
+        needed = (leeway if len(found) < _MOST_BREAKS else FOR_TABLES).evidence_for_a_break
+        if (one := _likeliest_break(best, remaining, breaks, needed)) is None:
             break
         if len(found) == _MOST_BREAKS:
             return None
         found.append(one)
         remaining = remaining.beside(one[:, :1])
     evidence = np.array([each.evidence for each in curves])
-    weights = np.exp(evidence - _log_sum(evidence))
+    weights = leeway.room * np.exp(evidence - _log_sum(evidence))
     kept = [each.factor() * w**0.5 for each, w in zip(curves, weights, strict=True) if w > 0.01]
     departure = np.hstack([*kept, *found])
     departure -= share @ departure
@@ -128,7 +153,9 @@ def _best_scale(scales: np.ndarray, rows: KnotEvidence) -> np.ndarray:
     return scales[:, [gains.argmax()]]
 
 
-def _likeliest_break(curves: _Curves, rows: KnotEvidence, breaks: np.ndarray) -> np.ndarray | None:
+def _likeliest_break(
+    curves: _Curves, rows: KnotEvidence, breaks: np.ndarray, needed: float
+) -> np.ndarray | None:
     """A factor of its prior, likeliest place first. Doubt about the place is part of it."""
     if not breaks.size:
         return None
@@ -143,7 +170,7 @@ def _likeliest_break(curves: _Curves, rows: KnotEvidence, breaks: np.ndarray) ->
     gains = (surprise * sizes / (1 + sizes) - rows.n_free_scores * np.log1p(sizes)) / 2
     joint = gains + curves.by_size[:, None] - np.log(len(sizes) * len(whole))
     evidence = _log_sum(joint)
-    if evidence - curves.evidence < _EVIDENCE_FOR_A_BREAK:
+    if evidence - curves.evidence < needed:
         return None
     chances = np.exp(joint - evidence).sum(axis=0)
     variances = (chances * (1 + surprise / rows.n_free_scores) / information).sum(axis=0)

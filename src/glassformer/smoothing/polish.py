@@ -12,7 +12,14 @@ from glassformer.families.objective import Objective
 from glassformer.model.tables import Tables
 from glassformer.smoothing.atoms import build_scales, knot_shares, spike_sizes
 from glassformer.smoothing.basis import Basis
-from glassformer.smoothing.forms import Form, KnotEvidence, candidate_breaks, choose_form
+from glassformer.smoothing.forms import (
+    FOR_TABLES,
+    Form,
+    KnotEvidence,
+    Leeway,
+    candidate_breaks,
+    choose_form,
+)
 from glassformer.smoothing.mains import MainsFit
 from glassformer.smoothing.solver import Smoother
 
@@ -30,10 +37,11 @@ def choose_forms(
     coefficients: np.ndarray,
     dispersion: float,
     smooth: Collection[int],
+    leeway: Leeway = FOR_TABLES,
 ) -> dict[int, tuple[Form, KnotEvidence]]:
     """By feature, for those that have a form. The `smooth` ones may have no break."""
     score = basis.design @ coefficients
-    descent = -(basis.transposed @ objective.gradient(score))
+    descent = _descent(basis, objective, score)
     curvatures = basis.own_curvatures(objective.curvature(score) + 1e-12)[0]
     effects, found = objective.design_effects(basis.rows, score), {}
     for block, curvature in zip(basis.blocks, curvatures, strict=True):
@@ -52,17 +60,18 @@ def choose_forms(
                 curvature[k, :n, :n], pulls[k, :n] / np.sqrt(dispersion * effects[j])
             )
             breaks = np.empty((n, 0)) if j in smooth else candidate_breaks(axis, is_piled[k, :n])
-            if form := choose_form(axis, scales[k, :n], shares[k, :n], rows, breaks):
+            if form := choose_form(axis, scales[k, :n], shares[k, :n], rows, breaks, leeway):
                 found[int(j)] = form, rows
     return found
 
 
-def with_forms(fit: MainsFit, objective: Objective, smooth: Collection[int]) -> MainsFit:
+def with_forms(
+    fit: MainsFit, objective: Objective, smooth: Collection[int], leeway: Leeway = FOR_TABLES
+) -> MainsFit:
     """The same fit with each form in place of its knots' learnt prior, and its trend free."""
     basis, forms = fit.smoother.basis, {}
-    for j, (form, rows) in choose_forms(
-        basis, objective, fit.coefficients, fit.dispersion, smooth
-    ).items():
+    chosen = choose_forms(basis, objective, fit.coefficients, fit.dispersion, smooth, leeway)
+    for j, (form, rows) in chosen.items():
         information = (form.trend * (rows.curvature @ form.trend)).sum(axis=0) + 1e-6
         size = _FREE_TREND + 10 * ((form.trend.T @ rows.pull) ** 2).mean(axis=1) / information
         forms[j] = np.hstack([form.trend * np.sqrt(size / information), form.departure])
@@ -109,6 +118,13 @@ def polish(
     return tables.shifted(change.intercept)
 
 
+def _descent(basis: Basis, objective: Objective, score: np.ndarray) -> np.ndarray:
+    """With the intercept free to move, as it is in each feature's curvature."""
+    descent = -(basis.transposed @ objective.gradient(score))
+    totals = basis.transposed @ (objective.curvature(score) + 1e-12)
+    return descent - np.outer(totals / totals[-1], descent[-1])
+
+
 def _refitted(
     basis: Basis,
     objective: Objective,
@@ -120,7 +136,7 @@ def _refitted(
     if not chosen:
         return start
     kept, forms = start.copy(), {j: np.empty((0, 0)) for j in range(len(basis.starts))}
-    descent = basis.transposed @ objective.gradient(basis.design @ start) / np.sqrt(dispersion)
+    descent = _descent(basis, objective, basis.design @ start) / np.sqrt(dispersion)
     mass = basis.transposed @ objective.weight
     for j, (form, rows) in chosen.items():
         knots = slice(basis.starts[j], basis.starts[j] + len(form.trend))
