@@ -12,6 +12,8 @@ from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family
 from glassformer.families.objective import Objective
 
+_CELLS_AT_ONCE = 1_000_000
+
 
 @dataclass(frozen=True, eq=False)
 class EmpiricalObjective(Objective):
@@ -46,12 +48,18 @@ class EmpiricalObjective(Objective):
         if self.groups is None:
             return super().design_effects(rows)
         gradient = self.gradient(score)
-        position = rows.entry + rows.fraction
-        position -= np.average(position, axis=0, weights=self.weight)
         members = scipy.sparse.csr_array((np.ones(len(rows)), (self.groups, np.arange(len(rows)))))
-        by_group = sum(((members @ (position * g[:, None])) ** 2).sum(axis=0) for g in gradient.T)
-        by_row = (gradient**2).sum(axis=1) @ position**2
-        return np.maximum(by_group / (by_row + 1e-300), 1.0)
+
+        def effects(features: slice) -> np.ndarray:
+            position = rows.entry[:, features] + rows.fraction[:, features]
+            position -= np.average(position, axis=0, weights=self.weight)
+            pulls = (members @ (position * g[:, None]) for g in gradient.T)
+            by_group = sum((pull**2).sum(axis=0) for pull in pulls)
+            return by_group / ((gradient**2).sum(axis=1) @ position**2 + 1e-300)
+
+        step = max(1, _CELLS_AT_ONCE // len(rows))
+        found = [effects(slice(j, j + step)) for j in range(0, len(rows.axes), step)]
+        return np.maximum(np.concatenate(found), 1.0)
 
 
 def design_effects(family: Family, sample: Sample) -> np.ndarray | float:

@@ -10,9 +10,11 @@ from scipy import sparse
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.binning import BinnedRows
 from glassformer.smoothing.atoms import KINDS, LOCALS, TRENDS, build_atoms
+from glassformer.smoothing.lean_design import LeanDesign
 
 # Padding up to this many entries costs less than the overhead of one more block.
 _CHEAP_PADDING = 300
+_MOST_STORED_CELLS = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +74,14 @@ class Basis:
         self.starts = np.empty(len(rows.axes), dtype=np.int32)
         for group, width, start in zip(groups, widths, ends, strict=False):
             self.starts[group] = start + width * np.arange(len(group))
-        self.design = self.design_for(rows)
+        self.design: sparse.csr_array | LeanDesign
+        if rows.entry.size <= _MOST_STORED_CELLS:
+            self.design, pile = self.design_for(rows), self._by_entry(rows.fraction == 0) @ weight
+        else:
+            self.design = LeanDesign(rows, self.starts, self._sizes, self.size)
+            pile = self.design.sums(lambda fraction: fraction == 0, weight)
         self.transposed = self.design.T
-        mass, pile = self.transposed @ weight, self._by_entry(rows.fraction == 0) @ weight
+        mass = self.transposed @ weight
         self.blocks = []
         for group, span in zip(groups, map(slice, ends[:-1], ends[1:]), strict=True):
             weights = (flat[span].reshape(len(group), -1) for flat in (mass, pile))
@@ -95,6 +102,11 @@ class Basis:
             (amounts[used], columns[used], _narrow(pointers)), (n_rows, self.size)
         )
 
+    def _overlaps(self, curvature: np.ndarray) -> np.ndarray:
+        if isinstance(self.design, LeanDesign):
+            return self.design.sums(lambda fraction: fraction * (1 - fraction), curvature)
+        return self._overlap @ curvature
+
     @cached_property
     def _overlap(self) -> sparse.csc_array:
         """(size, rows): the product of a row's shares in an entry and in the next one."""
@@ -113,7 +125,7 @@ class Basis:
 
         Returns a (features, entries, entries) array a block, and each entry's total.
         """
-        totals, overlap = self.transposed @ curvature, self._overlap @ curvature
+        totals, overlap = self.transposed @ curvature, self._overlaps(curvature)
         diagonal = totals - overlap
         diagonal[1:] -= overlap[:-1]
         matrices = []

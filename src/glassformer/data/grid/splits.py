@@ -1,6 +1,7 @@
 """Inner splits that keep groups whole and run forward in time."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -47,12 +48,13 @@ def split_by_content(sample: Sample, rows: BinnedRows, strata: Strata) -> Split 
     if len(sample) < _FEWEST_ROWS_TO_SPARE:
         return None
     codes = np.random.default_rng(0).integers(2**40, size=max(axis.size for axis in rows.axes))
-    likeness, within = codes[rows.entry].sum(axis=1), rows.fraction.sum(axis=1).round(6)
+    likeness, within = sum(codes[each] for each in rows.entry.T), rows.fraction.sum(axis=1).round(6)
     order = np.lexsort(
         [sample.target.weight, *np.atleast_2d(sample.target.value.T), within, likeness]
     )
+    no_features = replace(sample, values=sample.values[:, :0])  # which would be copied in vain
     try:
-        [split] = inner_splits(sample.take(order), 1, 0.2, np.random.default_rng(0), strata)
+        [split] = inner_splits(no_features.take(order), 1, 0.2, np.random.default_rng(0), strata)
     except InputError:
         return None
     return Split(np.sort(order[split.train]), np.sort(order[split.held_out]))

@@ -77,12 +77,15 @@ class GAMformer:
         if structure.pairs != "auto":
             pairs = settle_pairs(grid, structure.pairs, objective, mains.score)
         elif split := split_by_content(sample, mains.basis.rows, family.strata):
-            inner, unseen = self._write(sample.take(split.train), family, structure)
-            score = unseen.tables(inner).score(sample.values)
+            score = self._tables(sample.take(split.train), family, structure).score(sample.values)
             pairs, fold = _choose_pairs(Fold(split, score), grid, objective)
             folds.append(fold)
         tables = backfit(mains, pairs, grid, objective).tables()
         return Draft(tables, tables.score(sample.values), folds)
+
+    def _tables(self, sample: Sample, family: Family, structure: Structure) -> Tables:
+        objective, mains = self._write(sample, family, structure)
+        return mains.tables(objective)
 
     def _write(
         self, sample: Sample, family: Family, structure: Structure

@@ -6,6 +6,7 @@ the order of rows, columns or classes. A checkpoint is tied to these definitions
 
 import numpy as np
 
+from glassformer.data.grid.sample import at_most
 from glassformer.families.objective import Objective
 from glassformer.methods.gamformer.backbones.rounds import Standing
 from glassformer.smoothing.atoms import LOCALS, TRENDS
@@ -18,6 +19,7 @@ FEATURE_INPUTS = 58
 # Rows, features and scores. A table beyond what pretraining saw is described as the largest it saw.
 _USUAL_SIZES, _LARGEST_SIZES = (500, 12, 1), (30_000, 100, 10)
 _N_TRENDS, _N_LOCALS = len(TRENDS), len(LOCALS)
+_MOST_ROWS_COMPARED = 100_000
 
 
 class Tokeniser:
@@ -65,7 +67,7 @@ class Tokeniser:
 
 def _redundancy(basis: Basis) -> np.ndarray:
     """The log of how much the other numeric features inflate each one's variance."""
-    rows = basis.rows
+    rows = basis.rows.take(at_most(_MOST_ROWS_COMPARED, len(basis.rows)))
     n_knots = np.array([len(axis.places) for axis in rows.axes])
     position = np.where(rows.entry < n_knots, rows.entry + rows.fraction, (n_knots - 1) / 2)
     position -= position.mean(axis=0)
