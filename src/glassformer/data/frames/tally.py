@@ -10,6 +10,9 @@ import pandas as pd
 from glassformer.common.messages import warn
 from glassformer.data.frames.limits import MAX_LEVELS
 
+Enough = Callable[[int, int], bool] | None
+"""Whether so many of so many rows are worth a warning. None if any row is."""
+
 
 @dataclass
 class _Rows:
@@ -22,7 +25,7 @@ class _Rows:
 
 @dataclass
 class _Outliers(_Rows):
-    least_share: float = 0.0
+    are_many: Enough = None
 
 
 @dataclass
@@ -64,7 +67,8 @@ class Tally:
             for finding in findings.values():
                 warn(finding.message())
         for outliers in self.outliers.values():
-            if sum(outliers.by_chunk.values()) >= outliers.least_share * self._n_rows:
+            count = sum(outliers.by_chunk.values())
+            if outliers.are_many is None or outliers.are_many(count, self._n_rows):
                 warn(outliers.message())
 
 
@@ -86,16 +90,16 @@ def warn_of_rows(topic: object, count: int, wording: Callable[[int], str]) -> No
 
 
 def warn_of_share(
-    topic: object, count: int, n_rows: int, least_share: float, wording: Callable[[int], str]
+    topic: object, count: int, n_rows: int, are_many: Enough, wording: Callable[[int], str]
 ) -> None:
-    """Like `warn_of_rows`, if they are a large enough share: the least that any chunk asks for."""
+    """Like `warn_of_rows`, if they are many in the whole table, or one chunk asks for no test."""
     if (reading := _reading.get()) is None:
-        if count >= least_share * n_rows:
+        if are_many is None or are_many(count, n_rows):
             warn(wording(count))
         return
-    found = reading[0].outliers.setdefault(topic, _Outliers(wording, least_share=least_share))
+    found = reading[0].outliers.setdefault(topic, _Outliers(wording, are_many=are_many))
     found.by_chunk[row_number(0)] = count
-    found.least_share = min(found.least_share, least_share)
+    found.are_many = found.are_many and are_many
 
 
 def warn_of_words(

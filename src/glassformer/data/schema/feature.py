@@ -12,7 +12,7 @@ from glassformer.data.frames.columns import Column, Notation, Text, as_text, cel
 from glassformer.data.frames.names import Name
 from glassformer.data.frames.tally import warn_of_rows, warn_of_share, warn_of_words
 from glassformer.data.schema.calendar import Transform, calendar_part
-from glassformer.data.schema.ranges import MANY, Fences
+from glassformer.data.schema.ranges import Fences, are_many
 from glassformer.data.spelling.clocks import wall_clock
 from glassformer.data.spelling.float32 import snapped, twins
 from glassformer.data.spelling.levels import UNSEEN, Level, LevelIndex
@@ -166,10 +166,10 @@ class Feature:
     def _check_range(self, values: np.ndarray) -> None:
         if self.fences is None:
             return
-        count, is_huge = self.fences.count_beyond(values, self.special)
+        count, is_wild = self.fences.count_beyond(values, self.special)
         if count:
-            share = 0.0 if is_huge else MANY
-            warn_of_share(self.name, count, len(values), share, self._say_beyond)
+            test = None if is_wild else are_many
+            warn_of_share(self.name, count, len(values), test, self._say_beyond)
 
     def _say_beyond(self, count: int) -> str:
         ends = self.display(np.array(self.span))

@@ -31,6 +31,7 @@ class Embeddings(nn.Module):
     step_size: Tensor
     feature: Tensor
     anchor: Tensor
+    same: Tensor
     is_knot: Tensor
     starts: Tensor
 
@@ -43,6 +44,10 @@ class Embeddings(nn.Module):
         # Sums run outward from the middle knot, so that both tails are equally free.
         anchor = (starts + n_knots // 2)[feature]
         layout = {"starts": starts, "feature": feature, "anchor": anchor, "is_knot": is_knot}
+        # The last knot of a cycle is its first one again.
+        layout["same"], cycles = np.arange(len(feature)), [axis.ends_meet for axis in axes]
+        layout["same"][(starts + n_knots - 1)[cycles]] = starts[cycles]
+        self._has_cycles = any(cycles)
         for name, array in layout.items():
             self.register_buffer(name, torch.from_numpy(array), persistent=False)
         for name in ("share", "position", "step_size"):
@@ -78,6 +83,7 @@ class Embeddings(nn.Module):
         table = table + self.position * self.slope.index_select(0, self.feature)
         mean = torch.zeros_like(self.bias).index_add(0, self.feature, self.share * table)
         table = torch.where(is_knot | (self.share > 0), table, mean.index_select(0, self.feature))
+        table = table.index_select(0, self.same) if self._has_cycles else table
         return table + self.bias.index_select(0, self.feature)
 
     def forward(self, entry: Tensor, fraction: Tensor) -> Tensor:
