@@ -22,7 +22,7 @@ def test_data_adds_test_scores_if_it_holds_the_target(run, fit, homes):
     homes.drop(columns="price").to_csv("new.csv", index=False)
     assert "no test scores" in run("report m.glass --out r.html --data new.csv").err
     page = Path("r.html").read_text(encoding="utf-8")
-    assert "Example rows" in page and "Calibration" not in page
+    assert "Example rows" in page and "<h3>Calibration" not in page
 
 
 @pytest.mark.parametrize(
@@ -38,3 +38,21 @@ def test_a_mistake_gets_one_message_and_no_page(refuse, fit, homes, flags, cause
     fit(homes)
     assert cause in refuse(f"report m.glass {flags}")
     assert not list(Path().glob("*.html"))
+
+
+@pytest.mark.slow
+def test_other_models_and_predictions_are_set_beside_it(run, fit, homes):
+    fit(homes)
+    Path("old.glass").write_bytes(Path("m.glass").read_bytes())
+    homes.assign(guess=homes["price"].mean()).to_csv("test.csv", index=False)
+    run("report m.glass --out r.html --data test.csv --compare old.glass --predictions guess")
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert "Against old.glass" in page and "Against guess" in page
+
+
+@pytest.mark.slow
+def test_a_survival_model_reads_its_time_and_its_event(run, homes):
+    homes.assign(sold=homes.index % 3 > 0, days=homes.index % 50 + 1).to_csv("s.csv", index=False)
+    run("fit s.csv --target days --event sold --method gamformer --out s.glass")
+    run("report s.glass --out r.html --data s.csv")
+    assert "Survival by risk group" in Path("r.html").read_text(encoding="utf-8")

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from numpy.testing import assert_allclose
 
+from tests.documents import run_examples
 from tests.tables import mixed_table, quick
 
 
@@ -195,3 +196,9 @@ def test_lift_is_weighted_and_is_no_ratio_for_a_target_below_zero(places):
     bars = model.plot_lift(X, y, weight).axes[0].patches
     mean = np.average([b.get_height() for b in bars], weights=[b.get_width() for b in bars])
     assert mean == pytest.approx(np.average(y, weights=weight))
+
+
+@pytest.mark.slow
+def test_the_example_in_the_docs(empty_folder):
+    run_examples("docs/plots.md")
+    assert {file.name for file in empty_folder.iterdir()} == {"ratios.png", "forest.png"}

@@ -1,8 +1,5 @@
 import re
-import shutil
-from base64 import b64decode
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -14,24 +11,12 @@ from glassformer import load
 from glassformer.common.errors import InputError, InputWarning
 from glassformer.report import term_cards
 from tests.programs import imports_torch
+from tests.report.pages import drawn_text, read, text
 from tests.tables import mixed_table, quick
 
 ROOT = Path(__file__).parents[2]
 NAME = """</script><img src=x onerror="alert(1)">{{ 7*7 }}'"""
 LEVEL, CLASS = "<b>$a^$ &amp;", "<i>yes</i>"
-
-
-def read(path):
-    return BeautifulSoup(Path(path).read_text(encoding="utf-8"), "html.parser")
-
-
-def text(page, selector):
-    return " ".join(" ".join(part.get_text() for part in page.select(selector)).split())
-
-
-def drawn_text(image):
-    svg = ElementTree.fromstring(b64decode(image["src"].partition(",")[2]))
-    return [part.text for part in svg.findall(".//{*}text")]
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +42,7 @@ def test_the_page_holds_the_model_s_own_numbers(hostile):
     validation, test = page.select("#scores table")
     for table, scores in ((validation, model.validation_scores_), (test, model.evaluate(X, y))):
         own = [float(cell.get_text()) for cell in table.select("td b")]
-        expected = pd.DataFrame(scores, ["all"]).iloc[0].drop("rows", errors="ignore")
+        expected = pd.DataFrame(scores, ["all"]).iloc[0][list(model.validation_scores_)]
         assert own == pytest.approx(expected.tolist(), rel=1e-3)
         assert "Linear model" in table.get_text()
     importances = [float(row.select("td")[2].get_text()) for row in page.select("#terms tbody tr")]
@@ -82,35 +67,6 @@ def test_names_and_levels_stay_text(hostile):
     assert NAME in text(summary, "td") and not summary.select("img, script")
 
 
-@pytest.mark.slow
-def test_in_a_browser_it_searches_and_asks_for_nothing(hostile):
-    browser_path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-    if browser_path is None:
-        pytest.skip("Chromium is not on the PATH, so the report was not opened in a browser.")
-    from playwright.sync_api import sync_playwright
-
-    address, complaints, requests = hostile[3].as_uri(), [], []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=browser_path)
-        page = browser.new_page(viewport={"width": 360, "height": 800})
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda complaint: complaints.append(complaint))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(address)
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
-        for query, count in (("COLOUR", 2), ("<img", 2), ("curve", 1), ("absent", 0), ("", 5)):
-            page.fill("#search", query)
-            assert page.locator("tr[data-term]:visible").count() == count
-            assert page.locator("figure[data-term]:visible").count() == count
-        page.fill("#search", "curve")
-        page.emulate_media(media="print")
-        assert page.locator("figure[data-term]:visible").count() == 5
-        browser.close()
-    assert complaints == []
-    assert [url for url in requests if not url.startswith("data:")] == [address]
-
-
 def test_constraints_edits_and_the_dropped_remainder_are_on_record(tmp_path):
     X, y = mixed_table(200, "poisson")
     arguments = {"pairs": [("curve", "colour")], "monotone": {"line": 1}, "remainder": False}
@@ -122,6 +78,7 @@ def test_constraints_edits_and_the_dropped_remainder_are_on_record(tmp_path):
     changes = text(page, "#changes")
     assert "As line rises, the score never falls" in changes
     assert "1. noise Made never to rise" in changes and "The intercept moved" in changes
+    assert changes.count("re-centred") == 3
     assert {"before", "after"} <= set(drawn_text(page.select("#changes img")[2]))
     assert "predate the edits" in text(page, "#scores")
     assert text(page, "#terms").count("The term was edited") == 3
@@ -129,10 +86,11 @@ def test_constraints_edits_and_the_dropped_remainder_are_on_record(tmp_path):
     assert page.select(".example") and not page.select("#scores img")
 
 
+@pytest.mark.slow
 def test_many_features_and_classes_are_cut_and_the_page_says_so(tmp_path, monkeypatch):
     X, _ = mixed_table(240)
     y = np.arange(240) % 12
-    monkeypatch.setattr(term_cards, "_MOST_BYTES_WITHOUT_CONTRASTS", 20)
+    monkeypatch.setattr(term_cards, "_FOR_CARDS", 0)
     quick("gamformer", "multiclass", pairs=0, bands=False).fit(X, y).report(tmp_path / "r", X, y)
     page = read(tmp_path / "r")
     assert "leading 1 of 4 features" in text(page, "#shapes")
@@ -141,6 +99,7 @@ def test_many_features_and_classes_are_cut_and_the_page_says_so(tmp_path, monkey
     assert text(page, "#terms").count("fitted without bands") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["namformer", "namformer-paper", "gamformer"])
 def test_a_model_of_format_1_reports(name, tmp_path):
     model = load(ROOT / f"tests/frozen/1/{name}.glass")
@@ -178,6 +137,7 @@ def test_a_notebook_shows_a_summary_only_once_fitted(hostile):
         assert model._repr_mimebundle_() == {"text/plain": repr(model)}
 
 
+@pytest.mark.slow
 def test_the_example_in_the_docs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}

@@ -38,6 +38,7 @@ class Waterfall:
         sizes = {name: term[columns] for name, term in terms.items()}
         steps = _steps(model, values[0], sizes, most_terms)
         ends = np.cumsum([sizes["intercept"], *(size for _, size in steps)], axis=0)
+        ends = without_dust(ends, np.abs(ends).max())
         scales = [labels.score_label(model)]
         if len(score) > 1:
             scales = [f"score of {labels.class_label(model, k)}" for k in columns]
@@ -47,6 +48,11 @@ class Waterfall:
     def sizes(self) -> np.ndarray:
         """(steps, columns)"""
         return np.diff(self.ends, axis=0)
+
+
+def without_dust(values: np.ndarray, size: float) -> np.ndarray:
+    """With zero for what is only the rounding error in numbers of that size."""
+    return np.where(np.abs(values) < 1e-12 * size, 0.0, values)
 
 
 def _steps(

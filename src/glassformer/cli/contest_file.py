@@ -31,11 +31,27 @@ def read_contest(
     flags: TargetFlags,
     file_flags: FileFlags,
 ) -> Contest:
-    entries: dict[str, Any] = {name: open_judged(path) for name, path in paths.items()}
+    models = {name: open_judged(path) for name, path in paths.items()}
+    return contest_of(*read_entries(models, data, predictions, flags, file_flags))
+
+
+def read_entries(
+    models: Mapping[str, Any],
+    data: Path,
+    predictions: Sequence[str],
+    flags: TargetFlags,
+    file_flags: FileFlags,
+    *,
+    needs_target: bool = True,
+) -> tuple[dict[str, Any], Frame, Any, Any]:
+    """The models and the table's predictions by name, then X, y and the weights."""
+    entries = dict(models)
     first = next(iter(entries.values()))
     whole = read_new_rows(first, data, file_flags)
     chunks = Chunks.of(lambda: [whole], whole.n_rows)
-    columns = TargetColumns.of(first, flags, chunks.first, optional=False)
+    columns = TargetColumns.of(first, flags, chunks.first, optional=not needs_target)
+    if columns.target is None:
+        return entries, chunks.first, None, None
     y, present = columns.reader(first, chunks)(chunks.first)
     if not present.any():
         raise InputError(f"The target {quote(columns.target)} is missing in every row.")
@@ -52,7 +68,7 @@ def read_contest(
     # Each model adds the missing markers of its own fit, and must not get the first one's.
     markers = frame.notation.na[: len(file_flags.na or ())]
     frame = replace(frame, notation=replace(frame.notation, na=markers))
-    return contest_of(entries, frame, y, weights)
+    return entries, frame, y, weights
 
 
 def _predictions(frame: Frame, given: Sequence[str], n_classes: int) -> dict[str, np.ndarray]:

@@ -1,11 +1,13 @@
 """glassformer report"""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from glassformer.cli.console import note, say
-from glassformer.cli.file_flags import NO_FILE_FLAGS, FileFlags
+from glassformer.cli.file_flags import NO_FILE_FLAGS, Columns, FileFlags
+from glassformer.cli.judging_flags import NO_TARGET_FLAGS, TargetFlags
 from glassformer.cli.outputs import check_output
 from glassformer.common.errors import InputError
 
@@ -16,8 +18,9 @@ def report(
     *,
     out: Path,
     data: Path | None = None,
-    target: str | None = None,
-    sample_weight: str | None = None,
+    target_flags: TargetFlags = NO_TARGET_FLAGS,
+    compare: list[Path] | None = None,
+    predictions: Columns = None,
     file_flags: FileFlags = NO_FILE_FLAGS,
 ) -> None:
     """Write a model as one HTML page that works offline.
@@ -25,42 +28,50 @@ def report(
     Args:
         model: A model file that fit saved.
         out: The page to write, such as report.html.
-        data: A table of test rows. It adds example rows, and test scores if it holds the target.
-        target: The target's column, if it is named otherwise than at fit.
-        sample_weight: The column of row weights.
+        data: A table of test rows. It adds example rows and, if it holds the target, test scores
+            and one-way charts.
+        compare: Another model's or a card's file, to set beside this one. May be repeated.
+        predictions: A column of the table that holds another model's predictions, as for compare.
     """
-    if data is None and (target is not None or sample_weight is not None):
-        raise InputError("--target and --sample-weight name columns of --data, so give that too.")
-    check_output(out, model, data)
+    if data is None and (target_flags != NO_TARGET_FLAGS or compare or predictions):
+        raise InputError(
+            "--target, --event, --sample-weight, --compare and --predictions need the rows of "
+            "--data, so give that too."
+        )
+    check_output(out, model, data, *compare or ())
 
     from glassformer import load
 
     fitted = load(model)
-    rows = () if data is None else _test_rows(fitted, data, target, sample_weight, file_flags)
-    fitted.report(out, *rows)
+    if data is None:
+        fitted.report(out)
+    else:
+        rows = _test_rows(fitted, data, compare or (), predictions or (), target_flags, file_flags)
+        fitted.report(out, **rows)
     say(f"Wrote {out}")
 
 
 def _test_rows(
-    fitted: Any, path: Path, target: str | None, weight: str | None, file_flags: FileFlags
-) -> tuple[Any, ...]:
-    """X, with y and the weights if the file holds the target."""
-    import pandas as pd
+    fitted: Any,
+    path: Path,
+    rivals: Sequence[Path],
+    predictions: Sequence[str],
+    flags: TargetFlags,
+    file_flags: FileFlags,
+) -> dict[str, Any]:
+    """X, with y, the weights and the rivals if the file holds the target."""
+    from glassformer.cli.contest_file import read_entries
+    from glassformer.cli.given_file import open_judged
 
-    from glassformer.cli.new_rows import read_new_rows
-    from glassformer.cli.target_column import rows_with_target, weights_of
-
-    frame = read_new_rows(fitted, path, file_flags)
-    frame = replace(frame, index=pd.RangeIndex(1, frame.n_rows + 1))
-    name = fitted.target_name_ if target is None else target
-    if target is None and (name is None or name not in frame.lookup):
+    models = {"": fitted} | {str(file): open_judged(file) for file in rivals}
+    entries, frame, y, weights = read_entries(
+        models, path, predictions, flags, file_flags, needs_target=bool(rivals or predictions)
+    )
+    if y is None:
         advice = "Name its column with --target."
-        if weight is not None:
+        if flags.sample_weight is not None:
             raise InputError(f"--sample-weight needs the target, which {path} lacks. {advice}")
         note(f"The target is not in {path}, so there are no test scores. {advice}")
-        return (frame,)
-    frame, y = rows_with_target(frame, name, hasattr(fitted, "classes_"))
-    weights = weights_of(frame, weight)
-    if not fitted.schema_.named:  # the rest are matched by position
-        frame = frame.without([name] if weight is None else [name, weight])
-    return frame, y, weights
+    del entries[""]
+    numbered = replace(frame, index=cast(Any, frame.index) + 1)  # as a person counts rows
+    return {"X": numbered, "y": y, "sample_weight": weights, "compare": entries}

@@ -21,6 +21,7 @@ from glassformer.estimators.changing import Changing
 from glassformer.estimators.explaining import Explaining
 from glassformer.estimators.exporting import Exporting
 from glassformer.estimators.plotting import Plotting
+from glassformer.estimators.reporting import Reporting
 from glassformer.families.base import Family
 from glassformer.fitting.pipeline import fit_model
 from glassformer.fitting.problem import Recipe, TargetReader
@@ -37,7 +38,7 @@ _COLUMN_ARGUMENTS = ("categorical", "special", "ordered", "calendar", "cyclic", 
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class AdditiveEstimator(
-    Explaining, Plotting, Changing, Exporting, BaseEstimator, metaclass=ABCMeta
+    Explaining, Plotting, Reporting, Changing, Exporting, BaseEstimator, metaclass=ABCMeta
 ):
     """A dataclass, so that each parameter is declared once and reaches every `__init__`.
 
@@ -138,7 +139,7 @@ class AdditiveEstimator(
         ):
             model = fit_model(X, y, sample_weight, recipe, method, progress)
         self._model = replace(model, notes=tuple(notes))
-        self._description = self._describe()
+        self._description, self._file_checksum = self._describe(), None
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:

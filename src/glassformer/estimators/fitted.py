@@ -16,6 +16,8 @@ from glassformer.model.model import AdditiveModel, Description
 class Fitted:
     _model: AdditiveModel
     _description: Description
+    _file_checksum: str | None = None
+    """That of the file which this very model was opened from."""
 
     @property
     def _fitted(self) -> AdditiveModel:
@@ -25,7 +27,7 @@ class Fitted:
     def _with(self, model: AdditiveModel) -> Self:
         """A new estimator with the same parameters, and another model."""
         changed = object.__new__(type(self))
-        vars(changed).update(vars(self), _model=model)
+        vars(changed).update(vars(self), _model=model, _file_checksum=None)
         return changed
 
     def _new_rows(self, X: Any) -> NewRows:

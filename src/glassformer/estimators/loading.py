@@ -50,7 +50,7 @@ def load(path: str | os.PathLike[str], device: str = "cpu") -> AdditiveEstimator
     >>> gf.load("credit.glass").classes_.tolist()
     ['bad', 'good']
     """
-    with MODEL.reading(path) as (content, arrays):
+    with MODEL.reading_with_checksum(path) as (content, arrays, checksum):
         model, description = restore_model(content, arrays, device)
         if description.estimator not in _ESTIMATORS:
             raise UnknownPart(f"the estimator {quote(description.estimator)}")
@@ -62,6 +62,6 @@ def load(path: str | os.PathLike[str], device: str = "cpu") -> AdditiveEstimator
         parameters = {name: restore_parameter(x) for name, x in description.parameters.items()}
         parameters["device"] = device
         estimator = kind(**parameters)
-        estimator._model = model
+        estimator._model, estimator._file_checksum = model, checksum
         estimator._description = replace(estimator._describe(), release=description.release)
     return estimator

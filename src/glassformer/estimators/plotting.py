@@ -1,17 +1,13 @@
-"""The methods that draw a fitted model, or write its report."""
+"""The methods that draw a fitted model."""
 
-import os
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from glassformer.common.errors import InputError
-from glassformer.data.frames.frame import as_frame
 from glassformer.data.frames.names import Name
 from glassformer.estimators.fitted import Fitted
-from glassformer.report.given_rows import GivenRows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -65,6 +61,37 @@ class Plotting(Fitted):
         names = feature if other is None else (feature, other)
         return plot_effects(self._fitted, names, ax, scale, reference)
 
+    def plot_forest(
+        self, features: Any = None, ax: "Axes | None" = None, *, reference: Any = None
+    ) -> "Figure":
+        """A forest plot: each feature's contrasts with their bands, as ratios where there are any.
+
+        A level is set against the commonest one. A number is read at its quartiles, against its
+        median.
+
+        Parameters
+        ----------
+        features : name or list, optional
+            The default is the leading twelve.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. The default is a new figure.
+        reference : dict, optional
+            Another reference for some of the features, by name.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> figure = survival.plot_forest(["region"], reference={"region": "south"})
+        >>> [label.get_text() for label in figure.axes[0].get_yticklabels()]
+        ['region', 'east', 'north', 'south']
+        """
+        from glassformer.plots.forest import plot_forest
+
+        return plot_forest(self._fitted, features, reference, ax)
+
     def plot_importance(self, ax: "Axes | None" = None) -> "Figure":
         """The leading terms' mean absolute effects, as bars.
 
@@ -93,7 +120,7 @@ class Plotting(Fitted):
         Parameters
         ----------
         X, y, sample_weight
-            As for `evaluate`: best, rows that took no part in the fit.
+            As for `evaluate`.
         ax : matplotlib.axes.Axes, optional
             Where to draw. The default is a new figure.
 
@@ -103,7 +130,7 @@ class Plotting(Fitted):
 
         Examples
         --------
-        >>> figure = classifier.plot_calibration(X, labels)
+        >>> classifier.plot_calibration(X, labels).savefig("calibration.png")
         """
         from glassformer.plots.performance import plot_calibration
 
@@ -112,14 +139,12 @@ class Plotting(Fitted):
     def plot_lift(
         self, X: Any, y: Any, sample_weight: Any = None, ax: "Axes | None" = None
     ) -> "Figure":
-        """The same ten groups' means, as multiples of the overall mean.
+        """The means of ten groups ranked by prediction, as multiples of the overall mean.
 
         Parameters
         ----------
-        X, y, sample_weight
-            As for `evaluate`: best, rows that took no part in the fit.
-        ax : matplotlib.axes.Axes, optional
-            Where to draw. The default is a new figure.
+        X, y, sample_weight, ax
+            As for `plot_calibration`.
 
         Returns
         -------
@@ -127,7 +152,7 @@ class Plotting(Fitted):
 
         Examples
         --------
-        >>> figure = frequency.plot_lift(X, claims)
+        >>> frequency.plot_lift(X, claims).savefig("lift.png")
         """
         from glassformer.plots.performance import plot_lift
 
@@ -138,10 +163,9 @@ class Plotting(Fitted):
 
         Parameters
         ----------
-        row : one-row frame, Series or dict
-            With the columns of the fit.
+        row : one-row table, Series or dict
         ax : matplotlib.axes.Axes, optional
-            Where to draw. The default is a new figure.
+            Where to draw. With several classes it holds the likeliest one's panel alone.
 
         Returns
         -------
@@ -149,7 +173,7 @@ class Plotting(Fitted):
 
         Examples
         --------
-        >>> figure = model.plot_explanation({"age": 40, "income": 30_000, "region": "north"})
+        >>> classifier.plot_explanation(X.iloc[0]).savefig("row.png")
         """
         from glassformer.plots.bars import plot_explanation
 
@@ -157,57 +181,6 @@ class Plotting(Fitted):
         if rows.frame.n_rows != 1:
             raise InputError(f"plot_explanation takes one row, not {rows.frame.n_rows:,}.")
         return plot_explanation(self._fitted, rows.values, rows.offset, ax)
-
-    def report(
-        self, path: str | os.PathLike[str], X: Any = None, y: Any = None, sample_weight: Any = None
-    ) -> None:
-        """Write the whole model as one HTML page that works offline.
-
-        Parameters
-        ----------
-        path : path
-            Such as "report.html".
-        X : frame or array, optional
-            It adds three example rows.
-        y, sample_weight : array-like, optional
-            With X, they add test scores, calibration and lift.
-
-        Examples
-        --------
-        >>> model.report("report.html")
-        """
-        from glassformer.report.page import write_report
-
-        model, rows = self._fitted, self._report_rows(X, y, sample_weight)
-        write_report(path, model, self._description, rows)
-
-    def _report_rows(self, X: Any, y: Any, sample_weight: Any) -> GivenRows | None:
-        if X is None and y is not None:
-            raise InputError("A report needs X to go with y.")
-        if y is None and sample_weight is not None:
-            raise InputError("`sample_weight` weighs the test scores, so it needs X and y.")
-        if X is None:
-            return None
-        frame = as_frame(X)
-        if frame.index is None:  # so that rows keep their numbers when some are dropped
-            frame = replace(frame, index=pd.RangeIndex(frame.n_rows))
-        if y is None:
-            rows = self._new_rows(frame)
-            return GivenRows.of(self._fitted, rows.frame, rows.values, rows.offset)
-        frame, sample = self._labelled_rows(frame, y, sample_weight)
-        return GivenRows.of(self._fitted, frame, sample.values, sample.target.offset, sample.target)
-
-    def _repr_html_inner(self) -> str:
-        """What scikit-learn's `_repr_html_` calls."""
-        if not hasattr(self, "_description"):
-            return cast(Any, super())._repr_html_inner()
-        from glassformer.report.rendering import notebook_summary
-
-        return notebook_summary(self._fitted, self._description)
-
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        html = {"text/html": self._repr_html_inner()} if hasattr(self, "_repr_html_") else {}
-        return {"text/plain": repr(self)} | html
 
 
 def _as_one_row(row: Any) -> Any:

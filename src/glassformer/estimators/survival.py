@@ -1,12 +1,14 @@
 """NAMformerSurvival and GAMformerSurvival."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
+from glassformer.analysis.risk_groups import usual_time
+from glassformer.common.arguments import check_count
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
 from glassformer.common.pickles import public
@@ -23,6 +25,10 @@ from glassformer.estimators.partitions import by_partition, is_partitioned
 from glassformer.families.base import Family
 from glassformer.families.survival.family import CONCORDANCE, Survival
 from glassformer.fitting.problem import TargetReader, read_for_family
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -134,6 +140,74 @@ class SurvivalEstimator(AdditiveEstimator):
         True
         """
         return float(CONCORDANCE.of(self._scored_rows(X, y, sample_weight)[1]))
+
+    def plot_survival(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        ax: "Axes | None" = None,
+        *,
+        n_groups: int = 4,
+    ) -> "Figure":
+        """Kaplan–Meier curves by risk group, beside the predicted ones, with the rows at risk.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. The default is a new figure.
+        n_groups : int, default 4
+            How many groups of equal weight, from 1 to 10.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> survival.plot_survival(X, outcome, n_groups=3).savefig("survival.png")
+        """
+        from glassformer.plots.survival import plot_survival
+
+        check_count("n_groups", n_groups, 1, 10)
+        return plot_survival(self._fitted, self._scored_rows(X, y, sample_weight)[1], n_groups, ax)
+
+    def plot_calibration(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        ax: "Axes | None" = None,
+        *,
+        time: Any = None,
+    ) -> "Figure":
+        """The risk of the event by one time: Kaplan–Meier's against the predicted, by risk group.
+
+        Parameters
+        ----------
+        X, y, sample_weight, ax
+            As for `plot_survival`.
+        time : number, optional
+            In the target's units. By default, that by which about half of the events happened.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> survival.plot_calibration(X, outcome, time=3).axes[0].get_xlabel()
+        'Predicted risk by years = 3'
+        """
+        from glassformer.plots.survival import plot_calibration_at
+
+        rows = self._scored_rows(X, y, sample_weight)[1]
+        times = self._family.checked_times(usual_time(rows) if time is None else time)
+        if len(times) > 1:
+            raise InputError(f"`time` must be one time, not {quote(time)}.")
+        return plot_calibration_at(self._fitted, rows, times[0], ax)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

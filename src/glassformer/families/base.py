@@ -30,6 +30,8 @@ class Family(ABC):
     """Whether the noise follows from the prediction, so that it need not be estimated."""
     has_fitted_parameters: ClassVar[bool] = False
     """Whether `adapted` does anything. If so, a pilot fit comes before the method."""
+    has_own_baseline: ClassVar[bool] = False
+    """Whether `finished` fits what a score of zero predicts, so that it holds for one model."""
     is_quadratic: ClassVar[bool] = False
     card: ClassVar[Literal["rating table", "scorecard"] | None] = None
     """The card that its models can be printed as."""

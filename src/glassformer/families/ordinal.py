@@ -28,7 +28,7 @@ class Ordinal(Classes):
     thresholds: tuple[float, ...] = field(default=(), repr=False)
     """The score at which a row is as likely to lie above each class as not."""
 
-    has_fitted_parameters = True
+    has_fitted_parameters = has_own_baseline = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

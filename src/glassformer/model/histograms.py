@@ -107,8 +107,12 @@ class ScoreCounts:
 
 def tenths(numbers: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Each row's tenth of the weight. Equal numbers stay together, so there may be fewer."""
+    return equal_groups(numbers, weight, _N_BINS)
+
+
+def equal_groups(numbers: np.ndarray, weight: np.ndarray, count: int) -> np.ndarray:
     rank = np.unique(numbers, return_inverse=True)[1]
-    return np.unique(_tenths_of(np.bincount(rank, weight)), return_inverse=True)[1][rank]
+    return np.unique(_group_of(np.bincount(rank, weight), count), return_inverse=True)[1][rank]
 
 
 def _histograms(score: np.ndarray, share: np.ndarray) -> tuple[Histogram, ...]:
@@ -130,10 +134,10 @@ def _cuts(numbers: np.ndarray, weight: np.ndarray) -> np.ndarray:
     distinct, rank = np.unique(numbers, return_inverse=True)
     before = np.arange(len(distinct) - 1)
     if len(distinct) > _N_BINS:
-        before = np.flatnonzero(np.diff(_tenths_of(np.bincount(rank, weight))))
+        before = np.flatnonzero(np.diff(_group_of(np.bincount(rank, weight), _N_BINS)))
     return distinct[before] / 2 + distinct[before + 1] / 2
 
 
-def _tenths_of(mass: np.ndarray) -> np.ndarray:
+def _group_of(mass: np.ndarray, count: int) -> np.ndarray:
     middle = (mass.cumsum() - mass / 2) / mass.sum()
-    return (_N_BINS * middle).astype(int).clip(max=_N_BINS - 1)
+    return (count * middle).astype(int).clip(max=count - 1)

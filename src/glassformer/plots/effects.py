@@ -1,6 +1,6 @@
 """Figures of one term's effect, or of several together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,31 +10,32 @@ from matplotlib.figure import Figure
 
 from glassformer.analysis import labels
 from glassformer.common.errors import InputError
-from glassformer.common.messages import counted, quote
+from glassformer.common.messages import counted
 from glassformer.model.model import AdditiveModel
 from glassformer.plots import style
 from glassformer.plots.canvas import new_axes
+from glassformer.plots.choosing import Chosen, find_terms, leading_mains, references_by_term
 from glassformer.plots.curves import draw_curves
 from glassformer.plots.heat_map import draw_heat_maps, least_limit
 from glassformer.plots.layouts import Curves, Grid, pair_layouts, with_both_shapes
 from glassformer.plots.views import View
 
-Chosen = tuple[int, bool]
-"""A term's position, and whether a pair was named the other way round."""
 Panel = tuple[Curves | Grid, View]
 
-_MOST_LEADING, _MOST_CHOSEN, _MOST_CLASS_PANELS = 12, 60, 6
+_MOST_CLASS_PANELS = 6
 _MAP_KEY = "+ raises the score and − lowers it. Grey has no training rows."
 
 
 def plot_effects(
     model: AdditiveModel, names: Any, ax: Axes | None, scale: str = "link", reference: Any = None
 ) -> Figure:
-    chosen = _leading(model) if names is None else _find_terms(model, names, ax is not None)
+    chosen = (
+        leading_mains(model) if names is None else _with_their_pair(model, names, ax is not None)
+    )
     is_one = names is not None and len(chosen) == 1
     if ax is not None and not is_one:
         raise InputError("An `ax` holds one feature's effect, so name the feature.")
-    references = _references(model, chosen, reference, is_one)
+    references = references_by_term(model, chosen, reference)
     views = [View.of(model, *term, scale, references.get(term[0])) for term in chosen]
     if is_one:
         return _plot_one(model, _panels(model, chosen[0], views[0], _MOST_CLASS_PANELS), ax, chosen)
@@ -47,42 +48,13 @@ def plot_effects(
     return _plot_several(model, panels, cut)
 
 
-def _leading(model: AdditiveModel) -> list[Chosen]:
-    importance = np.array([term.profile.importance for term in model.terms if not term.is_pair])
-    return [(int(j), False) for j in np.argsort(-importance, kind="stable")[:_MOST_LEADING]]
-
-
-def _find_terms(model: AdditiveModel, names: Any, has_ax: bool) -> list[Chosen]:
-    """A list holds terms. One of two features has always drawn their pair, so it still does."""
-    if isinstance(names, tuple | str) or not np.iterable(names):
-        return [model.find_term(names)]
-    chosen = [model.find_term(name) for name in names]
-    if not 0 < len(chosen) <= _MOST_CHOSEN:
-        raise InputError(f"`plot` draws 1 to {_MOST_CHOSEN} terms, not {len(chosen):,}.")
+def _with_their_pair(model: AdditiveModel, names: Any, has_ax: bool) -> list[Chosen]:
+    """A list of two features has always drawn their pair, so it still does."""
+    chosen = find_terms(model, names)
     positions = sorted(position for position, _ in chosen)
     if any(term.is_pair and sorted(term.positions) == positions for term in model.terms):
         return [*([] if has_ax else chosen), model.find_term(list(names))]
     return chosen
-
-
-def _references(
-    model: AdditiveModel, chosen: list[Chosen], reference: Any, is_one: bool
-) -> dict[int, Any]:
-    """Each term's reference, by its position."""
-    if not isinstance(reference, Mapping):
-        if reference is not None and not is_one:
-            raise InputError('With several terms, `reference` names each one\'s: {"age": 40}.')
-        return {chosen[0][0]: reference}
-    drawn, found = dict(chosen), {}
-    for name, value in reference.items():
-        position, swapped = model.find_term(name)
-        if position not in drawn:
-            raise InputError(
-                f"`reference` names {quote(name)}, which is not among the terms drawn."
-            )
-        is_turned = swapped != drawn[position] and isinstance(value, tuple | list)
-        found[position] = value[::-1] if is_turned else value
-    return found
 
 
 def _panels(model: AdditiveModel, term: Chosen, view: View, most: int = 3) -> list[Panel]:

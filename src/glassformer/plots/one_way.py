@@ -12,7 +12,7 @@ from glassformer.plots import style
 
 _MOST_DRAWN = 40
 _BAR_HEIGHT = 0.22  # of the axes
-_LETTERS_AN_INCH = 13
+_LETTERS_AN_INCH, _INCHES_A_LINE = 13, 0.125
 
 
 def plot_one_way(model: AdditiveModel, one_way: OneWay, ax: Axes | None) -> Figure:
@@ -20,7 +20,7 @@ def plot_one_way(model: AdditiveModel, one_way: OneWay, ax: Axes | None) -> Figu
     drawn = np.arange(len(weight))
     if len(drawn) > _MOST_DRAWN and not one_way.in_order.any():
         drawn = np.sort(np.argsort(-weight, kind="stable")[:_MOST_DRAWN])
-    ax, scores = style.axes_or_new(ax), style.leading_scores(model)
+    ax, scores = style.axes_or_new(ax, *size_for(one_way, 6.4, 3.6)), style.leading_scores(model)
     for column, look in zip(scores, style.series_looks(len(scores)), strict=True):
         table = one_way.of_score(column).iloc[drawn]
         _draw(ax, table, one_way.in_order[drawn], look, is_alone=len(scores) == 1)
@@ -49,11 +49,27 @@ def plot_one_way(model: AdditiveModel, one_way: OneWay, ax: Axes | None) -> Figu
     return style.figure_of(ax)
 
 
+def size_for(one_way: OneWay, least_width: float, least_height: float) -> tuple[float, float]:
+    """In inches, with room for names that stand upright."""
+    count = min(len(one_way.labels), _MOST_DRAWN)
+    width = least_width if _INCHES_A_LINE * count < 0.85 * least_width else 7.4
+    names = _wrapped(one_way.labels, 0.775 * width * len(one_way.labels) / count)
+    longest = max((len(line) for name in names for line in name.splitlines()), default=0)
+    return width, least_height + 0.8 * longest / _LETTERS_AN_INCH
+
+
+def _wrapped(names: list[str], inches: float) -> list[str]:
+    """On no more lines than each has room for, along so many inches."""
+    n_lines, longest = int(inches / len(names) / _INCHES_A_LINE), max(map(len, names))
+    letters = longest if n_lines < 2 else int(1.3 * longest / n_lines)
+    return [style.wrapped(name, max(letters, 30)) for name in names]
+
+
 def name_places(ax: Axes, names: list[str]) -> None:
     """Name 0, 1, 2 and so on along the x axis: upright if the names would touch."""
     width = style.inches(ax)[0]
     places = range(0, len(names), int(np.ceil(len(names) / _MOST_DRAWN)))
-    shown = [style.wrapped(names[k], 30) for k in places]
+    shown = _wrapped([names[k] for k in places], width)
     is_crowded = (max(map(len, shown)) + 1) * len(shown) > _LETTERS_AN_INCH * width
     ax.set_xticks(places, shown, rotation=90 if is_crowded else 0)
     ax.set_xlim(-0.6, len(names) - 0.4)

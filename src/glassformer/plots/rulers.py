@@ -35,11 +35,15 @@ class Ruler:
     points: np.ndarray
     steps: bool = False
     note: str = ""
+    period: float | None = None
 
     @classmethod
     def of(cls, feature: Feature, axis: Axis, rows: np.ndarray) -> "Ruler":
         """`rows` holds each entry's count, which decides what is cut."""
         entries, names = shown_entries(feature, axis)[0], labels.entry_labels(feature, axis)
+        if feature.transform == "hour":  # levels, but read best as steps round the clock
+            hours, others = np.split(entries, [axis.n_levels])
+            return cls(feature, names, rows, hours, 1.0 * hours, others, True, period=len(hours))
         n_knots, unit = len(axis.knots), 1 if feature.kind == "number" else _SECONDS_A_DAY
         x = axis.knots.clip(-_LARGEST_DRAWN, _LARGEST_DRAWN) / unit
         as_points = cls(feature, names, rows, entries[:0], x[:0], entries)
@@ -51,7 +55,8 @@ class Ruler:
             if axis.steps:  # each step is a band that someone must sign, so none is left out
                 return as_points
             note += f"\n(tail cut: spans {names[0]} to {names[n_knots - 1]})"
-        return cls(feature, names, rows, kept, x[kept], entries[n_knots:], axis.steps, note)
+        others = entries[n_knots:]
+        return cls(feature, names, rows, kept, x[kept], others, axis.steps, note, feature.period)
 
     def ranked(self, effect: np.ndarray, most: int | None = None) -> "Ruler":
         """Levels too many to name go in order of effect, unless they have an order of their own.
@@ -93,8 +98,8 @@ class Ruler:
     @property
     def end(self) -> float:
         """Where a scale stops. The last step needs some width of its own."""
-        if self.feature.period:
-            return max(self.x[-1], self.feature.period)
+        if self.period:
+            return max(self.x[-1], self.period)
         return self.x[-1] + self.steps * self.spacing
 
     @cached_property

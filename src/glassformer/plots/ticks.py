@@ -21,8 +21,8 @@ def scale_ticks(ruler: Ruler, most: int = 6) -> tuple[np.ndarray, list[str]]:
     low, high, feature = ruler.x[0], ruler.x[-1], ruler.feature
     if feature.kind == "date":
         return _date_ticks(low, high, most)
-    if feature.period:
-        ticks, high = np.linspace(0, feature.period, 5), ruler.end
+    if ruler.period:
+        ticks, high = np.linspace(0, ruler.period, 5), ruler.end
     elif ruler.steps and np.diff(ruler.x).min() > (high - low) / (1.5 * most):
         ticks = ruler.x
     else:
@@ -42,8 +42,9 @@ def _number_names(ticks: np.ndarray) -> list[str]:
 
 
 def _date_ticks(low: float, high: float, most: int) -> tuple[np.ndarray, list[str]]:
-    locator = AutoDateLocator(minticks=3, maxticks=most + 1)
+    locator = AutoDateLocator(minticks=3)
     ticks = np.array([x for x in locator.tick_values(*num2date([low, high])) if low <= x <= high])
+    ticks = ticks[:: ceil(len(ticks) / (most + 1)) or 1]
     formatter = ConciseDateFormatter(locator)
     names = formatter.format_ticks(list(ticks)) if len(ticks) else []
     if names and formatter.get_offset() and not any(len(x) == 4 and x.isdigit() for x in names):

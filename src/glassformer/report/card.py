@@ -100,7 +100,7 @@ def _test(scorer: Scorer, sample: Sample) -> dict:
         cutoffs = words.cutoffs_as_text(rounded).to_numpy().tolist()
     return pictures | {
         "n_rows": len(scored),
-        "measures": MeasureList.of(scorer.printed.family, scored.measure(), {}),
+        "measures": MeasureList.of(scorer.printed.family, len(scored), scored.measure(), {}),
         "cutoff_headings": _CUTOFF_HEADINGS,
         "cutoffs": cutoffs,
     }

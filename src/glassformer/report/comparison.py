@@ -1,20 +1,14 @@
 """The page of `glassformer compare`."""
 
 import os
-from collections.abc import Callable
 from datetime import date
 from typing import Any
 
-from matplotlib.figure import Figure
-
 from glassformer.analysis.contest import Contest
 from glassformer.families.measures import MEANINGS
-from glassformer.plots import style
 from glassformer.plots.comparison import plot_decision_curve, plot_dislocation, plot_double_lift
-from glassformer.report.pictures import Picture, drawing, picture
+from glassformer.report.pictures import drawing, drawn
 from glassformer.report.rendering import cell, write_page
-
-_SIZE = 4.9, 3.4  # inches
 
 
 def write_comparison(path: str | os.PathLike[str], contest: Contest, source: str) -> None:
@@ -34,7 +28,7 @@ def write_comparison(path: str | os.PathLike[str], contest: Contest, source: str
             ],
             scores=[[m.title, m.better, *map(cell, contest.measures[m.name])] for m in measures],
             rivals=[_rival(contest, other) for other in others],
-            decisions=_drawn(plot_decision_curve, contest) if has_two_classes else None,
+            decisions=drawn(plot_decision_curve, contest) if has_two_classes else None,
             meanings=[(m.title, MEANINGS[m.name]) for m in measures if m.name in MEANINGS],
         )
 
@@ -48,10 +42,6 @@ def _rival(contest: Contest, other: Any) -> dict[str, Any]:
     return {
         "name": other,
         "lines": lines,
-        "double_lift": _drawn(plot_double_lift, contest, other, None) if has_levels else None,
-        "dislocation": _drawn(plot_dislocation, contest, other, None) if has_levels else None,
+        "double_lift": drawn(plot_double_lift, contest, other, None) if has_levels else None,
+        "dislocation": drawn(plot_dislocation, contest, other, None) if has_levels else None,
     }
-
-
-def _drawn(plot: Callable[..., Figure], *arguments: Any) -> Picture:
-    return picture(plot(*arguments, style.axes_or_new(None, *_SIZE)))

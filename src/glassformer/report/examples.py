@@ -6,6 +6,7 @@ import numpy as np
 
 from glassformer.analysis import labels
 from glassformer.analysis.waterfall import Waterfall
+from glassformer.common.messages import number
 from glassformer.model.model import AdditiveModel
 from glassformer.report.given_rows import GivenRows
 
@@ -17,20 +18,22 @@ class Example:
     title: str
     row: str
     actual: str | None
+    interval: str | None
     waterfall: Waterfall
     places: list[float]
     """Where the running totals of the first score lie across the page, from 0 to 100."""
 
 
 def example_rows(model: AdditiveModel, rows: GivenRows) -> list[Example]:
-    examples = []
+    examples, intervals = [], rows.intervals(model)
     for row, title in _chosen(model, rows.score).items():
         values, offset = rows.values[[row]], rows.offset[[row]]
         waterfall = Waterfall.of(model, values, offset, _MOST_TERMS, _MOST_CLASSES)
         ends = waterfall.ends[:, 0]
         places = 100 * (ends - ends.min()) / (np.ptp(ends) or 1.0)
-        name, actual = labels.name_label(rows.index[row]), _actual(model, rows, row)
-        examples.append(Example(title, name, actual, waterfall, places.round(1).tolist()))
+        name, actual = labels.name_label(rows.labels[row]), _actual(model, rows, row)
+        interval = None if intervals is None else _interval(intervals[0], intervals[1][:, row])
+        examples.append(Example(title, name, actual, interval, waterfall, places.round(1).tolist()))
     return examples
 
 
@@ -51,7 +54,12 @@ def _chosen(model: AdditiveModel, score: np.ndarray) -> dict[int, str]:
     return chosen
 
 
+def _interval(level: float, ends: np.ndarray) -> str:
+    return f"{level:.0%} prediction interval of its target: {number(ends[0])} to {number(ends[1])}"
+
+
 def _actual(model: AdditiveModel, rows: GivenRows, row: int) -> str | None:
     if rows.scored is None:
         return None
-    return model.family.value_words(rows.scored.target.value[row])
+    actual = model.family.value_words(rows.scored.target.value[row])
+    return actual if rows.exposure is None else f"{actual} per unit of exposure"

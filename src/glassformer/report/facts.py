@@ -4,12 +4,15 @@ import platform
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
-from glassformer.common.messages import counted, short
+from glassformer.analysis import labels
+from glassformer.analysis.waterfall import without_dust
+from glassformer.common.messages import counted, number, short
 from glassformer.common.release import VERSION
 from glassformer.model.model import AdditiveModel, Description
 
@@ -52,13 +55,47 @@ class Overview:
         )
 
 
+def starting_points(model: AdditiveModel) -> Facts:
+    """What a row gets with no features, and with every term at zero."""
+    intercept, scores = model.tables.intercept, model.family.score_labels
+    size = max(profile.importance for profile in model.profiles)
+    values = [number(x) for x in without_dust(intercept, size)]
+    start = f"{values[0]} ({labels.score_label(model)})"
+    if scores:
+        start = _listed(f"{label} {value}" for label, value in zip(scores, values, strict=True))
+    aside = ", before the offset" * (model.schema.roles.offset is not None)
+    found = [("Intercept", f"{start}. {labels.prediction_label(model, intercept)}{aside}")]
+    return [("Base rate", _base_rate(model, aside)), *found]
+
+
+def _base_rate(model: AdditiveModel, aside: str) -> str:
+    family, profile = model.family, model.profiles[0]
+    if family.has_own_baseline and profile.actual is not None:
+        outcome = family.outcome_words(labels.target_label(model))
+        return (
+            f"{number(profile.share @ profile.actual)} {outcome}, on average over the training rows"
+        )
+    if not model.base_score:
+        return "This model does not record that of its training rows."
+    words = labels.prediction_label(model, np.array(model.base_score))
+    return f"{words}{aside}, for every training row alike"
+
+
+def identity(checksum: str) -> Facts:
+    return [("Written", date.today().isoformat()), ("Checksum", checksum)]
+
+
 def data_facts(model: AdditiveModel) -> Facts:
     features = model.schema.features
     kinds = Counter(_KINDS[feature.kind] for feature in features)
     facts = [("Features", ", ".join(f"{count:,} {kind}" for kind, count in kinds.items()))]
     if gaps := [feature.name for feature in features if feature.has_missing]:
         facts.append(("Missing values", f"In {counted(len(gaps), 'feature')}: {_listed(gaps)}"))
-    facts += [(name, _listed(np.ravel(x).tolist())) for name, x in model.family.facts.items()]
+    for name, fact in model.family.facts.items():
+        words = number(fact, 6) if isinstance(fact, float) else _listed(np.ravel(fact).tolist())
+        facts.append((name, words))
+    if model.intervals is not None:
+        facts.append(("Prediction intervals", f"From {model.intervals.n_rows:,} held-out rows"))
     roles = model.schema.roles.given()
     return facts + [(role.capitalize(), short(name, LONGEST_NAME)) for role, name in roles.items()]
 

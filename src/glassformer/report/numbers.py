@@ -47,12 +47,18 @@ def contrasts(terms: Sequence[Term], room: float) -> list[dict[str, Any]]:
 
 
 def _references(term: Term) -> np.ndarray:
-    """Flattened entries, from the commonest down."""
+    """Flattened entries, from the commonest down. The first few of many knots span their range."""
     rows = term.profile.rows
     shown = np.ix_(*(range(len(labels.entry_labels(*side))) for side in term.sides))
     entries = np.arange(rows.size).reshape(rows.shape)[shown].ravel()
     most = _MOST_REFERENCES_OF_A_PAIR if term.is_pair else _MOST_REFERENCES
-    return entries[np.argsort(-rows.ravel()[entries], kind="stable")[:most]]
+    priority = rows.ravel()[entries].astype(float)
+    if not term.is_pair and (n_knots := len(term.table.axes[0].knots)):
+        place = np.arange(n_knots) - priority[:n_knots].argmax()
+        # Every eighth knot from the commonest comes before every fourth, and so on.
+        priority[:n_knots] = np.where(place == 0, 2 * n_knots, place & -place)
+        priority[n_knots:] = n_knots / 4
+    return entries[np.argsort(-priority, kind="stable")[:most]]
 
 
 def _costs(term: Term, n_references: int) -> np.ndarray:

@@ -2,10 +2,11 @@
 
 import warnings
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from io import BytesIO
+from typing import Any
 
 import matplotlib.style
 import numpy as np
@@ -18,9 +19,7 @@ from glassformer.plots.canvas import new_axes
 from glassformer.plots.curves import draw_before, draw_curves
 from glassformer.plots.effects import Panel, draw_panels
 from glassformer.plots.layouts import Curves, Grid, pair_layouts, with_both_shapes
-from glassformer.plots.performance import plot_calibration, plot_lift
 from glassformer.plots.views import View
-from glassformer.report.given_rows import GivenRows
 
 # In inches: about the width of a phone, so that text is drawn at the size it is read.
 _WIDTH, _HEIGHT, _MOST_LEVELS = 3.7, 2.0, 200
@@ -42,15 +41,11 @@ def drawing() -> Iterator[None]:
         yield
 
 
-def performance(model: AdditiveModel, rows: GivenRows | None) -> dict[str, Picture]:
-    if rows is None or rows.scored is None:
-        return {}
-    found = {}
-    for name, plot in (("calibration", plot_calibration), ("lift", plot_lift)):
-        ax = style.axes_or_new(None, 4.2, 3.1)
-        plot(model, rows.scored, ax)
-        found[name] = picture(style.figure_of(ax))
-    return found
+def drawn(
+    plot: Callable[..., Figure], *arguments: Any, size: tuple[float, float] = (4.6, 3.2)
+) -> Picture:
+    """A plot whose last argument is its axes, at a size in inches."""
+    return picture(plot(*arguments, style.axes_or_new(None, *size)))
 
 
 def before_and_after(model: AdditiveModel, edit: Edit) -> Picture:

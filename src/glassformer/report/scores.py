@@ -1,56 +1,153 @@
-"""The model's measures beside a linear model's."""
+"""The model's measures, beside a linear model's and the base rate's."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from glassformer.analysis import labels
+from glassformer.analysis.contest import Contest
+from glassformer.analysis.estimates import measure_with_limits, paired_measures
 from glassformer.common.messages import number
-from glassformer.families.base import Family
+from glassformer.families.base import Family, Measure, ScoredRows
+from glassformer.fitting.validation import without_features
 from glassformer.model.model import AdditiveModel
 from glassformer.report.given_rows import GivenRows
 
 Measures = Mapping[str, float]
 
+OWN, LINEAR, BASE = "this model", "a linear model", "the base rate"
+_HEADLINES = "auc", "accuracy", "rmse", "concordance", "pinball"
+
+
+class MeasureLine(NamedTuple):
+    measure: Measure
+    own: str
+    limits: str
+    others: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The model's deviance beside a yardstick's."""
+
+    yardstick: str
+    change: float
+    """-0.1 is 10% lower."""
+    is_clear: bool | None
+    """Whether its paired interval leaves out zero, if there is one."""
+
 
 @dataclass(frozen=True)
 class MeasureList:
-    lines: list[tuple[str, str, str, str]]
-    """The measure, which way is better, and the model's and the linear model's values."""
-    has_linear: bool
-    deviance_ratio: float | None
-    """The model's over the linear model's."""
+    n_rows: int
+    lines: list[MeasureLine]
+    standings: list[Standing]
+    bias: float
+    """Actual over expected, less one; or zero unless its interval leaves out one."""
 
     @classmethod
-    def of(cls, family: Family, own: Measures, linear: Measures) -> "MeasureList | None":
+    def of(
+        cls,
+        family: Family,
+        n_rows: int,
+        own: Measures,
+        yardsticks: Mapping[str, Measures],
+    ) -> "MeasureList | None":
+        others = {name: measures for name, measures in yardsticks.items() if measures}
         lines = [
-            (m.title, m.better, _shown(own[m.name]), _shown(linear.get(m.name, np.nan)))
-            for m in family.measures
-            if np.isfinite(own.get(m.name, np.nan))
+            MeasureLine(
+                measure,
+                shown(own[measure.name]),
+                between(*(own.get(f"{measure.name}_{end}", np.nan) for end in ("lower", "upper"))),
+                {name: shown(x.get(measure.name, np.nan)) for name, x in others.items()},
+            )
+            for measure in family.measures
+            if np.isfinite(own.get(measure.name, np.nan))
         ]
-        ratio = own.get("deviance", np.nan) / (linear.get("deviance") or np.nan)
-        return cls(lines, bool(linear), ratio if np.isfinite(ratio) else None) if lines else None
+        standings = [_standing(name, own, measures) for name, measures in others.items()]
+        standings = [each for each in standings if np.isfinite(each.change)]
+        return cls(n_rows, lines, standings, _bias(own)) if lines else None
+
+    @property
+    def yardsticks(self) -> list[str]:
+        return list(self.lines[0].others)
+
+    @property
+    def headlines(self) -> list[MeasureLine]:
+        return [line for line in self.lines if line.measure.name in _HEADLINES]
 
 
 @dataclass(frozen=True)
 class Scores:
     validation: MeasureList | None
     test: MeasureList | None = None
-    n_test_rows: int = 0
+    contest: Contest | None = None
+    """Between the model and the linear model, on the rows given."""
+    are_training_rows: bool = False
+    coverage: dict[str, float] = field(default_factory=dict)
+    """The prediction intervals' `level`, and the `share` of the rows that lie in them."""
 
     @classmethod
     def of(cls, model: AdditiveModel, rows: GivenRows | None) -> "Scores":
-        validation = MeasureList.of(model.family, model.validation_scores, model.linear_scores)
-        if rows is None or rows.scored is None:
+        family, stored = model.family, {BASE: model.base_scores, LINEAR: model.linear_scores}
+        validation = MeasureList.of(
+            family, model.n_validation_rows, model.validation_scores, stored
+        )
+        if rows is None or (scored := rows.scored) is None:
             return cls(validation)
-        own, linear = rows.scored.measure(), {}
+        entries = {OWN: scored}
         if model.linear is not None:
             score = model.linear.score(rows.values) + rows.offset[:, None]
-            linear = replace(rows.scored, score=score).measure()
-        return cls(validation, MeasureList.of(model.family, own, linear), len(rows.scored))
+            entries[LINEAR] = replace(scored, score=score)
+        contest = Contest(entries, labels.target_label(model))
+        others = {BASE: _of_base_rate(scored), **contest.measures.drop(index=OWN).to_dict("index")}
+        test = MeasureList.of(family, len(scored), measure_with_limits(scored), others)
+        return cls(validation, test, contest, rows.are_training_rows(model), _coverage(model, rows))
+
+    @property
+    def fairest(self) -> MeasureList | None:
+        """The scores that the summary quotes."""
+        if self.test is None or (self.are_training_rows and self.validation):
+            return self.validation
+        return self.test
 
 
-def _shown(value: float) -> str:
+def shown(value: float) -> str:
     if not np.isfinite(value):
-        return "-"
-    return f"{value:#.4g}" if abs(value) < 1000 else number(value)
+        return "–"
+    value = 0.0 if abs(value) < 1e-12 else value
+    return f"{value:#.4g}" if 0 < abs(value) < 1000 else number(value)
+
+
+def between(lower: float, upper: float) -> str:
+    return f"{shown(lower)} to {shown(upper)}" if np.isfinite([lower, upper]).all() else ""
+
+
+def _of_base_rate(scored: ScoredRows) -> Measures:
+    """Its measures, and the paired limits of its deviance less the model's."""
+    base = without_features(scored.family, scored.target)
+    deviance = [measure for measure in scored.family.measures if measure.name == "deviance"]
+    return base.measure() | paired_measures([scored, base], [deviance, deviance])[1]
+
+
+def _bias(own: Measures) -> float:
+    ratio, lower, upper = (own.get(f"actual_over_expected{x}", 1) for x in ("", "_lower", "_upper"))
+    return ratio - 1 if lower > 1 or upper < 1 else 0.0
+
+
+def _standing(name: str, own: Measures, other: Measures) -> Standing:
+    change = own.get("deviance", np.nan) / (other.get("deviance") or np.nan) - 1
+    lower, upper = (other.get(f"deviance_difference_{end}", np.nan) for end in ("lower", "upper"))
+    return Standing(name, change, None if np.isnan(lower) else bool(lower > 0 or upper < 0))
+
+
+def _coverage(model: AdditiveModel, rows: GivenRows) -> dict[str, float]:
+    if rows.scored is None or (found := rows.intervals(model)) is None:
+        return {}
+    (level, (lower, upper)), exposure = found, 1.0 if rows.exposure is None else rows.exposure
+    total = rows.scored.target.value * exposure
+    is_inside = (lower <= total) & (total <= upper)
+    share = np.average(is_inside, weights=rows.scored.weight / exposure)
+    return {"level": level, "share": float(share)}

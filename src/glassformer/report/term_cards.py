@@ -18,8 +18,9 @@ from glassformer.report.rendering import render
 from glassformer.report.terms import TermLine
 from glassformer.report.value_tables import MOST_LEVELS, ValueTable, fixed, n_decimals
 
-# With the rest of a page, these come to under 5 MB.
-_MOST_BYTES, _MOST_BYTES_WITHOUT_CONTRASTS = 4_000_000, 3_400_000
+# Shares of the room. What the cards leave of it goes to the bands of contrasts.
+_FOR_CARDS, _FOR_TABLES = 0.88, 0.3
+_BYTES_A_LINE, _FEWEST_LINES = 100, 20
 _MOST_PANELS = 4
 
 
@@ -41,17 +42,18 @@ class TermCards:
     n_scores_drawn: int
 
     @classmethod
-    def of(cls, model: AdditiveModel, lines: list[TermLine]) -> "TermCards":
-        """The lines come from the most important down."""
+    def of(cls, model: AdditiveModel, lines: list[TermLine], room: int) -> "TermCards":
+        """The lines come from the most important down. The room is in bytes."""
         bodies, size = list[Markup](), 0
+        most_lines = _most_lines(model, _FOR_TABLES * room / _BYTES_A_LINE)
         for line in lines:
-            body = _body(model, line)
-            if bodies and size + len(body.encode()) > _MOST_BYTES_WITHOUT_CONTRASTS:
+            body = _body(model, line, most_lines)
+            if bodies and size + len(body.encode()) > _FOR_CARDS * room:
                 break
             bodies.append(body)
             size += len(body.encode())
         lines = lines[: len(bodies)]
-        contrasts = numbers.contrasts([model.terms[x.position] for x in lines], _MOST_BYTES - size)
+        contrasts = numbers.contrasts([model.terms[x.position] for x in lines], room - size)
         cards = list(map(TermCard, lines, bodies, contrasts))
         return cls(
             [card for card in cards if not card.term.is_pair],
@@ -63,7 +65,16 @@ class TermCards:
         )
 
 
-def _body(model: AdditiveModel, line: TermLine) -> Markup:
+def _most_lines(model: AdditiveModel, in_all: float) -> int:
+    """The length at which to stop the longest tables, so that they have so many lines in all."""
+    sizes = np.array([term.values.size for term in model.terms])
+    most = MOST_LEVELS
+    while most > _FEWEST_LINES and sizes.clip(max=most).sum() > in_all:
+        most = int(0.9 * most)
+    return most
+
+
+def _body(model: AdditiveModel, line: TermLine, most_lines: int) -> Markup:
     position, scores = line.position, style.leading_scores(model)
     view, least, whole_map = View.of(model, position), least_limit(model), None
     if line.is_pair:
@@ -76,7 +87,7 @@ def _body(model: AdditiveModel, line: TermLine) -> Markup:
     ]
     if isinstance(layouts[0], Grid) and layouts[0].is_map and len(scores) == 1:
         whole_map = pictures.whole_map(model, position, layouts[0])
-    table, decimals = ValueTable.of(model, position, view, np.sort(scores)), n_decimals(model)
+    table, decimals = ValueTable.of(model, position, view, scores, most_lines), n_decimals(model)
     data = numbers.term_numbers(model.terms[position], view)
     html = render(
         "term_card.html",

@@ -20,6 +20,8 @@ class TermLine:
     relative: float
     """The importance as a share of the leading term's."""
     p_value: str | None
+    proportional_p: str | None
+    changes_over_time: bool
     note: str
     is_note_shared: bool
     """Whether every term has the same note, which is then given once."""
@@ -28,7 +30,11 @@ class TermLine:
     @property
     def p_cell(self) -> str:
         """The p-value under a heading that names it."""
-        return "–" if self.p_value is None else self.p_value[2:].removeprefix("= ")
+        return _bare(self.p_value)
+
+    @property
+    def proportional_cell(self) -> str:
+        return _bare(self.proportional_p)
 
 
 def term_lines(model: AdditiveModel) -> list[TermLine]:
@@ -47,7 +53,9 @@ def term_lines(model: AdditiveModel) -> list[TermLine]:
             kind=_kind(term),
             importance=importance,
             relative=importance / largest,
-            p_value=None if isnan(test.p_value) else labels.p_value(test.p_value),
+            p_value=_spelled(test.p_value),
+            proportional_p=_spelled(test.proportional_p),
+            changes_over_time=test.proportional_p < 0.05,
             note=test.note,
             is_note_shared=len(notes) == 1 and bool(test.note),
             marks=[mark for mark, applies in marks.items() if applies],
@@ -56,11 +64,24 @@ def term_lines(model: AdditiveModel) -> list[TermLine]:
     return sorted(lines, key=lambda line: -line.importance)
 
 
+def _spelled(p: float) -> str | None:
+    return None if isnan(p) else labels.p_value(p)
+
+
+def _bare(p: str | None) -> str:
+    return "–" if p is None else p[2:].removeprefix("= ")
+
+
 def _kind(term: Term) -> str:
     if term.is_pair:
         return "pair"
     [feature] = term.features
-    parts = [counted(len(feature.levels), "level") if feature.kind == "levels" else feature.kind]
+    level = "ordered level" if feature.ordered else "level"
+    parts = [counted(len(feature.levels), level) if feature.kind == "levels" else feature.kind]
+    if feature.transform is not None:
+        parts = [f"the {feature.transform} of a date"]
+    elif feature.period is not None:
+        parts.append(f"in a cycle of {feature.period:g}")
     if feature.pooled:
         parts.append(f"{len(feature.pooled):,} rare ones pooled")
     if feature.special:

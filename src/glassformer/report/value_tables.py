@@ -25,14 +25,16 @@ class ValueTable:
 
     @classmethod
     def of(
-        cls, model: AdditiveModel, position: int, view: View, scores: np.ndarray
+        cls, model: AdditiveModel, position: int, view: View, scores: np.ndarray, most: int
     ) -> "ValueTable":
-        """A long table keeps an even choice of a pair's knots, and the commonest levels."""
+        """A long table keeps an even choice of the knots, and the commonest levels."""
         term, n_scores, decimals = model.terms[position], model.family.n_scores, n_decimals(model)
         headings = [labels.name_label(feature.name) for feature in term.features]
         names = [labels.entry_labels(*side) for side in term.sides]
         n_in_all = n_scores * int(np.prod([len(side) for side in names]))
-        entries = _listed(model, position, [len(side) for side in names], len(scores))
+        entries = _listed(
+            model, position, [len(side) for side in names], max(most // len(scores), 4)
+        )
         if n_scores > 1:
             headings.append("Class")
             names.append([labels.class_label(model, k) for k in range(n_scores)])
@@ -63,15 +65,16 @@ def fixed(value: float, decimals: int | None) -> str:
     return f"{value:z.3e}" if decimals is None else f"{value:z,.{decimals}f}"
 
 
-def _listed(model: AdditiveModel, position: int, sizes: list[int], n_scores: int) -> np.ndarray:
+def _listed(model: AdditiveModel, position: int, sizes: list[int], most: int) -> np.ndarray:
     """The flattened entries that get a line."""
     term = model.terms[position]
     rows, sides = term.profile.rows, [np.arange(size) for size in sizes]
     for k, axis in enumerate(term.table.axes):
         n_knots = len(axis.knots)
-        if term.is_pair and n_knots > _MOST_KNOTS_OF_A_PAIR and not axis.steps:
-            kept = np.linspace(0, n_knots - 1, _MOST_KNOTS_OF_A_PAIR).round().astype(int)
+        n_kept = _MOST_KNOTS_OF_A_PAIR if term.is_pair else max(most - (sizes[k] - n_knots), 2)
+        if n_knots > n_kept and not axis.steps:
+            kept = np.linspace(0, n_knots - 1, n_kept).round().astype(int)
             sides[k] = np.append(kept, sides[k][n_knots:])
     entries = np.arange(rows.size).reshape(rows.shape)[np.ix_(*sides)].ravel()
-    most = _MOST_CELLS_OF_A_PAIR if term.is_pair else MOST_LEVELS // n_scores
+    most = min(most, _MOST_CELLS_OF_A_PAIR) if term.is_pair else most
     return np.sort(entries[np.argsort(-rows.ravel()[entries], kind="stable")[:most]])

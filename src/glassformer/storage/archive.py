@@ -53,12 +53,19 @@ class Format:
             temporary.write_bytes(data)
 
     def to_bytes(self, content: Json, arrays: Arrays) -> bytes:
+        header, arrays = self._as_saved(content, arrays)
+        text = json.dumps(header | {"checksum": _checksum(header, arrays)}, allow_nan=False)
+        return safetensors.numpy.save(arrays, metadata={_METADATA_KEY: text})
+
+    def checksum(self, content: Json, arrays: Arrays) -> str:
+        """The one that a file of these would hold."""
+        return _checksum(*self._as_saved(content, arrays))
+
+    def _as_saved(self, content: Json, arrays: Arrays) -> tuple[Json, Arrays]:
         # safetensors would save a strided array with wrong values and no error.
         arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
         plain = json.loads(json.dumps(content, default=np.generic.item))
-        header = {"kind": self.kind, "version": self.version, "content": plain}
-        text = json.dumps(header | {"checksum": _checksum(header, arrays)}, allow_nan=False)
-        return safetensors.numpy.save(arrays, metadata={_METADATA_KEY: text})
+        return {"kind": self.kind, "version": self.version, "content": plain}, arrays
 
     @contextmanager
     def reading(self, source: str | os.PathLike[str] | bytes) -> Iterator[tuple[Json, Arrays]]:
@@ -66,6 +73,13 @@ class Format:
 
         Content that the block cannot use counts as damage.
         """
+        with self.reading_with_checksum(source) as (content, arrays, _):
+            yield content, arrays
+
+    @contextmanager
+    def reading_with_checksum(
+        self, source: str | os.PathLike[str] | bytes
+    ) -> Iterator[tuple[Json, Arrays, str]]:
         name = "in this pickle" if isinstance(source, bytes) else str(source)
         try:
             with BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
@@ -95,7 +109,7 @@ class Format:
             content, arrays = migrate(content, arrays)
         return content, arrays
 
-    def _read(self, file: IO[bytes], name: str) -> tuple[Json, Arrays]:
+    def _read(self, file: IO[bytes], name: str) -> tuple[Json, Arrays, str]:
         start = file.read(9)
         if start[8:] != b"{":
             raise self._foreign(name)
@@ -107,11 +121,11 @@ class Format:
         header = json.loads(text)
         self._check_kind_and_version(header, name)
         arrays = safetensors.numpy.load(start[:8] + index + file.read())
-        if header.pop("checksum") != _checksum(header, arrays):
+        if (checksum := header.pop("checksum")) != _checksum(header, arrays):
             raise self._damaged(name, "its checksum does not match.")
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise self._damaged(name, "it holds numbers that are not finite.")
-        return self.upgraded(header["version"], header["content"], arrays)
+        return *self.upgraded(header["version"], header["content"], arrays), checksum
 
     def _check_kind_and_version(self, header: Json, name: str) -> None:
         if header["kind"] != self.kind:

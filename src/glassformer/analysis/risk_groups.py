@@ -1,0 +1,86 @@
+"""Rows with censored times, ranked into groups: what happened in each, and what was predicted."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
+
+import numpy as np
+
+from glassformer.data.schema.survival import ENTRY, EVENT, TIME
+from glassformer.families.base import ScoredRows
+from glassformer.families.links import Exp
+from glassformer.families.survival.curves import KaplanMeier
+from glassformer.families.survival.family import Survival
+from glassformer.model.histograms import equal_groups
+from glassformer.model.uncertainty import Z_95
+
+_EVENTS_A_GROUP = 20
+
+
+@dataclass(frozen=True, eq=False)
+class RiskGroup:
+    rows: ScoredRows
+
+    @property
+    def end(self) -> float:
+        """The longest follow-up."""
+        return float(self.rows.target.value[:, TIME].max())
+
+    @cached_property
+    def curve(self) -> KaplanMeier:
+        return KaplanMeier.of(self.rows.target.value, self.rows.weight)
+
+    def observed(self, times: np.ndarray) -> np.ndarray:
+        """(3, times): Kaplan–Meier's survival and its 95% limits, which are even in log(-log).
+
+        Beyond the follow-up it is NaN, unless no row was left.
+        """
+        place = self.curve.place(times)
+        log, error = self.curve.log_survival[place], np.sqrt(self.curve.variance[place])
+        stretch = Exp()(np.outer([0, Z_95, -Z_95], error / np.maximum(-log, 1e-300)))
+        survival = np.exp(log * stretch)
+        return np.where((times <= self.end) | (survival[0] < 1e-9), survival, np.nan)
+
+    def predicted(self, times: np.ndarray) -> np.ndarray:
+        """The mean of the rows' curves.
+
+        With late entry the rows were never one cohort. Their hazard is then averaged over those
+        at risk, as Kaplan–Meier's is.
+        """
+        rows, baseline = self.rows, cast(Survival, self.rows.family).baseline
+        ratio, weight = Exp()(rows.score[:, 0]), rows.weight
+        if not (rows.target.value[:, ENTRY] > 0).any():
+            totals = [weight @ np.exp(-hazard * ratio) for hazard in baseline.at(times)]
+            return np.array(totals) / weight.sum()
+        steps = np.array(baseline.times)
+        is_followed = self.at_risk(steps) > 0
+        mean_ratio = self.at_risk(steps, weight * ratio) / self.at_risk(steps, weight).clip(1e-300)
+        hazards = np.diff(baseline.hazards, prepend=0) * np.where(is_followed, mean_ratio, 0)
+        return np.exp(-np.append(0, hazards.cumsum())[steps.searchsorted(times, "right")])
+
+    def at_risk(self, times: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:
+        """The count of the rows that have entered and not yet left, or their total of something."""
+        y = self.rows.target.value
+        amounts = np.ones(len(y)) if amounts is None else amounts
+
+        def total_from(ends: np.ndarray) -> np.ndarray:
+            order = ends.argsort()
+            totals = np.append(amounts[order][::-1].cumsum()[::-1], 0)
+            return totals[ends[order].searchsorted(times)]
+
+        return total_from(y[:, TIME]) - total_from(np.where(y[:, ENTRY] > 0, y[:, ENTRY], -1))
+
+
+def risk_groups(rows: ScoredRows, count: int | None = None) -> list[RiskGroup]:
+    """Of equal weight, from the lowest risk up. By default, as many as the events can fill."""
+    if count is None:
+        count = int(np.clip(rows.target.value[:, EVENT].sum() // _EVENTS_A_GROUP, 3, 10))
+    group = equal_groups(rows.score[:, 0], rows.weight, count)
+    return [RiskGroup(rows.take(group == k)) for k in range(group.max() + 1)]
+
+
+def usual_time(rows: ScoredRows) -> float:
+    """A round time by which about half of the events have happened, within the fit's follow-up."""
+    y, end = rows.target.value, cast(Survival, rows.family).baseline.end
+    times = y[y[:, EVENT] > 0, TIME] if y[:, EVENT].any() else y[:, TIME]
+    return min(float(f"{np.median(times):.2g}"), end)

@@ -1,0 +1,112 @@
+"""The methods that write a fitted model's report, and its few lines in a notebook."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, cast
+
+import pandas as pd
+
+from glassformer.analysis.contest import Contest
+from glassformer.analysis.given import target_of
+from glassformer.common.errors import InputError
+from glassformer.common.notes import keeping_notes
+from glassformer.data.frames.frame import Frame, as_frame
+from glassformer.data.grid.rows import compare_indexes
+from glassformer.estimators.entries import contest_of
+from glassformer.estimators.fitted import Fitted
+from glassformer.families.base import ScoredRows
+from glassformer.model_file.migrations import MODEL
+from glassformer.model_file.model import model_state
+from glassformer.report.given_rows import GivenRows
+
+_OWN_NAME = "this model"
+
+
+class Reporting(Fitted):
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        compare: Mapping[Any, Any] | None = None,
+    ) -> None:
+        """Write the whole model as one HTML page that works offline.
+
+        Parameters
+        ----------
+        path : path
+            The page to write.
+        X : frame or array, optional
+            Rows that the fit never saw. Three of them are shown as examples, with their values.
+        y : array, optional
+            Their target. It adds scores with intervals, calibration and one-way charts.
+        sample_weight : array, optional
+            A weight a row.
+        compare : dict, optional
+            Other models, cards or predictions of these rows, by name, as `compare` takes them.
+
+        Examples
+        --------
+        >>> frequency.report("report.html", X, claims, compare={"flat": np.full(300, 1.2)})
+        """
+        from glassformer.report.page import write_report
+
+        model, rows = self._fitted, None
+        _check_together(X, y, sample_weight, compare)
+        if X is not None:
+            with keeping_notes() as notes:
+                rows = self._given_rows(X, y, sample_weight)
+            rivals = self._rivals(compare, X, y, sample_weight) if compare else None
+            rows = replace(rows, notes=tuple(notes), rivals=rivals)
+        checksum = self._file_checksum or MODEL.checksum(*model_state(model, self._description))
+        write_report(path, model, self._description, checksum, rows)
+
+    def _given_rows(self, X: Any, y: Any, sample_weight: Any) -> GivenRows:
+        model, frame = self._fitted, _numbered(X)
+        if y is None:
+            new = self._new_rows(frame)
+            score = model.score(new.values, new.offset)
+            return GivenRows(new.frame, new.values, new.offset, new.exposure, score)
+        compare_indexes(X, y, sample_weight)
+        rows = self._with_target(self._aligned(frame), y, sample_weight)
+        values = model.schema.apply(rows.frame, type(self).__name__)
+        target = target_of(rows, model.schema.roles)
+        scored = ScoredRows(model.family, target, model.score(values, target.offset))
+        return GivenRows(rows.frame, values, target.offset, target.exposure, scored.score, scored)
+
+    def _rivals(self, others: Mapping[Any, Any], X: Any, y: Any, sample_weight: Any) -> Contest:
+        if _OWN_NAME in others:
+            raise InputError(f"The report calls its own {_OWN_NAME!r}, so name the other anew.")
+        return contest_of({_OWN_NAME: self, **others}, X, y, sample_weight)
+
+    def _repr_html_inner(self) -> str:
+        """What scikit-learn's `_repr_html_` calls."""
+        if not hasattr(self, "_description"):
+            return cast(Any, super())._repr_html_inner()
+        from glassformer.report.rendering import notebook_summary
+
+        return notebook_summary(self._fitted, self._description)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        html = {"text/html": self._repr_html_inner()} if hasattr(self, "_repr_html_") else {}
+        return {"text/plain": repr(self)} | html
+
+
+def _check_together(X: Any, y: Any, sample_weight: Any, compare: Any) -> None:
+    if X is None and y is not None:
+        raise InputError("A report needs X to go with y.")
+    if y is None and sample_weight is not None:
+        raise InputError("`sample_weight` weighs the test scores, so it needs X and y.")
+    if compare is not None and not isinstance(compare, Mapping):
+        raise InputError('`compare` names other models or predictions: {"old": model}.')
+    if y is None and compare:
+        raise InputError("`compare` judges models on the same rows, so it needs X and y.")
+
+
+def _numbered(X: Any) -> Frame:
+    """So that rows keep their numbers when some are dropped."""
+    frame = as_frame(X)
+    return replace(frame, index=pd.RangeIndex(frame.n_rows)) if frame.index is None else frame

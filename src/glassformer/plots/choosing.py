@@ -1,0 +1,53 @@
+"""Which terms a figure draws, and against what."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from glassformer.common.errors import InputError
+from glassformer.common.messages import quote
+from glassformer.model.model import AdditiveModel
+
+Chosen = tuple[int, bool]
+"""A term's position, and whether a pair was named the other way round."""
+
+_MOST_LEADING, _MOST_CHOSEN = 12, 60
+
+
+def leading_mains(model: AdditiveModel) -> list[Chosen]:
+    importance = np.array([term.profile.importance for term in model.terms if not term.is_pair])
+    return [(int(j), False) for j in np.argsort(-importance, kind="stable")[:_MOST_LEADING]]
+
+
+def find_terms(model: AdditiveModel, names: Any) -> list[Chosen]:
+    """A list holds terms, while a tuple is one pair."""
+    if isinstance(names, tuple | str) or not np.iterable(names):
+        return [model.find_term(names)]
+    chosen = [model.find_term(name) for name in names]
+    if not 0 < len(chosen) <= _MOST_CHOSEN:
+        raise InputError(f"A figure holds 1 to {_MOST_CHOSEN} terms, not {len(chosen):,}.")
+    return chosen
+
+
+def references_by_term(
+    model: AdditiveModel, chosen: list[Chosen], reference: Any
+) -> dict[int, Any]:
+    """By the terms' positions. One pair's may also be a value for each of its features."""
+    first = model.terms[chosen[0][0]]
+    if not isinstance(reference, Mapping):
+        if reference is not None and len(chosen) > 1:
+            raise InputError('With several terms, `reference` names each one\'s: {"age": 40}.')
+        return {chosen[0][0]: reference}
+    if len(chosen) == 1 and first.is_pair and set(reference) == {x.name for x in first.features}:
+        return {chosen[0][0]: reference}
+    drawn, found = dict(chosen), {}
+    for name, value in reference.items():
+        position, swapped = model.find_term(name)
+        if position not in drawn:
+            raise InputError(
+                f"`reference` names {quote(name)}, which is not among the terms drawn."
+            )
+        is_turned = swapped != drawn[position] and isinstance(value, tuple | list)
+        found[position] = value[::-1] if is_turned else value
+    return found

@@ -1,0 +1,71 @@
+"""Actual against expected along each of the leading features, on the rows given."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from glassformer.analysis import labels
+from glassformer.analysis.one_way import OneWay
+from glassformer.common.errors import InputWarning
+from glassformer.model.model import AdditiveModel
+from glassformer.plots.choosing import leading_mains
+from glassformer.plots.one_way import plot_one_way, size_for
+from glassformer.report.given_rows import GivenRows
+from glassformer.report.pictures import Picture, drawn
+from glassformer.report.scores import between, shown
+
+_MOST_LINES = 120
+_SIZE = 3.7, 2.3  # inches
+
+
+@dataclass(frozen=True)
+class OneWayCard:
+    name: str
+    picture: Picture
+    is_broad: bool
+    headings: list[str]
+    lines: list[list[str]]
+    n_left_out: int
+    n_ratios: int
+    n_astray: int
+    """Of the ratios, how many have limits that leave out 1."""
+
+    @classmethod
+    def of(cls, model: AdditiveModel, one_way: OneWay) -> "OneWayCard":
+        table, n_scores = one_way.table, model.family.n_scores
+        names = [labels.name_label(label) for label in one_way.labels for _ in range(n_scores)]
+        if n_scores > 1:
+            names = [f"{x}: {labels.class_label(model, k % n_scores)}" for k, x in enumerate(names)]
+        listed = np.sort(np.argsort(-table["weight"].to_numpy(), kind="stable")[:_MOST_LINES])
+        lines = [
+            [
+                names[k],
+                f"{x.rows:,}",
+                *map(shown, (x.weight, x.actual, x.expected, x.ratio)),
+                between(x.lower, x.upper) or x.note,
+            ]
+            for k, x in zip(listed, table.iloc[listed].itertuples(), strict=True)
+        ]
+        name, size = labels.name_label(one_way.name), size_for(one_way, *_SIZE)
+        return cls(
+            name,
+            drawn(plot_one_way, model, one_way, size=size),
+            size[0] > _SIZE[0],
+            [name, "Rows", "Weight", "Actual", "Expected", "Ratio", "95% interval"],
+            lines,
+            len(table) - len(lines),
+            int(table["lower"].count()),
+            int(((table["lower"] > 1) | (table["upper"] < 1)).sum()),
+        )
+
+
+def one_way_cards(model: AdditiveModel, rows: GivenRows | None) -> list[OneWayCard]:
+    """A feature of hundreds of levels is passed over, since few would have rows enough."""
+    if rows is None or rows.scored is None:
+        return []
+    mains = [k for k, _ in leading_mains(model) if not model.tables.mains[k].axis.is_wide]
+    names = [model.schema.features[k].name for k in mains]
+    with warnings.catch_warnings(action="ignore", category=InputWarning):  # they were given once
+        found = [OneWay.of(model, rows.frame, rows.scored, name) for name in names]
+    return [OneWayCard.of(model, each) for each in found]
