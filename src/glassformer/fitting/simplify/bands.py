@@ -12,7 +12,8 @@ from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.sample import Sample
 from glassformer.families.objective import Objective
 from glassformer.fitting.simplify.edges import fixed_edges, round_edges
-from glassformer.fitting.simplify.merging import Bins, best_runs
+from glassformer.fitting.simplify.merging import Bins, SteepBins, best_runs
+from glassformer.fitting.simplify.prices import Prices
 from glassformer.model.model import AdditiveModel
 
 NO_BAND = -1
@@ -20,11 +21,9 @@ NO_BAND = -1
 _USUAL_SHARE, _FEWEST_ROWS = 0.05, 50
 # The model has already told signal from noise, so the bands mainly follow it. The rows' own
 # residuals count for this much: enough to place a jump, and too little to chase noise.
-_TRUST_IN_RESIDUALS = 0.1
-_ENTRY = 0
+_TRUST_IN_RESIDUALS = 0.2
+_STEEP, _TRIALS = 4.0, 33  # over a wider range of scores, the loss is no sum of squares
 _WELL_KNOWN = 100.0  # the curvature at which a level's residual gets half of that trust
-# A band must take this much off the deviance: in units of noise, and as a share of the signal.
-_PRICE_IN_NOISE, _PRICE_IN_SIGNAL = 0.15, 0.0005
 
 
 @dataclass(frozen=True)
@@ -103,10 +102,9 @@ class Choice:
         self.curvature = objective.curvature(self.teacher) / self.noise
         self.terms = [term / unit for term in model.tables.term_scores(sample.values)]
         self.gap = self._centred(self.teacher - sum(self.terms))
-        self.signal = signal = float(
-            self.curvature @ (self._centred(self.teacher) ** 2).sum(axis=1)
-        )
-        self.price = max(_PRICE_IN_NOISE, _PRICE_IN_SIGNAL * signal)
+        signal = float(self.curvature @ (self._centred(self.teacher) ** 2).sum(axis=1))
+        self.prices = Prices.of(signal)
+        self._objective = objective
         self.edited = {edit.position for edit in model.edits}
         self.fine = [self._finest(j, sample) for j in range(len(sample.features))]
         self._descent = -objective.gradient(self.teacher) / self.noise
@@ -117,7 +115,10 @@ class Choice:
         bandings = list(self.fine)
         for j in weakest_first[weakest_first < len(bandings)].tolist():
             wanted = self.terms[j] if j in self.edited else self.wanted(j)
-            bandings[j] = self._best(j, wanted)
+            bins = self._bins_of(j, wanted)
+            bandings[j] = self._best(j, bins)
+            if isinstance(bins, SteepBins):
+                wanted = np.append(bins.merged(bandings[j].band).best, 0)[bandings[j].of_rows, None]
             self.settle(j, bandings[j].of_rows, wanted)
         return bandings
 
@@ -152,13 +153,25 @@ class Choice:
         band = np.where(has_rows, has_rows.cumsum() - 1, NO_BAND)
         return Banding(axis, entry, band, feature.kind != "levels" or feature.ordered)
 
-    def _best(self, j: int, wanted: np.ndarray) -> Banding:
+    def _bins_of(self, j: int, wanted: np.ndarray) -> Bins:
+        fine = self.fine[j]
+        bins = self.bins(fine.entry, (fine.axis.size, 1), wanted)
+        if j in self.edited:
+            return bins
+        means = bins.means[bins.weight[:, 0] > 0]
+        is_steep = self.model.family.card is not None and np.ptp(means) > _STEEP
+        if not is_steep or not fine.is_ordered or j in self.model.monotone:
+            return self._with_residuals(fine, bins)
+        trials, others = np.linspace(means.min(), means.max(), _TRIALS), self.teacher - wanted
+        noise = (1 - _TRUST_IN_RESIDUALS) * self._descent[:, 0]
+        slopes = (self._objective.gradient(others + x)[:, 0] / self.noise + noise for x in trials)
+        sums = np.column_stack([np.bincount(fine.entry, each, len(bins)) for each in slopes])
+        return SteepBins(bins.weight, bins.curvature, bins.total, trials, sums)
+
+    def _best(self, j: int, bins: Bins) -> Banding:
         fine, wishes = self.fine[j], self.wishes
         if j in wishes.fixed:
             return fine
-        bins = self.bins(fine.entry, (fine.axis.size, 1), wanted)
-        if j not in self.edited:
-            bins = self._with_residuals(fine, bins)
         ordinary = fine.band[: fine.axis.n_ordinary].copy()
         if len(filled := np.flatnonzero(ordinary != NO_BAND)):
             if not fine.is_ordered:
@@ -167,11 +180,11 @@ class Choice:
                 _monotone(bins.take(filled), self.model.monotone.get(j)),
                 wishes.max_bands,
                 wishes.least_share(bins.weight[filled].max(), len(self.share)),
-                self.price,
+                self.prices.of_band(bins.take(filled).gain_over_one),
                 least=1 if wishes.drop else 2,
             )
         banding = fine.with_ordinary(ordinary)
-        is_weak = bins.merged(banding.band).gain < self.price * (banding.n_bands + _ENTRY)
+        is_weak = bins.merged(banding.band).gain < self.prices.of_term(banding.n_bands)
         return banding.as_one() if wishes.drop and is_weak and j not in self.edited else banding
 
     def _with_residuals(self, fine: Banding, bins: Bins) -> Bins:

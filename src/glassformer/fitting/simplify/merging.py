@@ -1,8 +1,11 @@
 """Merging a row of bins into the few runs that lose least, exactly, by dynamic programming."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
+from scipy.integrate import cumulative_trapezoid
 
 _MOST_BINS = 300
 
@@ -47,18 +50,22 @@ class Bins:
     def gain(self) -> float:
         return float((self.total * self.means).sum())
 
-    def take(self, bins: np.ndarray) -> "Bins":
-        return Bins(self.weight[bins], self.curvature[bins], self.total[bins])
+    @property
+    def gain_over_one(self) -> float:
+        return self.gain - self.merged(np.zeros(len(self), int)).gain
 
-    def merged(self, run: np.ndarray) -> "Bins":
+    def take(self, bins: np.ndarray) -> Self:
+        return self._changed(lambda amounts: amounts[bins])
+
+    def merged(self, run: np.ndarray) -> Self:
         """`run` is the new bin of each old one, or -1 to leave it out."""
+        return self._changed(lambda amounts: _merged(amounts, run))
 
-        def sums(amounts: np.ndarray) -> np.ndarray:
-            found = np.zeros((run.max() + 2, *amounts.shape[1:]))
-            np.add.at(found, run, amounts)
-            return found[:-1]
-
-        return Bins(sums(self.weight), sums(self.curvature), sums(self.total))
+    def gains_of_runs(self) -> np.ndarray:
+        """[i, j] is the gain of one run from bin i up to j."""
+        squares = sum(_between(total) ** 2 for total in np.moveaxis(self.total, 2, 0))
+        least = 1e-12 * self.curvature.sum() + 1e-300
+        return (squares / np.maximum(_between(self.curvature), least)).sum(axis=2)
 
     def transposed(self) -> "Bins":
         return Bins(self.weight.T, self.curvature.T, self.total.swapaxes(0, 1))
@@ -69,6 +76,48 @@ class Bins:
         means = means - np.average(means, axis=0, weights=root**2 + 1e-300)
         direction = np.linalg.svd(root[:, None] * means, full_matrices=False)[2][0]
         return np.argsort(means @ (direction * np.sign(direction[0] or 1.0)), kind="stable")
+
+    def _changed(self, change: Callable[[np.ndarray], np.ndarray]) -> Self:
+        weight, curvature, total = map(change, (self.weight, self.curvature, self.total))
+        return replace(self, weight=weight, curvature=curvature, total=total)
+
+
+@dataclass(frozen=True, eq=False)
+class SteepBins(Bins):
+    """With the loss itself, for effects so far apart that the curvature changes between them.
+
+    Log-odds of 5 and of 9 are both near certainty, so they lose little by sharing a band.
+    """
+
+    trials: np.ndarray
+    """Evenly spaced values for the term."""
+    slope: np.ndarray
+    """(bins, trials): the loss's."""
+
+    @property
+    def best(self) -> np.ndarray:
+        """Each bin's value."""
+        return self._lowest(self.slope)[0]
+
+    def gains_of_runs(self) -> np.ndarray:
+        return -2 * self._lowest(_between(self.slope))[1]
+
+    def _lowest(self, slope: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where the slope, joined by lines, crosses zero; and the loss there, less the first's."""
+        loss, step = cumulative_trapezoid(slope, self.trials, initial=0), np.diff(self.trials)[0]
+        at = ((slope < 0).sum(axis=-1, keepdims=True) - 1).clip(0, len(self.trials) - 2)
+        before, after, start = (
+            np.take_along_axis(x, k, -1)[..., 0]
+            for x, k in ((slope, at), (slope, at + 1), (loss, at))
+        )
+        rise = np.maximum(after - before, 1e-200)
+        part = (-before / rise).clip(0, 1)
+        return self.trials[at[..., 0]] + step * part, start + step * part * (
+            before + rise * part / 2
+        )
+
+    def _changed(self, change: Callable[[np.ndarray], np.ndarray]) -> Self:
+        return replace(super()._changed(change), slope=change(self.slope))
 
 
 def best_runs(
@@ -83,7 +132,9 @@ def best_runs(
         middles = (weight.cumsum() - weight / 2) / weight.sum()
         slices = np.unique((middles * (_MOST_BINS - 1)).astype(int), return_inverse=True)[1]
         return best_runs(bins.merged(slices), most, least_share, price, least)[slices]
-    worth = _worth_of_runs(bins, least_share) - price * bins.weight.shape[1]
+    weight = _between(bins.weight).min(axis=2)
+    is_allowed = (weight > 0) & (weight >= least_share - 1e-12)
+    worth = np.where(is_allowed, bins.gains_of_runs() - price * bins.weight.shape[1], -np.inf)
     best, starts, by_count = worth[0], [], [worth[0, -1]]
     for _ in range(min(most, len(bins)) - 1):
         extended = best[:, None] + worth
@@ -98,14 +149,13 @@ def best_runs(
     return run
 
 
-def _worth_of_runs(bins: Bins, least_share: float) -> np.ndarray:
-    """[i, j] is the gain of one run from bin i up to j, or -inf where that may not be a run."""
+def _between(amounts: np.ndarray) -> np.ndarray:
+    """[i, j] is the sum from bin i up to j."""
+    sums = np.concatenate([0 * amounts[:1], amounts.cumsum(axis=0)])
+    return sums[None] - sums[:, None]
 
-    def between(amounts: np.ndarray) -> np.ndarray:
-        sums = np.concatenate([0 * amounts[:1], amounts.cumsum(axis=0)])
-        return sums[None] - sums[:, None]
 
-    weight, curvature = between(bins.weight).min(axis=2), between(bins.curvature)
-    squares = sum(between(total) ** 2 for total in np.moveaxis(bins.total, 2, 0))
-    gain = (squares / np.maximum(curvature, 1e-12 * bins.curvature.sum() + 1e-300)).sum(axis=2)
-    return np.where((weight > 0) & (weight >= least_share - 1e-12), gain, -np.inf)
+def _merged(amounts: np.ndarray, run: np.ndarray) -> np.ndarray:
+    found = np.zeros((run.max() + 2, *amounts.shape[1:]))
+    np.add.at(found, run, amounts)
+    return found[:-1]

@@ -1,27 +1,38 @@
-"""Sweeping over the terms, and raising the price of a band until the card fits a page."""
+"""Sweeping over the terms, at the lowest price of a row that keeps the card to a page."""
+
+from dataclasses import replace
 
 from glassformer.fitting.simplify.bands import Banding, Choice
 from glassformer.fitting.simplify.two_way import TwoWay, choose_pairs
 
-_FEWEST_SWEEPS, _MOST_SWEEPS = 3, 12
-_TERMS_ON_A_PAGE = 10
-_HIGHEST_PRICE = 0.003  # as a share of the signal: a band worth more stays, page or no page
-_LEAST_RISE = 1.15
+_FIRST_SWEEPS, _HALVINGS = 3, 5
+_ROWS_ON_A_PAGE, _USUAL_BANDS = 80, 8
+
+Terms = tuple[list[Banding], list[TwoWay]]
 
 
-def choose_terms(choice: Choice) -> tuple[list[Banding], list[TwoWay]]:
-    page, highest = (
-        _TERMS_ON_A_PAGE * max(choice.wishes.max_bands, 8),
-        _HIGHEST_PRICE * choice.signal,
-    )
-    for sweep in range(1, _MOST_SWEEPS + 1):
-        mains, pairs = choose_pairs(choice, choice.mains())
-        excess = _count_rows(mains, pairs) / page
-        if choice.wishes.drop and excess > 1 and choice.price < highest:
-            choice.price = min(choice.price * max(excess**2, _LEAST_RISE), highest)
-        elif sweep >= _FEWEST_SWEEPS:
-            break
-    return mains, pairs
+def choose_terms(choice: Choice) -> Terms:
+    """More bands a feature ask for a longer page. One that the highest price overruns, runs on."""
+    page = _ROWS_ON_A_PAGE * max(choice.wishes.max_bands / _USUAL_BANDS, 1)
+    for _ in range(_FIRST_SWEEPS):
+        terms = _sweep(choice)
+    low, high = choice.prices.of_row, choice.prices.highest
+    if not choice.wishes.drop or _count_rows(*terms) <= page or high <= low:
+        return terms
+    best = None
+    for _ in range(_HALVINGS):
+        terms = _sweep(choice, price := (low * high) ** 0.5)
+        if _count_rows(*terms) <= page:
+            best, high = terms, price
+        else:
+            low = price
+    return best or _sweep(choice, high)
+
+
+def _sweep(choice: Choice, price: float | None = None) -> Terms:
+    if price is not None:
+        choice.prices = replace(choice.prices, of_row=price)
+    return choose_pairs(choice, choice.mains())
 
 
 def _count_rows(mains: list[Banding], pairs: list[TwoWay]) -> int:

@@ -15,7 +15,7 @@ from glassformer.model.tables import Main, Pair, Tables
 
 # How far the rows may pull a band from where the model puts it, in standard units. A band with
 # a few hundred events follows its own experience, and a thin one stays near the model.
-_PRIOR_SPREAD = 0.1
+_PRIOR_SPREAD = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,10 @@ class Steps:
         parts = [self._part(main, j in self._held) for j, main in enumerate(self.mains)]
         parts += [Part.of(pair.of_rows, pair.shape, self._choice.share) for pair in self.pairs]
         self.design = Design(parts, len(self._teacher))
-        centre = self.design.nearest(self._teacher, self._choice.curvature)
+        centre, own = self.design.nearest(self._teacher, self._choice.curvature), self.objective
+        if own.family.card is not None:  # match the model's predictions, and not only its scores
+            family, y = own.family.imitator(own.base + self._teacher)
+            centre = self.design.fit(replace(own, family=family, y=y), centre, self._choice.noise)
         precision = self._choice.noise / _PRIOR_SPREAD**2
         self.coefficients = self.design.fit(self.objective, centre, precision)
 

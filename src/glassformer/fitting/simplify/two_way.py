@@ -71,10 +71,12 @@ def _best_table(choice: Choice, finest: TwoWay, wanted: np.ndarray) -> TwoWay | 
     amounts = choice.share[inside], choice.curvature[inside], wanted[inside]
     bins, wishes = Bins.of(cell[inside], finest.shape, *amounts), choice.wishes
 
+    price = choice.prices.of_cell
+
     def runs_of(side: Banding, table: Bins) -> np.ndarray:
         order = np.arange(len(table)) if side.is_ordered else table.order()
         most, run = min(_MOST_A_SIDE, wishes.max_bands), np.empty(len(table), int)
-        run[order] = best_runs(table.take(order), most, wishes.least_share(), choice.price, least=2)
+        run[order] = best_runs(table.take(order), most, wishes.least_share(), price, least=2)
         return run
 
     best, most_worth = None, 0.0 if wishes.drop else -np.inf
@@ -82,7 +84,7 @@ def _best_table(choice: Choice, finest: TwoWay, wanted: np.ndarray) -> TwoWay | 
         down = runs_of(first, bins.transposed().merged(across).transposed())
         across = runs_of(second, bins.merged(down).transposed())
         table = bins.merged(down).transposed().merged(across)
-        worth = table.gain - choice.price * table.weight.size
+        worth = table.gain - price * (table.weight.size + 1)
         if down.any() and across.any() and worth > most_worth:
             sides = _regrouped(first, down), _regrouped(second, across)
             best, most_worth = TwoWay(finest.features, sides), worth
