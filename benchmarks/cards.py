@@ -47,7 +47,7 @@ def optbinning_card(data: Dataset, max_bins: int) -> tuple[int, float]:
     card = Scorecard(binning, LogisticRegression(max_iter=2000))
     card.fit(X_train, data.y_train, metric_missing="empirical")
     auc = roc_auc_score(data.y_test, card.predict_proba(X_test)[:, 1])
-    return int((card.table()["Count"] > 0).sum()), float(auc)
+    return int((card.table("detailed")["Count"] > 0).sum()), float(auc)
 
 
 def scorecard_figures(data: Dataset, model: Any, simple: Any) -> dict[str, float]:
