@@ -1,8 +1,8 @@
-"""Peak memory and time of `glassformer predict` on a large file, with a tables-only model.
+"""Peak memory and time of the commands that stream a large file, with a tables-only model.
 
-    python benchmarks/streaming.py [--rows 10000000] [--evaluate]
+    python benchmarks/streaming.py [COMMAND ...] [--rows 10000000] [--kinds parquet csv]
 
-It fails if predict needs over 1 GB. Ten million rows need 4 GB in the temporary folder.
+It fails if any needs over 600 MB. Ten million rows need 4 GB in the temporary folder.
 """
 
 import argparse
@@ -12,10 +12,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-MOST_BYTES = 10**9
+MOST_BYTES = 600 * 10**6
+COMMANDS = {
+    "predict": "predict m.glass rows.{kind} --out p.{kind}",
+    "evaluate": "evaluate m.glass rows.{kind} --intervals",
+    "monitor": "monitor m.glass rows.{kind} --by few --report p.html",
+}
 N_FEATURES = 20
 ROWS_AT_ONCE = 500_000
 TRAINING_ROWS = 20_000
@@ -36,7 +42,7 @@ def simulated(n_rows: int, seed: int) -> Any:
     return frame.assign(few=words[codes[:, 0]], many=words[codes[:, 1]], y=y.round(6))
 
 
-def prepare(folder: Path, n_rows: int) -> None:
+def prepare(folder: Path, n_rows: int, kinds: list[str]) -> None:
     import pyarrow as pa
     import pyarrow.csv
     import pyarrow.parquet
@@ -46,14 +52,13 @@ def prepare(folder: Path, n_rows: int) -> None:
     train = simulated(TRAINING_ROWS, seed=0)
     GAMformerRegressor().fit(train.drop(columns="y"), train["y"]).save(folder / "m.glass")
     schema = pa.table(train).schema
-    with (
-        pyarrow.csv.CSVWriter(folder / "rows.csv", schema) as csv,
-        pyarrow.parquet.ParquetWriter(folder / "rows.parquet", schema) as parquet,
-    ):
+    writers = {"csv": pyarrow.csv.CSVWriter, "parquet": pyarrow.parquet.ParquetWriter}
+    with ExitStack() as stack:
+        files = [stack.enter_context(writers[x](folder / f"rows.{x}", schema)) for x in kinds]
         for start in range(0, n_rows, ROWS_AT_ONCE):
             part = pa.table(simulated(min(ROWS_AT_ONCE, n_rows - start), seed=start + 1))
-            csv.write_table(part)
-            parquet.write_table(part)
+            for file in files:
+                file.write_table(part)
 
 
 def measure(folder: Path, command: str) -> int:
@@ -66,7 +71,7 @@ def measure(folder: Path, command: str) -> int:
         sys.exit(f"{command} failed.")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(
-        f"{command:48} {peak / 1e6:6.0f} MB   {time.perf_counter() - started:6.1f} s   "
+        f"{command:56} {peak / 1e6:6.0f} MB   {time.perf_counter() - started:6.1f} s   "
         f"CPU {usage.ru_utime + usage.ru_stime:6.1f} s",
         flush=True,
     )
@@ -76,19 +81,18 @@ def measure(folder: Path, command: str) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--evaluate", action="store_true", help="measure evaluate too")
+    parser.add_argument("--kinds", nargs="+", default=["parquet", "csv"])
+    parser.add_argument("commands", nargs="*", default=list(COMMANDS))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder, peaks = Path(name), []
         # Elsewhere, since a child's peak starts from its parent's.
         with multiprocessing.get_context("spawn").Pool(1) as pool:
-            pool.apply(prepare, (folder, options.rows))
-        for kind in ("parquet", "csv"):
+            pool.apply(prepare, (folder, options.rows, options.kinds))
+        for kind in options.kinds:
             size = (folder / f"rows.{kind}").stat().st_size
             print(f"rows.{kind}: {options.rows:,} rows, {size / 1e6:,.0f} MB")
-            peaks.append(measure(folder, f"predict m.glass rows.{kind} --out p.{kind}"))
-            if options.evaluate:
-                measure(folder, f"evaluate m.glass rows.{kind}")
+            peaks += [measure(folder, COMMANDS[x].format(kind=kind)) for x in options.commands]
     return int(max(peaks) > MOST_BYTES)
 
 

@@ -126,7 +126,7 @@ def main() -> None:
     cases = {name: CASES[name] for name in options.cases if name != "psi"}
     found = {name: coverage(case, options.rows, options.repeats) for name, case in cases.items()}
     if found:
-        show(pd.DataFrame(found).T)
+        show("Coverage, in per cent", pd.DataFrame(found).T)
     for n_fit in (2000, 5000, 20_000) if "psi" in options.cases else ():
         print(f"Largest PSI with no drift, fitted on {n_fit:,} rows: {largest_psi(n_fit):.4f}")
 

@@ -96,6 +96,6 @@ def test_a_feature_named_score_keeps_its_own_row():
 
 
 def test_a_model_saved_without_counts_says_so():
-    model = gf.load(FROZEN / "2" / "gamformer-binary.glass")
+    model = gf.load(FROZEN / "2" / "namformer-poisson.glass")
     with pytest.raises(InputError, match="saved without the counts"):
         model.drift(frozen_rows())

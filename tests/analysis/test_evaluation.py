@@ -130,6 +130,14 @@ def test_bands_hold_the_rows_that_their_labels_say(bins):
     assert counts.iloc[-1] == X["line"].isna().sum()
 
 
+def test_the_outer_edges_are_round_and_hold_every_row():
+    model, (X, y, _) = fitted("gaussian"), rows("gaussian")
+    days = pd.Timestamp("2020-01-01 04:00") + pd.to_timedelta(X.index * 23, "h")
+    for column, ends in (("curve", (-2, 2)), (days, pd.to_datetime(["2020-01-01", "2021-01-18"]))):
+        table = model.one_way(X, y, column, bins=4)
+        assert [table.index[0].left, table.index[-1].right] == list(ends) and len(table) == 4
+
+
 def test_a_segment_with_one_class_or_no_rows_is_empty_and_says_why():
     model, (X, y, _) = fitted("binary"), rows("binary")
     with pytest.warns(InputWarning, match="auc.* empty, since the target has only one class"):

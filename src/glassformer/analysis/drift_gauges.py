@@ -13,7 +13,7 @@ from glassformer.model.terms import Term
 Reading = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Each row's bin; whether the fit never saw its like; and whether it is out of range, or NaN."""
 
-_MOST_LEVEL_BINS = 20
+_MOST_LEVEL_BINS, _N_RUNS = 20, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,9 +102,9 @@ def _renewal(term: Term, bins: np.ndarray) -> np.ndarray | None:
 
 
 def _thin_levels_joined(bins: np.ndarray, share: np.ndarray, n_levels: int) -> np.ndarray:
-    """In runs of about a twentieth of the weight. Many thin bins would raise the PSI by chance."""
+    """In runs of about a tenth of the weight. Many thin bins would raise the PSI by chance."""
     mass = np.bincount(bins, share)
     is_thin = (mass < 1 / _MOST_LEVEL_BINS) & np.isin(np.arange(len(mass)), bins[:n_levels])
-    runs = (_MOST_LEVEL_BINS * ((mass * is_thin).cumsum() - mass / 2)).astype(int)
+    runs = (_N_RUNS * ((mass * is_thin).cumsum() - mass / 2)).astype(int)
     joined = np.where(is_thin, -1 - runs, np.arange(len(mass)))
     return np.unique(joined, return_inverse=True)[1][bins]

@@ -108,9 +108,9 @@ def _with_round_ends(sample: np.ndarray, cuts: list[float], is_time: bool) -> np
     """The outer edges lie at the least and greatest values, or a little beyond them."""
     edges = np.array([sample[0], *cuts, sample[-1]])
     (low, high), (below, above) = edges[[0, -1]], _LEEWAY * np.diff(edges)[[0, -1]]
-    if not np.array_equal(sample, sample.round()) and not is_time:
-        edges[0] = _roundest(low - below, low, False) if below else low
-        edges[-1] = 0.0 - _roundest(-high - above, -high, False) if above else high
+    if is_time or not np.array_equal(sample, sample.round()):
+        edges[0] = _roundest(low - below, low, is_time) if below else low
+        edges[-1] = 0.0 - _roundest(-high - above, -high, is_time) if above else high
     return edges
 
 

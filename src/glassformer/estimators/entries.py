@@ -84,7 +84,7 @@ class _Yardstick:
         else:
             totals, labels = self._plain(entry, whose)
         columns = self._checked(totals, labels, whose)
-        rates = columns if self.target.exposure is None else columns / self.target.exposure[:, None]
+        rates = columns if self.target.exposure is None else _rates(columns, self.target.exposure)
         return ScoredRows(self.family, self.target, score_of(self.family, rates, whose))
 
     def _plain(self, entry: Any, whose: str) -> tuple[np.ndarray, Any]:
@@ -125,6 +125,13 @@ class _Yardstick:
             raise InputError(
                 f"{whose} are of {listing(list(labels))}, not of {listing(classes.tolist())}."
             ) from error
+
+
+def _rates(totals: np.ndarray, exposure: np.ndarray) -> np.ndarray:
+    """Rates that differ only by the rounding of this division tie, as those of a tariff should."""
+    distinct, rank = np.unique(totals[:, 0] / exposure, return_inverse=True)
+    is_new = np.append(True, np.diff(distinct) > 1e-13 * np.abs(distinct[1:]))
+    return distinct[is_new][is_new.cumsum() - 1][rank, None]
 
 
 def _as_columns(entry: Any, whose: str) -> np.ndarray:
