@@ -42,6 +42,11 @@ def test_the_reading_example():
     assert p_values["age & power"] < 0.001 < p_values["colour"]
 
 
+def test_the_validation_example():
+    moved = run_examples("docs/validation.md")["moved"]
+    assert moved["score_shift"]["age"] == pytest.approx(1 / 3, abs=0.12)
+
+
 def test_the_onnx_example():
     assert run_examples("docs/onnx.md")["prediction"].shape == (200,)
 

@@ -138,6 +138,14 @@ def test_the_outer_edges_are_round_and_hold_every_row():
         assert [table.index[0].left, table.index[-1].right] == list(ends) and len(table) == 4
 
 
+@pytest.mark.parametrize("spell", [lambda x: x, lambda x: x.astype(str)])
+def test_a_month_begins_at_midnight_on_the_dates_own_clock(spell):
+    X, y, _ = rows("gaussian")
+    days = pd.Series(pd.to_datetime(["2024-01-01", "2024-02-01"] * 200).tz_localize("Asia/Tokyo"))
+    table = fitted("gaussian").one_way(X, y, spell(days), bins="month")
+    assert list(map(str, table.index)) == ["2024-01", "2024-02"]
+
+
 def test_a_segment_with_one_class_or_no_rows_is_empty_and_says_why():
     model, (X, y, _) = fitted("binary"), rows("binary")
     with pytest.warns(InputWarning, match="auc.* empty, since the target has only one class"):

@@ -101,6 +101,15 @@ def test_the_exit_status_of_monitor_says_whether_a_limit_was_passed(attempt):
     assert "colour (past a limit)" in Path("p.html").read_text() and len(pd.read_csv("t.csv")) == 15
 
 
+def test_monitor_measures_only_the_rows_whose_target_is_known(run):
+    model, X, y, _ = saved("binary")
+    X.assign(y=y.where(X.index < 200)).to_csv("new.csv", index=False)
+    run(f"{MONTHLY} --out t.csv")
+    late, known = pd.read_csv("t.csv").iloc[-1], model.evaluate(X[150:200], y[150:200]).iloc[0]
+    assert (late["rows"], late["rows_with_target"]) == (150, 50)
+    assert late["auc"] == pytest.approx(known["auc"])
+
+
 def test_monitor_needs_no_target_but_a_limit_on_a_measure_does(run, refuse):
     model, X, _, _ = saved("binary")
     X.to_csv("new.csv", index=False)

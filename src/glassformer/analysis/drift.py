@@ -212,7 +212,8 @@ def _with_measures(
     n_rows, n_known = frame["rows"].to_numpy()[places], measures["rows"].to_numpy()[period]
     said = list(map(_of_measures, n_rows, n_known, (reasons[k] for k in period.tolist())))
     frame.loc[places, "note"] = (frame.loc[places, "note"] + " " + said).str.strip()
-    return frame.join(measures.drop(columns="rows").iloc[period].set_axis(places))
+    measures = measures.rename(columns={"rows": "rows_with_target"})
+    return frame.join(measures.iloc[period].set_axis(places))
 
 
 def _of_measures(n_rows: int, n_known: int, reason: str) -> str:

@@ -43,6 +43,7 @@ class Drift:
             return None
         last = self.table.iloc[len(self.lines) - 1 :: len(self.lines)]
         own = last.iloc[:, list(self.table).index("note") + 1 :]
+        own = own.astype({"rows_with_target": int})
         if not self.has_periods:
             return own.set_axis(["all"])
         return own.droplevel(list(range(self._n_period_levels, last.index.nlevels)))

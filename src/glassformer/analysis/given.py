@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from glassformer.common.messages import quote, warn
 from glassformer.data.frames.chunks import Chunks
@@ -66,7 +67,8 @@ class Given:
         def part(frame: Frame) -> Part:
             return Part(frame, schema.apply(frame), target_of(self.label(frame), roles))
 
-        return with_context(self.chunks, schema).results(part)
+        yield from with_context(self.chunks, schema).results(part)
+        pa.default_memory_pool().release_unused()  # the measures need the room that reading took
 
     @contextmanager
     def shelf(self) -> Iterator[Shelf]:

@@ -20,6 +20,7 @@ from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.entries import read_values
 from glassformer.data.schema.feature import Feature
+from glassformer.data.spelling.clocks import AS_WRITTEN, wall_clock
 from glassformer.data.spelling.levels import find_levels
 
 Bins = int | str | Sequence[Any]
@@ -115,9 +116,10 @@ def _with_round_ends(sample: np.ndarray, cuts: list[float], is_time: bool) -> np
 
 
 def _read(feature: Feature, frame: Frame) -> np.ndarray:
-    """Without the warnings that speak of the feature's term."""
-    quiet = replace(feature, has_missing=True, fences=None)
-    return quiet.read(frame.column(feature.column), frame.notation)
+    """Without the warnings that speak of the feature's term, and with dates by their own clock."""
+    quiet, column = replace(feature, has_missing=True, fences=None), frame.column(feature.column)
+    values = quiet.read(column, frame.notation)
+    return wall_clock(values, column, AS_WRITTEN) if feature.kind == "date" else values
 
 
 def _survey(chunks: Chunks, feature: Feature, most: int) -> tuple[np.ndarray, np.ndarray]:

@@ -51,7 +51,7 @@ def plot_dislocation(contest: Contest, other: Any, toward: Any, ax: Axes | None)
     weight = contest.first.weight / contest.first.weight.sum()
     ends = np.quantile(gap.change, [_TAIL, 1 - _TAIL], weights=weight, method="inverted_cdf")
     least = 0.01 if gap.is_ratio else np.abs(ends).max() / 100 or 1.0
-    locator = MaxNLocator(14, steps=[1, 2, 5, 10])
+    locator = MaxNLocator(24, steps=[1, 2, 5, 10])
     edges = np.array(locator.tick_values(min(ends[0], -least), max(ends[1], least)))
     # Rounded, so that a change of exactly 10% does not fall on both sides of that edge.
     step = edges[1] - edges[0]

@@ -51,12 +51,8 @@ def _scores(drift: Drift) -> list[list[str]]:
     if drift.measures is None:
         return []
     figures = drift.measures[[measure.name for measure in drift.model.family.measures]].to_numpy()
-    return [
-        [period, f"{n_rows:,}", *map(cell, own)]
-        for period, n_rows, own in zip(
-            drift.periods, drift.grid("rows")[:, 0], figures, strict=True
-        )
-    ]
+    lines = zip(drift.periods, drift.measures["rows_with_target"], figures, strict=True)
+    return [[period, f"{n_rows:,.0f}", *map(cell, own)] for period, n_rows, own in lines]
 
 
 def _lines(drift: Drift, alarms: Alarms, period: int) -> list[list[str]]:
@@ -67,7 +63,7 @@ def _lines(drift: Drift, alarms: Alarms, period: int) -> list[list[str]]:
     return [
         [
             f"{name} (past a limit)" if k in past else name,
-            cell(psi[k], 3),
+            cell(psi[k].round(4), 3),
             *(cell(x) if np.isnan(x) else percent(x) for x in (unseen[k], beyond[k])),
             cell(shift[k], 3),
         ]
