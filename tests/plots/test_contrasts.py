@@ -97,6 +97,13 @@ def test_volume_bars_count_special_codes_and_numbers_on_one_scale(fitted):
     assert_allclose(heights / heights.sum(), shares)
 
 
+def test_the_volume_of_a_number_is_its_histogram_and_not_its_knots_counts(model):
+    bars = [bar.vertices for bar in model.plot("noise").axes[0].collections[0].get_paths()]
+    places, heights = np.array([(bar[:4, 0].mean(), bar[:, 1].max()) for bar in bars]).T
+    assert heights[abs(places) < 1].sum() / heights.sum() == pytest.approx(0.68, abs=0.06)
+    assert heights[abs(places) < 0.5].min() > 2 * heights[abs(places) > 2].max()
+
+
 def test_every_level_is_drawn_under_its_whole_name(model):
     assert names(model.plot("job").axes[0].get_xticklabels()) == JOBS
 

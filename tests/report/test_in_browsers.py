@@ -25,8 +25,9 @@ def report(tmp_path_factory):
     X, y = mixed_table(900, "poisson")
     y = y * np.where((X["colour"] == "red") == (X["curve"] > 0), 2, 1)
     X = X.rename(columns={"noise": NAME}).replace({"red": FORMULA, "blue": LONG}).round(1)
+    X["years"] = 0.5 + np.arange(900) % 4 / 4
     pairs = [("curve", "colour"), ("curve", "line")]
-    model = quick("gamformer", "poisson", pairs=pairs).fit(X[:700], y[:700])
+    model = quick("gamformer", "poisson", pairs=pairs, exposure="years").fit(X[:700], y[:700])
     path = tmp_path_factory.mktemp("report") / "report.html"
     model.report(path, X[700:], y[700:], compare={"flat": np.full(200, y.mean())})
     return model, path
@@ -94,7 +95,8 @@ def test_the_table_and_the_pointer_give_the_model_s_numbers(page, model):
         page.hover(box["x"] + box["width"] / 2, box["y"] + box["height"] * (k + 0.5) / 3)
         where, numbers = reading(page, COLOUR)
         assert where == f"colour = {level}"
-        assert numbers == pytest.approx(effect[[*COLUMNS, "rows"]].iloc[k].tolist(), abs=6e-4)
+        assert numbers[:4] == pytest.approx(effect[[*COLUMNS, "rows"]].iloc[k].tolist(), abs=6e-4)
+        assert numbers[4] == pytest.approx(effect["exposure"].iloc[k], rel=1e-3)
 
 
 def test_the_keyboard_reaches_a_chart_and_reads_it(page, model):
@@ -144,6 +146,7 @@ def test_ratios_and_a_reference_change_the_table_the_chart_and_the_file(page, mo
     file = downloaded(page, CURVE)
     assert file["curve"].tolist() == expected.index.tolist()
     assert_allclose(file[["ratio", "lower", "upper", "rows"]], expected[[*COLUMNS, "rows"]], 1e-5)
+    assert_allclose(file["exposure"], expected["exposure"], 1e-5)
     page.click("#all-ratios")
     assert_allclose(table(page, COLOUR), model.effect("colour", scale="ratio")[COLUMNS], atol=6e-4)
 

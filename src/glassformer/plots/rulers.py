@@ -14,7 +14,7 @@ MOST_NAMED = 60
 _SECONDS_A_DAY = 86_400
 _LARGEST_DRAWN = 1e150
 _APART = 0.15
-_N_BARS, _MOST_KNOTS_WITH_BARS = 40, 24
+_N_BARS, _MOST_UNEVEN_VALUES = 40, 7
 # A tail is cut off if it holds under this share of rows and would squash the rest to a sliver.
 _TAIL_SHARE, _LONGEST_TAIL = 0.02, 3.0
 
@@ -146,17 +146,16 @@ class Ruler:
         return np.append(centres, self.places), widths, np.append(within, counts)
 
     def _scale_volume(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A bar for each step or each of a few knots; otherwise a histogram."""
+        """A bar for each step or each of a few values; otherwise a histogram."""
         rows, borders = self.rows[self.knots], self.borders[: len(self.x) + 1]
         width = (self.end - self.x[0]) / _N_BARS
         if self.steps:
             return self.centres[: len(rows)], 0.92 * np.diff(borders), rows
-        if len(rows) <= _MOST_KNOTS_WITH_BARS:
-            return (
-                self.x,
-                np.full(len(rows), np.clip(np.diff(self.x).min(), width, 2 * width)),
-                rows,
-            )
+        # Knots that are many and uneven are quantiles, whose counts say nothing of the density.
+        gaps = np.diff(self.x)
+        is_lattice = gaps.min() > 0.99 * max(np.median(gaps), width / 2)
+        if is_lattice or len(rows) <= _MOST_UNEVEN_VALUES:
+            return self.x, np.full(len(rows), np.clip(gaps.min(), width / 2, 2 * width)), rows
         edges = np.linspace(self.x[0], self.end, _N_BARS + 1)
         counts = np.diff(np.interp(edges, borders, np.append(0, rows.cumsum())))
         return edges[1:] - width / 2, np.full(_N_BARS, width), counts

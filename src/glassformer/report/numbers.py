@@ -23,12 +23,14 @@ def term_numbers(term: Term, view: View) -> dict[str, Any]:
     names = [labels.entry_labels(*side) for side in term.sides]
     keys = [labels.entry_labels(*side, exact=True) for side in term.sides]
     tables = [view.values, *([] if view.limits is None else view.limits)]
+    exposure = term.profile.exposure
     return {
         "features": [str(feature.name) for feature in term.features],
         "names": names,
         "keys": None if keys == names else keys,
         "shape": term.values.shape,
         "rows": term.profile.rows.ravel().round().astype(int).tolist(),
+        "exposure": None if exposure is None else _packed(exposure),
         "tables": _packed(np.array(tables)),
     }
 

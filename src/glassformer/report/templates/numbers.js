@@ -29,6 +29,7 @@ class Numbers {
   constructor(numbers, contrasts) {
     Object.assign(this, numbers, contrasts);
     this.tables = unpack(numbers.tables);
+    this.exposure = numbers.exposure && unpack(numbers.exposure);
     this.reaches = contrasts.reaches && unpack(contrasts.reaches);
     this.nScores = this.shape.at(-1);
     this.nCells = this.rows.length * this.nScores;
@@ -90,7 +91,8 @@ class Numbers {
     const [effect, lower, upper] = this.at(cell).map((value) => this.text(value));
     const rows = this.rows[entry];
     const band = lower === "–" ? "no band" : `band ${lower} to ${upper}`;
-    const count = `${fixed(rows, 0)} ${rows === 1 ? "row" : "rows"}`;
+    const exposure = this.exposure ? `; exposure ${tickText(this.exposure[entry])}` : "";
+    const count = `${fixed(rows, 0)} ${rows === 1 ? "row" : "rows"}${exposure}`;
     return [where.join(", "), `${this.isRatio ? "×" : ""}${effect}`, `(${band}; ${count})`];
   }
 
@@ -99,14 +101,16 @@ class Numbers {
     const hasClasses = this.nScores > 1;
     const base = this.reference === null ? [] : [this.labels(this.reference, keys).join(" & ")];
     const headings = [...this.features, ...(hasClasses ? ["class"] : [])];
-    headings.push(this.isRatio ? "ratio" : "effect", "lower", "upper", "rows");
+    headings.push(this.isRatio ? "ratio" : "effect", "lower", "upper", "rows", ...(this.exposure ? ["exposure"] : []));
     const lines = [[...headings, ...base.map(() => "reference")].map(csvText)];
     for (let cell = 0; cell < this.nCells; cell++) {
       const names = this.labels(this.entry(cell), keys);
       if (names.includes(undefined)) continue;
       if (hasClasses) names.push(settings.classes[cell % this.nScores]);
       const values = this.at(cell).map((x) => (Number.isNaN(x) ? "" : +this.shown(x).toPrecision(7)));
-      lines.push([...names.map(csvText), ...values, this.rows[this.entry(cell)], ...base.map(csvText)]);
+      values.push(this.rows[this.entry(cell)]);
+      if (this.exposure) values.push(+this.exposure[this.entry(cell)].toPrecision(7));
+      lines.push([...names.map(csvText), ...values, ...base.map(csvText)]);
     }
     return lines.map((line) => `${line.join(",")}\r\n`).join("");
   }
