@@ -72,3 +72,10 @@ def test_the_family_that_contributing_adds(method, monkeypatch):
     assert miss[miss < 0].sum() == pytest.approx(-4 * miss[miss > 0].sum())
     scored = duckdb.sql(model.to_sql("duckdb", "X")).df()
     assert list(scored["prediction"]) == pytest.approx(model.predict(X))
+
+
+@pytest.mark.slow
+def test_the_targets_examples():
+    names = run_examples("docs/targets.md")
+    assert names["counts"].dispersion_ == pytest.approx(0.5, abs=0.12)
+    assert names["minutes"].between(*names["ends"].T.values).mean() == pytest.approx(0.9, abs=0.02)
