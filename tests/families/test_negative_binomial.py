@@ -56,6 +56,20 @@ def test_poisson_counts_have_no_dispersion():
     assert counts().fit(*claims(3000, 0)).dispersion_ < 0.02
 
 
+def test_one_wild_count_is_named_and_decides_nothing():
+    X, y = claims(600, 0.3)
+    clean = counts().fit(X, y)
+    y[7] = 100_000
+    with pytest.warns(gf.InputWarning, match="wild in row 7"):
+        assert_allclose(counts().fit(X, y).predict(X), clean.predict(X), rtol=0.2)
+
+
+def test_it_becomes_a_rating_table():
+    X, y = claims(2000, 0.7)
+    card = counts().fit(X, y).simplify(X, y).rating_table()
+    assert_allclose(card.score(X) / X["years"], X["zone"].map(RATES), rtol=0.15)
+
+
 def test_a_target_of_zeros_fits():
     X, y = claims(50, 0)
     assert counts().fit(X, 0 * y).predict(X).max() < 1e-6

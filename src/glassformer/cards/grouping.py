@@ -90,7 +90,7 @@ def _check_model(model: AdditiveModel, kind: str) -> None:
             "scorecard": "two classes. Fit a classifier to two classes first",
         }[kind]
         other = f", or call `{family.card.replace(' ', '_')}`" if family.card else ""
-        raise InputError(f"This is a {family.name} model, and a {kind} needs {needs}{other}.")
+        raise InputError(f"This model is {family.name}, and a {kind} needs {needs}{other}.")
     first = "Call `simplify(X, y)` first (glassformer simplify)"
     if model.remainder is not None:
         raise InputError(

@@ -9,6 +9,7 @@ from glassformer.common.messages import listing, number, warn
 from glassformer.data.grid.sample import Sample, Target
 from glassformer.families.base import Family
 from glassformer.families.robust import weighted_quantile
+from glassformer.fitting.validation import best_constant
 
 # How many times further out than the furthest of the rest a target must be: as it stands, and
 # then beside what its offset and weight lead one to expect.
@@ -47,10 +48,11 @@ def _far_out(target: Target) -> np.ndarray:
 def _surprises(target: Target, family: Family, apart: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row's expected value from a constant fitted to the other rows, and its Pearson error."""
     rest = target.take(np.delete(np.arange(len(target)), apart))
-    score = target.offset[:, None] + family.intercept(rest.value, rest.weight, rest.offset)
+    score = target.offset[:, None] + best_constant(family, rest)
     expected = family.predict(score)[:, 0]
-    noise = np.sqrt(family.curvature(expected, score) / target.weight)
-    return expected, np.abs(family.gradient(target.value, score)[:, 0]) / noise
+    as_expected = family.observed(replace(target, value=expected))
+    noise = np.sqrt(family.curvature(as_expected, score) / target.weight)
+    return expected, np.abs(family.gradient(family.observed(target), score)[:, 0]) / noise
 
 
 def _report(target: Target, value: np.ndarray, rows: np.ndarray, row_names: pd.Index) -> None:
