@@ -11,6 +11,7 @@ from glassformer.common.arguments import check_count, check_flag, check_number
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.sample import Sample
 from glassformer.families.objective import Objective
+from glassformer.fitting.pipeline import balance
 from glassformer.fitting.simplify.edges import fixed_edges, round_edges
 from glassformer.fitting.simplify.merging import Bins, SteepBins, best_runs
 from glassformer.fitting.simplify.prices import Prices
@@ -94,9 +95,7 @@ class Choice:
         self.model, self.wishes, unit = model, wishes, objective.scale or 1.0
         self.share = sample.target.weight / sample.target.weight.sum()
         score = model.score(sample.values)
-        score += model.family.balance(
-            model.family.observed(sample.target), sample.target.weight, score + sample.base
-        )
+        score += balance(model.family, sample, score)
         self.teacher = (score - objective.intercept) / unit
         self.noise = objective.dispersion(self.teacher, 0)
         self.curvature = objective.curvature(self.teacher) / self.noise
