@@ -13,6 +13,7 @@ import os
 import resource
 import signal
 import sys
+import traceback
 
 from glassformer.cli import main
 
@@ -33,9 +34,18 @@ HANDLERS = {
 }
 
 
+def status_of(command):
+    """An uncaught error fails one test, with its traceback. It must not end the process."""
+    try:
+        return main(command.split())
+    except BaseException:
+        traceback.print_exc()
+        return os.EX_SOFTWARE
+
+
 def run_plainly(command):
     with contextlib.redirect_stdout(said := io.StringIO()), contextlib.redirect_stderr(said):
-        return main(command.split()), said.getvalue()
+        return status_of(command), said.getvalue()
 
 
 def run_with_fault(command, fault, size):
@@ -49,7 +59,7 @@ def run_with_fault(command, fault, size):
         signal.signal(signal.SIGXFSZ, HANDLERS[fault])
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
-        status = main(command.split())
+        status = status_of(command)
         sys.stdout.flush()
         os._exit(status)
     os.close(writer)
