@@ -30,13 +30,18 @@ class Engine:
 @contextmanager
 def open_engine(dialect):
     """Sessions are not in UTC, so a query that depends on the zone fails."""
+    with skipped_if_not_installed(), open_database(dialect) as database:
+        if dialect != "sqlite":
+            database.run("SET TIME ZONE 'Asia/Tokyo'")
+        if dialect == "duckdb":
+            database.run("SET threads = 1")
+        yield Engine(database)
+
+
+@contextmanager
+def skipped_if_not_installed():
     try:
-        with open_database(dialect) as database:
-            if dialect != "sqlite":
-                database.run("SET TIME ZONE 'Asia/Tokyo'")
-            if dialect == "duckdb":
-                database.run("SET threads = 1")
-            yield Engine(database)
+        yield
     except NotInstalled as error:
         pytest.skip(str(error))
 

@@ -68,12 +68,17 @@ def roughened(model):
     return model._with(replace(fitted, tables=tables))
 
 
+def small(X, family="gaussian", y=None, **arguments):
+    y = np.random.default_rng(0).normal(size=len(X)) if y is None else y
+    return roughened(quick("gamformer", family, pairs=0, bands=False, **arguments).fit(X, y))
+
+
 def fit(X, family, labels=None, names=None, **arguments):
     rng, named = np.random.default_rng(1), (names or {}).get
     y = rng.poisson(np.exp(X["age"].fillna(50) / 60)) + (family == "gamma")
     if labels is not None:
         y = np.array(labels)[y % len(labels)]
-    pairs = [("age", "debt"), ("region", "age"), ("since", "doors"), ("region", "owner")]
+    pairs = [("age", "debt"), ("region", "age"), ("since", "doors"), ("code", "owner")]
     arguments = {
         "categorical": [named(x, x) for x in ("size", "code")],
         "special": {named("debt", "debt"): [-7, -8]},
@@ -98,7 +103,7 @@ def new_rows(model, X, names=None):
     rows.loc[18, ["age", "debt", "since", "tenure", "size", "code"]] = None
     rows.loc[19, "blank"] = 3
     rows.loc[20, "years"] = 0
-    rows.loc[22:23, "code"] = ["(other)", model.schema_.features[8].pooled[0]]
+    rows.loc[22:23, "code"] = ["(other)", (model.schema_.features[8].pooled or ["c1"])[0]]
     return rows
 
 
@@ -146,17 +151,22 @@ def case(name):
         return _CASES[name]()
 
 
-def expected(model, rows):
+def expected(model, rows, times=None, level=None):
     with warnings.catch_warnings(action="ignore", category=InputWarning):
         outputs = {"prediction": model.predict(rows)}
         if hasattr(model, "classes_"):
             shares = zip(model.classes_, model.predict_proba(rows).T, strict=True)
             outputs |= {f"probability_{label}": p for label, p in shares}
+        if times is not None:
+            curves = model.predict_survival(rows, times)
+            outputs |= {f"survival_{time}": curves[time].to_numpy() for time in times}
+        if level is not None:
+            outputs |= {k: x.to_numpy() for k, x in model.predict_interval(rows, level).items()}
     return pd.DataFrame(outputs)
 
 
-def assert_agrees(found, model, rows):
-    for name, values in expected(model, rows).items():
+def assert_agrees(found, model, rows, **wanted):
+    for name, values in expected(model, rows, **wanted).items():
         if values.dtype.kind == "f":
             np.testing.assert_allclose(found[name].astype(float), values, rtol=1e-9, atol=1e-290)
         else:

@@ -5,15 +5,10 @@ import pandas as pd
 import pytest
 
 from glassformer.common.errors import InputError, InputWarning
-from tests.export.table_cases import CASES, assert_agrees, case, expected, roughened
+from tests.export.table_cases import CASES, assert_agrees, case, expected, small
 from tests.tables import mixed_table, quick
 
 pytestmark = pytest.mark.filterwarnings("ignore::glassformer.InputWarning")
-
-
-def small(X, family="gaussian", y=None, **arguments):
-    y = np.random.default_rng(0).normal(size=len(X)) if y is None else y
-    return roughened(quick("gamformer", family, pairs=0, bands=False, **arguments).fit(X, y))
 
 
 @pytest.fixture(scope="module")

@@ -11,8 +11,6 @@ SECONDS = Given("seconds")
 """Since 1970."""
 DAYS_FROM_MARCH_OF_YEAR_0 = 719_468
 """To 1970. A year that starts in March has its leap day last."""
-SERIAL_DAY_OF_1970 = 25_569
-"""In a spreadsheet."""
 
 
 def part_formula(part: Transform) -> Formula:

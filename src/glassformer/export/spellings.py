@@ -23,7 +23,7 @@ from glassformer.data.spelling.quantities import missing_numbers
 LARGEST_EXACT_INTEGER = 2**53
 WHITE_SPACE = "".join(filter(str.isspace, map(chr, range(0x3001))))
 
-_TRUTH_WORDS = ("true", "false", "yes", "no")
+TRUTH_WORDS = ("true", "false", "yes", "no")
 _MIDNIGHTS = (" 00:00:00", "T00:00:00")
 
 
@@ -70,7 +70,7 @@ def known_words(schema: Schema, feature: Feature, axis: Axis) -> dict[str, int]:
     """The entry of each level's own text, and of each word for missing, true or false."""
     levels = [cell_text(level) for level in own_levels(feature)]
     markers = sorted({*MARKERS, *DASHES, *(word.strip() for word in schema.na)})
-    others = [form for word in (*markers, *_TRUTH_WORDS) for form in (word, word.title())]
+    others = [form for word in (*markers, *TRUTH_WORDS) for form in (word, word.title())]
     found = _entries(schema, feature, axis, [*levels, *others])
     # A column of dates gives its cells as an engine writes them, which may not be as pandas does.
     for level in filter(is_date, levels):

@@ -10,7 +10,7 @@ from glassformer.data.spelling.parsed import matches
 SERIAL_DAYS = (2200, 100_000)
 """From 1906 until 2173. A smaller number may be a year, and a larger one a year and a month."""
 PLACEHOLDERS = (9999, 99_999)
-_DAY_OF_1970 = 25_569
+SERIAL_DAY_OF_1970 = 25_569
 
 
 def serial_seconds(words: pa.Array) -> np.ndarray:
@@ -20,4 +20,4 @@ def serial_seconds(words: pa.Array) -> np.ndarray:
     digits = pc.replace_substring(words.filter(is_number), ",", ".")
     days[is_number] = digits.cast(pa.float64()).to_numpy()
     is_day = (days >= SERIAL_DAYS[0]) & ~np.isin(days, PLACEHOLDERS)
-    return np.where(is_day, np.round((days - _DAY_OF_1970) * DAY), np.nan)
+    return np.where(is_day, np.round((days - SERIAL_DAY_OF_1970) * DAY), np.nan)

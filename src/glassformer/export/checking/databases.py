@@ -57,7 +57,7 @@ class _DuckDB(Database):
     dialect = "duckdb"
 
     def fetch(self, query: str) -> pd.DataFrame:
-        return _as_frame(pa.table(self.connection.sql(query)))
+        return _as_frame(self.connection.sql(query).to_arrow_table())
 
     def _insert(self, rows: pa.Table, table: str) -> None:
         frame = rows.rename_columns(list(map(str, range(rows.num_columns))))
@@ -111,7 +111,9 @@ class _Spark(Database):
         return _as_frame(self.connection.sql(query).toArrow())
 
     def _insert(self, rows: pa.Table, table: str) -> None:
-        self.connection.createDataFrame(rows).createOrReplaceTempView(table)
+        # Spark would otherwise take a time with no zone for one in the session's.
+        schema = installed("pyspark.sql.pandas.types").from_arrow_schema(rows.schema)
+        self.connection.createDataFrame(rows, schema).createOrReplaceTempView(table)
 
 
 @contextmanager

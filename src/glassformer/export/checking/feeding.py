@@ -1,6 +1,7 @@
 """A frame's rows in the form that each export is documented to take, and the outputs back."""
 
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +17,13 @@ from glassformer.data.schema.schema import Schema
 from glassformer.data.spelling.durations import DAY
 from glassformer.data.spelling.levels import loose_level
 from glassformer.data.spelling.quantities import parse_quantity
-from glassformer.export.calendar import SERIAL_DAY_OF_1970
+from glassformer.data.spelling.serial_days import SERIAL_DAY_OF_1970
 from glassformer.export.checking.databases import Database
 from glassformer.export.checking.servers import installed
 
 
 def input_columns(schema: Schema) -> dict[Name, Feature]:
-    """Each column that an export reads, in the order of its inputs."""
+    """Each column that an export reads, in the order of the workbook's inputs."""
     roles = schema.roles.at_predict.given().values()
     features = [*(f.origin for f in schema.features), *(Feature(name, "number") for name in roles)]
     return {feature.column: feature for feature in features}
@@ -42,9 +43,13 @@ def run_query(
 
 
 def run_graph(path: Path, schema: Schema, frame: Frame) -> pd.DataFrame:
+    from glassformer.export.onnx.columns import input_names
+
     session = installed("onnxruntime").InferenceSession(path, providers=["CPUExecutionProvider"])
-    inputs = {}
-    for given, feature in zip(session.get_inputs(), input_columns(schema).values(), strict=True):
+    names = input_names(schema, [output.name for output in session.get_outputs()])
+    features, inputs = {names[name]: x for name, x in input_columns(schema).items()}, {}
+    for given in session.get_inputs():
+        feature = features[given.name]
         if given.type == "tensor(string)":
             cells = as_text(frame.column(feature.column)).cells
             inputs[given.name] = cells.fill_null("").to_numpy(zero_copy_only=False)
@@ -53,11 +58,13 @@ def run_graph(path: Path, schema: Schema, frame: Frame) -> pd.DataFrame:
     return pd.DataFrame(dict(enumerate(session.run(None, inputs))))
 
 
-def type_rows(source: Path, target: Path, schema: Schema, frame: Frame) -> None:
+def type_rows(
+    source: Path, target: Path, schema: Schema, frame: Frame, most_rows: int | None = None
+) -> None:
     """Save the workbook with a copy of its Score sheet for each row, and no stored results."""
     book = installed("openpyxl").load_workbook(source)
     columns = [_as_typed(feature, frame) for feature in input_columns(schema).values()]
-    for number, row in enumerate(zip(*columns, strict=True)):
+    for number, row in enumerate(islice(zip(*columns, strict=True), most_rows)):
         sheet = book.copy_worksheet(book["Score"])
         sheet.title = f"Row ({number})"
         for cells, value in zip(section(sheet, "input"), row, strict=True):

@@ -1,7 +1,6 @@
 """The graph's inputs: one a column, read into the numbers that a schema gives."""
 
-import unicodedata
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -12,11 +11,11 @@ from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
 from glassformer.data.spelling.float32 import twins
 from glassformer.data.spelling.levels import UNSEEN, Level
-from glassformer.data.spelling.missing import DASHES, MARKERS
 from glassformer.export.calendar import SECONDS, part_formula
 from glassformer.export.onnx.graph import Graph, Value
 from glassformer.export.onnx.link import compute
 from glassformer.export.onnx.tables import last_reached, snapped
+from glassformer.export.onnx.words import listed_spellings
 from glassformer.export.spellings import (
     LARGEST_EXACT_INTEGER,
     missing_codes,
@@ -25,13 +24,6 @@ from glassformer.export.spellings import (
     read_cells,
 )
 
-_MISSING_WORDS = {"NaN", "NaT", *DASHES, *MARKERS, *map(str.upper, MARKERS)}
-_PADDINGS = [
-    form
-    for gap in (" ", "  ", "\t", "\u00a0", "\u3000")
-    for form in (gap + "{}", "{}" + gap, gap + "{}" + gap)
-]
-_MOST_SPELLINGS = 100_000
 _FORMS = {
     "number": "a number, or NaN",
     "date": "seconds since 1970-01-01 UTC, or NaN",
@@ -98,7 +90,7 @@ class Columns:
         return is_known.where(graph.op("Gather", codes, index), other)
 
     def _text_levels(self, feature: Feature) -> Value:
-        words = _listed_spellings([*map(cell_text, own_levels(feature)), *self._schema.na])
+        words = listed_spellings([*map(cell_text, own_levels(feature)), *self._schema.na])
         codes = read_cells(self._schema, feature, np.array(words, dtype=object))
         index = self._input(feature.column, "text").op(
             "LabelEncoder",
@@ -124,23 +116,6 @@ def _within_period(column: Value, period: float, special: Iterable[float]) -> Va
     for code in special:
         turned = column.op("Equal", float(code)).where(column, turned)
     return turned
-
-
-def _listed_spellings(levels: list[str]) -> list[str]:
-    """ONNX can only look text up, so the usual other spellings are listed while there is room."""
-    widest = max(map(len, levels))
-    changes: list[Callable[[str], Iterable[str]]] = [
-        lambda word: [unicodedata.normalize("NFD", word)],
-        lambda word: [word.lower(), word.upper(), word.title(), word.capitalize()],
-        lambda word: [word.ljust(widest), *(form.format(word) for form in _PADDINGS)],
-    ]
-    words = {*levels, *_MISSING_WORDS}
-    for change in changes:
-        more = words | {form for word in words for form in change(word)}
-        if len(more) > _MOST_SPELLINGS:
-            break
-        words = more
-    return sorted(words)
 
 
 def _is_exact_number(level: Level) -> bool:

@@ -113,4 +113,11 @@ class Graph:
         return results.op("Flatten", axis=2).op("Slice", [0], n_rows)
 
     def proto(self, name: str) -> onnx.GraphProto:
-        return helper.make_graph(self._nodes, name, self._inputs, self._outputs, self._constants)
+        """Less what no output needs, of which a runtime would warn."""
+        needed, nodes = {output.name for output in self._outputs}, []
+        for node in reversed(self._nodes):
+            if node.output[0] in needed:
+                needed.update(node.input)
+                nodes.append(node)
+        constants = [constant for constant in self._constants if constant.name in needed]
+        return helper.make_graph(nodes[::-1], name, self._inputs, self._outputs, constants)

@@ -73,17 +73,10 @@ class Reader:
         sql, column, work = self._sql, self._column(feature.column), self.workings
         typed = {"number": sql.typed_number, "date": sql.typed_date, "duration": sql.typed_duration}
         branches = typed[feature.kind](column)
-        if _is_plain_number(feature):
-            # The long way would multiply the query's size, for text that this column never held.
-            text = f"trim({sql.as_text(column)})"
-            reading = Reading(sql.text_number(text), is_stray=[])
-            return work.read(
-                name, self._settled(case(branches, self._cell(feature, text, reading)))
-            )
         not_typed = case([(test, "NULL") for test, _ in branches], sql.as_text(column))
         text = work.add(f"{name}_text", sql.stripped(work.read(f"{name}_raw", not_typed)))
-        steps = TextSteps(sql, work, name)
-        value = self._cell(feature, text, _TEXT_READERS[feature.kind](steps, feature, text))
+        reading = _TEXT_READERS[feature.kind](TextSteps(sql, work, name), feature, text)
+        value = self._cell(feature, text, reading)
         if branches:
             value = f"coalesce({work.read(f'{name}_typed', case(branches))}, {value})"
         return work.add(name, self._settled(value) if feature.kind == "number" else value)
@@ -97,11 +90,10 @@ class Reader:
             branches += [(sql.is_among(word, words), sql.number(value)) for value, words in truths]
         start = f"Column {feature.column} should hold {feature.kind}s that SQL can read, but has: "
         failure = sql.failure(f"{sql.text(start)} || {text}")
-        is_missing = [*reading.is_missing, *(reading.is_stray if feature.has_stray_text else ())]
-        if not is_missing:
+        if not feature.has_stray_text:
             return case(branches, f"coalesce({reading.value}, {failure})")
         branches.append((f"{reading.value} IS NOT NULL", reading.value))
-        return case([*branches, (" OR ".join(is_missing), "NULL")], failure)
+        return case([*branches, (" OR ".join(reading.is_stray), "NULL")], failure)
 
     def _settled(self, number: str) -> str:
         number = self._sql.without_nan(number)
@@ -146,8 +138,3 @@ class Reader:
             is_whole = f"{is_small} AND {number} = {sql.rounded('floor', number)}"
             branches.insert(0, (is_whole, sql.look_up(whole, sql.whole_text(number))))
         return case(branches)
-
-
-def _is_plain_number(feature: Feature) -> bool:
-    is_spelled = feature.marks or feature.written_as or feature.has_stray_text
-    return feature.kind == "number" and not is_spelled

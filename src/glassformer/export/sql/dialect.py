@@ -62,6 +62,8 @@ class Dialect(ABC):
     longest_name: int | None = None
     """In bytes."""
     float_type = "DOUBLE"
+    holds_seconds = False
+    """Whether a number is a duration, for want of a type."""
 
     # Literals and names
 

@@ -13,6 +13,7 @@ from glassformer.export.sql.dialect import (
     Dialect,
     Dictionary,
     Plan,
+    Stage,
     by_code,
     case,
     select,
@@ -21,15 +22,14 @@ from glassformer.export.sql.dialect import (
 )
 
 _LONGEST_NAME = 63
+# A cast of such text is an error that names no column, and 12E4567 may be a level.
+_OUT_OF_RANGE = "[eE][-+]?0*(30[89]|3[1-9].|[4-9]..|[1-9]...)"
 
 # Below 1, this setting rounds a float as it becomes text, on its way in and on its way out.
 _ALL_DIGITS = (
     "SELECT CASE WHEN current_setting('extra_float_digits')::int < 1 "
     "THEN set_config('extra_float_digits', '1', true) END OFFSET 0"
 )
-# The server compiles a query whose estimated cost is high, and with thousands of expressions that
-# takes longer than scoring 100,000 rows. The first of a million rows is estimated to cost nothing.
-_NO_COMPILING = "SELECT *, generate_series(1, 1000000) FROM {} LIMIT 1"
 
 
 class PostgreSQL(Dialect):
@@ -78,7 +78,8 @@ class PostgreSQL(Dialect):
         return self.as_text(_iso(column))
 
     def text_number(self, text: str) -> str:
-        return case([(f"{text} ~ '{PLAIN_NUMBER}'", self.as_float(text))])
+        is_number = f"{text} ~ '{PLAIN_NUMBER}' AND {text} !~ '{_OUT_OF_RANGE}'"
+        return case([(is_number, self.as_float(text))])
 
     def stripped(self, text: str) -> str:
         # By number, so that the query also runs in a database that is not in UTF-8.
@@ -124,9 +125,21 @@ class PostgreSQL(Dialect):
             source = f"FROM {stage.name}, {tables} "
         last = plan.stages[-1]
         outputs = plan.outputs([f"scored.{name}" for name in last.columns])
-        scored = f"(\n{with_clause(queries)}\n{_NO_COMPILING.format(last.name)}\n) AS scored"
+        scored = f"(\n{_seemingly_free(with_clause(queries), last)}\n) AS scored"
         rest = f"FROM {plan.table} AS {SOURCE} CROSS JOIN LATERAL {scored}"
         return select([f"{SOURCE}.*", *outputs], rest)
+
+
+def _seemingly_free(stages: str, last: Stage) -> str:
+    """The last stage's one row, at almost no estimated cost.
+
+    The server compiles a query whose estimate is high, and with thousands of expressions that takes
+    longer than scoring 100,000 rows. The first of a million rows is charged a millionth of the
+    work, and a union is charged only for starting its first part, which here is empty.
+    """
+    nothing = f"SELECT {', '.join(f'NULL AS {name}' for name in last.columns)}, 0 AS copy"
+    copies = f"{stages}\nSELECT *, generate_series(1, 1000000) FROM {last.name}"
+    return f"{nothing} WHERE current_user IS NULL UNION ALL (\n{copies}\n) LIMIT 1"
 
 
 def _has_type(column: str, *types: str) -> str:

@@ -46,7 +46,7 @@ class Spark(Dialect):
 
     def typed_date(self, column: str) -> Branches:
         """A date, or a timestamp with no zone, is read as text: a cast would give it a zone."""
-        seconds = f"unix_micros(CAST({column} AS timestamp)) / 1e6"
+        seconds = f"unix_micros(CAST({column} AS timestamp_ltz)) / 1e6"
         return [(f"typeof({column}) = 'timestamp'", seconds)]
 
     def typed_duration(self, column: str) -> Branches:

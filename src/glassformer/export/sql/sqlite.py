@@ -32,6 +32,7 @@ class SQLite(Dialect):
     name = "SQLite"
     most_columns = 2000
     float_type = "REAL"
+    holds_seconds = True
 
     def number(self, value: float) -> str:
         # SQLite can misread digits that lie almost halfway between two floats.
@@ -46,8 +47,7 @@ class SQLite(Dialect):
         return [(f"typeof({column}) IN ('integer', 'real')", self.as_float(column))]
 
     def typed_duration(self, column: str) -> Branches:
-        """It has no type for them, so a number is taken for seconds."""
-        return [(_is_number(column), self.as_float(column))]
+        return self.typed_number(column)
 
     def as_text(self, column: str) -> str:
         # A cast would keep only 15 digits of a real, and would keep the column's collation.

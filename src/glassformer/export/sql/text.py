@@ -16,16 +16,10 @@ WIDE = {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
 
 @dataclass(frozen=True)
 class Reading:
-    """Some text's value or NULL, and conditions of which any one explains a NULL.
-
-    Attributes:
-        is_stray: `predict` could not read it either.
-        is_missing: `predict` takes it for missing, in any column.
-    """
+    """Some text's value or NULL, and conditions under which `predict` could not read it either."""
 
     value: str
     is_stray: Sequence[str]
-    is_missing: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,10 @@ def read_day(steps: TextSteps, feature: Feature, day: str, shape: str) -> tuple[
     )
     found = steps.add("days", days, is_real)
     # With the month and the day the other way round, `predict` might read it.
-    is_sure = f"{layout} NOT LIKE '%{_DOUBTFUL}' OR {layout} LIKE '%yyyy%' AND {month} <= 12"
+    is_sure = (
+        f"{layout} NOT LIKE '%{_DOUBTFUL}' OR {written} + {month} = 0 "
+        f"OR {layout} LIKE '%yyyy%' AND ({month} <= 12 OR {of_month} > 12)"
+    )
     is_sure = steps.add("is_sure", f"{digits} IS NOT NULL AND ({is_sure})")
     return found, f"({found} IS NULL AND {is_sure})"
 
@@ -118,7 +121,7 @@ def _candidates() -> Iterator[str]:
         for fields, gap in product([*orders, (year, month)], ("-", "/", ".", " ")):
             yield gap.join(fields)
         yield from (f"{day}N{year}", f"N {day}, {year}", f"{day}. {month}. {year}")
-    yield "yyyymmdd"
+    yield from ("yyyymmdd", "Nyy", "Nyyyy")
 
 
 def _written(layout: str, day: date) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
-from glassformer.data.spelling.numbers import CURRENCIES
+from glassformer.data.spelling.numbers import BEYOND_LIMIT, CURRENCIES, DECIMAL_COMMA
 from glassformer.export.spellings import read_cells
 from glassformer.export.sql.dialect import DIGITS, case
 from glassformer.export.sql.text import Reading, TextSteps
@@ -20,14 +20,13 @@ _NUMBER_LETTERS = _SYMBOLS + DIGITS + ".,'e"
 _OTHER_LETTERS = "".join(x for x in map(chr, range(33, 127)) if x not in _NUMBER_LETTERS)
 
 _STRAY = "?"
-_BEYOND_LIMIT = 0.001
 _PROBE = 7.0
 # What a wrapper makes of the digits, by what it makes of the probe.
 _MEANINGS = {
     sign + "#" + unit: float(f"{sign}{_PROBE}{unit}") for sign in ("", "-") for unit in ("", "e-2")
 }
 _MEANINGS |= {
-    side + form: value + way * _BEYOND_LIMIT * abs(value)
+    side + form: value + way * BEYOND_LIMIT * abs(value)
     for form, value in _MEANINGS.items()
     for side, way in (("<", -1), (">", 1))
 }
@@ -35,7 +34,10 @@ _MEANINGS |= {
 
 def read_number(steps: TextSteps, feature: Feature, text: str) -> Reading:
     """With the decimal mark of the fit. A cell that needs the other mark is not read."""
-    sql, has_comma = steps.sql, "decimal comma" in (feature.marks or ())
+    sql, has_comma = steps.sql, DECIMAL_COMMA in (feature.marks or ())
+    if not (feature.marks or feature.written_as or feature.has_stray_text):
+        # The long way would multiply the query's size, for text that this column never held.
+        return Reading(sql.text_number(text), is_stray=[])
     plain = steps.in_ascii(text, _SIGNS)
     core = steps.add("core", sql.trimmed(plain, _SYMBOLS))
     wrappers = _wrappers(feature.reads_limits)
@@ -43,7 +45,7 @@ def read_number(steps: TextSteps, feature: Feature, text: str) -> Reading:
     digits = _without_groups(steps, core, has_comma)
     signed = f"replace({sql.trimmed(form, '<>')}, '#', {digits})"
     number = steps.add("number", sql.text_number(steps.add("signed", signed)))
-    beyond = f"{sql.number(_BEYOND_LIMIT)} * coalesce(nullif(abs({number}), 0), 1)"
+    beyond = f"{sql.number(BEYOND_LIMIT)} * coalesce(nullif(abs({number}), 0), 1)"
     limits = [(f"{form} LIKE '{side}%'", f"{number} {way} {beyond}") for side, way in ("<-", ">+")]
     value = steps.add("read", case(limits, number))
     odd = steps.add("odd", sql.trimmed(plain, _NUMBER_LETTERS))

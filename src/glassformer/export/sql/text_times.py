@@ -4,7 +4,7 @@ from itertools import product
 
 from glassformer.data.schema.feature import Feature
 from glassformer.data.spelling.durations import DAY
-from glassformer.export.calendar import SERIAL_DAY_OF_1970
+from glassformer.data.spelling.serial_days import PLACEHOLDERS, SERIAL_DAY_OF_1970, SERIAL_DAYS
 from glassformer.export.sql.dialect import DIGITS, case
 from glassformer.export.sql.text import Reading, TextSteps
 from glassformer.export.sql.text_days import read_day
@@ -41,12 +41,22 @@ def read_date(steps: TextSteps, feature: Feature, text: str) -> Reading:
         f"AND {sql.position(plain, ':')} - length({start}) <= 3"
     )
     clock = steps.add("moment", case([(f"{rest} = ''", "0e0"), (is_time, f"{time} - {offset}")]))
-    number = steps.add("serial", sql.text_number(plain))
-    serial = sql.rounded("floor", f"({number} - {SERIAL_DAY_OF_1970}) * {DAY} + 5e-1")
-    is_serial = f"{number} >= 10000 AND {number} < 100000 AND {shape} LIKE '99999%'"
-    value = steps.add("read", case([(is_serial, serial)], f"{days} * {DAY} + {clock}"))
+    value = steps.add(
+        "read", f"coalesce({days} * {DAY} + {clock}, {_serial_seconds(steps, plain)})"
+    )
     is_no_time = f"({is_clock} AND {days} IS NOT NULL AND coalesce({time}, 1e9) > {DAY})"
-    return Reading(value, [steps.has_no_digit(shape), is_no_day, is_no_time])
+    is_stray = [steps.has_no_digit(shape), is_no_day, is_no_time]
+    if "%" not in (feature.written_as or ""):  # a format of the user's might be all digits
+        is_stray.append(f"({steps.holds_only(plain, DIGITS)} AND length({plain}) <> 8)")
+    return Reading(value, is_stray)
+
+
+def _serial_seconds(steps: TextSteps, plain: str) -> str:
+    sql, (first, stop) = steps.sql, SERIAL_DAYS
+    is_plain = f"{steps.holds_only(plain, DIGITS + '.,')} AND {plain} NOT LIKE '0%'"
+    day = steps.add("serial", sql.text_number(sql.replaced(plain, {",": "."})), is_plain)
+    is_day = f"{day} >= {first} AND {day} < {stop} AND {day} NOT IN {PLACEHOLDERS}"
+    return case([(is_day, sql.rounded("floor", f"({day} - {SERIAL_DAY_OF_1970}) * {DAY} + 5e-1"))])
 
 
 def read_duration(steps: TextSteps, feature: Feature, text: str) -> Reading:
@@ -67,6 +77,8 @@ def read_duration(steps: TextSteps, feature: Feature, text: str) -> Reading:
     signed = case([(is_negative, f"-{time}")], time)
     clock = steps.add("moment", case([(f"{rest} = ''", "0e0"), (is_time, signed)]))
     value = steps.add("read", f"{days} * {DAY} + {clock}")
+    if sql.holds_seconds and not feature.has_stray_text:
+        value = f"coalesce({value}, {sql.text_number(plain)})"
     is_no_time = f"({is_clock} AND {time} IS NULL)"
     no_unit = f"({sql.position(plain, ':')} = 0 AND {sql.position(plain, 'day')} = 0)"
     return Reading(value, [steps.has_no_digit(shape), is_no_time, no_unit])
@@ -98,7 +110,7 @@ def _cut_at_time(steps: TextSteps, plain: str, shape: str) -> tuple[str, str, st
     )
     is_clock = steps.add(
         "is_clock",
-        f"{sql.is_among(form, _CLOCKS)} AND {hours} <> '' "
+        f"{sql.is_among(form, _CLOCKS)} AND length({hours}) BETWEEN 1 AND 9 "
         f"AND {steps.holds_only(f'substr({clock}, 8)', DIGITS)}",
     )
     hour, minute, second = (

@@ -5,11 +5,11 @@ from collections.abc import Collection
 
 from glassformer.export.sql.dialect import Stage
 
-_NAME = re.compile(r"\b[a-z]+_\d+\w*")
+_NAME = re.compile(r"\b[a-z]+_\w+")
 
 
 class Workings:
-    """A name starts with a word and a number, as `value_3` and `value_3_digits` do."""
+    """A name that a later step reads has an underscore, as `value_3_digits` has."""
 
     def __init__(self) -> None:
         self._stages: list[dict[str, str]] = [{}]

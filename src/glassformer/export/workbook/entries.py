@@ -9,7 +9,7 @@ from glassformer.data.frames.columns import cell_text
 from glassformer.data.grid.axes import Axis
 from glassformer.data.schema.feature import Feature
 from glassformer.data.spelling.durations import DAY
-from glassformer.export.calendar import SERIAL_DAY_OF_1970
+from glassformer.data.spelling.serial_days import SERIAL_DAY_OF_1970
 from glassformer.export.workbook.sheet import Cell
 from glassformer.model.model import AdditiveModel
 

@@ -3,7 +3,8 @@
 from glassformer.data.schema.feature import Feature
 from glassformer.data.spelling.durations import DAY
 from glassformer.data.spelling.float32 import twins
-from glassformer.export.calendar import SECONDS, SERIAL_DAY_OF_1970, part_formula
+from glassformer.data.spelling.serial_days import SERIAL_DAY_OF_1970
+from glassformer.export.calendar import SECONDS, part_formula
 from glassformer.export.tables_only import Locator
 from glassformer.export.workbook.link import formula_in_cell
 from glassformer.export.workbook.lookups import OTHER_SPACES, Lookups
