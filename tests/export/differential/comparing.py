@@ -1,0 +1,82 @@
+"""Drawn models in each engine. Each function yields a line for each disagreement with `predict`.
+
+An export must score the usual rows. With an awkward cell it may instead stop and name the column.
+"""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from glassformer.data.frames.frame import as_frame
+from glassformer.export.checking.feeding import run_graph, type_rows, typed_outputs
+from glassformer.export.checking.servers import recalculate
+
+outcomes = Counter()
+"""How the comparisons ended, by engine."""
+
+
+def in_sql(engine, drawn):
+    query = drawn.model.to_sql(engine.dialect, "data", **drawn.wanted)
+    for batch in drawn.batches:
+        name, rows = batch.awkward_column, batch.rows
+        engine.load(rows)
+        try:
+            found = engine.fetch(query).iloc[:, rows.shape[1] :]
+        except Exception as error:  # each driver has errors of its own
+            if name is not None and f"Column {name} should hold" in _unquoted(error):
+                outcomes[engine.dialect, "stopped on an awkward cell"] += 1
+            else:
+                yield f"{engine.dialect}, seed {drawn.seed}: {str(error)[:300]}"
+        else:
+            yield from _differences(engine.dialect, drawn, rows, batch.expected, found)
+
+
+def in_onnx(drawn, folder):
+    """A graph can neither respell text nor stop, so it has no promise for awkward cells."""
+    usual = drawn.batches[0]
+    drawn.model.to_onnx(folder / "m.onnx", **drawn.wanted)
+    found = run_graph(folder / "m.onnx", drawn.model.schema_, as_frame(usual.rows))
+    yield from _differences("onnx", drawn, usual.rows, usual.expected, found)
+
+
+def in_workbooks(models, folder, most_rows=4):
+    """LibreOffice takes seconds to start, so it does them all in one go. A row costs a sheet."""
+    typed = {}
+    for drawn in models:
+        path, frame = folder / f"{drawn.seed}.xlsx", as_frame(drawn.batches[-1].rows)
+        drawn.model.to_excel(path, **drawn.wanted)
+        type_rows(path, path, drawn.model.schema_, frame, most_rows)
+        typed[path] = drawn
+    recalculate(list(typed), folder / "done")
+    for path, drawn in typed.items():
+        batch = drawn.batches[-1]
+        rows, wanted = batch.rows, batch.expected.head(most_rows)
+        found = typed_outputs(folder / "done" / path.name, len(wanted))
+        if batch.awkward_column is not None and found.iloc[0, 0] == "#N/A":
+            outcomes["workbook", "stopped on an awkward cell"] += 1
+            found, rows, wanted = found[1:], rows[1:], wanted[1:]
+        yield from _differences("workbook", drawn, rows, wanted, found)
+
+
+def _unquoted(error):
+    """SQLite doubles the quotes in a message."""
+    return str(error).replace("''", "'")
+
+
+def _differences(engine, drawn, rows, wanted, found):
+    outcomes[engine, "compared"] += 1
+    assert found.shape == wanted.shape
+    for k, (name, ours) in enumerate(wanted.items()):
+        theirs = found.iloc[:, k].to_numpy()
+        if ours.dtype.kind == "f":
+            agrees = np.isclose(pd.to_numeric(theirs, errors="coerce"), ours, 1e-8, 1e-9)
+        else:
+            agrees = ours.to_numpy() == theirs
+        if not agrees.all():
+            at = agrees.argmin()
+            yield (
+                f"{engine}, seed {drawn.seed}: {name} is {theirs[at]}, not {ours.iloc[at]}, "
+                f"for {rows.iloc[at].tolist()!r:.400}"
+            )
+            return

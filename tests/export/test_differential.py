@@ -1,0 +1,31 @@
+"""Random schemas and awkward cells score alike everywhere. fuzz/exports.py is the long run."""
+
+from functools import cache
+
+import pytest
+
+from tests.export.differential.comparing import in_onnx, in_sql, in_workbooks
+from tests.export.differential.models import draw_model
+from tests.export.engines import skipped_if_not_installed
+
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::glassformer.InputWarning")]
+
+N_SCHEMAS, N_IN_WORKBOOKS = 24, 8
+
+
+@cache
+def models():
+    return [draw_model(seed) for seed in range(N_SCHEMAS)]
+
+
+def test_sql(engine):
+    assert [fault for drawn in models() for fault in in_sql(engine, drawn)] == []
+
+
+def test_onnx(tmp_path):
+    assert [fault for drawn in models() for fault in in_onnx(drawn, tmp_path)] == []
+
+
+def test_workbooks(tmp_path):
+    with skipped_if_not_installed():
+        assert list(in_workbooks(models()[:N_IN_WORKBOOKS], tmp_path)) == []
