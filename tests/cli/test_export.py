@@ -1,4 +1,6 @@
+import re
 import sqlite3
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -46,6 +48,9 @@ def test_the_suffix_gives_the_format(run, model):
     ("flags", "words"),
     [
         ("--out m.txt", "Add --format"),
+        ("--format sql", "Give --out"),
+        ("--out m.sql --check absent.csv", "absent.csv"),
+        ("--out m.sql --times 5", "for a survival model"),
         ("--out m.sql --format xlsx", "ends in .sql"),
         ("--out m.xlsx --table t", "are for SQL"),
         ("--out m.sql --dialect oracle", "'duckdb', 'sqlite', 'postgresql'"),
@@ -66,6 +71,50 @@ def test_a_remainder_is_refused_and_the_old_file_stays(refuse):
         out.write_text("old")
         assert "to_additive" in refuse(f"export m.glass --out {out}")
         assert out.read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ("", "100 rows in DuckDB"),
+        ("--dialect sqlite --out m.sql --table pricing.homes", "100 rows in SQLite"),
+        ("--out m.onnx", "100 rows in ONNX Runtime"),
+        pytest.param("--dialect postgresql", "100 rows in PostgreSQL", marks=pytest.mark.slow),
+        pytest.param("--format xlsx", "50 of 100 rows in LibreOffice", marks=pytest.mark.slow),
+    ],
+)
+def test_check_reports_the_largest_difference(attempt, flags, said):
+    X.rename(columns=str.upper).to_csv("rows.csv", index=False, sep=";")
+    result = attempt(f"export m.glass --check rows.csv {flags}")
+    if "The check needs" in result.err:
+        pytest.skip(result.err)
+    assert result.status == 0, result.err
+    assert said in result.out
+    assert float(re.search(r"difference from predict is (\S+)", result.out)[1]) < 1e-9
+    assert len(list(Path().iterdir())) == 2 + ("--out" in flags)
+
+
+def test_check_names_the_row_that_disagrees(refuse):
+    X.assign(colour=[*X["colour"][:-1], "gReEn"]).to_csv("rows.csv", index=False)
+    assert "In row 100, prediction is" in refuse("export m.glass --check rows.csv --format onnx")
+
+
+def test_check_names_the_column_that_stops_the_query(refuse):
+    X.assign(curve="$1,234").to_csv("rows.csv", index=False)
+    assert "Column curve should hold numbers" in refuse("export m.glass --check rows.csv")
+
+
+def test_check_says_what_to_install(refuse, monkeypatch):
+    X.to_csv("rows.csv", index=False)
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    assert 'pip install "onnxruntime"' in refuse("export m.glass --check rows.csv --format onnx")
+
+
+@pytest.mark.slow
+def test_a_remainder_is_checked_in_onnx(run):
+    quick("namformer", epochs=1, pairs=0, bands=False).fit(X, Y).save("m.glass")
+    X.to_parquet("rows.parquet")
+    assert "in ONNX Runtime" in run("export m.glass --check rows.parquet").out
 
 
 def test_tables_are_exported_without_torch(tmp_path):
