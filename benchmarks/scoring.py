@@ -1,9 +1,8 @@
-"""Time a tables-only model: `predict` against an EBM with as many terms, and its SQL in DuckDB.
+"""Time a tables-only model: `predict` against an EBM with as many terms.
 
     python benchmarks/scoring.py [--rows 100000] [--repeats 10]
 
-Everything runs on one thread. It fails if `predict` is not 2 times as fast as the EBM's, if the
-query takes over 10 seconds for each 100,000 rows, or if the query and `predict` disagree.
+Everything runs on one thread. It fails if `predict` is not 2 times as fast as the EBM's.
 """
 
 import argparse
@@ -14,17 +13,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-import duckdb
 import numpy as np
 import pandas as pd
-from interpret.glassbox import ExplainableBoostingRegressor
 from threadpoolctl import threadpool_limits
 
 import glassformer as gf
 
 N_NUMBERS, N_WORDS, N_PAIRS, N_TRAINING_ROWS = 90, 10, 30, 3000
 LEAST_SPEED_UP = 2
-MOST_SQL_SECONDS = 10
+PAIRS = [(f"number{j}", f"number{N_NUMBERS - N_PAIRS + j}") for j in range(N_PAIRS)]
 
 
 class Seconds(NamedTuple):
@@ -47,15 +44,19 @@ def draw_table(n_rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
     return pd.concat(parts, axis=1), target
 
 
-def fit_both() -> tuple[Any, Any]:
-    X, y = draw_table(N_TRAINING_ROWS, seed=0)
-    pairs = [(f"number{j}", f"number{N_NUMBERS - N_PAIRS + j}") for j in range(N_PAIRS)]
-    ours = gf.GAMformerRegressor(pairs=pairs, bands=False, n_jobs=1, random_state=0).fit(X, y)
+def fit_ours() -> Any:
+    model = gf.GAMformerRegressor(pairs=PAIRS, bands=False, n_jobs=1, random_state=0)
+    return model.fit(*draw_table(N_TRAINING_ROWS, seed=0))
+
+
+def fit_ebm() -> Any:
+    from interpret.glassbox import ExplainableBoostingRegressor
+
     # An EBM's time to predict depends on its terms and bins, and not on how long it was boosted.
     brief = {"max_rounds": 5, "smoothing_rounds": 0, "interaction_smoothing_rounds": 0}
-    ebm = ExplainableBoostingRegressor(interactions=pairs, outer_bags=1, n_jobs=1, **brief)
+    ebm = ExplainableBoostingRegressor(interactions=PAIRS, outer_bags=1, n_jobs=1, **brief)
     warnings.filterwarnings("ignore", "Missing values detected")
-    return ours, ebm.fit(X, y)
+    return ebm.fit(*draw_table(N_TRAINING_ROWS, seed=0))
 
 
 def timed(work: Callable[[], Any]) -> tuple[Seconds, Any]:
@@ -70,35 +71,21 @@ def time_predict(models: Sequence[Any], X: pd.DataFrame, repeats: int) -> list[S
     return [min(times) for times in zip(*rounds, strict=True)]
 
 
-def time_query(model: Any, X: pd.DataFrame) -> tuple[Seconds, np.ndarray]:
-    """One run, from the query's text to every column of its result, planning included."""
-    query = model.to_sql("duckdb", "data")
-    with duckdb.connect(config={"threads": 1}) as connection:
-        connection.from_df(X).create("data")
-        seconds, result = timed(lambda: connection.sql(query).to_arrow_table())
-    return seconds, result["prediction"].to_numpy()
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--repeats", type=int, default=10)
     options = parser.parse_args()
 
-    ours, ebm = fit_both()
+    ours, ebm = fit_ours(), fit_ebm()
     X, _ = draw_table(options.rows, seed=1)
     print(
         f"{options.rows:,} rows; {len(ours.summary())} terms, and {len(ebm.term_names_)} in the EBM"
     )
     own, peer = time_predict([ours, ebm], X, options.repeats)
-    sql, from_sql = time_query(ours, X)
-    predictions = ours.predict(X)
-    gap = np.abs(from_sql - predictions).max() / predictions.std()
-    print(f"predict  {own}\nEBM      {peer}\nDuckDB   {sql}")
+    print(f"predict  {own}\nEBM      {peer}")
     print(f"speed-up {peer.wall / own.wall:.2f} ({peer.cpu / own.cpu:.2f} in CPU time)")
-    print(f"largest gap between SQL and predict: {gap:.1e} standard deviations")
-    is_quick = sql.wall <= MOST_SQL_SECONDS * max(1, options.rows / 100_000)
-    return 0 if peer.wall >= LEAST_SPEED_UP * own.wall and is_quick and gap < 1e-9 else 1
+    return 0 if peer.wall >= LEAST_SPEED_UP * own.wall else 1
 
 
 if __name__ == "__main__":

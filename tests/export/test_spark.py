@@ -1,0 +1,75 @@
+"""A local Spark takes seconds for each query, so each model here holds many kinds of column."""
+
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.documents import blocks
+from tests.export.differential.comparing import in_sql
+from tests.export.differential.models import draw_model
+from tests.export.engines import open_engine
+from tests.export.spelled_cases import joined_case
+from tests.export.table_cases import assert_agrees, case, expected
+from tests.tables import mixed_table, quick
+
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::glassformer.InputWarning")]
+
+
+@pytest.fixture(scope="module")
+def engine():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.setenv(
+            "JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+        )  # starts sooner
+        with open_engine("spark") as engine:
+            yield engine
+
+
+def test_every_type_with_hostile_names_and_levels(engine):
+    model, rows = case("hostile")
+    found = engine.score(model, rows)
+    assert list(found) == [*rows, *expected(model, rows)]
+    assert_agrees(found, model, rows)
+
+
+def test_spelled_cells(engine):
+    model, rows = joined_case(["money", "day first", "years", "accents", "codes", "float32 edge"])
+    assert_agrees(engine.score(model, rows), model, rows)
+
+
+def test_an_instant_and_a_date_whatever_the_session_s_zone(engine):
+    model, rows = joined_case(["other dates", "offsets and halves"])
+    moments = pd.Series(pd.date_range("2020-03-02", periods=5))
+    rows = pd.DataFrame(dict(zip(rows, [moments.dt.tz_localize("UTC"), moments], strict=True)))
+    assert_agrees(engine.score(model, rows, {"offsets and halves": "date"}), model, rows)
+
+
+def test_unreadable_text_stops_the_query(engine):
+    model, rows = joined_case(["float32 code"])
+    with pytest.raises(Exception, match="Column float32 code should hold numbers"):
+        engine.score(model, rows.assign(**{"float32 code": "12 years"}))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_drawn_schema(engine, seed):
+    assert list(in_sql(engine, draw_model(seed))) == []
+
+
+def test_the_examples_score_a_remainder_by_partition(engine, empty_folder):
+    X, y = mixed_table(100)
+    model = quick("namformer", epochs=1, pairs=0, bands=False).fit(X, y)
+    assert model.explain(X)["remainder"].std() > 0
+    engine.load(X, "policies")
+    (empty_folder / "policies").mkdir()
+    X[:60].to_parquet("policies/1.parquet")
+    X[60:].to_parquet("policies/2.parquet")
+    tables_only = model.to_additive(X, y)
+    names = {"spark": engine.database.connection, "model": model, "tables_only": tables_only}
+    for block in blocks("docs/spark.md", "python"):
+        exec(block, names)
+    assert_agrees(names["scored"].toPandas(), tables_only, X)
+    for found in (names["by_partition"].toPandas(), pd.read_parquet("predictions")):
+        np.testing.assert_allclose(found["prediction"], model.predict(X), atol=1e-5)
