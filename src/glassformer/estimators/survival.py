@@ -227,8 +227,9 @@ def _read_survival(
 ) -> tuple[Labelled, Family]:
     rows, family = read_for_family(Survival(), frame, y, sample_weight, roles)
     if not family.events(rows.y)[0]:
+        which = "every row" if sample_weight is None else "every row that has weight"
         raise InputError(
-            f"There are no events: {quote(survival_columns(y).names[1])} marks every row as "
+            f"There are no events: {quote(survival_columns(y).names[1])} marks {which} as "
             "censored, so there is nothing to fit."
         )
     return rows, family

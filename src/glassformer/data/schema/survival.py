@@ -18,6 +18,7 @@ TIME, EVENT, ENTRY = range(3)
 """A target's columns. A row is at risk after its entry, up to and including its time."""
 
 _SECONDS_IN_A_DAY = 86_400
+_INITIALS = {"y": 1, "n": 0, "t": 1, "f": 0}
 _FORM = 'two columns, the time and the event, as in `table[["days", "died"]]`'
 
 
@@ -47,7 +48,15 @@ def read_survival(y: Any, n_rows: int) -> np.ndarray:
     """(rows, 3), with every row at risk from the start."""
     frame = survival_columns(y, n_rows)
     time, event = frame.names
-    happened = read_events(frame, event)
+    try:
+        happened = read_events(frame, event)
+    except InputError as error:
+        if _holds_only_events(frame, time):
+            raise InputError(
+                f"The time comes first, and then the event. Put {quote(event)} before "
+                f"{quote(time)}, which holds only 0 and 1."
+            ) from error
+        raise
     _require_present(happened, event)
     return np.column_stack([_checked_times(frame, time), happened, np.full(n_rows, -np.inf)])
 
@@ -84,7 +93,8 @@ def read_events(frame: Frame, name: Name) -> np.ndarray:
     if not isinstance(column, Text) and column.dtype.kind == "f" and np.isin(column, (0, 1)).all():
         return column
     levels, codes = find_levels(as_text(column), frame.notation)
-    meanings = [loose_level(str(level)) for level in levels]
+    loose = [loose_level(str(level)) for level in levels]
+    meanings = [_INITIALS.get(str(each), each) for each in loose]
     if not set(meanings) <= {0, 1}:
         raise InputError(
             f"The event {quote(name)} must be true or false, 1 or 0, or yes or no, but it holds "
@@ -102,6 +112,13 @@ def _holds_words_for_events(frame: Frame) -> bool:
         return first.dtype.kind == "b"
     words = {word.strip().lower() for word in first.distinct[0].to_pylist()}
     return bool(words & {"true", "false", "yes", "no"})
+
+
+def _holds_only_events(frame: Frame, name: Name) -> bool:
+    try:
+        return bool(np.nanmin(read_events(frame, name), initial=1) == 0)
+    except InputError:
+        return False
 
 
 def _checked_times(frame: Frame, name: Name) -> np.ndarray:
