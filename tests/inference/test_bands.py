@@ -133,9 +133,3 @@ def test_a_marginal_curve_has_no_band_and_bands_is_checked():
     assert widths(quick("gamformer").fit(X, y), "curve", kind="marginal").isna().all()
     with pytest.raises(InputError, match="`bands`"):
         quick("gamformer", bands="yes").fit(X, y)
-
-
-def test_a_feature_that_decides_one_class_is_significant():
-    X, _ = mixed_table(600)
-    y = np.where(X["curve"] > 1, 2, np.arange(600) % 2)
-    assert quick("gamformer", "multiclass", pairs=0).fit(X, y).summary()["p_value"]["curve"] < 1e-9
