@@ -97,6 +97,10 @@ class NegativeBinomial(LogAmounts):
         steepness = 1 + self.dispersion * float(y[:, 1].mean())
         return replace(self, steepness=steepness), y, score - level
 
+    def imitator(self, teacher: np.ndarray) -> tuple[Family, np.ndarray]:
+        """A teacher has no noise, so it needs neither a dispersion nor an exposure."""
+        return Tweedie(1.0).imitator(teacher)
+
     def _parts(self, y: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, ...]:
         """The actual rate, the predicted one, and the dispersion as a rate feels it."""
         return y[:, 0], Exp()(score[:, 0]), self.dispersion * y[:, 1]
