@@ -1,9 +1,11 @@
-"""Drawn models in each engine. Each function yields a line for each disagreement with `predict`.
+"""Drawn models in each engine. Each function yields a fault for each disagreement with `predict`.
 
 An export must score the usual rows. With an awkward cell it may instead stop and name the column.
 """
 
+import unicodedata
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,9 +13,16 @@ import pandas as pd
 from glassformer.data.frames.frame import as_frame
 from glassformer.export.checking.feeding import run_graph, type_rows, typed_outputs
 from glassformer.export.checking.servers import recalculate
+from glassformer.export.spellings import folded
 
 outcomes = Counter()
 """How the comparisons ended, by engine."""
+
+
+class Fault(NamedTuple):
+    engine: str
+    seed: int
+    words: str
 
 
 def in_sql(engine, drawn):
@@ -27,7 +36,7 @@ def in_sql(engine, drawn):
             if name is not None and f"Column {name} should hold" in _unquoted(error):
                 outcomes[engine.dialect, "stopped on an awkward cell"] += 1
             else:
-                yield f"{engine.dialect}, seed {drawn.seed}: {str(error)[:300]}"
+                yield Fault(engine.dialect, drawn.seed, str(error)[:300])
         else:
             yield from _differences(engine.dialect, drawn, rows, batch.expected, found)
 
@@ -51,12 +60,20 @@ def in_workbooks(models, folder, most_rows=4):
     recalculate(list(typed), folder / "done")
     for path, drawn in typed.items():
         batch = drawn.batches[-1]
-        rows, wanted = batch.rows, batch.expected.head(most_rows)
+        rows, wanted = batch.rows.head(most_rows), batch.expected.head(most_rows)
         found = typed_outputs(folder / "done" / path.name, len(wanted))
-        if batch.awkward_column is not None and found.iloc[0, 0] == "#N/A":
-            outcomes["workbook", "stopped on an awkward cell"] += 1
-            found, rows, wanted = found[1:], rows[1:], wanted[1:]
-        yield from _differences("workbook", drawn, rows, wanted, found)
+        may_stop = rows.astype(object).map(_needs_more_than_lower).any(axis=1).to_numpy(copy=True)
+        may_stop[0] |= batch.awkward_column is not None
+        kept = ~(may_stop & (found.iloc[:, 0] == "#N/A").to_numpy())
+        outcomes["workbook", "stopped on an awkward cell"] += int((~kept).sum())
+        yield from _differences("workbook", drawn, rows[kept], wanted[kept], found[kept])
+
+
+def _needs_more_than_lower(cell):
+    """Such as ß or full-width letters, which no formula can match as `predict` does."""
+    if not isinstance(cell, str):
+        return False
+    return folded(cell) != " ".join(unicodedata.normalize("NFD", cell).lower().split())
 
 
 def _unquoted(error):
@@ -75,8 +92,6 @@ def _differences(engine, drawn, rows, wanted, found):
             agrees = ours.to_numpy() == theirs
         if not agrees.all():
             at = agrees.argmin()
-            yield (
-                f"{engine}, seed {drawn.seed}: {name} is {theirs[at]}, not {ours.iloc[at]}, "
-                f"for {rows.iloc[at].tolist()!r:.400}"
-            )
+            words = f"{name} is {theirs[at]}, not {ours.iloc[at]}, for {rows.iloc[at].tolist()}"
+            yield Fault(engine, drawn.seed, words[:500])
             return

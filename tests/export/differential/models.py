@@ -13,7 +13,7 @@ from tests.export.differential.columns import N_ROWS, draw_column, pick
 from tests.export.table_cases import NAMES, expected, roughened
 
 N_NEW_ROWS = 24
-_NAMES = [*NAMES.values(), "x", "Größe", "value_1", "select", "a`b", "a.b", "key", "年齢"]
+_NAMES = [*NAMES.values(), "x", "Größe", "value_1", "select", "a`b", "a.b", "value", "年齢"]
 _REGRESSORS = ["gaussian", "poisson", "gamma", "tweedie", "huber", "negative_binomial"]
 
 
