@@ -23,7 +23,7 @@ def fitted():
     model = quick(
         "gamformer",
         "poisson",
-        pairs=[("curve", "colour"), ("curve", "line")],
+        pairs=[("curve", "colour"), ("curve", "line"), ("late", "line")],
         special={"late": [-2, -1]},
         ordered={"grade": ["C", "A", "B"]},
         calendar={"day": ["weekday", "hour"]},
@@ -70,6 +70,13 @@ def test_a_number_and_a_few_levels_are_a_curve_for_each(model):
         expected = model.effect("curve", "colour", at=at, reference=reference)["effect"]
         assert_allclose(line.get_ydata(), expected, atol=1e-12)
     assert len({line.get_linestyle() for line in ax.lines[1:]}) > 1
+
+
+def test_a_number_with_a_few_values_counts_as_levels(model):
+    [ax] = model.plot("late", "line").axes
+    assert names(ax.get_legend().get_texts()) == ["0", "1", "2", "5", "-2", "-1"]
+    x, shown = [line for line in ax.lines if len(line.get_xdata()) > 2][1].get_data()
+    assert_allclose(shown, model.effect("late", "line", at={"late": [1], "line": x})["effect"])
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,13 @@ from io import BytesIO
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.dates import date2num
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from numpy.testing import assert_allclose
 
+from glassformer.plots import ticks
+from tests.analysis.judged import fitted, rows
 from tests.documents import run_examples
 from tests.tables import mixed_table, quick
 
@@ -96,6 +99,7 @@ def test_awkward_columns_are_drawn_with_their_text_intact(family):
     X["wait"] = pd.to_timedelta(np.arange(300) % 50, "h")
     X["many"] = [f"level {k % 40}" for k in range(300)]
     X["empty"], X["constant"] = np.nan, 3.0
+    X["amount"] = np.exp(2 * X["noise"])
     X.loc[5, "noise"], X.loc[::6, "curve"] = 1e300, -7
     model = quick("gamformer", family, pairs=0, special={"curve": [-7]}).fit(X, y)
     shown = words(model.plot())
@@ -196,6 +200,45 @@ def test_lift_is_weighted_and_is_no_ratio_for_a_target_below_zero(places):
     bars = model.plot_lift(X, y, weight).axes[0].patches
     mean = np.average([b.get_height() for b in bars], weights=[b.get_width() for b in bars])
     assert mean == pytest.approx(np.average(y, weights=weight))
+
+
+def test_a_quantile_s_calibration_and_lift_are_in_the_target_s_units():
+    model, (X, y, _) = fitted("quantile"), rows("quantile", 1000)
+    predicted = pd.Series(model.predict(X))
+    tenth = pd.qcut(predicted, 10, labels=False)
+    ax = model.plot_calibration(X, y + 1).axes[0]
+    x, actual = ax.lines[0].get_data()
+    assert_allclose(x, predicted.groupby(tenth).mean())
+    is_below = y + 1 <= predicted + (actual - x)[tenth] + 1e-9
+    assert_allclose(is_below.groupby(tenth).mean(), 0.8, atol=0.011)
+    assert all(low > at for (at, low), _ in ax.collections[0].get_segments())
+    assert ax.get_ylabel() == "Actual 0.8 quantile of y"
+    assert_allclose([bar.get_height() for bar in model.plot_lift(X, y + 1).axes[0].patches], actual)
+
+
+def test_copies_within_groups_do_not_narrow_the_bars_of_calibration():
+    X, y = mixed_table(300)
+    X["person"] = np.arange(300)
+    model, copies = quick("gamformer", pairs=0, groups="person").fit(X, y), X.index.repeat(4)
+    once, again = (
+        model.plot_calibration(*own).axes[0].collections[0].get_segments()
+        for own in ((X, y), (X.loc[copies], y[copies]))
+    )
+    assert_allclose(again, once)
+
+
+@pytest.mark.parametrize(
+    ("days", "expected"),
+    [
+        (3000, ["2012", "2014", "2016", "2018"]),
+        (700, ["Apr\n2011", "Oct", "Apr\n2012", "Oct"]),
+        (20, ["11 Jan\n2011", "15 Jan", "19 Jan", "23 Jan", "27 Jan"]),
+        (0.75, ["20:00\n2011-01-10", "00:00\n2011-01-11", "04:00", "08:00", "12:00"]),
+    ],
+)
+def test_an_axis_of_dates_says_where_the_year_or_day_changes(days, expected):
+    start = date2num(np.datetime64("2011-01-10T20"))
+    assert ticks._date_ticks(start, start + days, 4)[1] == expected
 
 
 @pytest.mark.slow

@@ -162,12 +162,12 @@ def test_every_kind_of_target_has_a_whole_page(page_of, model, target, expected)
 
 def test_an_example_row_shows_every_class(page_of):
     X, y = mixed_table(200, "multiclass")
-    model = quick("gamformer", "multiclass", pairs=0).fit(X, y)
+    model = quick("gamformer", "multiclass", pairs=0).fit(X, pd.factorize(y)[0])
     for example in page_of(model, X).select(".example"):
         [shares] = model.predict_proba(X.loc[[int(example.bdi.get_text())]])
         for name, share in zip(model.classes_, shares, strict=True):
-            assert f"{name} {share:.1%}" in example.get_text()
-            assert f"score of {name}" in example.get_text()
+            assert f"class {name} {share:.1%}" in example.get_text()
+            assert f"score of class {name}" in example.get_text()
 
 
 @pytest.mark.slow

@@ -86,15 +86,16 @@ def without_target(frame: Frame, sample_weight: object, roles: Roles) -> Labelle
 
 
 def target_of(rows: Labelled, roles: Roles) -> Target:
-    """With weights on the scale that they were given in, and groups known by a hash of their name.
+    """With its groups, and with weights on the scale that they were given in."""
+    target = rows.target(roles.at_predict)
+    return grouped(replace(target, weight=target.weight * rows.weight.max()), rows.frame, roles)
 
-    So a group is the same in every chunk, and nothing need be remembered of it.
-    """
-    target, groups = rows.target(roles.at_predict), _roles_in(rows.frame, roles).groups
-    target = replace(target, weight=target.weight * rows.weight.max())
-    if groups is None:
+
+def grouped(target: Target, frame: Frame, roles: Roles) -> Target:
+    """A group is known by a hash of its name, so it is the same in every chunk."""
+    if (groups := _roles_in(frame, roles).groups) is None:
         return target
-    codes, labels = role_groups(rows.frame, groups)
+    codes, labels = role_groups(frame, groups)
     names = np.array([str(label) for label in labels], dtype=object)
     return replace(target, groups=pd.util.hash_array(names, categorize=False)[codes])
 

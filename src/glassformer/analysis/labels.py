@@ -70,6 +70,12 @@ def class_label(model: AdditiveModel, column: int, longest: int = LONGEST_NAME) 
     return short(model.family.score_labels[column], longest)
 
 
+def class_words(label: object) -> str:
+    """A class in a sentence, where a bare number would be read as an amount."""
+    name = name_label(label)
+    return name if name[:1].isalpha() else f"class {name}"
+
+
 def prediction_label(model: AdditiveModel, score: np.ndarray) -> str:
     """What one (scores,) score predicts. With several classes, each one's probability."""
     family = model.family
@@ -78,7 +84,7 @@ def prediction_label(model: AdditiveModel, score: np.ndarray) -> str:
     if not classes:
         return family.prediction_words(score, model.schema.roles.exposure is not None)
     leading = np.sort(np.argsort(-shares, kind="stable")[:_MOST_CLASSES])
-    parts = [f"{name_label(classes[0][k])} {shares[k]:.1%}" for k in leading]
+    parts = [f"{class_words(classes[0][k])} {shares[k]:.1%}" for k in leading]
     if n_others := len(shares) - len(leading):
         parts.append(f"{n_others:,} more {np.delete(shares, leading).sum():.1%}")
     return f"Probabilities: {', '.join(parts)}"
@@ -94,6 +100,11 @@ def target_label(model: AdditiveModel) -> str:
 def score_label(model: AdditiveModel) -> str:
     """What the score measures."""
     return model.family.score_words(target_label(model))
+
+
+def mean_label(outcome: str) -> str:
+    """What an axis of mean outcomes is called. A share is a mean already."""
+    return f"S{outcome[1:]}" if outcome.startswith("share ") else f"Mean {outcome}"
 
 
 def effect_label(model: AdditiveModel, *, is_ratio: bool = False) -> str:

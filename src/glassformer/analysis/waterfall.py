@@ -41,7 +41,9 @@ class Waterfall:
         ends = without_dust(ends, np.abs(ends).max())
         scales = [labels.score_label(model)]
         if len(score) > 1:
-            scales = [f"score of {labels.class_label(model, k)}" for k in columns]
+            scales = [
+                f"score of {labels.class_words(model.family.score_labels[k])}" for k in columns
+            ]
         return cls(labels.prediction_label(model, score), scales, [x for x, _ in steps], ends)
 
     @property

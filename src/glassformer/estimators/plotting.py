@@ -1,5 +1,6 @@
 """The methods that draw a fitted model."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -117,6 +118,8 @@ class Plotting(Fitted):
     ) -> "Figure":
         """The actual mean against the predicted one, in ten groups ranked by prediction.
 
+        A quantile's model has the actual quantile against the predicted one.
+
         Parameters
         ----------
         X, y, sample_weight
@@ -132,9 +135,12 @@ class Plotting(Fitted):
         --------
         >>> classifier.plot_calibration(X, labels).savefig("calibration.png")
         """
+        from glassformer.analysis.given import grouped
         from glassformer.plots.performance import plot_calibration
 
-        return plot_calibration(self._fitted, self._scored_rows(X, y, sample_weight)[1], ax)
+        frame, rows = self._scored_rows(X, y, sample_weight)
+        target = grouped(rows.target, frame, self._fitted.schema.roles)
+        return plot_calibration(self._fitted, replace(rows, target=target), ax)
 
     def plot_lift(
         self, X: Any, y: Any, sample_weight: Any = None, ax: "Axes | None" = None

@@ -7,9 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from glassformer.analysis import labels
 from glassformer.analysis.contest import Contest, Disagreement, net_benefit, net_benefits
 from glassformer.common.errors import InputError
-from glassformer.common.messages import number, quote, short
+from glassformer.common.messages import number, quote
 from glassformer.model.histograms import tenths
 from glassformer.plots import style
 from glassformer.plots.one_way import name_places
@@ -40,7 +41,7 @@ def plot_double_lift(contest: Contest, other: Any, toward: Any, ax: Axes | None)
         _series(ax, np.arange(group.max() + 1), means(values), look, entry)
     name_places(ax, [_change_text(gap, change) for change in means(gap.change)])
     ax.set_xlabel(_named(f"Tenths of the rows, by the {_change_words(gap)}"), fontsize=9)
-    ax.set_ylabel(style.wrapped(f"Mean {_outcome_words(contest, gap)}", 36), fontsize=9)
+    ax.set_ylabel(style.wrapped(labels.mean_label(_outcome_words(contest, gap)), 36), fontsize=9)
     ax.legend(**_LEGEND)
     style.tidy(ax)
     return style.figure_of(ax)
@@ -123,5 +124,5 @@ def _change_text(gap: Disagreement, change: float) -> str:
 
 def _outcome_words(contest: Contest, gap: Disagreement) -> str:
     if classes := contest.family.score_labels:
-        return f"share of {short(classes[gap.column])}"
+        return f"share of {labels.class_words(classes[gap.column])}"
     return contest.family.outcome_words(contest.target_label)

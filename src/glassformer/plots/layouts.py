@@ -46,12 +46,13 @@ class Curves:
 
     @classmethod
     def of_pair(cls, grid: "Grid") -> "Curves":
-        ruler, levels = grid.across, grid.up.points
+        ruler, levels = grid.across, grid.up.drawn
         seen = grid.rows[:, levels] > 0
         knots = seen[ruler.knots]
         seen[ruler.knots] = (knots.cumsum(axis=0) > 0) & (knots[::-1].cumsum(axis=0)[::-1] > 0)
         key = labels.name_label(grid.up.feature.name)
-        return cls(ruler, grid.cells[:, levels], seen, grid.up.point_names, key, grid.title)
+        names = [grid.up.names[level] for level in levels]
+        return cls(ruler, grid.cells[:, levels], seen, names, key, grid.title)
 
     def path(self, series: int) -> tuple[np.ndarray, np.ndarray]:
         """The corners of one series' curve: their places and cells."""
@@ -133,7 +134,10 @@ def _must_run_across(ruler: Ruler, other: Ruler) -> bool:
 
 
 def _suits_curves(along: Ruler, other: Ruler) -> bool:
-    return along.is_scale and not other.is_scale and len(other.points) <= _MOST_CURVES
+    """A number with a few values counts as levels, beside one with more."""
+    if other.is_scale:
+        return len(other.names) <= _MOST_CURVES < len(along.knots)
+    return along.is_scale and len(other.points) <= _MOST_CURVES
 
 
 def _is_map(across: Ruler, up: Ruler) -> bool:

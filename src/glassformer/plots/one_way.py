@@ -39,7 +39,7 @@ def plot_one_way(model: AdditiveModel, one_way: OneWay, ax: Axes | None) -> Figu
     left_out = f"\n(the {len(drawn)} heaviest of {len(weight):,})" * (len(drawn) < len(weight))
     ax.set_xlabel(style.wrapped(one_way.name) + left_out, fontsize=9)
     outcome = model.family.outcome_words(labels.target_label(model))
-    ax.set_ylabel(style.wrapped(f"Mean {outcome}", 36), fontsize=9)
+    ax.set_ylabel(style.wrapped(labels.mean_label(outcome), 36), fontsize=9)
     if len(scores) == 1:
         ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, fontsize=8, frameon=False)
     else:

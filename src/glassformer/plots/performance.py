@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
@@ -10,6 +9,7 @@ from matplotlib.ticker import PercentFormatter
 from glassformer.analysis import labels
 from glassformer.analysis.deciles import Deciles
 from glassformer.families.base import ScoredRows
+from glassformer.families.quantile import Pinball
 from glassformer.model.model import AdditiveModel
 from glassformer.plots import style
 
@@ -19,11 +19,9 @@ def plot_calibration(model: AdditiveModel, rows: ScoredRows, ax: Axes | None) ->
     ax, scores = style.axes_or_new(ax, 5.2, 4.6), style.leading_scores(model)
     for column, look in zip(scores, style.series_looks(len(scores)), strict=True):
         deciles = Deciles.of(rows, column)
-        x, y, reach = deciles.predicted, deciles.actual, deciles.half_width
-        ax.plot(x, y, **_line(look))
+        ax.plot(deciles.predicted, deciles.actual, **_line(look))
         if len(scores) == 1:
-            ends = np.clip([y - reach, y + reach], *model.family.valid_range)
-            ax.vlines(x, ends[0], ends[1], color=look.colour, alpha=0.3, linewidth=4)
+            ax.vlines(deciles.predicted, *deciles.limits, color=look.colour, alpha=0.3, linewidth=4)
     span = min(ax.dataLim.min), max(ax.dataLim.max)
     ax.plot(span, span, "--", color=style.QUIET, linewidth=0.8, zorder=1)
     ax.set_xlabel(f"Predicted {_outcome(model)}", fontsize=9)
@@ -37,8 +35,9 @@ def plot_calibration(model: AdditiveModel, rows: ScoredRows, ax: Axes | None) ->
 def plot_lift(model: AdditiveModel, rows: ScoredRows, ax: Axes | None) -> Figure:
     """Each tenth's mean as a multiple of the overall mean, where such a ratio has a meaning."""
     ax, scores = style.axes_or_new(ax), style.leading_scores(model)
-    actual = rows.outcome()[0]
-    is_ratio = model.family.valid_range == (0, 1) or (actual.min() >= 0 and actual.any())
+    actual, is_mean = rows.outcome()[0], not isinstance(model.family, Pinball)
+    is_share = model.family.valid_range == (0, 1)
+    is_ratio = is_mean and (is_share or (actual.min() >= 0 and actual.any()))
     for column, look in zip(scores, style.series_looks(len(scores)), strict=True):
         deciles = Deciles.of(rows, column)
         unit = (deciles.overall or 1.0) if is_ratio else 1.0
@@ -49,7 +48,7 @@ def plot_lift(model: AdditiveModel, rows: ScoredRows, ax: Axes | None) -> Figure
             ax.plot(
                 middle, deciles.predicted / unit, "o-", color=style.AGAINST, ms=4, label="predicted"
             )
-            ax.legend(loc="upper left", fontsize=8, frameon=False)
+            ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize=8, frameon=False)
         elif deciles.overall:
             ax.plot(middle, deciles.actual / unit, **_line(look))
     ax.axhline(1 if is_ratio else deciles.overall, color=style.QUIET, linewidth=0.8, linestyle="--")
@@ -57,7 +56,8 @@ def plot_lift(model: AdditiveModel, rows: ScoredRows, ax: Axes | None) -> Figure
     ax.set_xlim(0, 1)
     ranked = "Rows" if model.schema.roles.exposure is None else "Exposure"
     ax.set_xlabel(f"{ranked}, from lowest to highest prediction", fontsize=9)
-    ax.set_ylabel("Times the overall mean" if is_ratio else f"Mean {_outcome(model)}", fontsize=9)
+    plain = labels.mean_label(_outcome(model)) if is_mean else _outcome(model)
+    ax.set_ylabel("Times the overall mean" if is_ratio else plain, fontsize=9)
     style.add_legend(ax, model, scores)
     style.tidy(ax)
     return style.figure_of(ax)
@@ -68,4 +68,6 @@ def _line(look: style.Look) -> dict[str, Any]:
 
 
 def _outcome(model: AdditiveModel) -> str:
-    return style.wrapped(model.family.outcome_words(labels.target_label(model)), 32)
+    family = model.family
+    words = family.score_words if isinstance(family, Pinball) else family.outcome_words
+    return style.wrapped(words(labels.target_label(model)), 32)

@@ -1,10 +1,12 @@
 """Where a ruler's ticks go and what they say, and putting them on a figure."""
 
+from datetime import datetime
+from itertools import pairwise
 from math import ceil
 
 import numpy as np
 from matplotlib.axis import Axis as Side
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, num2date
+from matplotlib.dates import AutoDateLocator, num2date
 from matplotlib.ticker import FuncFormatter, Locator, MaxNLocator, NullLocator
 
 from glassformer.plots import style
@@ -14,6 +16,15 @@ from glassformer.plots.rulers import Ruler
 _LETTER, _LINE = 0.07, 0.16
 _WRAP_AT, _N_NAMED_IN_A_CROWD = 28, 9
 _ROUND_RATIOS = ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3))
+# The longest period that every tick begins, how a tick is named, and what stands beneath it.
+_DATE_FORMS = (
+    ("Y", "%Y", ""),
+    ("M", "%b", "%Y"),
+    ("D", "%d %b", "%Y"),
+    ("m", "%H:%M", "%Y-%m-%d"),
+    ("s", "%H:%M:%S", "%Y-%m-%d"),
+    ("us", "%S.%f", "%H:%M"),
+)
 
 
 def scale_ticks(ruler: Ruler, most: int = 6) -> tuple[np.ndarray, list[str]]:
@@ -36,7 +47,7 @@ def scale_ticks(ruler: Ruler, most: int = 6) -> tuple[np.ndarray, list[str]]:
 def _number_names(ticks: np.ndarray) -> list[str]:
     """Large round numbers are counted in thousands or millions, so that they do not touch."""
     if 1e5 <= np.abs(ticks).max(initial=0) < 1e12 and not (ticks % 1000).any():
-        unit, mark = (1e6, "M") if np.abs(ticks).max() > 1e6 else (1e3, "k")
+        unit, mark = (1e6, "M") if np.abs(ticks).max() >= 1e6 else (1e3, "k")
         return [f"{x / unit:,.10g}{mark}" if x else "0" for x in ticks]
     return [f"{x:z{',' if abs(x) >= 1e4 else ''}.10g}" for x in ticks]
 
@@ -45,11 +56,18 @@ def _date_ticks(low: float, high: float, most: int) -> tuple[np.ndarray, list[st
     locator = AutoDateLocator(minticks=3)
     ticks = np.array([x for x in locator.tick_values(*num2date([low, high])) if low <= x <= high])
     ticks = ticks[:: ceil(len(ticks) / (most + 1)) or 1]
-    formatter = ConciseDateFormatter(locator)
-    names = formatter.format_ticks(list(ticks)) if len(ticks) else []
-    if names and formatter.get_offset() and not any(len(x) == 4 and x.isdigit() for x in names):
-        names[-1] += f"\n{formatter.get_offset()}"
-    return ticks, names
+    return ticks, _date_names([x.replace(tzinfo=None) for x in num2date(ticks)])
+
+
+def _date_names(dates: list[datetime]) -> list[str]:
+    """The year, or the day of a time, is given at the first tick and wherever it changes."""
+    times = np.array(dates, "M8[us]")
+    _, own, wider = next(x for x in _DATE_FORMS if (times.astype(f"M8[{x[0]}]") == times).all())
+    beneath = ["", *(date.strftime(wider) for date in dates)]
+    return [
+        date.strftime(own) + f"\n{now}" * (now != before)
+        for date, (before, now) in zip(dates, pairwise(beneath), strict=True)
+    ]
 
 
 def point_ticks(ruler: Ruler, most: int) -> tuple[np.ndarray, list[str]]:

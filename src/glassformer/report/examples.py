@@ -50,7 +50,8 @@ def _chosen(model: AdditiveModel, score: np.ndarray) -> dict[int, str]:
     for code in codes[np.argsort(-counts, kind="stable")][:_MOST_EXAMPLES]:
         members = np.flatnonzero(predicted == code)
         middle = members[confidence[members].argsort(kind="stable")[len(members) // 2]]
-        chosen[int(middle)] = f"A typical prediction of {labels.class_label(model, code)}"
+        name = labels.class_words(model.family.score_labels[code])
+        chosen[int(middle)] = f"A typical prediction of {name}"
     return chosen
 
 

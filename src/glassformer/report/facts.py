@@ -62,10 +62,11 @@ def starting_points(model: AdditiveModel) -> Facts:
     values = [number(x) for x in without_dust(intercept, size)]
     start = f"{values[0]} ({labels.score_label(model)})"
     if scores:
-        start = _listed(f"{label} {value}" for label, value in zip(scores, values, strict=True))
+        start = _listed(map("{} {}".format, map(labels.class_words, scores), values))
+    if (prediction := labels.prediction_label(model, intercept)).rpartition(" ")[2] != values[0]:
+        start += f". {prediction}"
     aside = ", before the offset" * (model.schema.roles.offset is not None)
-    found = [("Intercept", f"{start}. {labels.prediction_label(model, intercept)}{aside}")]
-    return [("Base rate", _base_rate(model, aside)), *found]
+    return [("Base rate", _base_rate(model, aside)), ("Intercept", start + aside)]
 
 
 def _base_rate(model: AdditiveModel, aside: str) -> str:

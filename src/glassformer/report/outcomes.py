@@ -34,8 +34,8 @@ def outcome_charts(model: AdditiveModel, rows: GivenRows | None) -> list[Chart]:
         ),
         Chart(
             "Lift",
-            "The same tenths against the overall mean. The steeper the rise, the better the model "
-            "tells rows apart.",
+            "The same tenths against their overall level. The steeper the rise, the better the "
+            "model tells rows apart.",
             drawn(plot_lift, model, rows.scored),
         ),
     ]
