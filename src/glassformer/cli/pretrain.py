@@ -9,11 +9,12 @@ from glassformer.cli.console import say
 def pretrain(
     *,
     out: Path,
-    preset: Literal["cpu", "paper"] = "cpu",
+    preset: Literal["cpu", "flawed", "paper"] = "cpu",
     seed: int = 0,
     device: str = "cpu",
     n_jobs: int = 1,
     max_steps: int | None = None,
+    start: Path | None = None,
 ) -> None:
     """Pretrain GAMformer on synthetic tables. Run it again to resume.
 
@@ -21,11 +22,13 @@ def pretrain(
 
     Args:
         out: The folder for the checkpoint and the state of the run.
-        preset: cpu gives the shipped weights. paper is the published network, for a GPU.
+        preset: cpu and then flawed give the shipped weights. paper is the published network,
+            for a GPU.
         seed: Fixes the first weights and every table.
         device: Where the network runs: auto, cpu, cuda or mps.
         n_jobs: Threads; -1 is every core.
         max_steps: Pause after this many more steps.
+        start: A checkpoint whose weights a new run begins with.
     """
     from glassformer.common.arguments import check_count, check_n_jobs
     from glassformer.common.compute import threads
@@ -39,7 +42,7 @@ def pretrain(
     if max_steps is not None:
         check_count("max-steps", max_steps, 1)
     with joined_workers(device) as workers:
-        run = Run(PRESETS[preset], out, seed, workers.device)
+        run = Run(PRESETS[preset], out, seed, workers.device, start)
         if run.tasks_seen and workers.is_first:
             say(f"Resuming after {run.tasks_seen:,} tasks.")
         with threads(n_jobs), progress_bar("Pretraining", show=workers.is_first) as progress:

@@ -29,6 +29,9 @@ _ROWS_FOR_A_SPIKE = 2.5
 _FREE_TREND = 1000.0
 # Where classes are all but separate, the curvature says little about a large change.
 _MOST_NATS_LOST = 6.0
+# Rows' worth of information for each table. With few, no feature's own rows can tell its form, and
+# a method that weighs all the features together does better.
+_CROWDED, _AMPLE = 15, 60
 
 
 def choose_forms(
@@ -91,14 +94,17 @@ def polish(
     Each keeps the method's trend, unless the rows contradict it: how far to trust a trend among
     correlated features is what a method knows best. One with no form stays as it is.
     """
-    features = [j for j in features if len(tables.mains[j].axis.places) >= _FEWEST_KNOTS]
     objective = EmpiricalObjective.of(family, sample)
-    if not features or not objective.scale:
+    if not objective.scale:
+        return tables
+    standard = (score - objective.intercept) / objective.scale
+    trust = _trust(objective, standard, len(tables.mains))
+    features = [j for j in features if len(tables.mains[j].axis.places) >= _FEWEST_KNOTS]
+    if not (features := [j for j in features if trust or j in smooth]):
         return tables
     mains = [tables.mains[j] for j in features]
     basis = Basis(bin_rows(sample.values[:, features], [m.axis for m in mains]), objective.weight)
     start = basis.flat([main.values for main in mains]) / objective.scale
-    standard = (score - objective.intercept) / objective.scale
     objective = objective.shifted(standard - basis.design @ start)
     dispersion = objective.dispersion(basis.design @ start, 3 * len(tables.mains))
     forced = [k for k, j in enumerate(features) if j in smooth]
@@ -106,7 +112,10 @@ def polish(
     found = _refitted(basis, objective, start, dispersion, chosen)
     lost = objective.loss(basis.design @ found) - objective.loss(basis.design @ start)
     if lost > _MOST_NATS_LOST * dispersion * len(chosen) * start.shape[1]:
-        found = _refitted(basis, objective, start, dispersion, {k: chosen[k] for k in forced})
+        trust = 0.0
+    if trust < 1:
+        asked = {k: chosen[k] for k in forced if k in chosen}
+        found = trust * found + (1 - trust) * _refitted(basis, objective, start, dispersion, asked)
     change = Tables.centred(
         objective.scale * found[-1],
         basis.tables(objective.scale * (found - start)),
@@ -116,6 +125,17 @@ def polish(
     for j, main, moved in zip(features, mains, change.mains, strict=True):
         tables = tables.with_values(j, main.values + moved.values)
     return tables.shifted(change.intercept)
+
+
+def _trust(objective: Objective, score: np.ndarray, n_features: int) -> float:
+    """How far to move from the method's tables towards the forms, from 0 to 1."""
+    family, n_free = objective.family, max(score.shape[1] - 1, 1)
+    if family.has_known_dispersion:  # in tosses of a fair coin
+        n_rows = 4 * objective.curvature(score).sum()
+    else:
+        n_rows = objective.weight.sum()
+    each = n_rows / (n_features * n_free) + 1e-12
+    return float(np.interp(np.log(each), np.log([_CROWDED, _AMPLE]), [0, 1]))
 
 
 def _descent(basis: Basis, objective: Objective, score: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """A backbone's weights in a file."""
 
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache
 from importlib import resources
 
@@ -54,6 +54,18 @@ def load_checkpoint(path: str | os.PathLike[str] | None, device: torch.device) -
     except OSError as error:
         raise InputError(f"Cannot read the checkpoint {path}: {error.strerror}.") from error
     return backbone.to(device).eval()
+
+
+def start_from(backbone: Backbone, path: str | os.PathLike[str]) -> None:
+    """Take a checkpoint's weights. Layers that it lacks begin by passing their input on."""
+    earlier = load_checkpoint(path, torch.device("cpu"))
+    own, theirs = backbone.architecture, earlier.architecture
+    can_deepen = own.tokens == "bins" and theirs.n_layers < own.n_layers
+    if theirs != (replace(own, n_layers=theirs.n_layers) if can_deepen else own):
+        raise InputError(f"The network in {path} is of another kind or size than the preset's.")
+    if isinstance(backbone, BinsBackbone):
+        backbone.silence_layers(theirs.n_layers)
+    backbone.load_state_dict(earlier.state_dict(), strict=False)
 
 
 @cache

@@ -54,6 +54,20 @@ PRESETS = {
         batch_size=4,
         doubling_epochs=(8, 28),
     ),
+    # Meant to start from the checkpoint that "cpu" ends with.
+    "flawed": Preset(
+        Architecture(
+            "bins", width=48, n_layers=4, n_heads=3, feedforward=96, n_bins=128, n_rounds=3
+        ),
+        Prior(max_cells=400_000, has_flaws=True),
+        epochs=16,
+        tasks_per_epoch=512,
+        warmup_epochs=1,
+        learning_rate=3e-4,
+        final_learning_rate=1e-5,
+        batch_size=16,
+        doubling_epochs=(),
+    ),
     "paper": Preset(
         Architecture("rows", width=512, n_layers=12, n_heads=4, feedforward=1024, n_bins=64),
         Prior(max_rows=500, max_features=10, as_published=True),

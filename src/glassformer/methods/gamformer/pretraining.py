@@ -15,18 +15,25 @@ from glassformer.methods.gamformer.checkpoint import (
     build_backbone,
     save_checkpoint,
     set_weights,
+    start_from,
     weights_of,
 )
 from glassformer.methods.gamformer.episode import Episode
 from glassformer.methods.gamformer.presets import Preset
 from glassformer.methods.gamformer.priors.tasks import draw_task
 from glassformer.methods.gamformer.workers import Workers
-from glassformer.storage.archive import Format, Json, nest, unnest
+from glassformer.storage.archive import Arrays, Format, Json, nest, unnest
 
 CHECKPOINT_NAME = "checkpoint.safetensors"
 STATE_NAME = "state.safetensors"
 
-_STATE = Format("pretraining state")
+
+def _from_1_to_2(content: Json, arrays: Arrays) -> tuple[Json, Arrays]:
+    prior = content["preset"]["prior"] | {"has_flaws": False}
+    return content | {"preset": content["preset"] | {"prior": prior}}, arrays
+
+
+_STATE = Format("pretraining state", migrations=(_from_1_to_2,))
 _SECONDS_BETWEEN_SAVES = 30
 _LOSS_MEMORY = 1000
 _CLIP_MULTIPLE = 3.0
@@ -39,7 +46,14 @@ class Run:
     Several workers share each batch, and only the first one writes.
     """
 
-    def __init__(self, preset: Preset, folder: Path, seed: int, device: torch.device) -> None:
+    def __init__(
+        self,
+        preset: Preset,
+        folder: Path,
+        seed: int,
+        device: torch.device,
+        start: Path | None = None,
+    ) -> None:
         self.preset, self.folder, self.seed, self.workers = preset, folder, seed, Workers.on(device)
         self.backbone = build_backbone(preset.architecture, seed).to(device)
         self._parameters = list(self.backbone.parameters())
@@ -49,6 +63,8 @@ class Run:
             folder.mkdir(parents=True, exist_ok=True)
         if (folder / STATE_NAME).exists():
             self._resume()
+        elif start is not None:
+            start_from(self.backbone, start)
         self._check_same_start()
 
     @property

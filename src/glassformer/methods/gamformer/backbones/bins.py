@@ -46,6 +46,13 @@ class BinsBackbone(Backbone):
     def n_knots(self, n_rows: int) -> int:
         return int(np.clip(1.15 * np.sqrt(n_rows), 8, self.architecture.n_bins))
 
+    def silence_layers(self, first: int) -> None:
+        """Make the layers across features, from this one on, add nothing to their input."""
+        for layer in self.across_features[first:].modules():
+            if isinstance(layer, _Layer):
+                for parameter in (*layer.project_out.parameters(), *layer.narrow.parameters()):
+                    nn.init.zeros_(parameter)
+
     def forward(self, basis: Basis, objective: Objective) -> list[Tensor]:
         tokenise = Tokeniser(basis, objective)
         masks = [self.tensor(_attention_mask(block.mass)) for block in basis.blocks]

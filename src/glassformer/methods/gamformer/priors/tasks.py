@@ -12,6 +12,7 @@ from glassformer.methods.gamformer.priors import mechanisms
 from glassformer.methods.gamformer.priors.columns import record
 from glassformer.methods.gamformer.priors.draws import Rng, chance, log_integer, share
 from glassformer.methods.gamformer.priors.effects import additive_signal
+from glassformer.methods.gamformer.priors.flaws import with_flaws
 from glassformer.methods.gamformer.priors.targets import (
     TargetKind,
     draw_class_shares,
@@ -35,6 +36,7 @@ class Prior:
     query_rows: int = 800
     as_published: bool = False
     """Appendix D alone: classes cut from an MLP or a Gaussian process, at appendix E's sizes."""
+    has_flaws: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,8 @@ def draw_task(prior: Prior, *seed: int) -> Task:
         kind = draw_kind(rng, classes_only=prior.as_published)
         n_train, n_query, n_features = _draw_sizes(rng, prior, kind.family.n_scores)
         sample = _draw_sample(rng, prior, kind, n_train + n_query, n_features)
+        if prior.has_flaws:
+            sample = with_flaws(rng, sample, kind, prior.max_features)
         task = Task(kind.family, sample.take(slice(n_train)), sample.take(slice(n_train, None)))
         if _can_be_learnt(task, kind.n_classes):
             return task
