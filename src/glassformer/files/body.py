@@ -243,7 +243,9 @@ def _check_lengths(body: Body) -> None:
 
 
 def _first_long_cell(text: Text) -> int | None:
-    if (pc.max(pc.binary_length(text.cells)).as_py() or 0) <= MAX_CELL_LENGTH:
+    parts = getattr(text.cells, "chunks", [text.cells])
+    large = (part for part in parts if len(part.buffers()[2] or b"") > MAX_CELL_LENGTH)
+    if all((pc.max(pc.binary_length(part)).as_py() or 0) <= MAX_CELL_LENGTH for part in large):
         return None
     long = as_mask(pc.greater(pc.utf8_length(text.cells), MAX_CELL_LENGTH))
     return int(long.argmax()) if long.any() else None

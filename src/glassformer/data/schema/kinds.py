@@ -41,6 +41,7 @@ _ID_NAME = re.compile(
     r"|(?i:^(row|record|serial|case|policy|account|customer|patient|order|invoice|member|user)"
     r"[\W_]?(id|no|nr|num|number)\.?$)"
 )
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _DURATION = re.compile(r"-?\d+(:\d\d| days?)")
 
 
@@ -100,7 +101,7 @@ def _likely_quantities(text: Text, notation: Notation) -> Iterator[Quantity]:
     words = _sample(text, notation)
     if notation.date_format and words and all(is_in_format(w, notation.date_format) for w in words):
         yield "date"
-    if not words or any(map(could_be_number, words)):
+    if not words or any(could_be_number(word) and not _ISO_DAY.match(word) for word in words):
         yield "number"
     if any(could_be_date(word) for word in words if not word.isalpha()):
         yield "date"
