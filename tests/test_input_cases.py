@@ -189,13 +189,15 @@ def test_a_level_never_seen_scores_zero(fitted):
 
 
 def test_tens_of_thousands_of_levels_are_pooled(model):
-    shops = ["common"] * 4000 + [f"shop {k}" for k in range(20_000)]
+    shops = ["common"] * 4000 + [f"shop {k}" for k in range(20_500)]
     X = table(len(shops)).assign(shop=shops)
     if hasattr(model, "training"):
         model.set_params(training__max_epochs=1, training__batch_size=1024)
     model = one_warning(lambda: fit(model, X), "shop")
-    assert model.effect("shop")["rows"].to_dict() == {"common": 4000, "(other)": 20_000}
-    assert_allclose(model.explain(X[-5:])["shop"], model.effect("shop")["effect"]["(other)"])
+    effect = model.effect("shop")
+    assert (len(effect), effect["rows"]["common"], effect["rows"]["(other)"]) == (20_000, 4000, 502)
+    pooled = X[X["shop"].isin(feature(model, "shop").pooled)]
+    assert_allclose(model.explain(pooled)["shop"], effect["effect"]["(other)"])
 
 
 @pytest.mark.parametrize("ids", [[f"C-{k}" for k in range(N)], np.arange(N) * 7919 % 10007])

@@ -26,7 +26,8 @@ def terms(model):
 @pytest.mark.parametrize("method", METHODS)
 def test_later_weeks_of_an_hourly_series_are_predicted_to_the_noise(method):
     times = pd.date_range("2024-01-01", periods=12 * 168, freq="h")
-    truth = np.array([0, 0.3, 0.5, 0.4, 1, -2, -3])[times.weekday] + 2 * np.sin(times.hour / 3.82)
+    weekday = times.day_of_week
+    truth = np.array([0, 0.3, 0.5, 0.4, 1, -2, -3])[weekday] + 2 * np.sin(times.hour / 3.82)
     noise, X, n = np.random.default_rng(0).normal(size=len(times)), times.to_frame(name="at"), 1344
     model = getattr(gf, f"{method}Regressor")(calendar="auto", random_state=0, n_jobs=1)
     model.fit(X[:n], (truth + noise)[:n])
@@ -56,6 +57,31 @@ def test_months_are_named_also_before_1970():
     assert effect["effect"].idxmax() == "December"
 
 
+def test_december_and_january_are_neighbours():
+    days = pd.date_range("2020", "2024", freq="3D")
+    days = days[days.month != 12]
+    model = fit(days, np.cos((days.month - 0.5) * np.pi / 6), calendar={"at": ["month"]})
+    effect = model.effect("at.month")["effect"]
+    assert effect["December"] == pytest.approx(effect["January"], abs=0.15)
+
+
+def test_a_weekday_that_the_fit_never_saw_is_pointed_out():
+    days = pd.bdate_range("2024-01-01", periods=100)
+    model = fit(days)
+    model.predict(pd.DataFrame({"at": days}))
+    with pytest.warns(gf.InputWarning, match="had 'Saturday', 'Sunday' in 'at.weekday'") as said:
+        model.predict(pd.DataFrame({"at": pd.date_range("2024-02-01", periods=14)}))
+    assert len(said) == 1
+
+
+def test_dates_that_lost_their_time_of_day_are_pointed_out():
+    times = pd.date_range("2024-01-01", periods=240, freq="h")
+    model = fit(times)
+    model.predict(pd.DataFrame({"at": times[[24] * 50]}))
+    with pytest.warns(gf.InputWarning, match="no time of day, so 'at.hour' scores them"):
+        model.predict(pd.DataFrame({"at": times.date}))
+
+
 def test_the_hour_is_that_of_the_clock_on_the_wall():
     times = pd.date_range("2024-03-21", periods=480, freq="h", tz="Europe/Berlin")  # summer time
     model = fit(times, 2.0 * (times.hour == 9), calendar={"at": ["hour"]})
@@ -68,7 +94,7 @@ def test_the_hour_is_that_of_the_clock_on_the_wall():
 
 def test_the_time_column_gives_its_calendar_but_no_trend():
     days = pd.date_range("2024", periods=140)
-    model = fit(days, 1.0 * (days.weekday == 6), time="at")
+    model = fit(days, 1.0 * (days.day_of_week == 6), time="at")
     later = pd.date_range("2030-01-06", periods=2)
     assert terms(model) == ["at.weekday"]
     assert_allclose(model.predict(pd.DataFrame({"at": later})), [1, 0], atol=0.1)

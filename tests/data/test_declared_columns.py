@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import glassformer as gf
@@ -46,6 +47,44 @@ def test_levels_keep_the_order_given(model):
     assert model.effect("grade").index.tolist() == ["C", "B", "A"]
 
 
+def test_a_listed_level_that_no_row_held_lies_between_its_neighbours_and_is_pointed_out():
+    X = pd.DataFrame({"grade": list("ABDE") * 50})
+    y = X["grade"].map("ABCDE".index) + np.random.default_rng(0).normal(0, 0.2, 200)
+    model = gf.GAMformerRegressor(ordered={"grade": list("ABCDE")}, bands=False).fit(X, y)
+    model.predict(X)
+    with pytest.warns(gf.InputWarning, match="No row at fit had 'C' in 'grade'"):
+        assert model.predict(pd.DataFrame({"grade": ["C"]})) == pytest.approx(2, abs=0.3)
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ["< 1 year", "1 year", "2 years", "10+ years"],
+        ["(0, 5]", "(5, 10]", "(10, 20]"],
+        ["<18", "18-25", "26-64", "65+", "Unknown"],
+        ["$0 - $9,999", "$10,000 - $99,999", "$100,000+"],
+        ["0", "1", "2", "3-9", "10+"],
+    ],
+    ids=lambda levels: levels[0],
+)
+def test_bands_as_text_keep_their_order(levels):
+    X = pd.DataFrame({"band": levels[::-1] * 10})
+    model = gf.GAMformerRegressor(bands=False).fit(X, np.arange(len(X)) % 3)
+    assert model.effect("band").index.tolist() == levels
+
+
+def test_an_ordered_categorical_and_an_enum_keep_their_order():
+    levels = ["low", "middle", "high"]
+    cells, y = levels[::-1] * 10, np.arange(30) % 4
+    for X in (
+        pd.DataFrame({"risk": pd.Categorical(cells, levels, ordered=True)}),
+        pl.DataFrame({"risk": pl.Series(cells, dtype=pl.Enum(levels))}),
+    ):
+        model = gf.GAMformerRegressor(bands=False).fit(X, y)
+        assert model.effect("risk").index.tolist() == levels
+        assert model.schema_.features[0].ordered
+
+
 def test_a_whole_turn_changes_no_score(model, rows):
     X = rows[0]
     for turns in (-1, 2):
@@ -69,6 +108,8 @@ def test_a_target_in_another_order_is_pointed_out_and_matched_by_position(model,
     pd.testing.assert_frame_equal(measures, model.evaluate(X, y))
     with pytest.warns(gf.InputWarning, match="index of y differs"):
         gf.GAMformerRegressor(pairs=0, bands=False).fit(X[["angle"]], relabelled)
+    with pytest.warns(gf.InputWarning, match="index of y differs"):
+        assert model.score(X, relabelled) == model.score(X, y.to_numpy())
     with pytest.warns(gf.InputWarning, match="index of sample_weight differs"):
         model.evaluate(X, y, sample_weight=relabelled.abs())
 

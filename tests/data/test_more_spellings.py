@@ -147,6 +147,13 @@ def test_composed_accents_and_wide_padding_make_no_new_level():
     assert_scores(model, effects)
 
 
+def test_composed_accents_make_no_new_class():
+    X, y = column(np.arange(60.0) % 3), ["caf\u00e9", "cafe\u0301", "the\u0301"] * 20
+    model = gf.GAMformerClassifier(bands=False).fit(X, y)
+    assert model.classes_.tolist() == ["caf\u00e9", "the\u0301"]
+    assert model.predict(X[:3]).tolist() == ["caf\u00e9", "caf\u00e9", "the\u0301"]
+
+
 def test_full_width_characters_in_numbers_dates_and_codes(trend):
     effects = {"３１９７．０２": 3, "－１，２００．５": -1, "￥５００": 0.5, "2000": 2}
     model = repeated(effects)

@@ -64,6 +64,13 @@ def test_an_unknown_code_is_pointed_out(model, code, end, n_rows):
     assert_array_equal(scores, model.predict(with_code(X, end, 10)))
 
 
+def test_a_code_in_few_of_many_rows_is_pointed_out():
+    model = fit(table(5000, 0))
+    model.predict(table(50_000, 1))
+    with pytest.warns(gf.InputWarning, match=r"'grade' is far beyond.* in 20 rows"):
+        model.predict(with_code(table(5000, 1), 9, 20))
+
+
 def test_a_stray_value_at_fit_hides_no_code_later():
     with warnings.catch_warnings(action="ignore"):
         model = fit(with_code(table(1000, 0), 9999, 1))

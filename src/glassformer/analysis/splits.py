@@ -117,7 +117,8 @@ def _with_round_ends(sample: np.ndarray, cuts: list[float], is_time: bool) -> np
 
 def _read(feature: Feature, frame: Frame) -> np.ndarray:
     """Without the warnings that speak of the feature's term, and with dates by their own clock."""
-    quiet, column = replace(feature, has_missing=True, fences=None), frame.column(feature.column)
+    quiet = replace(feature, has_missing=True, fences=None, unheld=())
+    column = frame.column(feature.column)
     values = quiet.read(column, frame.notation)
     return wall_clock(values, column, AS_WRITTEN) if feature.kind == "date" else values
 

@@ -135,7 +135,8 @@ def _printed(model: AdditiveModel, terms: list[Rows], lines: list[Line]) -> Prin
 
 def _bare(feature: Feature) -> Feature:
     """Without what the card's rows say. A calendar's levels are part of how it is read."""
-    bare = replace(feature, pooled=(), special=(), has_missing=False, span=None, fences=None)
+    bare = replace(feature, pooled=(), special=(), has_missing=False, unheld=())
+    bare = replace(bare, span=None, fences=None)
     return bare if feature.transform else replace(bare, levels=(), ordered=False)
 
 

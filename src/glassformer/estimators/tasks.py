@@ -14,6 +14,7 @@ from sklearn.utils import Tags
 from glassformer.common.arguments import check_flag
 from glassformer.common.errors import InputError
 from glassformer.data.frames.names import Name
+from glassformer.data.grid.rows import compare_indexes
 from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.partitions import by_partition, is_partitioned
 from glassformer.families.base import Family
@@ -158,6 +159,27 @@ class Regressor(RegressorMixin, AdditiveEstimator):
         check_flag("intervals", self.intervals)
         return replace(super()._recipe(), intervals=self.intervals)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², which scikit-learn's searches then maximise.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        float
+            1 is a perfect fit, and 0 is that of the mean.
+
+        Examples
+        --------
+        >>> model.score(X, y) > 0.5
+        True
+        """
+        compare_indexes(X, y, sample_weight)
+        return float(super().score(X, y, sample_weight))
+
     def _target_reader(self) -> TargetReader:
         return partial(read_for_family, regression_family(self.family))
 
@@ -274,6 +296,27 @@ class Classifier(ClassifierMixin, AdditiveEstimator):
     def _score(self, X: Any) -> np.ndarray:
         rows = self._new_rows(X)
         return self._fitted.score(rows.values, rows.offset)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy, which scikit-learn's searches then maximise.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        float
+            The share of the rows whose label is the most probable one.
+
+        Examples
+        --------
+        >>> classifier.score(X, labels) > 0.5
+        True
+        """
+        compare_indexes(X, y, sample_weight)
+        return float(super().score(X, y, sample_weight))
 
     def _target_reader(self) -> TargetReader:
         order = given_order(self.ordinal)

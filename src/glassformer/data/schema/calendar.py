@@ -20,6 +20,7 @@ _HOUR = 3600
 _FIRST_WEEKDAY = 3  # 1 January 1970 was a Thursday
 # Two rounds, less one step. With fewer, a part cannot be told from the trend.
 _SHORTEST_SPAN = {"weekday": 13 * DAY, "month": 698 * DAY, "hour": 47 * _HOUR}
+_FEWEST_BARE_DAYS = 5
 
 
 def calendar_part(clock: np.ndarray, part: Transform) -> np.ndarray:
@@ -31,6 +32,12 @@ def calendar_part(clock: np.ndarray, part: Transform) -> np.ndarray:
         return (days + _FIRST_WEEKDAY) % 7
     months = np.nan_to_num(days).astype("M8[D]").astype("M8[M]").astype(np.int64)
     return np.where(np.isnan(days), np.nan, months % 12)
+
+
+def are_bare_days(clock: np.ndarray) -> bool:
+    """Whether these are several days that all lack a time, and not one midnight among the hours."""
+    known = clock[~np.isnan(clock)]
+    return not (known % DAY).any() and len(np.unique(known)) >= _FEWEST_BARE_DAYS
 
 
 def supported_parts(clock: np.ndarray) -> list[Transform]:

@@ -11,8 +11,8 @@ from glassformer.common.messages import counted, listing, number, quote, warn
 from glassformer.data.frames.columns import Column, Notation, Text, as_text, cell_text
 from glassformer.data.frames.names import Name
 from glassformer.data.frames.tally import warn_of_rows, warn_of_share, warn_of_words
-from glassformer.data.schema.calendar import Transform, calendar_part
-from glassformer.data.schema.ranges import Fences, are_many
+from glassformer.data.schema.calendar import Transform, are_bare_days, calendar_part
+from glassformer.data.schema.ranges import Fences
 from glassformer.data.spelling.clocks import wall_clock
 from glassformer.data.spelling.float32 import snapped, twins
 from glassformer.data.spelling.levels import UNSEEN, Level, LevelIndex
@@ -51,6 +51,7 @@ class Feature:
         marks: What the text showed at fit beyond plain numbers. None if not recorded.
         span: The lowest and the highest ordinary value at fit.
         fences: Beyond these, new values are unlike those at fit.
+        unheld: Levels that have a place in the order, though no row held them at fit.
     """
 
     name: Name
@@ -70,6 +71,7 @@ class Feature:
     marks: tuple[str, ...] | None = None
     span: tuple[float, float] | None = None
     fences: Fences | None = None
+    unheld: tuple[Level, ...] = ()
 
     @property
     def column(self) -> Name:
@@ -82,7 +84,7 @@ class Feature:
         if self.transform is None:
             return self
         plain = replace(self, source=None, transform=None, period=None, zone=None, ordered=False)
-        return replace(plain, name=self.column, kind="date", levels=())
+        return replace(plain, name=self.column, kind="date", levels=(), unheld=())
 
     @property
     def has_order(self) -> bool:
@@ -120,7 +122,15 @@ class Feature:
         """Its own values, from those that its ``origin`` read in the column."""
         if self.transform is None:
             return values
-        return calendar_part(wall_clock(values, column, self.zone), self.transform)
+        clock = wall_clock(values, column, self.zone)
+        if self.transform == "hour" and self._had_hours and are_bare_days(clock):
+            warn(
+                f"Column {quote(self.column)} has dates with no time of day, so "
+                f"{quote(self.name)} scores them as midnight."
+            )
+        codes = calendar_part(clock, self.transform)
+        self._check_held(codes)
+        return codes
 
     def settled(self, values: np.ndarray) -> np.ndarray:
         """Quantities with each special code made exact, and the rest within any period."""
@@ -144,6 +154,10 @@ class Feature:
         spans = microseconds.astype("m8[us]")
         return pd.Index(spans.view("M8[us]") if self.kind == "date" else spans, name=self.name)
 
+    @property
+    def _had_hours(self) -> bool:
+        return self.unheld != self.levels[1:]
+
     @cached_property
     def _level_index(self) -> LevelIndex:
         alone = self.levels[:-1] if self.pooled else self.levels
@@ -161,14 +175,23 @@ class Feature:
                 f"Column {quote(self.name)} holds numbers, which cannot tell apart the levels "
                 f"that are spellings of {min(lost)}. Read it as text."
             )
-        return codes[rows]
+        values = codes[rows]
+        self._check_held(values)
+        return values
+
+    def _check_held(self, codes: np.ndarray) -> None:
+        if not self.unheld:
+            return
+        present = self.display(pd.unique(codes))
+        if words := [cell_text(level) for level in present[present.isin(self.unheld)]]:
+            warn_of_words(("unheld", self.name), words, self._say_unheld)
 
     def _check_range(self, values: np.ndarray) -> None:
         if self.fences is None:
             return
         count, is_wild = self.fences.count_beyond(values, self.special)
         if count:
-            test = None if is_wild else are_many
+            test = None if is_wild else self.fences.are_many
             warn_of_share(self.name, count, len(values), test, self._say_beyond)
 
     def _say_beyond(self, count: int) -> str:
@@ -190,6 +213,12 @@ class Feature:
         return (
             f"Column {quote(self.name)} has {count} never seen at fit: {listing(words)}. "
             "Its term scores 0 there."
+        )
+
+    def _say_unheld(self, words: list[str], _: bool) -> str:
+        return (
+            f"No row at fit had {listing(words)} in {quote(self.name)}. "
+            "The score there rests on the neighbouring levels alone."
         )
 
     def _read_quantity(self, column: Column, kind: Quantity, notation: Notation) -> np.ndarray:

@@ -47,6 +47,7 @@ def arrange_levels(
         has_missing=bool(n_missing),
         pooled=pooled,
         ordered=ordered and not pooled,  # the pool has no place in an order
+        unheld=tuple(level for level, count in zip(arranged, counts, strict=True) if not count),
     )
     if pooled:
         _report_pool(feature, np.array(counts)[~kept].sum() / len(codes), wishes)

@@ -1,6 +1,6 @@
 """The range that a feature had at fit, and new values that lie far beyond it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -8,6 +8,7 @@ _TAIL_SHARE, _FEWEST_IN_TAIL = 0.01, 10
 _TAILS_TO_FENCE = 2
 _WIDTHS_TO_WILD, _WIDTHS_PAST_A_BOUND = 1000, 10
 _WIDTHS_TO_STRAY, _MOST_STRAYS = 100, 4
+_MANY_SHARE, _TIMES_CHANCE = 0.02, 10
 _ROUNDING = 2.0**-23  # an end that has been through float32 is still that end
 _LARGEST = float(np.finfo(float).max)
 
@@ -23,15 +24,17 @@ class Fences:
     Attributes:
         wild: Beyond these, one value alone is a fault.
         strays: The few values that lay far from all the rest at fit. They are no news.
+        n_rows: How many rows set them. None if not recorded.
     """
 
     below: float
     above: float
     wild: Span = (-_LARGEST, _LARGEST)
     strays: tuple[float, ...] = ()
+    n_rows: int | None = field(default=None, compare=False)
 
     @classmethod
-    def of(cls, span: Span, inner: Span, strays: tuple[float, ...] = ()) -> "Fences":
+    def of(cls, span: Span, inner: Span) -> "Fences":
         """From the ends of the range, and the values where its two tails begin."""
         width = span[1] - span[0] or max(abs(span[0]), 1.0)
         near, far = [], []
@@ -40,7 +43,7 @@ class Fences:
             reach = width * (_WIDTHS_PAST_A_BOUND if end == start else _WIDTHS_TO_WILD)
             near.append(min(max(fence, -_LARGEST), _LARGEST))
             far.append(min(max(fence + way * reach, -_LARGEST), _LARGEST))
-        return cls(near[0], near[1], (far[0], far[1]), strays)
+        return cls(near[0], near[1], (far[0], far[1]))
 
     def count_beyond(self, values: np.ndarray, special: tuple[float, ...]) -> tuple[int, bool]:
         """How many values lie beyond, and whether one of them is wild."""
@@ -49,10 +52,14 @@ class Fences:
             beyond = beyond[~np.isin(beyond, special + self.strays)]
         return len(beyond), bool(((beyond < self.wild[0]) | (beyond > self.wild[1])).any())
 
+    def are_many(self, count: int, n_rows: int) -> bool:
+        """Whether so many rows beyond the fences are more than a long tail gives by chance.
 
-def are_many(count: int, n_rows: int) -> bool:
-    """Whether so many rows beyond the fences are more than a long tail gives by chance."""
-    return count >= max(0.02 * n_rows, min(3, n_rows / 5))
+        By chance, as many rows as the fit had hold about one that is past its end.
+        """
+        if self.n_rows and count >= _TIMES_CHANCE * max(1, n_rows / self.n_rows):
+            return True
+        return count >= max(_MANY_SHARE * n_rows, min(3, n_rows / 5))
 
 
 def range_of_knots(knots: np.ndarray) -> tuple[Span, Fences]:
@@ -78,7 +85,8 @@ def find_range(values: np.ndarray, special: tuple[float, ...]) -> tuple[Span | N
     inner = lowest[-1], highest[-1]
     n_low, n_high = (_count_strays(side, inner[1] - inner[0]) for side in (lowest, highest))
     span = lowest[n_low], highest[n_high]
-    return span, Fences.of(span, inner, (*lowest[:n_low], *highest[:n_high]))
+    strays = (*lowest[:n_low], *highest[:n_high])
+    return span, replace(Fences.of(span, inner), strays=strays, n_rows=count)
 
 
 def _count_strays(tail: list[float], width: float) -> int:

@@ -1,5 +1,6 @@
 """What goes with the features: the target, the weights, and the columns in a role."""
 
+import unicodedata
 import warnings
 from typing import Any
 
@@ -28,8 +29,17 @@ def read_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
             f"The target has {len(distinct):,} classes, over the limit of {MAX_CLASSES}. "
             "If it is continuous, use a regressor."
         )
-    classes, order = np.unique(distinct.astype(labels.dtype), return_inverse=True)
+    classes, order = np.unique(_spelled_alike(distinct).astype(labels.dtype), return_inverse=True)
     return classes, order[codes]
+
+
+def _spelled_alike(labels: np.ndarray) -> np.ndarray:
+    """A word that comes with its accents both composed and not is one class."""
+    if labels.dtype.kind not in "OU":
+        return labels
+    composed = [unicodedata.normalize("NFC", label) for label in labels.tolist()]
+    is_shared = pd.Index(composed).duplicated(keep=False)
+    return np.where(is_shared, np.array(composed, object), labels)
 
 
 def code_labels(y: Any, classes: np.ndarray) -> np.ndarray:

@@ -101,5 +101,7 @@ def _calendar(dates: Feature, seconds: np.ndarray, column: Column, wishes: Wishe
                 f"Every date in {quote(dates.name)} has the same {part}, so {quote(name)} is flat."
             )
         feature = replace(shared, name=name, kind="levels", levels=levels, transform=part)
-        found.append((replace(feature, period=float(len(levels))), values))
+        held = set(pd.unique(values))
+        unheld = tuple(level for code, level in enumerate(levels) if code not in held)
+        found.append((replace(feature, period=float(len(levels)), unheld=unheld), values))
     return found
