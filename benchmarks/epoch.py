@@ -7,19 +7,22 @@ from collections.abc import Callable
 from copy import deepcopy
 from timeit import timeit
 
+import numpy as np
 import pandas as pd
 import torch
 
 from benchmarks.common import estimator_for, show
 from benchmarks.datasets import Dataset, load_dataset
+from benchmarks.models._networks import FULL_WIDTH
 from benchmarks.models.ft_transformer import BATCH_ROWS, Refit
 from glassformer import Training, Transformer
 from glassformer.data.grid.binning import bin_rows
+from glassformer.data.grid.splits import Split
 from glassformer.families.objective import Objective
 from glassformer.fitting.problem import read_problem
 from glassformer.methods.namformer.bags import _encoding_axes
 from glassformer.methods.namformer.network import Network
-from glassformer.methods.namformer.training import _Trainer
+from glassformer.methods.namformer.training import Pupil, _Trainer
 
 _REPEATS = 4
 Jobs = dict[str, Callable[[], object]]
@@ -33,7 +36,8 @@ def ours(data: Dataset, shape: Transformer) -> Jobs:
     rows = bin_rows(sample.values, _encoding_axes(sample, objective, shape))
     network = Network(rows.axes, family.n_scores, shape)
     network.embeddings.calibrate(rows, objective.weight, shape.encoding, 0.1)
-    trainer = _Trainer(network, rows, objective, Training(batch_size=BATCH_ROWS, feature_dropout=0))
+    pupil = Pupil(network, rows, Split(np.arange(len(rows)), np.arange(0)))
+    trainer = _Trainer([pupil], objective, Training(batch_size=BATCH_ROWS, feature_dropout=0))
     fitted = deepcopy(network).eval()
     return {
         "epoch": trainer.run_epoch,
@@ -72,7 +76,7 @@ def speed_ups(data: Dataset, shape: Transformer) -> dict[str, float]:
 def main() -> None:
     torch.set_num_threads(1)
     names = ("churn", "abalone", "kin8nm")
-    table = pd.DataFrame([speed_ups(load_dataset(name), Transformer()) for name in names], names)
+    table = pd.DataFrame([speed_ups(load_dataset(name), FULL_WIDTH) for name in names], names)
     show("The reference's time over ours, at our default size", table)
 
 

@@ -23,13 +23,15 @@ from glassformer.data.schema.schema import Roles, Schema, infer_schema
 from glassformer.families.classification import classification_family
 from glassformer.families.objective import Objective
 from glassformer.families.registry import regression_family
-from glassformer.methods.namformer.bags import fit_bag
+from glassformer.methods.namformer.bags import Place, fit_pack
 from glassformer.methods.namformer.network import Network
 from glassformer.methods.namformer.transformer import hidden_layer
 from glassformer.model.tables import Main
 
+FULL_WIDTH = Transformer(token_width=None, periodic=False)
+"""Every token attends to every other, as in the paper and the FT-Transformer."""
 # The paper gives these three standardised numbers, and Adam.
-PLAIN_INPUTS = Transformer(width=8, n_heads=1, n_layers=1, encoding="standard")
+PLAIN_INPUTS = replace(FULL_WIDTH, width=8, n_heads=1, n_layers=1, encoding="standard")
 ADAMW = Training(optimizer="adamw", learning_rate=3e-3)
 _HIDDEN, _MLP_HIDDEN, _DROPOUT = (64, 64, 32), (256, 128, 64), 0.1
 
@@ -138,6 +140,7 @@ def fit_network(
     rng, fraction = np.random.default_rng(seed), training.validation_fraction
     [split] = inner_splits(sample, 1, fraction, rng, objective.family.strata)
     with mock.patch("glassformer.methods.namformer.bags.Network", kind):
-        bag = fit_bag(sample, objective, split, (network, training), seed, torch.device("cpu"))
+        task = sample, objective, [Place(0, split)], (network, training)
+        [bag] = fit_pack(*task, seed, torch.device("cpu"))
     assert type(bag.network) is kind
     return FittedNetwork(bag.network, schema, objective)

@@ -1,5 +1,6 @@
 """NAMformer's Figure 3 and appendix H: can a tree read a feature back from its embedding?"""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,9 @@ from sklearn.tree import DecisionTreeRegressor
 
 from benchmarks.common import show
 from benchmarks.datasets import load_dataset
-from benchmarks.models._networks import FittedNetwork, WithoutShapeHeads, fit_network
+from benchmarks.models._networks import FULL_WIDTH, FittedNetwork, WithoutShapeHeads, fit_network
 from benchmarks.papers._running import command, measure_all, panels, save
-from glassformer import Training, Transformer
+from glassformer import Training
 from glassformer.methods.namformer.network import Network
 
 _KINDS = {"with": Network, "without": WithoutShapeHeads}
@@ -20,7 +21,7 @@ _STAGES = ("uncontextualised", "contextualised")
 
 def measure(heads: str, encoding: str, width: int, rows: int, epochs: int) -> dict[str, float]:
     data = load_dataset("california").with_rows(rows)
-    network = Transformer(width=width, n_layers=3, encoding=encoding)
+    network = replace(FULL_WIDTH, width=width, n_layers=3, encoding=encoding)
     fitted = fit_network(data, 0, _KINDS[heads], network, Training(max_epochs=epochs))
     tables = [X.dropna() for X in (data.X_train, data.X_test)]
     (train, test), (x, x_test) = (_tokens(fitted, X) for X in tables), map(fitted.values, tables)

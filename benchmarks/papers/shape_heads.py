@@ -1,13 +1,14 @@
 """NAMformer's Table 2: does the same network lose anything by having shape heads?"""
 
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.common import show
-from benchmarks.models._networks import WithoutShapeHeads, fit_network
+from benchmarks.models._networks import FULL_WIDTH, WithoutShapeHeads, fit_network
 from benchmarks.papers._models import load_fold, usual_score
 from benchmarks.papers._published import WITH_AND_WITHOUT_HEADS
 from benchmarks.papers._running import beside, command, measure_all
-from glassformer import Training, Transformer
+from glassformer import Training
 from glassformer.methods.namformer.network import Network
 
 _KINDS = {"with": Network, "without": WithoutShapeHeads}
@@ -18,7 +19,7 @@ def measure(model: str, dataset: str, fold: int, rows: int, epochs: int) -> dict
     """The network with heads trains with feature dropout, as in the paper."""
     encoding, heads = model.split("/")
     data = load_fold(dataset, fold, _FOLDS).with_rows(rows)
-    settings = Transformer(encoding=encoding), Training(max_epochs=epochs)
+    settings = replace(FULL_WIDTH, encoding=encoding), Training(max_epochs=epochs)
     return {"score": usual_score(data, fit_network(data, fold, _KINDS[heads], *settings).predict)}
 
 

@@ -9,7 +9,15 @@ import pandas as pd
 from benchmarks.common import show
 from benchmarks.datasets import Dataset
 from benchmarks.models import Predict
-from benchmarks.models._networks import ADAMW, NAM, PLAIN_INPUTS, FittedNetwork, HiNAM, fit_network
+from benchmarks.models._networks import (
+    ADAMW,
+    FULL_WIDTH,
+    NAM,
+    PLAIN_INPUTS,
+    FittedNetwork,
+    HiNAM,
+    fit_network,
+)
 from benchmarks.papers._models import EBM_NOTE, fit_quickly
 from benchmarks.papers._published import SHAPE_R2
 from benchmarks.papers._running import LEAN, beside, command, measure_all
@@ -54,7 +62,7 @@ def _settings(encoding: str, epochs: int, paper: bool) -> tuple[Transformer, Tra
     elif paper:
         network = replace(Transformer.paper(), encoding=encoding, tree_bins=_BINS[encoding])
     else:
-        network = Transformer(encoding=encoding)
+        network = replace(FULL_WIDTH, encoding=encoding)
     return network, replace(training, max_epochs=epochs)
 
 

@@ -159,6 +159,8 @@ def stir_weights(model):
     "network",
     [
         Transformer(),
+        Transformer(token_width=None),
+        Transformer(token_width=3, summary=False),
         Transformer.paper(),
         Transformer(n_layers=1, head_layers=[12, 6]),
         Transformer(activation="leaky_relu", encoding="standard", head_layers=[8], n_heads=1),
@@ -166,7 +168,17 @@ def stir_weights(model):
         Transformer(activation="selu", width=8, n_heads=8, head_layers=[8]),
         Transformer(activation="tanh", encoding="thermometer", head_layers=[8]),
     ],
-    ids=["default", "paper", "one layer", "leaky_relu", "gelu", "selu", "tanh"],
+    ids=[
+        "default",
+        "wide",
+        "bare",
+        "paper",
+        "one layer",
+        "leaky_relu",
+        "gelu",
+        "selu",
+        "tanh",
+    ],
 )
 def test_every_form_of_network(export, network):
     X, y = mixed_table(80)
@@ -176,8 +188,8 @@ def test_every_form_of_network(export, network):
 
 
 def test_more_features_than_tokens_in_several_chunks_from_an_array(export):
-    X = np.random.default_rng(0).integers(0, 4, (61, 70)).astype(float)
-    model = quick("namformer", epochs=1, pairs=0, bands=False).fit(X, X[:, 0] + X[:, 69])
+    X = np.random.default_rng(0).integers(0, 4, (61, 130)).astype(float)
+    model = quick("namformer", epochs=1, pairs=0, bands=False).fit(X, X[:, 0] + X[:, 129])
     stir_weights(model)
     assert_agree(model, run(export(model), pd.DataFrame(X).add_prefix("x")), X)
 

@@ -59,6 +59,8 @@ def test_a_fitted_model_is_whole_and_can_be_saved_and_refitted(folder, tmp_path)
 def test_an_unfitted_object_is_as_it_was_made(folder):
     for path in folder.glob("unfitted-*"):
         found, made = unpickled(path), unfitted_objects()[int(path.stem.split("-")[1])]
+        if getattr(made, "network", None) and folder.parent.name == "2":
+            made.set_params(network__token_width=None, network__periodic=False)
         assert type(found) is type(made) and repr(found) == repr(made)
 
 

@@ -34,23 +34,24 @@ def outcomes(study):
 
 @pytest.fixture
 def trainings(monkeypatch):
-    """The arguments of each network that is trained."""
-    calls, fit_bag = [], trial_module.fit_bag
+    """The arguments of each pack that is trained."""
+    calls, fit_pack = [], trial_module.fit_pack
     monkeypatch.setattr(
-        trial_module, "fit_bag", lambda *a, **k: calls.append(a) or fit_bag(*a, **k)
+        trial_module, "fit_pack", lambda *a, **k: calls.append(a) or fit_pack(*a, **k)
     )
     return calls
 
 
 def test_it_mends_poor_settings_and_leaves_the_estimator_alone(tmp_path):
     random = np.random.default_rng(0)
-    given = small(training=gf.Training(max_epochs=4, learning_rate=1e-6), random_state=random)
+    y = X["curve"] * X["noise"]
+    given = small(training=gf.Training(max_epochs=8, learning_rate=1e-6), random_state=random)
     before = repr(given), random.bit_generator.state
     model = gf.tune(given, X, y, trials=3)
     assert (repr(given), random.bit_generator.state) == before
     assert not given.__sklearn_is_fitted__()
     assert model.training.learning_rate >= 1e-3
-    assert model.training.max_epochs == 4
+    assert model.training.max_epochs == 8
     assert model.score(X, y) > given.fit(X, y).score(X, y) + 0.1
     model.save(tmp_path / "m.glass")
     assert gf.load(tmp_path / "m.glass").network == model.network
@@ -68,7 +69,8 @@ def test_trials_respect_groups_time_exposure_and_weights(trainings):
     table = X.assign(person=rows // 4, day=rows, years=1 + rows % 2)
     roles = {"groups": "person", "time": "day", "exposure": "years"}
     search(small("poisson", **roles), table, mixed_table(120, "poisson")[1], 1 + rows % 3, trials=1)
-    [(sample, objective, (train, held_out), *_)] = trainings
+    [(sample, objective, places, *_)] = trainings
+    train, held_out = places[0].split
     assert train.max() < held_out.min()
     assert not set(train // 4) & set(held_out // 4)
     assert len(sample.features) == 4
@@ -133,7 +135,7 @@ def test_a_diverged_trial_is_passed_over():
 
 
 def test_a_search_that_was_stopped_resumes_as_if_it_had_not_been(tmp_path, monkeypatch, trainings):
-    path, unbroken, counted = tmp_path / "s", search(small(), trials=3), trial_module.fit_bag
+    path, unbroken, counted = tmp_path / "s", search(small(), trials=3), trial_module.fit_pack
 
     def stop_in_the_third(*arguments, **named):
         if len(trainings) == 3 + 2:
@@ -141,7 +143,7 @@ def test_a_search_that_was_stopped_resumes_as_if_it_had_not_been(tmp_path, monke
         return counted(*arguments, **named)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(trial_module, "fit_bag", stop_in_the_third)
+        patch.setattr(trial_module, "fit_pack", stop_in_the_third)
         search(small(), trials=3, study=path)
     assert outcomes(search(small(n_bags=2), trials=3, study=path)) == outcomes(unbroken)
     assert len(trainings) == 3 + 3
@@ -151,7 +153,7 @@ def test_a_search_that_was_stopped_resumes_as_if_it_had_not_been(tmp_path, monke
 def test_without_a_random_state_a_resumed_study_keeps_its_split(tmp_path, trainings):
     for trials in (1, 2):
         search(small(random_state=None), trials=trials, study=tmp_path / "s")
-    first, second = (call[2].held_out.tolist() for call in trainings)
+    first, second = (call[2][0].split.held_out.tolist() for call in trainings)
     assert first == second
 
 

@@ -25,6 +25,7 @@ class SavedRemainder:
     scale: float
     features: tuple[int, ...]
     float64: bool
+    has_direct_mains: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

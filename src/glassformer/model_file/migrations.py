@@ -30,13 +30,21 @@ def _from_1_to_2(content: Json, arrays: Arrays) -> tuple[Json, Arrays]:
 
 
 def _from_2_to_3(content: Json, arrays: Arrays) -> tuple[Json, Arrays]:
-    """Version 2 left a family to be told from its power and classes, and had some other names."""
+    """Version 2 left a family to be told from its power and classes, and had some other names.
+
+    Its networks had tokens of full width, and no waves.
+    """
     content = dict(content)
     name, power, classes = (content.pop(key) for key in ("family", "power", "classes"))
     parameters = {} if power is None else {"power": power}
     if classes is not None:
         parameters = {"labels": classes["labels"], "label_type": classes["dtype"]}
     content["family"] = {"name": name, "link": _LINKS_IN_2[name], "parameters": parameters}
+    wide = {"token_width": None, "periodic": False}
+    if content["remainder"] is not None:
+        content["remainder"]["network"] |= wide
+    if content["parameters"].get("network") is not None:
+        content["parameters"]["network"]["value"] |= wide
     content["description"] = {
         key: content.pop(key) for key in ("estimator", "parameters", "release")
     }

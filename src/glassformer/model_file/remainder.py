@@ -30,9 +30,13 @@ def remainder_state(remainder: Remainder) -> tuple[SavedRemainder, Arrays]:
     for k, bag in enumerate(ensemble.bags):
         weights = {name: x.float().cpu().numpy() for name, x in bag.state_dict().items()}
         arrays |= nest(f"bags/{k}/weights", weights) | nest(f"bags/{k}", axes_state(bag.axes))
+    if ensemble.direct is not None:
+        arrays |= nest("direct", tables_state(ensemble.direct))
     float64 = ensemble.bags[0].bias.dtype == torch.float64
     sizes = len(ensemble.bags), ensemble.scale, remainder.features
-    return SavedRemainder(asdict(ensemble.settings), *sizes, float64), arrays
+    return SavedRemainder(
+        asdict(ensemble.settings), *sizes, float64, ensemble.direct is not None
+    ), arrays
 
 
 def restore_remainder(
@@ -49,7 +53,11 @@ def restore_remainder(
         _restore_bag(unnest(f"bags/{k}", arrays), features, n_scores, settings).to(device, dtype)
         for k in range(max(saved.n_bags, 1))
     )
-    return NetworkRemainder(Ensemble(bags, settings, intercept, saved.scale), baseline, positions)
+    direct = None
+    if saved.has_direct_mains:
+        direct = restore_tables(unnest("direct", arrays), features, n_scores)
+    ensemble = Ensemble(bags, settings, intercept, saved.scale, direct)
+    return NetworkRemainder(ensemble, baseline, positions)
 
 
 def _restore_bag(

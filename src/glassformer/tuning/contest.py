@@ -8,38 +8,46 @@ import numpy as np
 
 from glassformer.common.errors import InputError
 from glassformer.data.grid.sample import Sample
-from glassformer.data.grid.splits import Split
 from glassformer.estimators.namformer import _NAMformer
 from glassformer.families.objective import Objective
 from glassformer.fitting.pipeline import set_task
 from glassformer.fitting.problem import Problem
-from glassformer.methods.namformer.method import MOST_TOKENS
+from glassformer.methods.namformer.bags import Place, pack_size
+from glassformer.methods.namformer.method import MOST_TOKENS, places_of
 from glassformer.model_file.parameters import parameter_json
 from glassformer.tuning.fingerprint import fingerprint
-from glassformer.tuning.spaces import Settings, as_fields
+from glassformer.tuning.spaces import Changes, Settings, as_fields, changed
 
 
 @dataclass(frozen=True, eq=False)
 class Contest:
-    """With one split and one seed, less of the difference between two trials is luck."""
+    """With the same splits and seed, less of the difference between two trials is luck."""
 
     sample: Sample
     objective: Objective
-    split: Split
+    places: list[Place]
     settings: Settings
     seed: int
     device: str
 
 
-def set_contest(estimator: _NAMformer, problem: Problem, seed: int) -> Contest:
-    """The task that the estimator's first network gets in a fit: some features may bypass it."""
-    method = replace(estimator._method(np.random.default_rng(seed)), n_bags=1)
+def set_contest(estimator: _NAMformer, problem: Problem, seed: int, fixed: Changes) -> Contest:
+    """The task that the estimator's first pack gets in a fit: some features may bypass it.
+
+    `fixed` holds in every trial. Networks of full width are judged one at a time and unblended, as
+    in the studies of every release.
+    """
+    network, training = changed(estimator._settings(), fixed)
+    method = estimator._method(np.random.default_rng(seed))
+    method = replace(method, network=network, training=training)
     bypass, task = set_task(problem, method)
     if not bypass.others:
-        raise InputError("Every feature is monotone or has too many levels for a network to tune.")
-    [split] = method.splits(task.sample, task.family)
-    objective = Objective.of(task.family, task.sample)
-    return Contest(task.sample, objective, split, method.settings, seed, estimator.device)
+        raise InputError("Every feature is monotone, so there is no network to tune.")
+    sample, family = task.sample, task.family
+    splits = replace(method, n_bags=pack_size(sample, network)).splits(sample, family)
+    direct = method.direct_mains(sample, family, splits) if network.token_width else []
+    places, objective = places_of(splits, direct), Objective.of(family, sample)
+    return Contest(sample, objective, places, method.settings, seed, estimator.device)
 
 
 def identity(estimator: _NAMformer, problem: Problem) -> dict[str, Any]:

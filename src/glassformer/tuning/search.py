@@ -51,7 +51,8 @@ def tune(
 ) -> Tunable:
     """A copy of a NAMformer, fitted with the best `network` and `training` that a search finds.
 
-    Each trial trains one network, and is pruned if it trails the median of those before it.
+    Each trial trains four networks side by side, or one on a large table. It is pruned if it trails
+    the median of those before it.
 
     Parameters
     ----------
@@ -101,7 +102,9 @@ def run_search(estimator: Tunable, X: Any, y: Any, sample_weight: Any, search: S
         space = space.without("feature_dropout")
 
     with progress_bar("Tuning", show=estimator.verbose) as progress:
-        contest = set_contest(estimator, problem, study.seed)
+        contest = set_contest(estimator, problem, study.seed, space.fixed | study.fixed)
+        if not contest.settings[0].token_width:
+            space = space.without("token_width").without("periodic")
         run_batches(contest, space, study, search.trials, seconds, estimator.n_jobs, progress)
     return study
 
@@ -111,7 +114,8 @@ def with_best_settings(estimator: Tunable, study: Study) -> Tunable:
         raise InputError("Training diverged in every trial. Try a lower `learning_rate`.")
     if study.best is None:
         warn("No trial finished within the `timeout`, so the model keeps its own settings.")
-    network, training = changed(estimator._settings(), study.best.changes if study.best else {})
+    best = study.fixed | (study.best.changes if study.best else {})
+    network, training = changed(estimator._settings(), best)
     return clone(estimator).set_params(network=network, training=training)
 
 

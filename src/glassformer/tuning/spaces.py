@@ -1,10 +1,10 @@
 """The settings that a search may change, and their ranges."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
-from glassformer.methods.namformer.settings import Training, Transformer
+from glassformer.methods.namformer.settings import WIDE_TOKENS, Training, Transformer
 
 SpaceName = Literal["default", "paper"]
 Settings = tuple[Transformer, Training]
@@ -32,14 +32,14 @@ class Space:
 
 _DEFAULT = Space(
     searched={
-        "width": [16, 32, 48, 64],
-        "n_layers": [1, 2, 3, 4],
-        "n_heads": [2, 4, 8],
-        "feedforward_dropout": [0.0, 0.1, 0.25],
-        "tree_bins": [0, 8, 24, 64],
-        "quantile_bins": [4, 12, 32, 64],
-        "learning_rate": Range(1e-3, 2e-2, log=True),
-        "weight_decay": Range(1e-5, 0.3, log=True),
+        "width": [32, 48, 64],
+        "token_width": [4, 8, 16],
+        "n_layers": [1, 2, 3],
+        "periodic": [True, False],
+        "feedforward_dropout": [0.0, 0.15, 0.3],
+        "tree_bins": [0, 8, 24],
+        "learning_rate": Range(2e-3, 1.5e-2, log=True),
+        "weight_decay": Range(0.02, 0.5, log=True),
     },
     starts_with_own=True,
 )
@@ -62,6 +62,7 @@ _PAPER = Space(
         "batch_size": [32, 64, 128, 256, 512],
     },
     fixed={
+        **WIDE_TOKENS,
         "optimizer": "adamw",
         "patience": 15,
         "decay_patience": 10,
@@ -74,12 +75,12 @@ SPACES: dict[str, Space] = {"default": _DEFAULT, "paper": _PAPER}
 
 
 def as_fields(settings: Settings) -> Changes:
-    return vars(settings[0]) | vars(settings[1])
+    return asdict(settings[0]) | asdict(settings[1])
 
 
 def changed(settings: Settings, changes: Changes) -> Settings:
     network, training = settings
     return (
-        replace(network, **{k: v for k, v in changes.items() if k in vars(network)}),
-        replace(training, **{k: v for k, v in changes.items() if k not in vars(network)}),
+        replace(network, **{k: v for k, v in changes.items() if hasattr(network, k)}),
+        replace(training, **{k: v for k, v in changes.items() if not hasattr(network, k)}),
     )

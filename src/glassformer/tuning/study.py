@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from glassformer.common.errors import InputError
+from glassformer.methods.namformer.settings import WIDE_TOKENS, Transformer
 from glassformer.storage.atomic import replacing
 from glassformer.tuning.spaces import Changes
 
@@ -39,6 +40,11 @@ class Study:
         scored = (trial for trial in self.trials if trial.losses)
         return min(scored, key=lambda trial: trial.losses[-1], default=None)
 
+    @property
+    def fixed(self) -> Changes:
+        """A study from before narrow tokens goes on with the network that its trials had."""
+        return {} if "token_width" in self.made_for else WIDE_TOKENS
+
     def save(self) -> None:
         if self.path is None:
             return
@@ -56,11 +62,17 @@ def open_study(path: str | os.PathLike[str] | None, made_for: dict[str, Any], se
         study.save()  # now, so that a path that cannot be written costs no trial
         return study
     content = _read(study.path)
+    if "token_width" not in content["made_for"]:
+        made_for = {k: v for k, v in made_for.items() if not _suits_an_old_study(k, v)}
     others = [name for name, value in made_for.items() if content["made_for"].get(name) != value]
     if others:
         what = "other data" if "data" in others else f"other settings ({', '.join(others)})"
         raise InputError(f"The study {path} was made for {what}. Name a new file to start again.")
     return Study(study.path, made_for, content["seed"], [Trial(**t) for t in content["trials"]])
+
+
+def _suits_an_old_study(name: str, value: Any) -> bool:
+    return name in WIDE_TOKENS and value in (WIDE_TOKENS[name], getattr(Transformer, name))
 
 
 def _read(path: Path) -> dict[str, Any]:

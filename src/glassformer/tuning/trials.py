@@ -9,7 +9,7 @@ import joblib
 
 from glassformer.common.compute import find_device
 from glassformer.common.progress import Progress
-from glassformer.methods.namformer.bags import count_workers, fit_bag
+from glassformer.methods.namformer.bags import count_workers, fit_pack
 from glassformer.tuning.advice import median_rule, propose
 from glassformer.tuning.contest import Contest
 from glassformer.tuning.spaces import Changes, Space, as_fields, changed
@@ -64,9 +64,9 @@ def run_trial(
             raise _StopError(None)
 
     state: Any = "complete"
-    task = contest.sample, contest.objective, contest.split, changed(contest.settings, changes)
+    task = contest.sample, contest.objective, contest.places, changed(contest.settings, changes)
     try:
-        fit_bag(*task, contest.seed, find_device(contest.device), on_epoch=on_epoch)
+        fit_pack(*task, contest.seed, find_device(contest.device), on_epoch=on_epoch)
     except _StopError as stop:
         (state,) = stop.args
     return state and Trial(changes, state, losses, time.monotonic() - started)

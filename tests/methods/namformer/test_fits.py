@@ -45,7 +45,7 @@ def test_feature_dropout_is_used_only_to_identify_by_dropout():
         training = Training(max_epochs=2, feature_dropout=rate)
         return quick("namformer", identify=identify, training=training).fit(X, y).predict(X)
 
-    assert_allclose(predictions("projection", 0.5), predictions("dropout", 0.0))
+    assert_allclose(predictions("projection", 0.5), predictions("projection", 0.0))
     assert not np.allclose(predictions("dropout", 0.5), predictions("dropout", 0.0))
 
 

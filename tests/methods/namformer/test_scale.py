@@ -26,9 +26,9 @@ def test_bags_on_a_dask_cluster_give_the_local_predictions(dask_client):
 @pytest.mark.slow
 def test_bags_in_local_processes_or_threads_give_the_same_predictions():
     X, y = mixed_table()
-    serial, in_processes = (quick("namformer", n_bags=2, n_jobs=n).fit(X, y) for n in (1, 2))
+    serial, in_processes = (quick("namformer", n_bags=5, n_jobs=n).fit(X, y) for n in (1, 2))
     with joblib.parallel_config(backend="threading", n_jobs=2):
-        in_threads = quick("namformer", n_bags=2).fit(X, y)
+        in_threads = quick("namformer", n_bags=5).fit(X, y)
     assert_allclose(in_processes.predict(X), serial.predict(X), atol=1e-9)
     assert_allclose(in_threads.predict(X), serial.predict(X), atol=1e-9)
 
@@ -36,11 +36,11 @@ def test_bags_in_local_processes_or_threads_give_the_same_predictions():
 @pytest.mark.slow
 def test_a_wide_table_gives_tokens_to_its_leading_features_and_mains_to_all(tmp_path):
     rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.normal(size=(500, 90))).add_prefix("x")
+    X = pd.DataFrame(rng.normal(size=(500, 150))).add_prefix("x")
     y = np.sin(2 * X["x89"]) + 2 * X["x80"] * X["x85"] + rng.normal(0, 0.3, 500)
     model = quick("namformer", epochs=2, pairs=[("x0", "x1")], bands=False).fit(X, y)
     has_token = model.attention(X[:20]).sum() > 0
-    assert 64 <= has_token.sum() <= 66 and has_token[["x89", "x80", "x85", "x0", "x1"]].all()
+    assert 128 <= has_token.sum() <= 130 and has_token[["x89", "x80", "x85", "x0", "x1"]].all()
     assert set(X) < set(model.summary().index)
     model.save(tmp_path / "m")
     assert_allclose(load(tmp_path / "m").explain(X[:20]).sum(axis=1), model.predict(X[:20]))

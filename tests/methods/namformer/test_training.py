@@ -10,7 +10,7 @@ from glassformer.methods.namformer.training import Schedule, shrinkage
 
 
 def epochs_run(losses, n_batches=30):
-    schedule = Schedule(Training(patience=8), n_batches)
+    schedule = Schedule(Training(patience=8), n_batches, 1.0)
     for epoch, loss in enumerate(losses, 1):
         schedule.record(loss)
         if schedule.is_over:
@@ -32,12 +32,16 @@ def test_a_gentle_rise_stops_only_a_table_of_full_epochs(n_batches, expected):
     assert epochs_run([1.0, 1.01, 1.02, 1.03, 1.04, 1.05], n_batches) == expected
 
 
+def test_a_loss_near_zero_may_wander():
+    assert epochs_run([0.001, 0.0011, 0.0012, 0.0013, 0.0014, 0.0015]) is None
+
+
 def test_a_spike_that_falls_back_does_not_stop_training():
     assert epochs_run([1.0, 1.6, 1.7, 1.5, 1.6, 1.3, 0.9, 0.8]) is None
 
 
 def test_the_learning_rate_falls_only_while_nothing_is_gained():
-    schedule, rates = Schedule(Training(learning_rate=1.0, decay_patience=2), 30), []
+    schedule, rates = Schedule(Training(learning_rate=1.0, decay_patience=2), 30, 4.0), []
     for loss in [3, 2, 1, 1, 1, 1, 1, 0.5]:
         schedule.record(loss)
         rates.append(schedule.learning_rate)

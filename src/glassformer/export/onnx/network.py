@@ -11,7 +11,9 @@ from torch import Tensor, nn
 from glassformer.export.onnx.graph import Value
 from glassformer.export.onnx.tables import Place, locate, look_up, tables_score
 from glassformer.methods.namformer.ensemble import NetworkRemainder
+from glassformer.methods.namformer.narrow import NarrowEncoder, Reader
 from glassformer.methods.namformer.network import Network
+from glassformer.methods.namformer.settings import embedding_width
 from glassformer.methods.namformer.transformer import Encoder, _ClsLayer, _FullLayer, _GatedLayer
 from glassformer.model.model import Remainder
 
@@ -23,6 +25,8 @@ def remainder_score(remainder: Remainder, values: Value) -> Value:
     total = values.graph.constant(ensemble.intercept)
     for bag in ensemble.bags:
         total += _network(bag, values).cast(np.float64) * (ensemble.scale / len(ensemble.bags))
+    if ensemble.direct is not None:
+        total += tables_score(ensemble.direct, values)
     return total - tables_score(remainder.baseline, values)
 
 
@@ -31,7 +35,9 @@ def cells_per_row(remainder: Remainder) -> int:
     assert isinstance(remainder, NetworkRemainder)
     settings, n_tokens = remainder.ensemble.settings, len(remainder.features) + 1
     return max(
-        n_tokens * (2 * settings.width + settings.n_heads * n_tokens), *settings.head_layers, 1
+        n_tokens * (2 * embedding_width(settings) + settings.n_heads * n_tokens),
+        settings.width,
+        *settings.head_layers,
     )
 
 
@@ -56,12 +62,33 @@ def _run(module: nn.Module, x: Value) -> Value:
 
 @_run.register
 def _encoder(encoder: Encoder, embeddings: Value) -> Value:
+    tokens = _run(encoder.layers, _first_cls(encoder, embeddings).op("Concat", embeddings, axis=1))
+    return _run(encoder.norm, _run(encoder.last, tokens)).op("Flatten")
+
+
+@_run.register
+def _narrow_encoder(encoder: NarrowEncoder, embeddings: Value) -> Value:
+    cls = _first_cls(encoder, embeddings)
+    *blocks, last = encoder.blocks
+    for block in blocks:
+        cls = cls + _run(block, cls)
+    cls = cls + _read(encoder.reader, cls, embeddings)
+    return (cls + _run(last, cls)).op("Flatten")
+
+
+def _first_cls(encoder: Encoder | NarrowEncoder, embeddings: Value) -> Value:
+    """(rows, 1, width)"""
     shape = embeddings.op("Shape", end=1).op("Concat", [1, 1], axis=0)
     cls = embeddings.graph.op("Expand", _array(encoder.cls), shape)
-    if encoder.summary is not None:
-        cls = cls + _run(encoder.summary, embeddings.reshape(0, 1, -1))
-    tokens = _run(encoder.layers, cls.op("Concat", embeddings, axis=1))
-    return _run(encoder.norm, _run(encoder.last, tokens)).op("Flatten")
+    if encoder.summary is None:
+        return cls
+    return cls + _run(encoder.summary, embeddings.reshape(0, 1, -1))
+
+
+def _read(reader: Reader, cls: Value, embeddings: Value) -> Value:
+    query = _run(reader.query, cls).reshape(0, reader.n_heads, -1)
+    attention = (query @ embeddings.transpose(0, 2, 1)).op("Softmax")
+    return _run(reader.merge, (attention @ embeddings).reshape(0, 1, -1))
 
 
 @_run.register
@@ -94,6 +121,9 @@ def _linear(linear: nn.Linear, x: Value) -> Value:
 
 @_run.register
 def _layer_norm(norm: nn.LayerNorm, x: Value) -> Value:
+    if not norm.elementwise_affine:
+        ones = np.ones(norm.normalized_shape, np.float32)
+        return x.op("LayerNormalization", ones, epsilon=norm.eps)
     return x.op("LayerNormalization", _array(norm.weight), _array(norm.bias), epsilon=norm.eps)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import joblib
 import numpy as np
@@ -18,11 +19,15 @@ from glassformer.families.empirical import design_effects
 from glassformer.families.objective import Objective
 from glassformer.methods.namformer.network import Network
 from glassformer.methods.namformer.settings import Training, Transformer
-from glassformer.methods.namformer.training import OnEpoch, train
+from glassformer.methods.namformer.training import OnEpoch, Pupil, train
 
 # Small steps suit smooth effects and large ones suit jumps, so the bags take turns.
 _STEP_SIZES = (0.1, 0.3, 0.15)
+# So do short waves and long ones.
+_FREQUENCIES = (3.0, 0.5, 3.0, 0.0)
 _USUAL_EPOCHS = 20
+# Beyond this arithmetic takes most of a step, and bags gain more from a process each.
+_PACK, _MOST_CELLS_FOR_A_PACK = 4, 400_000
 # Below this many cells, starting a process takes longer than training a bag.
 _FEWEST_CELLS_FOR_PROCESSES = 15_000
 
@@ -39,56 +44,84 @@ class Bag:
         return self.score[self.split.held_out]
 
 
+class Place(NamedTuple):
+    """What one bag does not share with the others."""
+
+    number: int
+    split: Split
+    beside: np.ndarray | None = None
+    """Its held-out rows' score from the direct mains."""
+
+
 def fit_bags(
     sample: Sample,
     objective: Objective,
-    splits: Sequence[Split],
+    places: Sequence[Place],
     settings: tuple[Transformer, Training],
     rng: np.random.Generator,
     device: torch.device,
     n_jobs: int | None,
     progress: Progress,
 ) -> list[Bag]:
-    """Each bag takes one thread, so the result is the same however they are shared out."""
-    jobs = [
-        (sample, objective, split, settings, int(rng.integers(2**63)), device, k)
-        for k, split in enumerate(splits)
-    ]
-    n_workers = count_workers(n_jobs, sample, len(jobs), device)
+    """Each pack takes one thread, so the result is the same however they are shared out."""
+    size = pack_size(sample, settings[0])
+    packs = [places[start : start + size] for start in range(0, len(places), size)]
+    jobs = [(sample, objective, pack, settings, int(rng.integers(2**63)), device) for pack in packs]
+    n_workers, bags = count_workers(n_jobs, sample, len(jobs), device), list[Bag]()
     if n_workers == 1:
-        return [fit_bag(*job, _reporter(progress, job[-1], len(jobs), settings[1])) for job in jobs]
-    bags: list[Bag] = []
-    progress(0.0, f"training {len(jobs)} bags")
+        for job, pack in zip(jobs, packs, strict=True):
+            bags += fit_pack(*job, _reporter(progress, pack, len(places), settings[1]))
+        return bags
+    progress(0.0, f"training {len(places)} bags")
     parallel = joblib.Parallel(n_workers, max_nbytes=None, return_as="generator")
-    for bag in parallel(joblib.delayed(fit_bag)(*job) for job in jobs):
-        bags.append(bag)
-        progress(len(bags) / len(jobs), f"bag {len(bags)} of {len(jobs)} is trained")
+    for trained in parallel(joblib.delayed(fit_pack)(*job) for job in jobs):
+        bags += trained
+        progress(len(bags) / len(places), f"bag {len(bags)} of {len(places)} is trained")
     return bags
 
 
-def fit_bag(
+def pack_size(sample: Sample, transformer: Transformer) -> int:
+    """How many bags train side by side, and stop together."""
+    is_light = transformer.token_width and sample.values.size <= _MOST_CELLS_FOR_A_PACK
+    return _PACK if is_light else 1
+
+
+def fit_pack(
     sample: Sample,
     objective: Objective,
-    split: Split,
+    places: Sequence[Place],
     settings: tuple[Transformer, Training],
     seed: int,
     device: torch.device,
-    bag_number: int = 0,
     on_epoch: OnEpoch | None = None,
-) -> Bag:
-    (transformer, training), train_objective = settings, objective.take(split.train)
+) -> list[Bag]:
+    transformer, training = settings
+    with threads(1), seeded(seed, device), torch.enable_grad():
+        pupils = [_pupil(sample, objective, place, transformer, device) for place in places]
+        trained = zip(train(pupils, objective, training, on_epoch), pupils, strict=True)
+        return [Bag(network, pupil.split, network.score(pupil.rows)) for network, pupil in trained]
+
+
+def _pupil(
+    sample: Sample,
+    objective: Objective,
+    place: Place,
+    transformer: Transformer,
+    device: torch.device,
+) -> Pupil:
+    number, split, beside = place
+    train_objective = objective.take(split.train)
     # Knots from held-out rows would make noise look real to early stopping.
     axes = _encoding_axes(sample.take(split.train), train_objective, transformer)
     rows = bin_rows(sample.values, axes)
-    train_rows = rows.take(split.train)
-    with threads(1), seeded(seed, device), torch.enable_grad():
-        network = Network(axes, objective.family.n_scores, transformer).float()
-        step_size = _STEP_SIZES[bag_number % len(_STEP_SIZES)]
-        network.embeddings.calibrate(
-            train_rows, train_objective.weight, transformer.encoding, step_size
-        )
-        network = train(network.to(device), rows, objective, split, training, on_epoch)
-        return Bag(network, split, network.score(rows))
+    network = Network(axes, objective.family.n_scores, transformer).float()
+    step_size = _STEP_SIZES[number % len(_STEP_SIZES)]
+    network.embeddings.calibrate(
+        rows.take(split.train), train_objective.weight, transformer.encoding, step_size
+    )
+    if transformer.periodic and transformer.encoding != "standard":
+        network.embeddings.draw_waves(_FREQUENCIES[number % len(_FREQUENCIES)])
+    return Pupil(network.to(device), rows, split, beside)
 
 
 def count_workers(n_jobs: int | None, sample: Sample, n_bags: int, device: torch.device) -> int:
@@ -106,10 +139,15 @@ def count_workers(n_jobs: int | None, sample: Sample, n_bags: int, device: torch
     return n_bags if n_jobs is None and n_cores < n_bags < 2 * n_cores else min(n_cores, n_bags)
 
 
-def _reporter(progress: Progress, bag_number: int, n_bags: int, training: Training) -> OnEpoch:
+def _reporter(
+    progress: Progress, pack: Sequence[Place], n_bags: int, training: Training
+) -> OnEpoch:
+    first = pack[0].number
+    name = f"bag {first + 1}" if len(pack) == 1 else f"bags {first + 1} to {first + len(pack)}"
+
     def on_epoch(epoch: int, loss: float) -> None:
         done = max(epoch / (epoch + _USUAL_EPOCHS), epoch / training.max_epochs)
-        progress((bag_number + done) / n_bags, f"bag {bag_number + 1} of {n_bags}, epoch {epoch}")
+        progress((first + done * len(pack)) / n_bags, f"{name} of {n_bags}, epoch {epoch}")
 
     return on_epoch
 

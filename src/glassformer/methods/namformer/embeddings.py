@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.binning import BinnedRows
+from glassformer.methods.namformer.interpolation import interpolate
 from glassformer.methods.namformer.settings import Encoding
 
 _USUAL_KNOTS = 64
@@ -23,7 +23,8 @@ class Embeddings(nn.Module):
     A linear layer on the piecewise-linear or thermometer code is a running sum of that layer's
     rows, read at one knot or between two. So the wide code is never built. A plain linear
     embedding of the value's position is added, and the running sum starts at zero and moves in
-    small steps, so that shapes start smooth.
+    small steps, so that shapes start smooth. With `periodic`, each channel also gets a wave in the
+    position, whose height is learnt.
     """
 
     share: Tensor
@@ -34,15 +35,16 @@ class Embeddings(nn.Module):
     same: Tensor
     is_knot: Tensor
     starts: Tensor
+    waves: Tensor
 
-    def __init__(self, axes: Sequence[Axis], width: int) -> None:
+    def __init__(self, axes: Sequence[Axis], width: int, periodic: bool = False) -> None:
         super().__init__()
         sizes = np.array([axis.size for axis in axes])
         starts, feature = sizes.cumsum() - sizes, np.arange(len(axes)).repeat(sizes)
         n_knots = np.array([len(axis.knots) for axis in axes])
         is_knot = np.arange(len(feature)) < (starts + n_knots)[feature]
         # Sums run outward from the middle knot, so that both tails are equally free.
-        anchor = (starts + n_knots // 2)[feature]
+        anchor = np.where(is_knot, (starts + n_knots // 2)[feature], np.arange(len(feature)))
         layout = {"starts": starts, "feature": feature, "anchor": anchor, "is_knot": is_knot}
         # The last knot of a cycle is its first one again.
         layout["same"], cycles = np.arange(len(feature)), [axis.ends_meet for axis in axes]
@@ -56,6 +58,9 @@ class Embeddings(nn.Module):
         self.bias = nn.Parameter(torch.empty(len(axes), width).uniform_(-spread, spread))
         self.slope = nn.Parameter(torch.empty(len(axes), width).uniform_(-spread, spread))
         self.own = nn.Parameter(torch.zeros(len(feature), width))
+        self.height = nn.Parameter(torch.full_like(self.bias, spread / 2)) if periodic else None
+        if periodic:
+            self.register_buffer("waves", torch.zeros(len(feature), width))
 
     def calibrate(
         self, rows: BinnedRows, weight: np.ndarray, encoding: Encoding, step_size: float
@@ -75,26 +80,39 @@ class Embeddings(nn.Module):
             self.own.uniform_(-1, 1).mul_(self.own.shape[1] ** -0.5 * self.share.sqrt())
             self.own[self.is_knot] = 0
 
+    def draw_waves(self, frequency: float) -> None:
+        """After `calibrate`. The usual frequency is in radians a standard deviation."""
+        frequencies = frequency * torch.randn_like(self.bias)[self.feature]
+        phases = 2 * torch.pi * torch.rand_like(self.bias)[self.feature]
+        waves = (frequencies * self.position + phases).sin() - phases.sin()
+        self.waves.copy_(waves * self.is_knot[:, None])
+
     def table(self) -> Tensor:
         """(entries, width). An entry that no training row reached gets the feature's mean."""
-        is_knot, own = self.is_knot[:, None], self.own * self.step_size
-        running = (own * is_knot).cumsum(dim=0)
-        table = torch.where(is_knot, running - running.index_select(0, self.anchor), own)
-        table = table + self.position * self.slope.index_select(0, self.feature)
+        table, is_reached = self._learnt(), self.is_knot[:, None] | (self.share > 0)
         mean = torch.zeros_like(self.bias).index_add(0, self.feature, self.share * table)
-        table = torch.where(is_knot | (self.share > 0), table, mean.index_select(0, self.feature))
+        return self._finished(torch.where(is_reached, table, mean.index_select(0, self.feature)))
+
+    def _learnt(self) -> Tensor:
+        bends = self.step_size * self.is_knot[:, None]
+        running = (self.own * bends).cumsum(dim=0)
+        table = running - running.index_select(0, self.anchor)
+        table = table.addcmul(self.own, self.step_size - bends)
+        table = table.addcmul(self.position, self.slope.index_select(0, self.feature))
+        if self.height is None:
+            return table
+        return table.addcmul(self.waves, self.height.index_select(0, self.feature))
+
+    def _finished(self, table: Tensor) -> Tensor:
         table = table.index_select(0, self.same) if self._has_cycles else table
         return table + self.bias.index_select(0, self.feature)
 
     def forward(self, entry: Tensor, fraction: Tensor) -> Tensor:
         """Two (rows, features) tensors to (rows, features, width)."""
-        table = self.table()
-        rises = functional.pad(table.diff(dim=0), (0, 0, 0, 1))
-        index = (entry + self.starts).flatten()
-        cells = table.index_select(0, index).addcmul(
-            fraction.reshape(-1, 1), rises.index_select(0, index)
-        )
-        return cells.view(*entry.shape, -1)
+        is_learning = self.training and torch.is_grad_enabled()
+        table = self._finished(self._learnt()) if is_learning else self.table()
+        index, fraction = (entry + self.starts).flatten(), fraction.flatten()
+        return interpolate(table, index, fraction).view(*entry.shape, -1)
 
 
 def _positions(axis: Axis, share: np.ndarray, encoding: Encoding) -> np.ndarray:

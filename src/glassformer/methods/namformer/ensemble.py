@@ -12,16 +12,19 @@ from glassformer.model.tables import Tables
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """score = intercept + scale * the mean of the bags' outputs"""
+    """score = intercept + scale * the mean of the bags' outputs + the direct mains"""
 
     bags: tuple[Network, ...]
     settings: Transformer
     intercept: np.ndarray
     scale: float
+    direct: Tables | None = None
+    """Mains fitted straight to the target, already multiplied by their share of the blend."""
 
     def score(self, values: np.ndarray) -> np.ndarray:
         total = sum(bag.score(bin_rows(values, bag.axes)) for bag in self.bags)
-        return self.intercept + self.scale * np.asarray(total) / len(self.bags)
+        score = self.intercept + self.scale * np.asarray(total) / len(self.bags)
+        return score if self.direct is None else score + self.direct.score(values)
 
     def attention(self, values: np.ndarray) -> np.ndarray:
         return np.mean([bag.attention(bin_rows(values, bag.axes)) for bag in self.bags], axis=0)

@@ -12,7 +12,13 @@ from glassformer.data.grid.splits import Split, inner_splits
 from glassformer.families.base import Family
 from glassformer.families.objective import Objective, deviation
 from glassformer.methods.draft import Draft, Fold
-from glassformer.methods.namformer.bags import Bag, fit_bags
+from glassformer.methods.namformer.bags import Bag, Place, fit_bags
+from glassformer.methods.namformer.blend import (
+    DirectMains,
+    fit_direct_mains,
+    mean_tables,
+    networks_share,
+)
 from glassformer.methods.namformer.ensemble import Ensemble, NetworkRemainder
 from glassformer.methods.namformer.identify import by_projection, by_shape_heads
 from glassformer.methods.namformer.settings import Training, Transformer
@@ -22,7 +28,7 @@ _PROJECTION_HELD_OUT = 0.2
 # A pair is worth a reader's time if it is worth this share of the loss, and this many nats.
 _LEAST_SHARE_OF_LOSS, _LEAST_NATS = 3e-4, 2.0
 # Attention costs the square of the tokens. Further features keep their mains, and get no token.
-MOST_TOKENS = 64
+MOST_TOKENS, MOST_NARROW_TOKENS = 64, 128
 
 
 @dataclass(frozen=True)
@@ -34,8 +40,11 @@ class NAMformer:
     rng: np.random.Generator
     device: torch.device
     n_jobs: int | None
-    most_features = MOST_TOKENS
     enough_held_out = 200
+
+    @property
+    def most_features(self) -> int:
+        return MOST_NARROW_TOKENS if self.network.token_width else MOST_TOKENS
 
     @property
     def is_polished(self) -> bool:
@@ -53,16 +62,20 @@ class NAMformer:
         fraction = self.training.validation_fraction
         return inner_splits(sample, self.n_bags, fraction, self.rng, family.strata)
 
+    def direct_mains(
+        self, sample: Sample, family: Family, splits: list[Split]
+    ) -> list[DirectMains]:
+        """One fit a split. The paper's shape heads stand alone, and get none."""
+        return fit_direct_mains(sample, family, splits) if self.identify == "projection" else []
+
     def draft(
         self, sample: Sample, family: Family, structure: Structure, progress: Progress
     ) -> Draft:
         objective, splits = Objective.of(family, sample), self.splits(sample, family)
-        bags = fit_bags(
-            sample, objective, splits, self.settings, self.rng, self.device, self.n_jobs, progress
-        )
-        intercept, scale = objective.intercept, objective.scale
-        ensemble = Ensemble(tuple(b.network for b in bags), replace(self.network), intercept, scale)
-        folds = [Fold(bag.split, intercept + scale * bag.score) for bag in bags]
+        direct = self.direct_mains(sample, family, splits)
+        running = self.settings, self.rng, self.device, self.n_jobs, progress
+        bags = fit_bags(sample, objective, places_of(splits, direct), *running)
+        ensemble, folds = self._blend(bags, direct, sample, objective)
         score = np.mean([fold.score for fold in folds], axis=0)
         progress(1.0, "writing the tables")
         [split] = inner_splits(sample, 1, _PROJECTION_HELD_OUT, self.rng, family.strata)
@@ -70,9 +83,29 @@ class NAMformer:
             least_gain = _least_gain(bags, objective)
             tables, share = by_projection(sample, family, score, split, structure, least_gain)
         else:
-            tables, share = by_shape_heads(sample, score, split, structure, bags, scale)
+            tables, share = by_shape_heads(sample, score, split, structure, bags, objective.scale)
         remainder = NetworkRemainder(ensemble, tables, tuple(range(len(sample.features))))
         return Draft(tables, score, folds, remainder, share)
+
+    def _blend(
+        self, bags: list[Bag], direct: list[DirectMains], sample: Sample, objective: Objective
+    ) -> tuple[Ensemble, list[Fold]]:
+        share = networks_share(objective, [bag.score for bag in bags], direct) if direct else 1.0
+        intercept, scale = objective.intercept, share * objective.scale
+        scores = [intercept + scale * bag.score for bag in bags]
+        rest = (1 - share) * objective.scale
+        for score, mains in zip(scores, direct, strict=False):
+            score += rest * mains.tables.score(sample.values)
+        networks, tables = tuple(bag.network for bag in bags), mean_tables(direct, rest)
+        folds = [Fold(bag.split, score) for bag, score in zip(bags, scores, strict=True)]
+        return Ensemble(networks, replace(self.network), intercept, scale, tables), folds
+
+
+def places_of(splits: list[Split], direct: list[DirectMains]) -> list[Place]:
+    return [
+        Place(k, split, direct[k].held_out_score if direct else None)
+        for k, split in enumerate(splits)
+    ]
 
 
 def _least_gain(bags: list[Bag], objective: Objective) -> float:

@@ -12,7 +12,8 @@ from torch.nn import functional
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.binning import BinnedRows
 from glassformer.methods.namformer.embeddings import Embeddings
-from glassformer.methods.namformer.settings import Transformer
+from glassformer.methods.namformer.narrow import NarrowEncoder
+from glassformer.methods.namformer.settings import Transformer, embedding_width
 from glassformer.methods.namformer.transformer import Encoder, hidden_layer
 from glassformer.model.tables import across_classes
 
@@ -31,15 +32,15 @@ class Network(nn.Module):
     def __init__(self, axes: Sequence[Axis], n_scores: int, settings: Transformer) -> None:
         super().__init__()
         self.axes = tuple(axes)
-        self.embeddings = Embeddings(axes, settings.width)
-        self.encoder = Encoder(settings, len(axes))
+        self.embeddings = Embeddings(axes, embedding_width(settings), settings.periodic)
+        self.encoder = (NarrowEncoder if settings.token_width else Encoder)(settings, len(axes))
         sizes = [settings.width, *settings.head_layers]
         hidden = [
             hidden_layer(*n, settings.activation, settings.head_dropout) for n in pairwise(sizes)
         ]
         self.head = nn.Sequential(*(hidden or [nn.Dropout(settings.head_dropout)]))
         self.output = nn.Parameter(torch.zeros(sizes[-1], n_scores))
-        self.shape_heads = nn.Parameter(torch.zeros(len(axes), settings.width, n_scores))
+        self.shape_heads = nn.Parameter(torch.zeros(len(axes), embedding_width(settings), n_scores))
         self.bias = nn.Parameter(torch.zeros(n_scores))
 
     def forward(self, entry: Tensor, fraction: Tensor, feature_dropout: float = 0.0) -> Tensor:
@@ -49,12 +50,11 @@ class Network(nn.Module):
             cls = self.encoder(embeddings)[0]
         context = self.head(cls.to(embeddings.dtype)) @ self.output
         if feature_dropout:
-            kept = functional.dropout(
-                context.new_ones(len(entry), entry.shape[1] + 1, 1), feature_dropout
-            )
-            embeddings, context = embeddings * kept[:, 1:], context * kept[:, 0]
-        score = self.bias + embeddings.flatten(1) @ self.shape_heads.flatten(0, 1) + context
-        return score - score.mean(dim=1, keepdim=True) if score.shape[1] > 1 else score
+            terms = context.new_ones(*entry.shape[:-1], entry.shape[-1] + 1, 1)
+            kept = functional.dropout(terms, feature_dropout)
+            embeddings, context = embeddings * kept[..., 1:, :], context * kept[..., 0, :]
+        score = self.bias + embeddings.flatten(-2) @ self.shape_heads.flatten(-3, -2) + context
+        return score - score.mean(dim=-1, keepdim=True) if score.shape[-1] > 1 else score
 
     def score(self, rows: BinnedRows, *, steady: bool = True) -> np.ndarray:
         # `forward` centres the classes in float32, which leaves a little over.
@@ -64,7 +64,8 @@ class Network(nn.Module):
         """(rows, features): the last layer's attention from CLS, averaged over its heads."""
 
         def to_features(entry: Tensor, fraction: Tensor) -> Tensor:
-            attention = self.encoder(self.embeddings(entry, fraction))[1].mean(dim=1)[:, 1:]
+            attention = self.encoder(self.embeddings(entry, fraction))[1].mean(dim=1)
+            attention = attention[:, -len(self.axes) :]
             return attention / attention.sum(dim=1, keepdim=True)
 
         return self._in_chunks(to_features, rows, steady=True)
@@ -102,7 +103,7 @@ class Network(nn.Module):
 
 
 def _mixed_precision(embeddings: Tensor, is_training: bool) -> AbstractContextManager:
-    pays = is_training and embeddings.is_cuda and embeddings.shape[2] >= _LEAST_WIDTH_FOR_BFLOAT16
+    pays = is_training and embeddings.is_cuda and embeddings.shape[-1] >= _LEAST_WIDTH_FOR_BFLOAT16
     if pays and torch.cuda.is_bf16_supported(including_emulation=False):
         return torch.autocast("cuda", torch.bfloat16)
     return nullcontext()

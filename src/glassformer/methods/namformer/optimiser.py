@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.optim.adamw import adamw
 
+from glassformer.methods.namformer.narrow import NarrowEncoder
 from glassformer.methods.namformer.network import Network
 from glassformer.methods.namformer.settings import Training
 
@@ -14,6 +15,7 @@ _MOMENTUM = 0.95
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 # The root mean square of an AdamW step, so that one learning rate serves both.
 _STEP_SIZE = 0.2
+_NARROW_STRIDE = 2
 # A shape's bends and the summary have a weight for everything, so they are the first to fit noise.
 _BENDS, _SUMMARY, _EXTRA_DECAY = "embeddings.own", "encoder.summary.weight", 30
 
@@ -23,10 +25,12 @@ class Optimiser:
 
     def __init__(self, network: Network, settings: Training) -> None:
         self.learning_rate, self._weight_decay = settings.learning_rate, settings.weight_decay
+        is_narrow = any(isinstance(module, NarrowEncoder) for module in network.children())
+        self._stride = _NARROW_STRIDE if is_narrow else 1
         by_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
         others: list[Tensor] = []
         for name, parameter in network.named_parameters():
-            if settings.optimizer == "muon" and name.startswith("encoder") and parameter.ndim == 2:
+            if settings.optimizer == "muon" and _suits_muon(name, parameter):
                 by_shape[parameter.shape].append(parameter)
             elif parameter.requires_grad:
                 others.append(parameter)
@@ -39,15 +43,17 @@ class Optimiser:
     @torch.no_grad()
     def step(self) -> None:
         """Apply the gradients, and clear them."""
-        self._adamw.step(self.learning_rate)
+        rate = self.learning_rate * self._stride
+        self._adamw.step(rate)
         for matrices, momentum in self._stacks:
             gradient = torch.stack([cast(Tensor, matrix.grad) for matrix in matrices])
             momentum.lerp_(gradient, 1 - _MOMENTUM)
-            direction = _orthogonalise(gradient.lerp_(momentum, _MOMENTUM))
-            size = self.learning_rate * _STEP_SIZE * max(matrices[0].shape) ** 0.5
-            torch._foreach_mul_(matrices, 1 - self.learning_rate * self._weight_decay)
+            ahead = gradient.lerp_(momentum, _MOMENTUM)
+            direction = _orthogonalise(ahead.flatten(0, -3)).reshape(ahead.shape)
+            size = rate * _STEP_SIZE * max(ahead.shape[-2:]) ** 0.5
+            torch._foreach_mul_(matrices, 1 - rate * self._weight_decay)
             torch._foreach_add_(matrices, direction.unbind(), alpha=-size)
-        self._shrink(self.learning_rate * self._weight_decay * self.shrinkage)
+        self._shrink(rate * self._weight_decay * self.shrinkage)
         for parameter in self._parameters.values():
             parameter.grad = None
 
@@ -86,6 +92,12 @@ class _AdamW:
             eps=1e-8,
             maximize=False,
         )
+
+
+def _suits_muon(name: str, parameter: Tensor) -> bool:
+    """Each further shape of matrix costs a step as much again, so the narrow ones are left out."""
+    is_matrix = name.endswith(".weight") and parameter.ndim > 1
+    return is_matrix and name.startswith("encoder") and ".reader." not in name
 
 
 def _orthogonalise(matrices: Tensor) -> Tensor:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from sklearn.base import BaseEstimator
 
@@ -12,6 +12,7 @@ from glassformer.common.pickles import public
 
 Encoding = Literal["ple", "thermometer", "standard"]
 Activation = Literal["geglu", "relu", "leaky_relu", "gelu", "selu", "tanh"]
+WIDE_TOKENS: dict[str, Any] = {"token_width": None, "periodic": False}
 
 
 @public
@@ -22,7 +23,7 @@ class Transformer(BaseEstimator):
     Parameters
     ----------
     width : int, default=32
-        The size of each feature's embedding. A multiple of `n_heads`.
+        The size of the CLS token. A multiple of `n_heads`.
     n_layers, n_heads : int, default=2 and 2
         Transformer layers, and attention heads in each.
     head_layers : sequence of int, default=()
@@ -41,6 +42,13 @@ class Transformer(BaseEstimator):
         The CLS token starts with a linear summary of the row's embeddings. Attention alone starts
         as an average, in which an interaction among a few of many features is easily lost.
         With it the token reaches the head unnormalised.
+    token_width : int or None, default=8
+        The size of each feature's embedding. Only the CLS token then passes through the layers,
+        and it attends to the features in the last. With None they are `width` wide and attend
+        to each other in every layer, as in the paper, which takes several times as long.
+    periodic : bool, default=True
+        Some of the bags add waves of random lengths to each number's embedding, with which they
+        can draw fine detail in several features at once. The "standard" encoding has none.
 
     Examples
     --------
@@ -60,6 +68,12 @@ class Transformer(BaseEstimator):
     tree_bins: int = 24
     quantile_bins: int = 32
     summary: bool = True
+    token_width: int | None = 8
+    periodic: bool = True
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle from before narrow tokens describes a network without them."""
+        super().__setstate__(WIDE_TOKENS | state)
 
     @classmethod
     def paper(cls) -> "Transformer":
@@ -85,6 +99,8 @@ class Transformer(BaseEstimator):
             tree_bins=150,
             quantile_bins=0,
             summary=False,
+            token_width=None,
+            periodic=False,
         )
 
 
@@ -98,6 +114,7 @@ class Training(BaseEstimator):
     optimizer : {"muon", "adamw"}, default="muon"
         Muon trains the transformer's matrices, and leaves the other weights to AdamW.
     learning_rate : float, default=5e-3
+        A network with a `token_width` bears longer steps, and takes twice this.
     weight_decay : float, default=0.1
         The shapes' bends and the summary decay up to 30 times as fast, the more so the noisier
         the target, and the less so beyond 40,000 rows.
@@ -163,6 +180,10 @@ class Training(BaseEstimator):
         )
 
 
+def embedding_width(network: Transformer) -> int:
+    return network.token_width or network.width
+
+
 def check_transformer(network: object) -> Transformer:
     if not isinstance(network, Transformer):
         raise InputError(f"`network` must be a Transformer(...), not {network!r}.")
@@ -183,7 +204,10 @@ def check_transformer(network: object) -> Transformer:
         check_number(name, getattr(network, name), zero=True, below=1)
     for name in ("tree_bins", "quantile_bins"):
         check_count(name, getattr(network, name), 0, 512)
-    check_flag("summary", network.summary)
+    if network.token_width is not None:
+        check_count("token_width", network.token_width, 1, 1024)
+    for name in ("summary", "periodic"):
+        check_flag(name, getattr(network, name))
     return network
 
 

@@ -1,7 +1,8 @@
 """Training one network, with weight averaging and early stopping."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import deepcopy
+from dataclasses import dataclass
 from math import ceil, inf, sqrt
 
 import numpy as np
@@ -11,8 +12,10 @@ from glassformer.common.errors import InputError
 from glassformer.data.grid.binning import BinnedRows
 from glassformer.data.grid.splits import Split
 from glassformer.families.objective import Objective
+from glassformer.methods.namformer.blend import loss_in_use
 from glassformer.methods.namformer.network import Network
 from glassformer.methods.namformer.optimiser import Optimiser
+from glassformer.methods.namformer.pack import packed, unpack
 from glassformer.methods.namformer.settings import Training
 
 OnEpoch = Callable[[int, float], None]
@@ -25,36 +28,46 @@ _WORTHWHILE_GAIN = 5e-4
 _BATCHES_IN_A_FULL_EPOCH, _MOST_STRETCH = 30, 3
 # A loss that keeps rising this far above its best is overfitting, and waiting will not help.
 # A small table's held-out loss wanders more, so the margin grows with the square of the stretch.
+# So does a loss that is near zero, so the margin is a share of its geometric mean with the first.
 _CLEARLY_WORSE = 0.02
 
 
+@dataclass(frozen=True, eq=False)
+class Pupil:
+    """A network, and all rows as it bins them."""
+
+    network: Network
+    rows: BinnedRows
+    split: Split
+    beside: np.ndarray | None = None
+    """The held-out rows' score from the mains that the network will be blended with."""
+
+
 def train(
-    network: Network,
-    rows: BinnedRows,
+    pupils: Sequence[Pupil],
     objective: Objective,
-    split: Split,
     settings: Training,
     on_epoch: OnEpoch | None = None,
-) -> Network:
-    """The averaged network from the epoch with the best loss on the held-out rows."""
-    trainer = _Trainer(network, rows.take(split.train), objective.take(split.train), settings)
-    held_out_rows, held_out = rows.take(split.held_out), objective.take(split.held_out)
-    best, schedule = deepcopy(trainer.average), Schedule(settings, trainer.n_batches)
-    first_loss = held_out.mean_loss(best.score(held_out_rows, steady=False))
+) -> list[Network]:
+    """The averaged networks from the epoch with the best loss on all their held-out rows."""
+    trainer, judge = _Trainer(pupils, objective, settings), _Judge(pupils, objective)
+    best = deepcopy(trainer.averages)
+    schedule = Schedule(settings, trainer.n_batches, judge.first_loss)
     for epoch in range(1, settings.max_epochs + 1):
         trainer.run_epoch()
-        loss = held_out.mean_loss(trainer.average.score(held_out_rows, steady=False))
+        loss = judge.loss(trainer.averages)
         if loss < schedule.best_loss:
-            best.load_state_dict(trainer.average.state_dict())
+            for kept, average in zip(best, trainer.averages, strict=True):
+                kept.load_state_dict(average.state_dict())
         schedule.record(loss)
         if on_epoch is not None:
             on_epoch(epoch, loss)
         if schedule.is_over:
             break
         trainer.optimiser.learning_rate = schedule.learning_rate
-        if 0 <= schedule.best_loss < first_loss:
-            unexplained = schedule.best_loss / first_loss
-            trainer.optimiser.shrinkage = shrinkage(unexplained, len(split.train))
+        if 0 <= schedule.best_loss < judge.first_loss:
+            unexplained = schedule.best_loss / judge.first_loss
+            trainer.optimiser.shrinkage = shrinkage(unexplained, len(pupils[0].split.train))
     if not np.isfinite(schedule.best_loss):
         raise InputError("Training diverged. Try a lower `learning_rate`.")
     return best
@@ -65,35 +78,63 @@ def shrinkage(unexplained_share: float, n_rows: int) -> float:
     return sqrt(unexplained_share) * min(_MANY_ROWS / n_rows, 1)
 
 
+class _Judge:
+    """The mean loss over the pupils' held-out rows."""
+
+    def __init__(self, pupils: Sequence[Pupil], objective: Objective) -> None:
+        self._rows = [pupil.rows.take(pupil.split.held_out) for pupil in pupils]
+        self._held_out = objective.take(np.concatenate([p.split.held_out for p in pupils]))
+        besides = [pupil.beside for pupil in pupils if pupil.beside is not None]
+        self._beside = np.vstack(besides) if besides else None
+        self.first_loss = self._held_out.mean_loss(0.0)
+
+    def loss(self, networks: Sequence[Network]) -> float:
+        pairs = zip(networks, self._rows, strict=True)
+        score = np.vstack([network.score(rows, steady=False) for network, rows in pairs])
+        return loss_in_use(self._held_out, score, self._beside)
+
+
 class _Trainer:
-    def __init__(
-        self, network: Network, rows: BinnedRows, objective: Objective, settings: Training
-    ) -> None:
-        self.average = deepcopy(network).eval()
-        self._network, self._objective, self._settings = network.train(), objective, settings
-        self._inputs = network.inputs(rows)
-        self._live: list[torch.Tensor] = list(network.parameters())
-        self._averaged: list[torch.Tensor] = list(self.average.parameters())
-        self.optimiser = Optimiser(network, settings)
-        self.n_batches = ceil(len(rows) / _batch_size(settings, len(rows)))
-        self._gradient_scale = self.n_batches / objective.curvature(0.0).sum()
+    """Several pupils train as one pack, each on its own rows in its own order."""
+
+    def __init__(self, pupils: Sequence[Pupil], objective: Objective, settings: Training) -> None:
+        networks = [pupil.network for pupil in pupils]
+        self.averages = [deepcopy(network).eval() for network in networks]
+        self._network = (packed(networks) if len(pupils) > 1 else networks[0]).train()
+        self._average = deepcopy(self._network)
+        self._live: list[torch.Tensor] = list(self._network.parameters())
+        self._averaged: list[torch.Tensor] = list(self._average.parameters())
+        self._inputs = [p.network.inputs(p.rows.take(p.split.train)) for p in pupils]
+        self._objectives = [objective.take(pupil.split.train) for pupil in pupils]
+        self._settings, self.optimiser = settings, Optimiser(self._network, settings)
+        self._n_rows = max(len(pupil.split.train) for pupil in pupils)
+        self.n_batches = ceil(self._n_rows / _batch_size(settings, self._n_rows))
+        self._scales = [self.n_batches / each.curvature(0.0).sum() for each in self._objectives]
         self._steps = 0
 
     def run_epoch(self) -> None:
-        for batch in torch.randperm(len(self._objective.y)).tensor_split(self.n_batches):
-            self._step(batch)
+        """A pupil with fewer rows than another sees a few of them twice."""
+        places = torch.arange(self._n_rows)
+        orders = [torch.randperm(len(each.y))[places % len(each.y)] for each in self._objectives]
+        for batches in torch.stack(orders).tensor_split(self.n_batches, dim=1):
+            self._step(batches)
             self._update_average()
+        unpack(self._average, self.averages)
 
-    def _step(self, batch: torch.Tensor) -> None:
+    def _step(self, batches: torch.Tensor) -> None:
         """The family supplies the loss's gradient, so no loss is written a second time in torch."""
-        entry, fraction = (part[batch] for part in self._inputs)
-        score = self._network(entry, fraction, self._settings.feature_dropout)
-        gradient = self._objective.take(batch.numpy()).gradient(
-            score.detach().cpu().double().numpy()
+        chosen = batches.to(self._live[0].device)
+        entry, fraction = (
+            torch.stack([x.index_select(0, rows) for x, rows in zip(part, chosen, strict=True)])
+            for part in zip(*self._inputs, strict=True)
         )
-        score.backward(
-            torch.from_numpy((gradient * self._gradient_scale).clip(-1e3, 1e3)).to(score)
+        score = self._network(entry.squeeze(0), fraction.squeeze(0), self._settings.feature_dropout)
+        scores = score.detach().cpu().double().numpy().reshape(*batches.shape, -1)
+        parts = zip(self._objectives, batches.numpy(), scores, self._scales, strict=True)
+        gradient = np.stack(
+            [each.take(rows).gradient(at) * scale for each, rows, at, scale in parts]
         )
+        score.backward(torch.from_numpy(gradient.clip(-1e3, 1e3)).to(score).view_as(score))
         self.optimiser.step()
 
     @torch.no_grad()
@@ -110,12 +151,12 @@ def _batch_size(settings: Training, n_rows: int) -> int:
 
 
 class Schedule:
-    def __init__(self, settings: Training, n_batches: int) -> None:
+    def __init__(self, settings: Training, n_batches: int, first_loss: float) -> None:
         self.learning_rate, self.best_loss = settings.learning_rate, inf
         stretch = min(max(_BATCHES_IN_A_FULL_EPOCH / n_batches, 1), _MOST_STRETCH)
         self._most_stale = ceil(settings.patience * stretch)
         self._most_rising = ceil(settings.patience / 2)
-        self._margin = 1 + _CLEARLY_WORSE * stretch**2
+        self._margin, self._first_loss = _CLEARLY_WORSE * stretch**2, first_loss
         self._decay_every = ceil(settings.decay_patience * stretch)
         self._decay_factor = settings.decay_factor
         self._loss_to_beat = self._last_loss = inf
@@ -132,5 +173,6 @@ class Schedule:
 
     @property
     def is_over(self) -> bool:
-        is_worse = self._last_loss > self._margin * self.best_loss
+        unit = sqrt(abs(self.best_loss * self._first_loss))
+        is_worse = self._last_loss > self.best_loss + self._margin * unit
         return self._stale >= self._most_stale or (is_worse and self._rising >= self._most_rising)

@@ -81,7 +81,7 @@ class _FullLayer(_Layer):
         )
         if len(tokens) <= _MAX_PLAIN_TOKENS:
             query, key, value = (heads.flatten(0, 1) for heads in (query, key, value))
-            mixed = self.dropout(_softmax(query @ key.mT)) @ value
+            mixed = self.dropout(quick_softmax(query @ key.mT)) @ value
         else:
             mixed = functional.scaled_dot_product_attention(
                 query, key, value, dropout_p=self.dropout.p * self.training, scale=1.0
@@ -100,12 +100,12 @@ class _ClsLayer(_Layer):
         key, value = (x.weight.unflatten(0, (self.n_heads, -1)) for x in (self.key, self.value))
         query = self._query(self.norm(cls)).unflatten(1, (self.n_heads, -1))
         logits = torch.einsum("rhd,hdw->rhw", query, key).contiguous() @ normed.mT
-        attention = _softmax(logits).contiguous()
+        attention = quick_softmax(logits).contiguous()
         mixed = torch.einsum("rhw,hdw->rhd", self.dropout(attention) @ normed, value)
         return self._update(cls, mixed.flatten(1)), attention
 
 
-def _softmax(logits: Tensor) -> Tensor:
+def quick_softmax(logits: Tensor) -> Tensor:
     """Over the last axis. One too short to vectorise is first moved to the front."""
     if logits.shape[-1] >= _FLOATS_IN_A_REGISTER:
         return logits.softmax(dim=-1)

@@ -1,0 +1,89 @@
+"""Mains fitted straight to the target, and the share that the networks earn beside them.
+
+Scores here are in the objective's standard units.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from glassformer.data.grid.binning import bin_rows
+from glassformer.data.grid.knots import quantile_axes
+from glassformer.data.grid.sample import Sample, at_most
+from glassformer.data.grid.splits import Split
+from glassformer.families.base import Family
+from glassformer.families.empirical import EmpiricalObjective
+from glassformer.families.objective import Objective
+from glassformer.model.tables import Main, Tables
+from glassformer.smoothing.basis import Basis
+from glassformer.smoothing.mains import learn_mains
+
+_MOST_KNOTS, _MOST_ROWS = 24, 150_000
+_SHARES_WHILE_TRAINING = (1.0, 0.85, 0.7, 0.5)
+_SHARES = np.linspace(0, 1, 21)
+# Held-out rows judge one network at a time. The mean of several has about half the noise of one.
+_NOISE_OF_A_MEAN = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class DirectMains:
+    """Fitted to a split's training rows."""
+
+    split: Split
+    tables: Tables
+    held_out_score: np.ndarray
+
+
+def fit_direct_mains(sample: Sample, family: Family, splits: Sequence[Split]) -> list[DirectMains]:
+    objective = EmpiricalObjective.of(family, sample)
+    n_knots = int(np.clip(len(sample) ** 0.5, 8, _MOST_KNOTS))
+    axes, fits = quantile_axes(sample.features, sample.values, n_knots), []
+    for split in splits:
+        used = split.train[at_most(_MOST_ROWS, len(split.train))]
+        train = objective.take(used)
+        fit = learn_mains(Basis(bin_rows(sample.values[used], axes), train.weight), train)
+        basis = fit.smoother.basis
+        values = basis.tables(fit.coefficients)
+        tables = Tables.centred(fit.coefficients[-1], values, basis.rows, train.weight)
+        fits.append(DirectMains(split, tables, tables.score(sample.values[split.held_out])))
+    return fits
+
+
+def mean_tables(fits: Sequence[DirectMains], factor: float) -> Tables | None:
+    """Their mean, times a factor."""
+    if not fits:
+        return None
+    mains = tuple(
+        Main(group[0].axis, factor * np.mean([main.values for main in group], axis=0))
+        for group in zip(*(fit.tables.mains for fit in fits), strict=True)
+    )
+    return Tables(factor * np.mean([fit.tables.intercept for fit in fits], axis=0), mains)
+
+
+def loss_in_use(held_out: Objective, score: np.ndarray, beside: np.ndarray | None) -> float:
+    """A network's mean loss in its best blend.
+
+    Judged alone it would stop as soon as it grew too sure, which a blend mends, and before it had
+    learnt what mains cannot.
+    """
+    if beside is None:
+        return held_out.mean_loss(score)
+    return min(held_out.mean_loss(beside + w * (score - beside)) for w in _SHARES_WHILE_TRAINING)
+
+
+def networks_share(
+    objective: Objective, scores: Sequence[np.ndarray], direct: Sequence[DirectMains]
+) -> float:
+    """The mean of the shares from 0 to 1, weighted by their likelihood on the held-out rows."""
+    rows = np.concatenate([fit.split.held_out for fit in direct])
+    mains = np.vstack([fit.held_out_score for fit in direct])
+    own = np.vstack([score[fit.split.held_out] for score, fit in zip(scores, direct, strict=True)])
+    held_out = objective.take(rows)
+    losses = np.array([held_out.loss(mains + share * (own - mains)) for share in _SHARES])
+    dispersion = held_out.dispersion(mains + _SHARES[losses.argmin()] * (own - mains), 0)
+    repeats = len(rows) / len(np.unique(rows))
+    share = float(softmax(-losses / (dispersion * repeats)) @ _SHARES)
+    noise = _NOISE_OF_A_MEAN + (1 - _NOISE_OF_A_MEAN) / len(scores)
+    return share / (share + (1 - share) * noise)

@@ -1,0 +1,57 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from glassformer import Training, load
+from glassformer.families.objective import Objective
+from glassformer.fitting.problem import read_problem
+from glassformer.methods.namformer.blend import fit_direct_mains, networks_share
+from tests.tables import mixed_table, quick
+
+RNG = np.random.default_rng(0)
+X = pd.DataFrame(RNG.uniform(-1, 1, (1000, 2)), columns=["a", "b"])
+MAIN, PAIR = X["a"].to_numpy(), 3 * (X["a"] * X["b"]).to_numpy()
+NOISE, OTHER_NOISE = RNG.normal(size=(2, 1000))
+
+
+def task(y):
+    estimator = quick("namformer", n_bags=4)
+    problem = read_problem(X, y, None, estimator._recipe())
+    splits = estimator._method(np.random.default_rng(0)).splits(problem.sample, problem.family)
+    return problem.sample, problem.family, splits
+
+
+@pytest.mark.parametrize(
+    ("truth", "found", "expected"),
+    [
+        (MAIN + PAIR, MAIN + PAIR, 1.0),
+        (MAIN, MAIN + OTHER_NOISE, 0.0),
+        (MAIN + PAIR, MAIN + 2 * PAIR, 0.62),
+    ],
+    ids=["right", "noise", "twice too sure"],
+)
+def test_the_networks_earn_their_share_on_held_out_rows(truth, found, expected):
+    sample, family, splits = task(truth + 0.2 * NOISE)
+    objective = Objective.of(family, sample)
+    score = (found[:, None] - objective.intercept) / objective.scale
+    share = networks_share(objective, [score] * 4, fit_direct_mains(sample, family, splits))
+    assert share == pytest.approx(expected, abs=0.05)
+
+
+def test_held_out_targets_do_not_shape_the_direct_mains():
+    y = MAIN + 0.2 * NOISE
+    sample, family, [split, *_] = task(y)
+    swapped = y.copy()
+    swapped[split.held_out] = y[split.held_out[::-1]]
+    [first], [second] = (fit_direct_mains(s, family, [split]) for s in (sample, task(swapped)[0]))
+    assert_allclose(first.held_out_score, second.held_out_score, atol=1e-8)
+
+
+def test_untrained_networks_leave_the_direct_mains_and_the_file_keeps_them(tmp_path):
+    X, y = mixed_table(400)
+    idle = Training(max_epochs=1, learning_rate=1e-9)
+    model = quick("namformer", training=idle, pairs=0, bands=False).fit(X, y)
+    assert model.score(X, y) > 0.55
+    model.save(tmp_path / "m")
+    assert_allclose(load(tmp_path / "m").predict(X), model.predict(X), atol=1e-12)
