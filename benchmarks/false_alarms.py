@@ -74,6 +74,10 @@ FAMILIES: dict[str, tuple[Any, Draw]] = {
     "three classes": (gf.GAMformerClassifier(), _classes),
     "ordinal": (gf.GAMformerClassifier(ordinal=True), _ordered),
     "survival": (gf.GAMformerSurvival(), _times),
+    "rare class": (
+        gf.GAMformerClassifier(),
+        lambda rng, score, _: score + rng.logistic(size=len(score)) > 2.5,
+    ),
 }
 WITH_AMOUNTS = [name for name, (model, _) in FAMILIES.items() if hasattr(model, "family")]
 

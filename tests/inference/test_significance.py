@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import glassformer as gf
 from tests.tables import BOTH_METHODS, draw_target, mixed_table, quick
@@ -52,3 +53,20 @@ def test_a_target_too_near_the_rest_to_be_named_gives_no_feature_an_effect():
     y = draw_target(rng, X["x0"].to_numpy(), "poisson")
     y[7] = 15 * y.max()
     assert (p_values("poisson", X, y).drop("x0") < 0.05).sum() <= 4
+
+
+@pytest.mark.slow
+def test_a_high_quantile_of_few_rows_seldom_raises_an_alarm():
+    found = []
+    for seed in range(12):
+        X, rng = uniform_features(200, 12, seed)
+        y = X["x0"] + rng.standard_t(6, 200)
+        found += list(p_values(gf.Quantile(0.9), X, y).drop("x0"))
+    assert np.mean(np.less(found, 0.05)) <= 0.07
+
+
+def test_a_quantiles_pilot_finds_the_density_of_the_noise_and_not_of_its_own_residuals():
+    X, rng = uniform_features(300, 15)
+    model = quick("gamformer", gf.Quantile(0.9), pairs=0, bands=False)
+    family = model.fit(X, X["x0"] + rng.normal(size=300))._fitted.family
+    assert 0.7 < family.density / stats.norm.pdf(stats.norm.ppf(0.9)) < 1.4

@@ -23,7 +23,8 @@ from glassformer.families.objective import Objective
 from glassformer.fitting.constraints import names_in_pairs, read_structure
 from glassformer.fitting.wild_targets import tamed
 from glassformer.smoothing.basis import Basis
-from glassformer.smoothing.mains import learn_mains
+from glassformer.smoothing.mains import MainsFit, learn_mains
+from glassformer.smoothing.solver import NewtonSystem
 from glassformer.smoothing.structure import Structure
 
 TargetReader = Callable[[Frame, Any, Any, Roles], tuple[Labelled, Family]]
@@ -111,6 +112,17 @@ def _piloted(family: Family, sample: Sample) -> Family:
     family = family.adapted(target, sample.base + Objective.of(family, sample).intercept)
     for _ in range(_PILOT_ROUNDS):
         objective = EmpiricalObjective.of(family, sample)
-        mains = learn_mains(Basis(rows, objective.weight), objective).tables(objective)
-        family = family.adapted(target, sample.base + mains.score(sample.values))
+        score = _as_if_left_out(learn_mains(Basis(rows, objective.weight), objective), objective)
+        family = family.adapted(target, sample.base + objective.intercept + objective.scale * score)
     return family
+
+
+def _as_if_left_out(fit: MainsFit, objective: Objective) -> np.ndarray:
+    """About each row's standard score in a fit without it, as in generalised cross-validation.
+
+    A fit's own residuals are too small. A quantile's pile up at zero, and a loss that was sharpened
+    to suit them would overfit more in each round.
+    """
+    used = NewtonSystem(fit.smoother, objective, fit.score).freedom()
+    spare = max(1 - used / objective.weight.sum(), 0.5) * objective.curvature(fit.score).sum()
+    return fit.score + objective.gradient(fit.score) * used / (spare + 1e-12)

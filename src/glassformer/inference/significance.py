@@ -158,7 +158,8 @@ class _Test:
         by_others = levers.leverage - (np.linalg.solve(block, own.T).T * own).sum(axis=1)
         most = _MOST_LEVERAGE[residuals.objective.family.follows_wild_targets]
         leverage[levers.rows] = by_others.clip(self._used, most)
-        if family.has_known_dispersion:  # classes overfit by more than their leverage says
+        # A bounded pull, such as a class's or a quantile's, is overfitted by more than that says.
+        if not family.follows_wild_targets:
             return 1 / (1 - leverage)
         return np.maximum((1 - self._used) ** -0.5, leverage / (1 - leverage))
 
