@@ -171,7 +171,7 @@ class Survival(Family):
     @property
     def facts(self) -> dict[str, Any]:
         event = {} if self.event_name is None else {"Event": short(self.event_name)}
-        return event | {"Longest follow-up": self.baseline.end}
+        return event | {"Longest follow-up": float(f"{self.baseline.end:.6g}")}
 
     def score_words(self, target: str) -> str:
         return "log hazard ratio"
