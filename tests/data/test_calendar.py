@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import glassformer as gf
+from tests.documents import run_examples
 
 pytestmark = pytest.mark.filterwarnings("error::glassformer.InputWarning")
 
@@ -123,3 +124,19 @@ def test_the_ends_of_a_cycle_meet_though_the_rows_would_part_them(method):
 def test_a_setting_that_does_not_suit_its_column(values, settings, cause):
     with pytest.raises(gf.InputError, match=cause):
         fit(values, **settings)
+
+
+def test_the_example_in_the_docs():
+    names = run_examples("docs/calendar.md")
+    assert names["weekdays"]["effect"]["Saturday"] == pytest.approx(2, abs=0.15)
+    assert terms(names["model"]) == ["at", "at.weekday", "at.hour", "wind"]
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_plot_names_the_days_and_dates_its_trend():
+    hours = np.random.default_rng(0).integers(0, 3 * 8760, 600)
+    times = pd.Timestamp("2020") + pd.to_timedelta(hours, "h")
+    figure = fit(times, calendar={"at": ["weekday"]}).plot()
+    figure.canvas.draw()
+    labels = {label.get_text() for axes in figure.axes for label in axes.get_xticklabels()}
+    assert {"Monday", "Sunday"} <= labels and any("2021" in label for label in labels)
