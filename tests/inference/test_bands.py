@@ -43,6 +43,7 @@ def test_odds_ratios_have_woolfs_interval():
     assert_allclose(table.loc["b", ["lower", "upper"]], expected, rtol=0.02)
 
 
+@pytest.mark.slow
 def test_bands_cover_and_tests_keep_their_size_with_overdispersed_counts():
     covered, alarms = [], []
     for seed in range(25):
@@ -67,7 +68,10 @@ def test_rescaling_the_weights_changes_no_band(method):
     assert_allclose(one.summary()["p_value"], other.summary()["p_value"], atol=1e-5)
 
 
-@pytest.mark.parametrize(("method", "family"), [("gamformer", "binary"), ("namformer", "gaussian")])
+@pytest.mark.parametrize(
+    ("method", "family"),
+    [("gamformer", "binary"), pytest.param("namformer", "gaussian", marks=pytest.mark.slow)],
+)
 def test_repeated_rows_under_groups_are_no_more_evidence(method, family):
     X, y = mixed_table(400, family)
     rows = np.tile(np.arange(400), 5)
@@ -76,8 +80,9 @@ def test_repeated_rows_under_groups_are_no_more_evidence(method, family):
     grouped = quick(method, family, epochs=10, pairs=0, groups="person").fit(repeated, y[rows])
     for name in X:
         assert 0.8 < widths(grouped, name).median() / widths(plain, name).median() < 1.25
-    naive = quick("gamformer", family, pairs=0).fit(X.iloc[rows], y[rows])
-    assert widths(naive, "colour").mean() < 0.7 * widths(plain, "colour").mean()
+    naive = quick("gamformer", family, pairs=0).fit(X[["colour"]].iloc[rows], y[rows])
+    alone = quick("gamformer", family, pairs=0).fit(X[["colour"]], y)
+    assert widths(naive, "colour").mean() < 0.7 * widths(alone, "colour").mean()
 
 
 def test_a_band_has_no_spike_where_knots_crowd():

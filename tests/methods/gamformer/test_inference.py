@@ -48,6 +48,17 @@ def test_the_order_of_class_labels_changes_nothing(family):
     assert_allclose(backward[:, ::-1], forward, atol=1e-6)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_order_of_class_labels_does_not_change_which_pairs_are_chosen(seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(400, 6))).add_prefix("x")
+    y = X["x0"] * X["x1"] + X["x2"] * X["x3"] / 2 + rng.logistic(size=400) > 0
+    forward, backward = (GAMformerClassifier(bands=False).fit(X, labels) for labels in (y, ~y))
+    assert len(forward.summary()) > 6
+    assert_allclose(backward.predict_proba(X)[:, ::-1], forward.predict_proba(X), atol=1e-5)
+    assert_allclose(*(model.validation_scores_["deviance"] for model in (forward, backward)), 1e-5)
+
+
 def test_a_fit_leaves_the_network_as_it_was():
     backbone = load_checkpoint(None, torch.device("cpu"))
     before = {name: weights.copy() for name, weights in weights_of(backbone).items()}

@@ -60,6 +60,18 @@ def test_a_run_of_release_0_1_goes_on_as_it_did_there(tmp_path):
     assert size == pytest.approx(111.2535, abs=0.02)
 
 
+def test_a_deeper_network_starts_where_a_checkpoint_ended(tmp_path):
+    earlier = Run(BINS, tmp_path / "first", 0, CPU)
+    earlier.train(3)
+    start, task = tmp_path / "first" / "checkpoint.safetensors", draw_task(SMALL, 9, 0)
+    deeper = replace(BINS, architecture=replace(BINS.architecture, n_layers=3))
+    later = Run(deeper, tmp_path / "second", 1, CPU, start)
+    losses = [Episode(run.backbone, task).loss() for run in (earlier, later)]
+    assert losses[1] == pytest.approx(losses[0], abs=1e-6)
+    with pytest.raises(ValueError, match="another kind or size"):
+        Run(ROWS, tmp_path / "third", 0, CPU, start)
+
+
 def test_a_folder_of_another_run_is_left_alone(tmp_path):
     Run(BINS, tmp_path, 0, CPU).train(1)
     with pytest.raises(InputError, match="another preset or seed"):

@@ -33,3 +33,26 @@ def test_the_papers_prior_has_the_papers_sizes():
         task = draw_task(PRESETS["paper"].prior, 0, k)
         assert len(task.train) + len(task.query) == 500
         assert isinstance(task.family, Classes) and 1 <= len(task.train.features) <= 10
+
+
+def flawed_and_plain(n_tasks):
+    flawed = Prior(max_rows=1000, has_flaws=True)
+    pairs = (
+        (draw_task(flawed, 0, k), draw_task(Prior(max_rows=1000), 0, k)) for k in range(n_tasks)
+    )
+    return [(one.train, other.train) for one, other in pairs if len(one.train) == len(other.train)]
+
+
+def test_flaws_add_twins_thin_levels_wild_values_and_errors_in_the_target():
+    seen = set()
+    for flawed, plain in flawed_and_plain(40):
+        assert np.isfinite(flawed.target.value).all() and not np.isinf(flawed.values).any()
+        for j, (now, before) in enumerate(zip(flawed.features, plain.features, strict=False)):
+            if len(now.levels) > len(before.levels):
+                assert_array_equal(flawed.values[:, j] % len(before.levels), plain.values[:, j])
+                seen.add("thin levels")
+            elif np.nanmax(flawed.values[:, j]) > 5 * abs(np.nanmax(plain.values[:, j])):
+                seen.add("wild values")
+        seen |= {"twins"} if len(flawed.features) > len(plain.features) else set()
+        seen |= {"errors"} if (flawed.target.value != plain.target.value).any() else set()
+    assert seen == {"thin levels", "wild values", "twins", "errors"}

@@ -40,24 +40,33 @@ def inner_splits(
     return [_window(place, k * fraction, fraction) for k in range(n_splits)]
 
 
-def split_by_content(sample: Sample, rows: BinnedRows, strata: Strata) -> Split | None:
-    """Hold out a fifth with no seed, alike in whatever order rows and columns come.
+def split_by_content(
+    sample: Sample, rows: BinnedRows, strata: Strata, by_label: bool = False
+) -> Split | None:
+    """Hold out a fifth with no seed, alike in whatever order rows, columns and classes come.
 
-    It is None where no rows can be spared.
+    It is None where no rows can be spared. `by_label` takes classes in their labels' order, as
+    fits with a checkpoint of format 1 always have.
     """
     if len(sample) < _FEWEST_ROWS_TO_SPARE:
         return None
     codes = np.random.default_rng(0).integers(2**40, size=max(axis.size for axis in rows.axes))
     likeness, within = sum(codes[each] for each in rows.entry.T), rows.fraction.sum(axis=1).round(6)
-    order = np.lexsort(
-        [sample.target.weight, *np.atleast_2d(sample.target.value.T), within, likeness]
-    )
+    target, rng = sample.target, np.random.default_rng(0)
+    kinds = strata(target.value) if by_label else _commonest_first(strata(target.value), likeness)
+    order = np.lexsort([target.weight, *np.atleast_2d(target.value.T), kinds, within, likeness])
     no_features = replace(sample, values=sample.values[:, :0])  # which would be copied in vain
     try:
-        [split] = inner_splits(no_features.take(order), 1, 0.2, np.random.default_rng(0), strata)
+        [split] = inner_splits(no_features.take(order), 1, 0.2, rng, lambda _: kinds[order])
     except InputError:
         return None
     return Split(np.sort(order[split.train]), np.sort(order[split.held_out]))
+
+
+def _commonest_first(kinds: np.ndarray, likeness: np.ndarray) -> np.ndarray:
+    """The kinds numbered by their rows alone, whatever they are called."""
+    _, codes, counts = np.unique(kinds, return_inverse=True, return_counts=True)
+    return np.lexsort([np.bincount(codes, likeness % 2**20), -counts]).argsort()[codes]
 
 
 def _shuffle_rows(strata: np.ndarray, rng: np.random.Generator) -> np.ndarray:

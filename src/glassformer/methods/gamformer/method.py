@@ -76,7 +76,7 @@ class GAMformer:
         pairs: Sequence[Features] = []
         if structure.pairs != "auto":
             pairs = settle_pairs(grid, structure.pairs, objective, mains.score)
-        elif split := split_by_content(sample, mains.basis.rows, family.strata):
+        elif split := split_by_content(sample, grid.rows, family.strata, not self.is_polished):
             score = self._tables(sample.take(split.train), family, structure).score(sample.values)
             pairs, fold = _choose_pairs(Fold(split, score), grid, objective)
             folds.append(fold)
