@@ -60,9 +60,9 @@ def main() -> None:
     draws = product(arguments.targets, range(arguments.draws))
     table = pd.DataFrame(row for each in draws for row in findings(arguments.method, *each))
     show("By target", table.groupby("target", sort=False).apply(summarise))
-    show(
-        "By feature", table.groupby([table["target"], table["feature"].to_numpy()]).apply(summarise)
-    )
+    by_feature = table.assign(rejects=table["p_value"] < 0.05).groupby(["target", "feature"])
+    show("Coverage", (by_feature["covered"].sum() / by_feature["points"].sum()).unstack())
+    show("Share with p < 0.05", by_feature["rejects"].mean().unstack())
 
 
 if __name__ == "__main__":
