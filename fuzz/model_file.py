@@ -22,6 +22,7 @@ from glassformer.model_file.migrations import MODEL
 
 ODD_VALUES = [None, True, 0, -1, 1, 2, 10**9, 10**30, 0.5, 1e308, "", "x", "%Y%", [], [[]], {}]
 ODD_VALUES += ["levels", "date", "gaussian", "binary", "GAMformerRegressor", [1, "a"], {"kind": 1}]
+ODD_VALUES += ["ordinal", "quantile", "survival", "weekday"]
 
 
 class Original(NamedTuple):
@@ -52,13 +53,20 @@ def originals() -> list[Original]:
         "network": glassformer.Transformer(width=8, n_layers=1),
         "training": glassformer.Training(max_epochs=1),
     }
+    counts = {"family": "negative_binomial", "exposure": "years", "intervals": True}
+    cycles = {"calendar": {"day": ["weekday"]}, "cyclic": {"years": 2}}
+    row = np.arange(60)
     models = [
-        (glassformer.NAMformerRegressor(family="poisson", exposure="years", **small), 5),
-        (glassformer.NAMformerClassifier(**small), 3),
-        (glassformer.GAMformerRegressor(special={"size": [-1]}), 7),
-        (glassformer.GAMformerClassifier(offset="years"), 2),
+        (glassformer.NAMformerRegressor(family="poisson", exposure="years", **small), row % 5),
+        (glassformer.NAMformerClassifier(**small), row % 3),
+        (glassformer.GAMformerRegressor(special={"size": [-1]}), row % 7),
+        (glassformer.GAMformerClassifier(offset="years"), row % 2),
+        (glassformer.GAMformerRegressor(**counts), row % 4 * 3),
+        (glassformer.GAMformerRegressor(family=glassformer.Quantile(0.8), **cycles), row % 9),
+        (glassformer.GAMformerClassifier(ordinal=True), row % 4),
+        (glassformer.GAMformerSurvival(), np.column_stack([1 + row % 11, row % 3 > 0])),
     ]
-    return [saved(model.set_params(random_state=0), np.arange(60) % top) for model, top in models]
+    return [saved(model.set_params(random_state=0), y) for model, y in models]
 
 
 def saved(model: Any, y: np.ndarray) -> Original:
@@ -103,6 +111,10 @@ def use(model: Any, y: np.ndarray) -> None:
     assert np.isfinite(model.explain(rows()).to_numpy()).all()
     model.summary()
     model.evaluate(rows(), y)
+    if hasattr(model, "predict_survival"):
+        assert model.predict_survival(rows(), [2, 5]).stack().between(0, 1).all()
+    if getattr(model, "intervals", False):
+        assert np.isfinite(model.predict_interval(rows(), 0.8).to_numpy()).all()
     f"{model!r} {model.remainder_share_:.1%} {model.validation_scores_} {model.target_name_}"
     for feature in model.schema_.features:
         model.effect(feature.name)
