@@ -1,10 +1,12 @@
 """Default scorecards beside optbinning's, and rating tables beside a banded GLM.
 
-python -m benchmarks.cards [--method NAMformer] [--models FOLDER] [DATA_SET ...]
+python -m benchmarks.cards [--method NAMformer] [--folds 5] [--models FOLDER] [DATA_SET ...]
 """
 
 import argparse
 import time
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import KFold, StratifiedKFold
 
 import glassformer as gf
 from benchmarks.common import estimator_for, show
@@ -21,6 +24,16 @@ from benchmarks.models._frames import split_exposure, text_columns
 
 _SETS = ("credit_g", "taiwan_credit_default", "adult", "be_mtpl97", "data_car")
 _MAX_BANDS = 8
+
+
+def folds_of(data: Dataset, n_folds: int) -> Iterator[Dataset]:
+    """All its rows, each tested once. One split is too noisy to tell two close cards apart."""
+    X, y = pd.concat([data.X_train, data.X_test]), np.append(data.y_train, data.y_test)
+    splitter = StratifiedKFold if data.has_classes else KFold
+    for k, (train, test) in enumerate(splitter(n_folds, shuffle=True, random_state=0).split(X, y)):
+        parts = {"X_train": X.iloc[train], "X_test": X.iloc[test]}
+        name = f"{data.name}-{k + 1}-of-{n_folds}"
+        yield replace(data, name=name, y_train=y[train], y_test=y[test], **parts)
 
 
 def fitted(data: Dataset, method: str, folder: Path | None) -> Any:
@@ -91,18 +104,26 @@ def tariff_figures(data: Dataset, model: Any, simple: Any) -> dict[str, float]:
     }
 
 
+def figures_of(data: Dataset, method: str, folder: Path | None) -> dict[str, float]:
+    model, started = fitted(data, method, folder), time.process_time()
+    simple = model.simplify(data.X_train, data.y_train)
+    seconds = {"simplify, CPU seconds": time.process_time() - started}
+    figures = scorecard_figures if data.has_classes else tariff_figures
+    return figures(data, model, simple) | seconds
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=_SETS)
     parser.add_argument("--method", default="GAMformer", choices=("GAMformer", "NAMformer"))
+    parser.add_argument("--folds", type=int, help="Cross-validate, in place of the usual split.")
     parser.add_argument("--models", type=Path, help="A folder that keeps the fitted models.")
     arguments = parser.parse_args()
     for data in map(load_dataset, arguments.sets):
-        model, started = fitted(data, arguments.method, arguments.models), time.process_time()
-        simple = model.simplify(data.X_train, data.y_train)
-        seconds = {"simplify, CPU seconds": time.process_time() - started}
-        figures = (scorecard_figures if data.has_classes else tariff_figures)(data, model, simple)
-        show(data.name, pd.Series(figures | seconds).map("{:.6g}".format))
+        splits = folds_of(data, arguments.folds) if arguments.folds else [data]
+        table = pd.DataFrame(figures_of(x, arguments.method, arguments.models) for x in splits).T
+        table = table.assign(mean=table.mean(axis=1)) if arguments.folds else table[0]
+        show(data.name, table.map("{:.6g}".format))
 
 
 if __name__ == "__main__":
