@@ -1,6 +1,6 @@
 """Default scorecards beside optbinning's, and rating tables beside a banded GLM.
 
-python -m benchmarks.cards [--method NAMformer] [--folds 5] [--models FOLDER] [DATA_SET ...]
+python -m benchmarks.cards [--method NAMformer] [--folds 5] [--min-share 0.02] [DATA_SET ...]
 """
 
 import argparse
@@ -104,9 +104,9 @@ def tariff_figures(data: Dataset, model: Any, simple: Any) -> dict[str, float]:
     }
 
 
-def figures_of(data: Dataset, method: str, folder: Path | None) -> dict[str, float]:
-    model, started = fitted(data, method, folder), time.process_time()
-    simple = model.simplify(data.X_train, data.y_train)
+def figures_of(data: Dataset, arguments: argparse.Namespace) -> dict[str, float]:
+    model, started = fitted(data, arguments.method, arguments.models), time.process_time()
+    simple = model.simplify(data.X_train, data.y_train, min_share=arguments.min_share or "auto")
     seconds = {"simplify, CPU seconds": time.process_time() - started}
     figures = scorecard_figures if data.has_classes else tariff_figures
     return figures(data, model, simple) | seconds
@@ -117,11 +117,12 @@ def main() -> None:
     parser.add_argument("sets", nargs="*", default=_SETS)
     parser.add_argument("--method", default="GAMformer", choices=("GAMformer", "NAMformer"))
     parser.add_argument("--folds", type=int, help="Cross-validate, in place of the usual split.")
+    parser.add_argument("--min-share", type=float, help="In place of the default.")
     parser.add_argument("--models", type=Path, help="A folder that keeps the fitted models.")
     arguments = parser.parse_args()
     for data in map(load_dataset, arguments.sets):
         splits = folds_of(data, arguments.folds) if arguments.folds else [data]
-        table = pd.DataFrame(figures_of(x, arguments.method, arguments.models) for x in splits).T
+        table = pd.DataFrame(figures_of(x, arguments) for x in splits).T
         table = table.assign(mean=table.mean(axis=1)) if arguments.folds else table[0]
         show(data.name, table.map("{:.6g}".format))
 

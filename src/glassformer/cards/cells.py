@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import fields
 from typing import Any
+from unicodedata import normalize
 from zlib import crc32
 
 from glassformer.cards.printed import Line
@@ -18,6 +19,9 @@ TOWARD, CONTINUED = "(toward)", "(continued)"
 ROLES = {"(exposure)": "exposure", "(offset)": "offset"}
 SCALE = {"(points)": "points", "(odds)": "odds", "(pdo)": "pdo"}
 SETTINGS = (BASE_RATE, FAMILY, TARGET, INPUT, NOTE, TOWARD, *ROLES, *SCALE)
+
+USUAL_FEATURE: Json = {"marks": ()}
+"""What `holds` need not say, besides a feature's defaults."""
 
 _STAYS = re.compile(r"-?[1-9]\d{0,8}|0|[<>].*|\d.* to < .*")
 # A spreadsheet would make a number, a date, a truth value or an error of these.
@@ -45,15 +49,15 @@ def _is_at_risk(text: str) -> bool:
 
 def check_of(line: Line) -> str:
     """It shows later whether the row's weight and experience are still those of its band."""
-    words = " ".join(f"{line.term} {line.band}".split())
+    words = " ".join(normalize("NFC", f"{line.term} {line.band}").split())
     return f"k{crc32(words.encode(errors='replace')):08x}"
 
 
-def details(record: Any, *left_out: str) -> Json:
+def details(record: Any, *left_out: str, usual: Json | None = None) -> Json:
     """A dataclass's fields, where they are not the defaults."""
-    given = {f.name: getattr(record, f.name) for f in fields(record) if f.name not in left_out}
+    defaults = {f.name: f.default for f in fields(record) if f.name not in left_out} | (usual or {})
     return {
-        f.name: given[f.name] for f in fields(record) if given.get(f.name, f.default) != f.default
+        name: x for name, default in defaults.items() if (x := getattr(record, name)) != default
     }
 
 

@@ -128,9 +128,12 @@ def _printed(model: AdditiveModel, terms: list[Rows], lines: list[Line]) -> Prin
     mains = [rows.term.features[0] for rows in terms if not rows.term.is_pair]
     holds = {str(feature.name): _bare(feature) for feature in mains}
     schema = replace(model.schema, features=(), left_out={}, roles=model.schema.roles.at_predict)
-    return Printed(
-        tuple(lines), holds, schema, model.family, model.target_name, notes=_notes(terms)
-    )
+    notes = (*(_cycle_note(x) for x in mains if x.period and not x.transform), *_notes(terms))
+    return Printed(tuple(lines), holds, schema, model.family, model.target_name, notes=notes)
+
+
+def _cycle_note(feature: Feature) -> str:
+    return f"The bands of {quote(feature.name)} are of its value modulo {feature.period:g}."
 
 
 def _bare(feature: Feature) -> Feature:

@@ -1,6 +1,6 @@
 """A card as it is printed. Whatever scores a card starts from this, and from nothing else."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from math import log, nan
@@ -27,8 +27,8 @@ class Line:
     upper: float = nan
     weight: float = nan
     actual: float = nan
-    place: int | None = None
-    """Its row in the file that it came from."""
+    place: Callable[[], str] | None = None
+    """Where it is in the file that it came from."""
 
     def refusal(self, fault: str) -> InputError:
         return InputError(f"{self.name}: {fault}")
@@ -36,7 +36,9 @@ class Line:
     @property
     def name(self) -> str:
         words = ", ".join(quote(word) for word in (self.term, self.band) if word)
-        return f"The row {words}" if self.place is None else f"Row {self.place} ({words})"
+        if self.place is None:
+            return f"The row {words}"
+        return f"Row {self.place().split()[-1]} ({words})"
 
     @contextmanager
     def blamed(self) -> Iterator[None]:

@@ -2,19 +2,21 @@
 
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from math import isnan, nan
 from typing import Any
 
 import numpy as np
 
 from glassformer.cards import cells
+from glassformer.cards.changes import after_changes
 from glassformer.cards.labels import AND, is_range
 from glassformer.cards.printed import MOST_LINES, Line, Printed, Scale
 from glassformer.cards.scorer import COLUMNS, Scorer
 from glassformer.common.errors import InputError, InputWarning
-from glassformer.common.messages import counted, listing, one_line, quote, warn
+from glassformer.common.messages import listing, one_line, quote
 from glassformer.data.frames.columns import as_text
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import loose_name
@@ -25,12 +27,13 @@ from glassformer.data.spelling.numbers import both_readings
 from glassformer.families.base import Family
 from glassformer.families.registry import FAMILY_TYPES
 from glassformer.files.header import FileOptions
-from glassformer.files.opening import read_frame
-from glassformer.storage.archive import typed
+from glassformer.files.opening import read_with_places
+from glassformer.storage.archive import Json, typed
 
 _NEEDED = COLUMNS[:3]
 _SETTINGS = {loose_name(name): name for name in (*cells.SETTINGS, cells.CONTINUED)}
-_FAR_OFF = 500
+
+Places = Callable[[int], str] | None
 
 
 @dataclass(frozen=True)
@@ -41,41 +44,42 @@ class _Row:
 
 
 def read_card(path: str | os.PathLike[str]) -> Scorer:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", InputWarning)
-        frame = read_frame(path, FileOptions(expected=_NEEDED))
-    # Rows are known by their numbers only if none was passed over.
-    is_numbered = not any(str(each.message).startswith("Skipped") for each in caught)
+    # What a table's reader skips or guesses is checked again below, as a card.
+    with warnings.catch_warnings(action="ignore", category=InputWarning):
+        frame, place = read_with_places(path, FileOptions(expected=_NEEDED))
     try:
-        return card_from(frame, is_numbered)
+        return card_from(frame, place)
     except InputError as error:
         raise InputError(f"Cannot read the card {path}. {error}") from error
 
 
-def card_from(frame: Frame, is_numbered: bool = False) -> Scorer:
-    rows = _joined(_rows(frame, is_numbered))
+def card_from(frame: Frame, place: Places = None) -> Scorer:
+    rows = _with_terms_matched(_joined(_rows(frame, place)))
     bands = [row for row in rows if row.line.term not in cells.SETTINGS]
     scorer = Scorer(_printed(bands, [row for row in rows if row.line.term in cells.SETTINGS]))
-    _warn_of_slips(scorer, bands)
-    return _without_stale_experience(scorer, bands)
+    return after_changes(scorer, [row.line for row in bands], [row.check for row in bands])
 
 
-def _rows(frame: Frame, is_numbered: bool) -> Iterator[_Row]:
-    if absent := [name for name in _NEEDED if name not in frame.lookup]:
+def _rows(frame: Frame, place: Places) -> Iterator[_Row]:
+    if absent := [name for name in (*_NEEDED, "holds") if name not in frame.lookup]:
         raise InputError(
-            f"A card has the columns term, band and value. It lacks {listing(absent)}."
+            f"A card has the columns term, band, value and holds. It lacks {listing(absent)}. "
+            "Start from a file that `to_csv` or `to_excel` wrote, and keep those columns."
         )
     if frame.n_rows > 2 * MOST_LINES:
         raise InputError(f"It has {frame.n_rows:,} rows, and a card at most {MOST_LINES:,}.")
     texts = [_texts(frame, name) for name in ("term", "band", "holds", "check")]
     figures = {name: _figures(frame, name) for name in COLUMNS[2:]}
+    above = ""
     for k, (term, band, holds, check) in enumerate(zip(*texts, strict=True)):
+        is_bare = not holds and all(column[k] != column[k] for column in figures.values())
         term = _SETTINGS.get(loose_name(term), term)
-        line = Line(term, band, nan, place=k + 2 if is_numbered else None)
-        if not term and not band:
-            continue  # a total or a remark beside the card
-        if not term:
-            raise line.refusal("It has no term.")
+        if not band and (not term or (is_bare and term not in _SETTINGS.values())):
+            continue  # a total, a heading or a remark
+        line = Line(term or above, band, nan, place=place and partial(place, k))
+        if not term and check.lower() != cells.check_of(line):  # merged cells leave it empty
+            raise replace(line, term="").refusal("It has no term.")
+        above = line.term
         for name, column in figures.items():
             if isinstance(column[k], str):
                 raise line.refusal(f"Its {name} {column[k]}")
@@ -129,6 +133,18 @@ def _joined(rows: Iterator[_Row]) -> list[_Row]:
     return found
 
 
+def _with_terms_matched(rows: list[_Row]) -> list[_Row]:
+    """A row that a person added may spell its term in another case."""
+    known = {row.line.term for row in rows if row.holds}
+    loose = {loose_name(term): term for term in sorted(known)}
+    return [
+        replace(row, line=replace(row.line, term=loose.get(loose_name(term), term)))
+        if (term := row.line.term) not in known
+        else row
+        for row in rows
+    ]
+
+
 def _printed(bands: list[_Row], settings: list[_Row]) -> Printed:
     given: dict[str, _Row] = {}
     for row in settings:
@@ -157,11 +173,11 @@ def _printed(bands: list[_Row], settings: list[_Row]) -> Printed:
     return replace(printed, base_rate=line.value)
 
 
-def _typed(row: _Row, fixed: dict[str, Any], kind: Any) -> Any:
+def _typed(row: _Row, fixed: dict[str, Any], kind: Any, usual: Json | None = None) -> Any:
     with row.line.blamed():
         more = cells.read_details(row.holds)[1]
         try:
-            return typed(more | fixed, kind)
+            return typed((usual or {}) | more | fixed, kind)
         except (ValueError, TypeError) as error:
             raise InputError(f"Its cell under `holds` is damaged: {one_line(error)}") from error
 
@@ -212,30 +228,5 @@ def _holds(bands: list[_Row]) -> dict[str, Feature]:
         if kind not in ("number", "date", "duration", "levels", "pair"):
             raise row.line.refusal("`holds` must be number, date, duration, levels or pair.")
         if kind != "pair":
-            found[term] = _typed(row, {"name": term, "kind": kind}, Feature)
+            found[term] = _typed(row, {"name": term, "kind": kind}, Feature, cells.USUAL_FEATURE)
     return found
-
-
-def _warn_of_slips(scorer: Scorer, bands: list[_Row]) -> None:
-    """A spreadsheet that takes the decimal point for grouping turns 1.234 into 1234."""
-    if scorer.printed.scale is None:
-        for line in (row.line for row in bands):
-            if line.value >= _FAR_OFF:
-                warn(f"{line.name} has the relativity {line.value:g}. Check its decimal mark.")
-                return
-
-
-def _without_stale_experience(scorer: Scorer, bands: list[_Row]) -> Scorer:
-    lines, stale = list(scorer.printed.lines), []
-    for k, (line, row) in enumerate(zip(lines, bands, strict=True)):
-        if row.check and row.check.lower() != cells.check_of(line):
-            lines[k] = Line(line.term, line.band, line.value)
-            stale.append(line.term)
-    if not stale:
-        return scorer
-    terms = listing(list(dict.fromkeys(stale)))
-    warn(
-        f"The bands changed in {counted(len(stale), 'row')}, of {terms}. "
-        "Their limits, weights and experience were those of the old bands, and are left empty."
-    )
-    return Scorer(replace(scorer.printed, lines=tuple(lines)))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from glassformer.cards.printed import Printed
 from glassformer.cards.scorer import Scorer
-from glassformer.common.messages import number, quote
+from glassformer.common.messages import number, quote, short
 from glassformer.data.frames.columns import cell_text
 
 _MOST_DECIMALS = 9
@@ -54,6 +54,11 @@ def as_text(scorer: Scorer) -> pd.DataFrame:
     for name in table.columns[2:]:
         table[name] = ["" if np.isnan(x) else forms[name](x) for x in table[name]]
     return table
+
+
+def brief_text(scorer: Scorer, longest_band: int) -> pd.DataFrame:
+    table = as_text(scorer)
+    return table.assign(band=[short(band, longest_band) for band in table["band"]])
 
 
 def outcome_form(printed: Printed) -> Callable[[float], str]:

@@ -25,7 +25,10 @@ _LONGEST_CELL = 8000  # Excel's limit is 32,767
 def write_card(scorer: Scorer, path: str | os.PathLike[str]) -> None:
     if is_parquet(Path(path)):
         raise InputError(f"Cannot write {path}: a card is written as .csv, .tsv or a workbook.")
-    write_frame(card_frame(scorer), Path(path))
+    frame = card_frame(scorer)
+    # Without a byte-order mark, a spreadsheet opens "Zürich" as "ZÃ¼rich", and saves it so.
+    is_ascii = all(str(cell).isascii() for cell in frame.to_numpy().flat)
+    write_frame(frame, Path(path), "utf-8" if is_ascii else "utf-8-sig")
 
 
 def card_frame(scorer: Scorer) -> pd.DataFrame:
@@ -48,7 +51,8 @@ def band_records(scorer: Scorer) -> Iterator[list[Record]]:
             raise InputError(f"A card's file keeps the name {quote(line.term)}. Rename the column.")
         feature, holds = printed.holds.get(line.term), "pair"
         if feature is not None:
-            holds = cells.with_details(feature.kind, cells.details(feature, "name", "kind"))
+            more = cells.details(feature, "name", "kind", usual=cells.USUAL_FEATURE)
+            holds = cells.with_details(feature.kind, more)
         first, *rest = _pieces(line.band)
         record = cast(Record, figures) | {
             "band": first,

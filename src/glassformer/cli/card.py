@@ -90,14 +90,13 @@ def _write(made: "Card", path: Path, flags: CardFlags, rows: tuple[Any, ...]) ->
 
 def _show(made: "Card") -> None:
     from glassformer.cards import words
-    from glassformer.common.messages import short
 
     scorer = made._scorer
-    table, rows = words.as_text(scorer), []
+    table, rows = words.brief_text(scorer, _LONGEST_BAND), []
     for term, at in scorer.printed.by_term().items():
         rows.append([term, *[""] * (table.shape[1] - 2)])
         for _, band, *figures in table.iloc[at].itertuples(index=False):
-            rows.append([f"  {short(band, _LONGEST_BAND)}", *figures])
+            rows.append([f"  {band}", *figures])
     say(words.headline(scorer.printed), "bold")
     show_rows(rows, header=["", scorer.printed.unit, *table.columns[3:]])
     for note in scorer.printed.notes:

@@ -11,7 +11,7 @@ from glassformer.analysis.reasons import cells_of
 from glassformer.cards.decisions import card_reasons, cutoff_table
 from glassformer.cards.printed import Printed
 from glassformer.cards.scorer import Scorer
-from glassformer.cards.words import as_text, headline
+from glassformer.cards.words import brief_text, headline
 from glassformer.common.errors import InputError
 from glassformer.data.frames.names import Name
 from glassformer.data.schema.schema import Schema
@@ -318,7 +318,8 @@ class Card(Validating):
         return np.array(cast(Any, self._scorer.printed.family).classes)
 
     def __repr__(self) -> str:
-        return f"{headline(self._scorer.printed)}\n{as_text(self._scorer).to_string(index=False)}"
+        table = brief_text(self._scorer, longest_band=70).to_string(index=False)
+        return f"{headline(self._scorer.printed)}\n{table}"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle carries the rows of the card's file, so that it names no inner class."""

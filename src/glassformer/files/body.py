@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -52,7 +52,7 @@ def tidy(header: Header, bodies: Bodies) -> Chunks:
     survey.report_uneven()
     if not survey.n_data:
         raise InputError("It has no rows of data.")
-    return Chunks.of(survey.tables, survey.n_data)
+    return replace(Chunks.of(survey.tables, survey.n_data), place=survey.place_of_data)
 
 
 @dataclass(frozen=True)
@@ -149,6 +149,10 @@ class _Survey:
             start += body.n_rows
             frame = frame if data.all() else frame.take(data)
             yield frame.without([self._names[j] for j in blank])
+
+    def place_of_data(self, row: int) -> str:
+        skipped = [np.any(list(self._skipped(body).values()), axis=0) for body in self._bodies()]
+        return self._place(int(np.flatnonzero(~np.concatenate(skipped))[row]))
 
     def _add(self, body: Body, start: int) -> None:
         _check_lengths(body)

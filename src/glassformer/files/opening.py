@@ -8,7 +8,7 @@ import shutil
 import stat
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -38,10 +38,17 @@ _Found = tuple[Chunks, str | None]  # the rows, and any delimiter
 
 def read_frame(path: str | os.PathLike[str], options: FileOptions = _NO_OPTIONS) -> Frame:
     """Read CSV, TSV, Parquet or a workbook, gzipped or not."""
+    return read_with_places(path, options)[0]
+
+
+def read_with_places(
+    path: str | os.PathLike[str], options: FileOptions
+) -> tuple[Frame, Callable[[int], str] | None]:
+    """With where each row is in the file, for a message. Parquet has no such places."""
     _check_options(options)
     with _naming(path), Path(path).open("rb") as file:
-        chunks = _with_notation(_read_whole(_contents(file), options), options)
-        return replace(chunks.first, index=None)
+        found = _read_whole(_contents(file), options)
+        return replace(_with_notation(found, options).first, index=None), found[0].place
 
 
 @contextmanager

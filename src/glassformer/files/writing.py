@@ -28,11 +28,11 @@ def is_parquet(path: Path) -> bool:
     return path.name.lower().endswith(".parquet")
 
 
-def write_frame(frame: pd.DataFrame, path: Path) -> None:
-    write_frames([frame], path)
+def write_frame(frame: pd.DataFrame, path: Path, encoding: str = "utf-8") -> None:
+    write_frames([frame], path, encoding)
 
 
-def write_frames(frames: Iterable[pd.DataFrame], path: Path) -> None:
+def write_frames(frames: Iterable[pd.DataFrame], path: Path, encoding: str = "utf-8") -> None:
     """Write one table from its parts: Parquet, TSV or gzip if the name says so, or else CSV."""
     check_format(path)
     name = path.name.lower()
@@ -43,7 +43,7 @@ def write_frames(frames: Iterable[pd.DataFrame], path: Path) -> None:
             return
         delimiter = "\t" if name.removesuffix(".gz").endswith(".tsv") else ","
         opener = gzip.open if name.endswith(".gz") else open
-        with opener(temporary, "wt", encoding="utf-8", newline="") as file:
+        with opener(temporary, "wt", encoding=encoding, newline="") as file:
             write_csv(frames, file, delimiter)
 
 

@@ -28,6 +28,8 @@ class Chunks:
 
     read: Callable[[], Iterator[Frame]]
     n_rows: int
+    place: Callable[[int], str] | None = None
+    """Where a row is in its file, such as "line 7". Only a reader's own chunks know."""
 
     @classmethod
     def of(cls, read: Callable[[], Iterable[Frame]], n_rows: int) -> "Chunks":

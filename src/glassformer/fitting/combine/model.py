@@ -16,10 +16,13 @@ from glassformer.model.model import AdditiveModel
 from glassformer.model.tables import Main, Pair, Tables
 from glassformer.model.terms import Term
 
+_COUNTS = ("poisson", "negative_binomial")
+
 
 def combine_models(frequency: AdditiveModel, severity: AdditiveModel) -> AdditiveModel:
     _check(frequency, "frequency")
     _check(severity, "severity")
+    _check_exposures(frequency, severity)
     gathered = _gather([*frequency.terms, *severity.terms])
     features = [joint_feature([t.features[0] for t in x]) for x in gathered if not x[0].is_pair]
     position = {str(feature.name): j for j, feature in enumerate(features)}
@@ -71,6 +74,23 @@ def _check(model: AdditiveModel, role: str) -> None:
     if model.remainder is not None:
         raise InputError(
             f"The {role} model has a remainder. Call its `to_additive` or `simplify` first."
+        )
+
+
+def _check_exposures(frequency: AdditiveModel, severity: AdditiveModel) -> None:
+    """The severity's is taken for the count of claims, and left out. It must not be the years."""
+    exposure = severity.schema.roles.exposure
+    if exposure is None:
+        return
+    if severity.family.name in _COUNTS and frequency.family.name not in _COUNTS:
+        raise InputError(
+            f"The severity is a {severity.family.name} model of counts, with the exposure "
+            f"{quote(exposure)}. Give the frequency first, and the severity second."
+        )
+    if exposure == frequency.schema.roles.exposure:
+        raise InputError(
+            f"Both models have the exposure {quote(exposure)}. The severity is the cost of one "
+            "claim: fit it with the count of claims as its exposure, or with none."
         )
 
 

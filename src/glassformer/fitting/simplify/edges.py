@@ -58,7 +58,12 @@ def _rounding(feature: Feature, middle: float, spread: float, digits: int) -> Ro
     # Years or latitudes would all round to one value, so they get the digits that they need.
     while digits < _MOST_DIGITS and 0 < spread < 3 * unit * _last_place(middle / unit, digits):
         digits += 1
-    return lambda value: (x * unit for x in _rounded_down(value / unit, digits))
+    if unit == 1:
+        return lambda value: _rounded_down(value, digits)
+    finer = _TIME_UNITS[_TIME_UNITS.index(unit) + 1]  # 2.7 days is no round time
+    return lambda value: (
+        float(round(x * unit) // finer * finer) for x in _rounded_down(value / unit, digits)
+    )
 
 
 def _last_place(value: float, digits: int) -> float:
