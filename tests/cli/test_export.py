@@ -117,6 +117,7 @@ def test_a_remainder_is_checked_in_onnx(run):
     assert "in ONNX Runtime" in run("export m.glass --check rows.parquet").out
 
 
+@pytest.mark.slow
 def test_tables_are_exported_without_torch(tmp_path):
     program = (
         "from glassformer.cli import main\n"

@@ -9,6 +9,9 @@ from glassformer.export.checking.databases import open_database
 from glassformer.export.checking.servers import NotInstalled
 from glassformer.export.sql.query import DIALECTS
 
+POSTGRESQL = pytest.param("postgresql", marks=pytest.mark.slow)
+"""It needs a server."""
+
 
 class Engine:
     """A database that takes pandas frames."""

@@ -192,6 +192,7 @@ def test_a_model_fitted_on_an_array_reads_x0_and_so_on(engine):
     assert_agrees(engine.score(model, pd.DataFrame(X).add_prefix("x")), model, X)
 
 
+@pytest.mark.slow
 def test_a_remainder_is_refused_until_it_is_dropped(engine):
     X, y = mixed_table(100)
     model = quick("namformer", epochs=1, pairs=0, bands=False).fit(X, y)

@@ -1,6 +1,4 @@
 import re
-import shutil
-import subprocess
 import sys
 from dataclasses import replace
 
@@ -9,14 +7,19 @@ import pandas as pd
 import pytest
 
 from glassformer.common.errors import InputError
+from glassformer.export.checking.servers import recalculate
 from glassformer.export.workbook import sheet
+from tests.export.engines import skipped_if_not_installed
+from tests.export.spelled_cases import spelled_case
 from tests.export.table_cases import CASES, NAMES, WORDS, assert_agrees, case
+from tests.export.target_cases import TARGETS, target_case
 from tests.tables import mixed_table, quick
 
 openpyxl = pytest.importorskip("openpyxl")
 pytest.importorskip("xlsxwriter")
 
 BAD_INPUTS = [("age", "12 years"), ("years", None), ("years", -1), ("base", None)]
+TYPED_TEXT = {"money": "$1,234", "per cent": "12%", "day first": "14/03/2020"}
 
 
 def part(worksheet, heading):
@@ -83,8 +86,6 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def recalculated(folder):
     """LibreOffice takes seconds to start, so it does every workbook in one go."""
-    if not (office := shutil.which("soffice") or shutil.which("libreoffice")):
-        pytest.skip("LibreOffice is not installed: soffice was not found.")
     typed = folder / "typed"
     typed.mkdir()
     for name in CASES:
@@ -92,12 +93,14 @@ def recalculated(folder):
     model, rows = odd_rows()
     model.to_excel(folder / "odd.xlsx")
     type_rows(folder / "odd.xlsx", typed / "odd.xlsx", rows)
-    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    convert = ["--headless", "--convert-to", "xlsx", "--outdir", folder / "done"]
-    subprocess.run([office, profile, *convert, *typed.iterdir()], check=True, timeout=600)
+    for name, text in TYPED_TEXT.items():
+        spelled_case(name)[0].to_excel(path := typed / f"{name}.xlsx")
+        type_rows(path, path, pd.DataFrame({"x": ["unknown", text]}))
+    with skipped_if_not_installed():
+        recalculate(list(typed.iterdir()), folder / "done")
     return {
         path.stem: openpyxl.load_workbook(path, data_only=True)
-        for path in (folder / "done").iterdir()
+        for path in (folder / "done").glob("*.xlsx")
     }
 
 
@@ -112,6 +115,7 @@ def test_the_formulas_agree_with_predict(recalculated, name):
     assert_agrees(outputs(recalculated[name], len(rows)), case(name)[0], rows)
 
 
+@pytest.mark.slow
 def test_markers_other_types_and_bad_inputs(recalculated):
     model, rows = odd_rows()
     found = outputs(recalculated["odd"], len(rows))
@@ -120,6 +124,7 @@ def test_markers_other_types_and_bad_inputs(recalculated):
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow
 def test_stored_results_are_what_the_formulas_give(folder, recalculated, name):
     ours, theirs = stored(folder, name)["Score"], recalculated[name]["Score"]
     for heading in ("output", "term", "working"):
@@ -127,6 +132,22 @@ def test_stored_results_are_what_the_formulas_give(folder, recalculated, name):
             is_number = isinstance(cell.value, float)
             wanted = pytest.approx(cell.value, rel=1e-9, abs=1e-12) if is_number else cell.value
             assert theirs[cell.coordinate].value == wanted
+
+
+@pytest.mark.parametrize("name", TYPED_TEXT)
+@pytest.mark.slow
+def test_text_that_predict_can_read_is_not_taken_for_a_stray_word(recalculated, name):
+    found = outputs(recalculated[name], 2)
+    assert_agrees(found.head(1), spelled_case(name)[0], pd.DataFrame({"x": ["unknown"]}))
+    assert found["prediction"][1] == "#N/A"
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_no_formula_is_too_long_for_excel(tmp_path, name):
+    model, _, wanted = target_case(name)
+    model.to_excel(tmp_path / "m.xlsx", **wanted)
+    score = openpyxl.load_workbook(tmp_path / "m.xlsx")["Score"]
+    assert max(len(cell.value) for row in score for cell in row if cell.data_type == "f") < 8192
 
 
 @pytest.mark.parametrize("name", ["poisson", "hostile"])
