@@ -63,9 +63,8 @@ def time_classes(n_classes: int) -> float:
     X = pd.DataFrame(numbers).add_prefix("x")
     model = gf.GAMformerClassifier(pairs=0, bands=False, n_jobs=1, random_state=0)
     model.fit(X, numbers.sum(axis=1).argsort().argsort() * n_classes // len(X))
-    seconds = time_query(
-        "sqlite", model, X + 0.5, "probability_1", model.predict_proba(X + 0.5)[:, 1]
-    )
+    X = X * 0.8 + 0.5  # between the knots
+    seconds = time_query("sqlite", model, X, "probability_1", model.predict_proba(X)[:, 1])
     print(f"{n_classes} classes and {len(X):,} rows in sqlite: {seconds:.2f} s", flush=True)
     return seconds
 

@@ -56,7 +56,7 @@ _CASES = {
     "accents": lambda: _levels(
         ["Zürich", "São Paulo", "東京"],
         *(unicodedata.normalize("NFD", x) for x in ("Zürich", "SÃO PAULO")),
-        *("\u3000東京\u3000", "Zürich\u00a0", "\tZürich", "Zurich"),
+        *("\u3000東京\u3000", "Zürich\u00a0", "\tZürich", "Zurich", "São  Paulo"),
     ),
     "inner spaces": lambda: _levels(["a b", "a  b", "c  d"], " a  b ", " a b", "a   b", "c d"),
     "codes": lambda: _levels(["250.1", "250.10", "007", "12"], "7", "12.0", "12E4567"),

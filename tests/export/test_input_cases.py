@@ -11,7 +11,7 @@ from glassformer import InputWarning
 from tests.export.differential import columns
 from tests.export.differential.comparing import in_sql
 from tests.export.differential.models import Drawn, awkward_batches
-from tests.export.engines import open_engine
+from tests.export.engines import POSTGRESQL, open_engine
 from tests.export.spelled_cases import SPELLED, spelled_case
 from tests.export.table_cases import assert_agrees, case, expected, small
 
@@ -48,6 +48,12 @@ def test_a_spelling_that_sql_cannot_follow_is_not_taken_for_missing(engine):
         engine.score(model, rows.assign(x="3rd March 2020"))
 
 
+def test_a_word_for_missing_in_other_letters_is_a_level(engine):
+    X = pd.DataFrame({"x": ["Na", "K", "Ca", None] * 10})
+    model, rows = small(X), pd.DataFrame({"x": ["Na", "NA", "Ｎａ", "ＮＵＬＬ", "null", "Ｋ"]})
+    assert_agrees(engine.score(model, rows), model, rows)
+
+
 def test_levels_under_a_collation_that_ignores_case(engine):
     model, rows = spelled_case("letter case")
     if engine.dialect == "postgresql":
@@ -70,7 +76,7 @@ def test_outputs_whose_names_differ_only_in_case_or_after_63_bytes(engine):
     np.testing.assert_allclose(found.iloc[:, 2:], model.predict_proba(X), rtol=1e-9)
 
 
-@pytest.mark.parametrize("engine", ["postgresql"], indirect=True)
+@pytest.mark.parametrize("engine", [POSTGRESQL], indirect=True)
 @pytest.mark.parametrize(
     "setting",
     [
@@ -93,7 +99,7 @@ def test_postgresql_with_other_settings(engine, setting):
     assert_agrees(found, model, rows)
 
 
-@pytest.mark.parametrize("engine", ["postgresql"], indirect=True)
+@pytest.mark.parametrize("engine", [POSTGRESQL], indirect=True)
 def test_postgresql_finds_the_query_too_cheap_to_compile(engine):
     model, rows = case("poisson")
     engine.load(rows, "many")

@@ -10,20 +10,20 @@ from tests.documents import blocks
 from tests.export.differential.comparing import in_sql
 from tests.export.differential.models import draw_model
 from tests.export.engines import open_engine
-from tests.export.spelled_cases import joined_case
+from tests.export.spelled_cases import joined_case, spelled_case
 from tests.export.table_cases import assert_agrees, case, expected
 from tests.tables import mixed_table, quick
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::glassformer.InputWarning")]
+
+QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 
 @pytest.fixture(scope="module")
 def engine():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYSPARK_PYTHON", sys.executable)
-        patch.setenv(
-            "JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
-        )  # starts sooner
+        patch.setenv("JAVA_TOOL_OPTIONS", QUICK_START)
         with open_engine("spark") as engine:
             yield engine
 
@@ -45,6 +45,11 @@ def test_an_instant_and_a_date_whatever_the_session_s_zone(engine):
     moments = pd.Series(pd.date_range("2020-03-02", periods=5))
     rows = pd.DataFrame(dict(zip(rows, [moments.dt.tz_localize("UTC"), moments], strict=True)))
     assert_agrees(engine.score(model, rows, {"offsets and halves": "date"}), model, rows)
+
+
+def test_levels_under_a_collation_that_ignores_case(engine):
+    model, rows = spelled_case("letter case")
+    assert_agrees(engine.score(model, rows, {"x": "string COLLATE UNICODE_CI_AI"}), model, rows)
 
 
 def test_unreadable_text_stops_the_query(engine):

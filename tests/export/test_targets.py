@@ -88,6 +88,15 @@ def test_a_remainder_in_onnx_with_a_calendar(tmp_path, family):
     np.testing.assert_allclose(found, expected(model, X, **wanted), atol=1e-5)
 
 
+@pytest.mark.parametrize("shape", ["linear", "steps"])
+def test_a_value_many_periods_away_keeps_its_place(engine, shape):
+    model = small(pd.DataFrame({"x": np.arange(40) / 400}), cyclic={"x": 0.1}, shape=shape)
+    rows = pd.DataFrame({"x": [0.5, -0.5, 0.3, -1e-30, 1e9 + 0.03, -1e9 - 0.07, np.nan]})
+    assert_agrees(engine.score(model, rows), model, rows)
+    with pytest.raises(Exception, match="Column x is too large to place within its period"):
+        engine.score(model, rows.assign(x=1e14))
+
+
 def test_an_interval_is_written_unasked_at_the_usual_level():
     model = target_case("interval")[0]
     assert model.to_sql("sqlite", "t") == model.to_sql("sqlite", "t", level=0.9)

@@ -25,6 +25,9 @@ WHITE_SPACE = "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 TRUTH_WORDS = ("true", "false", "yes", "no")
 _MIDNIGHTS = (" 00:00:00", "T00:00:00")
+WIDE = {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
+"""From each full-width character to its ASCII."""
+_WIDENED = {ord(narrow): wide for wide, narrow in WIDE.items()}
 
 
 @dataclass(frozen=True)
@@ -36,12 +39,15 @@ class LevelSpellings:
         loose: By the cell's `folded` text.
         numbers: By the number that the cell spells, with either decimal mark.
         folding: What `folded` makes of each character beyond printable ASCII that could matter.
+        markers: The keys of `loose` that mean missing in any letter case, but in no other
+            spelling. Each has the entry for those others, such as full-width letters.
     """
 
     exact: dict[str, int]
     loose: dict[str, int]
     numbers: dict[float, int]
     folding: dict[str, str]
+    markers: dict[str, int]
 
     @classmethod
     def of(cls, schema: Schema, feature: Feature, axis: Axis) -> "LevelSpellings":
@@ -58,7 +64,10 @@ class LevelSpellings:
             if entry != loose.get(keys[word], numbers.get(_number(word), axis.unseen))
             for form in (word, unicodedata.normalize("NFD", word))
         }
-        return cls(exact, loose, numbers, _folding(loose))
+        missing = [key for key in loose if loose[key] == axis.missing and key.isascii()]
+        wide = _entries(schema, feature, axis, (key.translate(_WIDENED) for key in missing))
+        markers = dict(zip(missing, wide.values(), strict=True))
+        return cls(exact, loose, numbers, _folding(loose), markers)
 
 
 def own_levels(feature: Feature) -> tuple[Level, ...]:

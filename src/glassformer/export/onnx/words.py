@@ -10,6 +10,7 @@ from glassformer.export.spellings import TRUTH_WORDS
 
 _GAPS = (" ", "  ", "\t", "\u00a0", "\u3000", "\r", "\n")
 _PADDINGS = [form for gap in _GAPS for form in ("{}" + gap, gap + "{}", gap + "{}" + gap)]
+_RETYPED = ((" ", "  "), (" ", "\u00a0"), ("'", "’"), ("-", "–"))
 _MOST_SPELLINGS = 250_000
 
 
@@ -27,6 +28,8 @@ def listed_spellings(levels: Sequence[str]) -> list[str]:
 def _other_spellings(own: list[str], width: int) -> Iterator[str]:
     respelled = list(dict.fromkeys(form for word in own for form in _respelled(word)))
     yield from respelled
+    for old, new in _RETYPED:
+        yield from (word.replace(old, new) for word in respelled)
     for words in (own, respelled):
         yield from (word.ljust(width) for word in words)
         yield from (padding.format(word) for padding in _PADDINGS for word in words)

@@ -5,6 +5,7 @@ A cell is read, or it is missing as it is to `predict`, or it stops the query. N
 
 from collections import defaultdict
 from collections.abc import Mapping
+from math import floor, frexp, ldexp
 
 from glassformer.data.frames.columns import cell_text
 from glassformer.data.frames.names import Name
@@ -28,6 +29,7 @@ from glassformer.export.sql.text_times import read_date, read_duration
 from glassformer.export.sql.workings import Workings
 
 _TEXT_READERS = {"number": read_number, "date": read_date, "duration": read_duration}
+_PIECE_BITS = 14
 
 
 class Reader:
@@ -52,9 +54,9 @@ class Reader:
             self.workings.add(name, self._date(feature, name))
         elif feature.period is not None:
             value = self._quantity(feature, f"{name}_whole")
-            self.workings.add(name, self._within_period(value, feature, axis))
+            self._within_period(value, feature, axis, name)
         else:
-            self._quantity(feature, name)
+            self._quantity(feature, name, _held_plain_fractions(feature, axis))
 
     def role(self, column: Name, name: str) -> str:
         return self._quantity(Feature(column, "number"), name)
@@ -68,13 +70,15 @@ class Reader:
             self._dates[feature.column] = self._quantity(feature, f"{name}_seconds")
         return self._dates[feature.column]
 
-    def _quantity(self, feature: Feature, name: str) -> str:
+    def _quantity(self, feature: Feature, name: str, is_fraction: bool = False) -> str:
         """Dates and durations are seconds."""
         sql, column, work = self._sql, self._column(feature.column), self.workings
         typed = {"number": sql.typed_number, "date": sql.typed_date, "duration": sql.typed_duration}
-        branches = typed[feature.kind](column)
-        not_typed = case([(test, "NULL") for test, _ in branches], sql.as_text(column))
-        text = work.add(f"{name}_text", sql.stripped(work.read(f"{name}_raw", not_typed)))
+        branches = sql.typed_fraction(column) if is_fraction else typed[feature.kind](column)
+        not_typed = case(
+            [(test, "NULL") for test, _ in branches], sql.stripped(sql.as_text(column))
+        )
+        text = work.read(f"{name}_text", not_typed)
         reading = _TEXT_READERS[feature.kind](TextSteps(sql, work, name), feature, text)
         value = self._cell(feature, text, reading)
         if branches:
@@ -101,17 +105,25 @@ class Reader:
             number = f"nullif({number}, {self._sql.number(code)})"
         return number
 
-    def _within_period(self, value: str, feature: Feature, axis: Axis) -> str:
-        sql, period = self._sql, self._sql.number(feature.period or 0)
+    def _within_period(self, value: str, feature: Feature, axis: Axis, name: str) -> None:
+        """An exact remainder. PostgreSQL has none for floats, so the turns come off in pieces."""
+        sql, work, length = self._sql, self.workings, feature.period or 0
+        period, (pieces, most_turns) = sql.number(length), _short_pieces(length)
+        is_near = f"abs({value}) < {sql.number(min(most_turns * length, 1e308))}"
+        turns = case([(is_near, sql.rounded("floor", f"{value} / {period}"))])
+        turns = work.add(f"{name}_turns", turns)
+        taken = "".join(f" - {turns} * {sql.number(piece)}" for piece in pieces)
+        rest = work.add(f"{name}_rest", value + taken)
         codes = [(f"{value} = {sql.number(code)}", value) for code in special_entries(axis)]
-        turned = f"{value} - {period} * {sql.rounded('floor', f'{value} / {period}')}"
         message = sql.text(f"Column {feature.column} is too large to place within its period: ")
         branches = [
             *codes,
-            (f"abs({value}) < {sql.number(LARGEST_EXACT_INTEGER)}", turned),
+            (f"{rest} < 0", f"{rest} + {period}"),
+            (f"{rest} < {period}", rest),
+            (f"{rest} IS NOT NULL", "0e0"),
             (f"abs({value}) <= 1.7e308", sql.failure(f"{message} || {sql.as_text(value)}")),
         ]
-        return case(branches)
+        work.add(name, case(branches))
 
     def _level(self, feature: Feature, axis: Axis, name: str) -> None:
         sql, work, column = self._sql, self.workings, self._column(feature.column)
@@ -119,7 +131,11 @@ class Reader:
         cell = sql.as_iso_text(column) if any(map(is_date, feature.levels)) else sql.as_text(column)
         text = work.read(f"{name}_text", sql.stripped(f"coalesce({cell}, '')"))
         letters = work.add(f"{name}_letters", sql.respelled(text, known.folding))
-        found = [sql.look_up(known.loose, sql.squeezed(f"lower(trim({letters}))"))]
+        loose = {k: x for k, x in (known.loose | known.markers).items() if x != axis.unseen}
+        found = [
+            case([(sql.is_among(f"lower({text})", known.markers), str(axis.missing))]),
+            sql.look_up(loose, sql.squeezed(f"lower(trim({letters}))")),
+        ]
         if known.exact:
             found.insert(0, sql.look_up(known.exact, text))
         if known.numbers:
@@ -138,3 +154,20 @@ class Reader:
             is_whole = f"{is_small} AND {number} = {sql.rounded('floor', number)}"
             branches.insert(0, (is_whole, sql.look_up(whole, sql.whole_text(number))))
         return case(branches)
+
+
+def _held_plain_fractions(feature: Feature, axis: Axis) -> bool:
+    is_plain = feature.kind == "number" and not (feature.marks or feature.has_stray_text)
+    return is_plain and bool((axis.knots % 1).any())
+
+
+def _short_pieces(number: float) -> tuple[list[float], float]:
+    """Floats of few bits that sum to it, and how large a whole factor leaves each of them exact."""
+    pieces, widest = [], 0
+    while number:
+        fraction, exponent = frexp(number)
+        bits = floor(ldexp(fraction, _PIECE_BITS))
+        widest = max(widest, (bits // (bits & -bits)).bit_length())
+        pieces.append(ldexp(bits, exponent - _PIECE_BITS))
+        number -= pieces[-1]
+    return pieces, LARGEST_EXACT_INTEGER / 2**widest

@@ -95,6 +95,10 @@ class Dialect(ABC):
     @abstractmethod
     def typed_number(self, column: str) -> Branches: ...
 
+    def typed_fraction(self, column: str) -> Branches:
+        """The same for a column that held plain fractions at fit, and so cannot be boolean."""
+        return self.typed_number(column)
+
     def typed_date(self, column: str) -> Branches:
         """Seconds since 1970, in UTC."""
         return []
@@ -208,6 +212,10 @@ class Dialect(ABC):
     def element(self, array: str, position: str) -> str:
         """One of a plan's numbers. Positions start at 0."""
         return f"{array}[{position} + 1]"
+
+    def gap(self, knots: np.ndarray, array: str, position: str) -> str:
+        """From the knot at this position to the next."""
+        return f"({self.element(array, f'{position} + 1')} - {self.element(array, position)})"
 
     def each_score(
         self, intercepts: np.ndarray, score: Callable[[str, str], str]

@@ -22,20 +22,22 @@ from glassformer.export.sql.dialect import (
 )
 
 _LONGEST_NAME = 63
+_EXACT_NUMBERS = ("int4", "int8", "numeric", "int2")
 # A cast of such text is an error that names no column, and 12E4567 may be a level.
 _OUT_OF_RANGE = "[eE][-+]?0*(30[89]|3[1-9].|[4-9]..|[1-9]...)"
 
 # Below 1, this setting rounds a float as it becomes text, on its way in and on its way out.
 _ALL_DIGITS = (
     "SELECT CASE WHEN current_setting('extra_float_digits')::int < 1 "
-    "THEN set_config('extra_float_digits', '1', true) END OFFSET 0"
+    "THEN set_config('extra_float_digits', '1', true) END"
 )
 
 
 class PostgreSQL(Dialect):
     """A cast that a column's type lacks is an error even in a branch that is never taken.
 
-    So values go through text, which every type has, and which keeps a float exactly.
+    So values go through text, which every type has, and which keeps a float exactly. The server
+    interprets each operator of each row, so the usual case is tested first and arrays start at 0.
     """
 
     name = "PostgreSQL"
@@ -55,12 +57,15 @@ class PostgreSQL(Dialect):
         return name.encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore").encode()
 
     def typed_number(self, column: str) -> Branches:
-        numbers = _has_type(column, "float8", "int2", "int4", "int8", "numeric")
         return [
-            (numbers, f"{column}::text::float8"),
+            (_has_type(column, "float8", *_EXACT_NUMBERS), f"{column}::text::float8"),
             (_has_type(column, "float4"), f"{column}::text::float4::float8"),
             (_has_type(column, "bool"), f"{column}::text::bool::int"),
         ]
+
+    def typed_fraction(self, column: str) -> Branches:
+        others = _has_type(column, "float4", *_EXACT_NUMBERS)
+        return [(f"{_has_type(column, 'float8')} OR {others}", f"{column}::float8")]
 
     def typed_date(self, column: str) -> Branches:
         return [
@@ -93,6 +98,9 @@ class PostgreSQL(Dialect):
     def position(self, text: str, part: str) -> str:
         return f"strpos({text}, {self.text(part)})"
 
+    def squeezed(self, text: str) -> str:
+        return case([(f"{self.position(text, '  ')} = 0", text)], super().squeezed(text))
+
     def _look_up_in_index(self, dictionary: Dictionary, key: str) -> str:
         value = f"({self.text(json.dumps(dictionary, ensure_ascii=False))}::jsonb ->> ({key}))"
         return value if isinstance(next(iter(dictionary.values())), str) else f"{value}::int"
@@ -106,7 +114,13 @@ class PostgreSQL(Dialect):
         return f"(SELECT string_agg({each}, '' ORDER BY place) FROM {letters})"
 
     def knots_reached(self, value: str, knots: np.ndarray, array: str) -> str:
-        return f"greatest(width_bucket({value}, {array}) - 1, 0)"
+        return f"width_bucket({value}, {array}[1:])"
+
+    def element(self, array: str, position: str) -> str:
+        return f"{array}[{position}]"
+
+    def gap(self, knots: np.ndarray, array: str, position: str) -> str:
+        return self.element(f"({_array(np.diff(knots))})", position)
 
     def flushed(self, fraction: str) -> str:
         return f"(1 + {fraction}) - 1"
@@ -117,8 +131,11 @@ class PostgreSQL(Dialect):
     def query(self, plan: Plan) -> str:
         tables = f"{plan.prefix}tables"
         arrays = (f"{_array(values)} AS {name}" for name, values in plan.arrays.items())
-        queries = [(f"{tables} AS NOT MATERIALIZED", select(arrays))]
-        source = f"FROM ({_ALL_DIGITS}) AS settings "
+        queries = [
+            (f"{tables} AS NOT MATERIALIZED", select(arrays)),
+            (f"{plan.prefix}settings AS MATERIALIZED", _ALL_DIGITS),
+        ]
+        source = f"FROM {plan.prefix}settings "
         for stage in plan.stages:
             # OFFSET stops the planner from pasting each column's expression into every use of it.
             queries.append((f"{stage.name} AS", select(stage_columns(stage), f"{source}OFFSET 0")))
@@ -143,6 +160,8 @@ def _seemingly_free(stages: str, last: Stage) -> str:
 
 
 def _has_type(column: str, *types: str) -> str:
+    if len(types) == 1:
+        return f"pg_typeof({column}) = '{types[0]}'::regtype"
     return f"pg_typeof({column}) = ANY ('{{{','.join(types)}}}'::regtype[])"
 
 
@@ -156,4 +175,4 @@ def _epoch(text: str, kind: str) -> str:
 
 
 def _array(values: np.ndarray) -> str:
-    return f"'{{{', '.join(map(repr, values.tolist()))}}}'::float8[]"
+    return f"'[0:{len(values) - 1}]={{{', '.join(map(repr, values.tolist()))}}}'::float8[]"

@@ -82,9 +82,10 @@ class Scoring:
         is_between = f"{entry} < {len(knots) - 1} AND {value} > {sql.number(knots[0])}"
         left, right = (sql.element(self._knots(locator), at) for at in (entry, f"{entry} + 1"))
         if np.isinf(float(knots[-1]) - float(knots[0])):
-            value, left, right = (f"{each} / 2" for each in (value, left, right))
-        fraction = sql.flushed(f"({value} - {left}) / ({right} - {left})")
-        return case([(is_between, fraction)], "0e0")
+            fraction = f"({value} / 2 - {left} / 2) / ({right} / 2 - {left} / 2)"
+        else:
+            fraction = f"({value} - {left}) / {sql.gap(knots, self._knots(locator), entry)}"
+        return case([(is_between, sql.flushed(fraction))], "0e0")
 
     def _score_stages(self, kept: list[str]) -> list[Stage]:
         name, intercept, sides = (

@@ -135,8 +135,9 @@ class SQLite(Dialect):
             outputs = plan.outputs([subquery(results[0])])
         else:
             # There is no LATERAL, but a table-valued function can read the row beside it.
+            # Its `json` is handed back as it is, whereas `value` is written anew at each mention.
             table += f" CROSS JOIN json_each({subquery(_packed(results))}) AS scored"
-            outputs = plan.outputs(_unpacked("scored.value", len(results)))
+            outputs = plan.outputs(_unpacked("scored.json", len(results), "$[0]"))
         return f"{with_clause(arrays)}\n{select([f'{SOURCE}.*', *outputs], table)}"
 
 
@@ -150,13 +151,13 @@ def _listed(written: str) -> str:
 
 
 def _packed(numbers: Sequence[str]) -> str:
-    """A list of the text of one list. `json_array` would round them, and takes only so many."""
+    """A list that holds one list. `json_array` would round them, and takes only so many."""
     parts = [f"quote({number})" for number in numbers]
     while len(parts) > 1:
         groups = (parts[k : k + _MOST_JOINED] for k in range(0, len(parts), _MOST_JOINED))
         parts = ["(" + " || ',' || ".join(group) + ")" for group in groups]
-    return f"""lower('["[' || {parts[0]} || ']"]')"""
+    return f"lower('[[' || {parts[0]} || ']]')"
 
 
-def _unpacked(listed: str, count: int) -> list[str]:
-    return [f"json_extract({listed}, '$[{k}]')" for k in range(count)]
+def _unpacked(listed: str, count: int, path: str = "$") -> list[str]:
+    return [f"json_extract({listed}, '{path}[{k}]')" for k in range(count)]

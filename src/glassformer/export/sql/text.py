@@ -7,11 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from glassformer.data.spelling.numbers import SPACES
+from glassformer.export.spellings import WIDE
 from glassformer.export.sql.dialect import DIGITS, Dialect, case
 from glassformer.export.sql.workings import Workings
-
-WIDE = {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
-"""From each full-width character to its ASCII."""
 
 
 @dataclass(frozen=True)
