@@ -9,6 +9,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import glassformer as gf
+from glassformer.data.frames.frame import as_frame
+from glassformer.data.schema.schema import infer_schema
 
 pytestmark = pytest.mark.filterwarnings("error::glassformer.InputWarning")
 
@@ -162,6 +164,23 @@ def test_full_width_characters_in_numbers_dates_and_codes(trend):
     assert_scores(repeated({1: 0, 2: 3}, categorical=["a"]), {"１": 0, "２": 3})
     with pytest.raises(gf.InputError, match="10²"):
         model.predict(column(["10²"]))
+
+
+@pytest.mark.parametrize(
+    "effects",
+    [
+        {"5,875": 5.875, "2,25": 2.25, "3,5": 3.5, "1.2340": 1.234},
+        {"1,234": 1234, "1,234.5": 1234.5, "7.25": 7.25, "2,5": 2.5},
+    ],
+    ids=["commas", "points"],
+)
+def test_a_column_with_both_marks_follows_the_commoner_at_fit_and_at_predict(effects):
+    frame = as_frame(column(list(effects)))
+    with pytest.warns(gf.InputWarning, match="mixes decimal points and commas"):
+        schema, values = infer_schema(frame)
+    with pytest.warns(gf.InputWarning, match="'a' is ambiguous"):
+        assert_array_equal(schema.apply(frame), values)
+    assert values[:, 0].tolist() == list(effects.values())
 
 
 def test_a_lone_row_follows_the_decimal_comma_of_the_fit():

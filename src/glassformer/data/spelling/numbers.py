@@ -62,11 +62,11 @@ def parse_numbers(text: Text, notation: Notation, name: object) -> Parsed:
     missing = is_missing_quantity(words, notation.na)
     by_point, by_comma = both_readings(words, notation.limits)
     by_point[missing] = by_comma[missing] = np.nan
-    values = _choose_reading(words, by_point, by_comma, notation, name)
+    values, mark = _choose_reading(words, by_point, by_comma, notation, name)
     is_read = ~np.isnan(values)
     read = narrowed(words.filter(is_read))
     shown = {
-        DECIMAL_COMMA: bool((values != by_point)[is_read].any()),
+        DECIMAL_COMMA: mark == "," and bool((values != by_point)[is_read].any()),
         SYMBOLS: cast_or_none(read, pa.float64()) is None,
         LIMITS: notation.limits and bool(are_limits(read).any()),
     }
@@ -140,11 +140,16 @@ def _beyond(limits: np.ndarray, side: np.ndarray) -> np.ndarray:
 
 def _choose_reading(
     words: pa.Array, by_point: np.ndarray, by_comma: np.ndarray, notation: Notation, name: object
-) -> np.ndarray:
-    """A word such as 1,234 follows the rest of its column, and failing that its file or the fit."""
-    shown = marks_shown(by_point, by_comma)
-    mark = min(shown) if len(shown) == 1 else notation.decimal
+) -> tuple[np.ndarray, str | None]:
+    """The values, and the decimal mark that a word such as 1,234 is read with.
+
+    That follows the rest of its column, and failing that its file or the fit.
+    """
+    shown, mark = marks_shown(by_point, by_comma), notation.decimal
     ambiguous = ~np.isnan(by_point) & ~np.isnan(by_comma) & (by_point != by_comma)
+    is_open = notation.decimal_from == "default" or not ambiguous.any()
+    if len(shown) == 1 or (shown and is_open):
+        mark = "," if np.isnan(by_point).sum() > np.isnan(by_comma).sum() else "."
     if len(shown) != 1 and ambiguous.any():
         at = int(ambiguous.argmax())
         doubt = f"Column {quote(name)} is ambiguous: {quote(words[at].as_py())}"
@@ -155,8 +160,11 @@ def _choose_reading(
             )
         if notation.decimal_from == "fit":
             warn(f"{doubt} was read as at fit, as {by_comma[at]:g}.")
+        elif shown:
+            value = (by_comma if mark == "," else by_point)[at]
+            warn(f"{doubt} was read as {value:g}. The column mixes decimal points and commas.")
     first, second = (by_comma, by_point) if mark == "," else (by_point, by_comma)
-    return np.where(np.isnan(first), second, first)
+    return np.where(np.isnan(first), second, first), mark
 
 
 def _without_symbols(words: pa.Array) -> pa.Array:
