@@ -63,6 +63,12 @@ def test_rows_with_no_target_are_dropped_and_counted(fit, homes, is_text):
     assert model().effect("city")["rows"].sum() == 117
 
 
+def test_a_wild_target_is_named_by_its_row_in_the_file(fit, homes):
+    homes = homes.astype({"price": float})
+    homes.loc[2, "price"], homes.loc[7, "price"] = np.nan, 1e12
+    assert "wild in row 8:" in " ".join(fit(homes).err.split())
+
+
 def test_ids_counters_and_dropped_columns_are_left_out(fit, homes):
     rows = np.arange(120)
     extras = {"n": rows + 1, "week": rows, "ref": [f"r{k}" for k in rows], "a": 1, "b,c": 2, "d": 3}

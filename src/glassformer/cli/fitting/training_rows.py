@@ -54,6 +54,8 @@ def training_rows(
     in_use = {*map(frame.own_name, roles.values()), *declared, *shaped}
     not_in_x = [target, *weight.values(), *event.values(), *dropped]
     counters = row_counters(frame.without(not_in_x), in_use)  # before any row is dropped
+    # Messages name a row as a person counts it, whichever rows are dropped before it.
+    frame = replace(frame, index=pd.RangeIndex(1, frame.n_rows + 1))
     frame, y = (
         rows_with_target(frame, target, is_classifier)
         if settings.event is None
