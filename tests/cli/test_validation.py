@@ -78,6 +78,7 @@ def test_compare_writes_a_table_and_a_page(run, family):
     page = Path("p.html").read_text()
     assert "m is better" in result.out and "m is better" in page
     assert "&lt;i&gt;old" in page and "<i>old" not in page
+    assert gf.load("m.glass")._file_checksum in page
 
 
 def test_each_compared_model_keeps_its_own_missing_markers(run, fit, homes):
@@ -99,6 +100,7 @@ def test_the_exit_status_of_monitor_says_whether_a_limit_was_passed(attempt):
     assert result.status == 3 and "psi of colour in 2024-03 is" in result.out
     assert "no psi to check for '2024-02'" in result.err
     assert "colour (past a limit)" in Path("p.html").read_text() and len(pd.read_csv("t.csv")) == 15
+    assert gf.load("m.glass")._file_checksum in Path("p.html").read_text()
 
 
 def test_monitor_measures_only_the_rows_whose_target_is_known(run):

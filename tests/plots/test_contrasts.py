@@ -48,7 +48,7 @@ def names(labels):
 def test_ratios_against_a_reference_are_those_of_effect(model):
     [ax] = model.plot("curve", scale="ratio", reference=0.3).axes
     effect = model.effect("curve", scale="ratio", reference=0.3)
-    assert ax.get_yscale() == "log" and "against 0.3" in ax.get_ylabel()
+    assert ax.get_yscale() == "log" and "against curve = 0.3" in ax.get_ylabel()
     assert_allclose(ax.lines[1].get_ydata(), effect["effect"])
     outline = bands(ax)[0].get_paths()[0].vertices[: 2 * len(effect), 1]
     assert_allclose(outline, [*effect["lower"], *effect["upper"].iloc[::-1]])

@@ -166,7 +166,7 @@ def test_an_example_row_shows_every_class(page_of):
     for example in page_of(model, X).select(".example"):
         [shares] = model.predict_proba(X.loc[[int(example.bdi.get_text())]])
         for name, share in zip(model.classes_, shares, strict=True):
-            assert f"class {name} {share:.1%}" in example.get_text()
+            assert f"{share:.1%} for class {name}" in example.get_text()
             assert f"score of class {name}" in example.get_text()
 
 

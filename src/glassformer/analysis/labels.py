@@ -34,6 +34,10 @@ def value_label(feature: Feature, value: float, longest: int = LONGEST_NAME) -> 
     return short(_value_words(feature, np.array([value], dtype=float), 6)[0], longest)
 
 
+def setting_label(feature: Feature, value: float) -> str:
+    return f"{name_label(feature.name)} = {value_label(feature, value)}"
+
+
 def entry_labels(feature: Feature, axis: Axis, *, exact: bool = False) -> list[str]:
     """A name for each entry that is shown. `exact` names them as `effect` does, for a file."""
     inner, n_knots = shown_entries(feature, axis)[1], len(axis.knots)
@@ -84,9 +88,9 @@ def prediction_label(model: AdditiveModel, score: np.ndarray) -> str:
     if not classes:
         return family.prediction_words(score, model.schema.roles.exposure is not None)
     leading = np.sort(np.argsort(-shares, kind="stable")[:_MOST_CLASSES])
-    parts = [f"{class_words(classes[0][k])} {shares[k]:.1%}" for k in leading]
+    parts = [f"{shares[k]:.1%} for {class_words(classes[0][k])}" for k in leading]
     if n_others := len(shares) - len(leading):
-        parts.append(f"{n_others:,} more {np.delete(shares, leading).sum():.1%}")
+        parts.append(f"{np.delete(shares, leading).sum():.1%} for {n_others:,} more")
     return f"Probabilities: {', '.join(parts)}"
 
 

@@ -44,15 +44,19 @@ def compare(
     out, report = table_and_page(out, report)
     check_results(out, report, *models, data)
 
-    from glassformer.cli.contest_file import read_contest
+    from glassformer.cli.contest_file import read_entries
+    from glassformer.cli.given_file import open_judged
+    from glassformer.estimators.entries import contest_of
 
-    contest = read_contest(_by_name(models), data, predictions or (), target_flags, file_flags)
+    fitted = {name: open_judged(path) for name, path in _by_name(models).items()}
+    contest = contest_of(*read_entries(fitted, data, predictions or (), target_flags, file_flags))
     _show(contest)
     write_table(contest.measures, out)
     if report is not None:
         from glassformer.report.comparison import write_comparison
 
-        write_comparison(report, contest, data.name)
+        checksums = {name: each._file_checksum for name, each in fitted.items()}
+        write_comparison(report, contest, data.name, checksums)
         say(f"Wrote {report}")
 
 

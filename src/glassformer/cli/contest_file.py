@@ -7,10 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from glassformer.analysis.contest import Contest
 from glassformer.cli.console import note
 from glassformer.cli.file_flags import FileFlags, column_names
-from glassformer.cli.given_file import open_judged
 from glassformer.cli.judging_flags import TargetFlags
 from glassformer.cli.new_rows import read_new_rows
 from glassformer.cli.target_column import weights_of
@@ -21,18 +19,6 @@ from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.tally import Tally
 from glassformer.data.schema.targets import role_numbers
-from glassformer.estimators.entries import contest_of
-
-
-def read_contest(
-    paths: Mapping[str, Path],
-    data: Path,
-    predictions: Sequence[str],
-    flags: TargetFlags,
-    file_flags: FileFlags,
-) -> Contest:
-    models = {name: open_judged(path) for name, path in paths.items()}
-    return contest_of(*read_entries(models, data, predictions, flags, file_flags))
 
 
 def read_entries(

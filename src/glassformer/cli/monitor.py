@@ -67,7 +67,7 @@ def monitor(
     if report is not None:
         from glassformer.report.monitoring import write_monitoring
 
-        write_monitoring(report, drift, alarms, model.name, data.name)
+        write_monitoring(report, drift, alarms, model.name, data.name, fitted._file_checksum)
         say(f"Wrote {report}")
     for gap in alarms.unchecked:
         note(gap)

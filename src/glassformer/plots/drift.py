@@ -37,8 +37,13 @@ def plot_psi(drift: Drift, ax: Axes) -> Figure:
 
 
 def plot_score_shift(drift: Drift, period: int, ax: Axes) -> Figure:
+    """The largest parts, and then their total, hatched."""
     shift = np.nan_to_num(drift.grid("score_shift")[period].astype(float))
-    _bars(ax, drift, shift, np.argsort(-np.abs(shift), kind="stable")[:_MOST_BARS])
+    leading = np.argsort(-np.abs(shift), kind="stable")[:_MOST_BARS]
+    is_total = leading >= len(shift) - drift.model.family.n_scores
+    _bars(ax, drift, shift, np.append(leading[~is_total], leading[is_total]))
+    for bar in list(ax.patches)[np.count_nonzero(~is_total) :]:
+        bar.set(facecolor="white", edgecolor="black", hatch="///")
     ax.axvline(0, color=style.QUIET, linewidth=0.8)
     ax.set_xlabel("Move of the mean score", fontsize=9)
     style.tidy(ax)

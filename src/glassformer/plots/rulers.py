@@ -14,7 +14,7 @@ MOST_NAMED = 60
 _SECONDS_A_DAY = 86_400
 _LARGEST_DRAWN = 1e150
 _APART = 0.15
-_N_BARS, _MOST_UNEVEN_VALUES = 40, 7
+_N_BARS, _MOST_UNEVEN_VALUES, _MOST_SPARSE_VALUES = 40, 7, 12
 # A tail is cut off if it holds under this share of rows and would squash the rest to a sliver.
 _TAIL_SHARE, _LONGEST_TAIL = 0.02, 3.0
 
@@ -154,6 +154,7 @@ class Ruler:
         # Knots that are many and uneven are quantiles, whose counts say nothing of the density.
         gaps = np.diff(self.x)
         is_lattice = gaps.min() > 0.99 * max(np.median(gaps), width / 2)
+        is_lattice &= len(rows) <= _MOST_SPARSE_VALUES or gaps.max() < 2.01 * gaps.min()
         if is_lattice or len(rows) <= _MOST_UNEVEN_VALUES:
             return self.x, np.full(len(rows), np.clip(gaps.min(), width / 2, 2 * width)), rows
         edges = np.linspace(self.x[0], self.end, _N_BARS + 1)

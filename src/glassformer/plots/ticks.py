@@ -121,7 +121,7 @@ def _fit(names: list[str], inches: float, is_across: bool) -> tuple[int, int]:
 def ratio_ticks(low: float, high: float) -> np.ndarray:
     """Round ratios between two, for a logarithmic axis."""
     if high < 3 * low:
-        ticks = np.asarray(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high))
+        ticks = np.asarray(MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(low, high))
         return ticks[(ticks >= low) & (ticks <= high)]
     powers = np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
     for factors in _ROUND_RATIOS:

@@ -45,7 +45,7 @@ class View:
             points = reference_points(term, reference, swapped)
             warn_if_beyond(model, term, points)
             read_out = relative_to(read_out, read_out_at(term, points))
-            words = " & ".join(map(labels.value_label, term.features, np.concatenate(points)))
+            words = " & ".join(map(labels.setting_label, term.features, np.concatenate(points)))
         shape, limits = term.values.shape, np.array(term.limits(read_out))
         return cls(
             (read_out @ term.table.flat).reshape(shape),

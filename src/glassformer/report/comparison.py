@@ -1,6 +1,7 @@
 """The page of `glassformer compare`."""
 
 import os
+from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
@@ -11,7 +12,10 @@ from glassformer.report.pictures import drawing, drawn
 from glassformer.report.rendering import cell, write_page
 
 
-def write_comparison(path: str | os.PathLike[str], contest: Contest, source: str) -> None:
+def write_comparison(
+    path: str | os.PathLike[str], contest: Contest, source: str, checksums: Mapping[str, str | None]
+) -> None:
+    """Only a model's file has a checksum."""
     (first, *others), measures = contest.entries, contest.family.measures
     has_two_classes = contest.first.prediction.shape[1] == 2
     with drawing():
@@ -25,6 +29,7 @@ def write_comparison(path: str | os.PathLike[str], contest: Contest, source: str
                 ("Judged as", contest.family.title),
                 ("Rows", f"{len(contest.first):,}, from {source}"),
                 ("Written", date.today().isoformat()),
+                *((f"Checksum of {name}", own) for name, own in checksums.items() if own),
             ],
             scores=[[m.title, m.better, *map(cell, contest.measures[m.name])] for m in measures],
             rivals=[_rival(contest, other) for other in others],

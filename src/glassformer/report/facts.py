@@ -62,7 +62,7 @@ def starting_points(model: AdditiveModel) -> Facts:
     values = [number(x) for x in without_dust(intercept, size)]
     start = f"{values[0]} ({labels.score_label(model)})"
     if scores:
-        start = _listed(map("{} {}".format, map(labels.class_words, scores), values))
+        start = _listed(map("{} for {}".format, values, map(labels.class_words, scores)))
     if (prediction := labels.prediction_label(model, intercept)).rpartition(" ")[2] != values[0]:
         start += f". {prediction}"
     aside = ", before the offset" * (model.schema.roles.offset is not None)

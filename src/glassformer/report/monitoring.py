@@ -19,7 +19,12 @@ _SIZE = 4.9, 3.4  # inches
 
 
 def write_monitoring(
-    path: str | os.PathLike[str], drift: Drift, alarms: Alarms, model_name: str, source: str
+    path: str | os.PathLike[str],
+    drift: Drift,
+    alarms: Alarms,
+    model_name: str,
+    source: str,
+    checksum: str | None,
 ) -> None:
     filled = np.flatnonzero(drift.grid("rows")[:, 0])
     measures = [] if drift.measures is None else drift.model.family.measures
@@ -32,6 +37,7 @@ def write_monitoring(
                 ("Rows", f"{drift.n_rows:,}, from {source}"),
                 ("Score", labels.score_label(drift.model)),
                 ("Written", date.today().isoformat()),
+                *([("Checksum", checksum)] if checksum else []),
             ],
             alarms=alarms,
             most_alarms=_MOST_ALARMS,
