@@ -25,6 +25,15 @@ def test_a_feature_that_decides_one_class_is_significant(seed):
     assert p_values("multiclass", X, y)["curve"] < 1e-9
 
 
+@pytest.mark.parametrize(("family", "edges"), [("binary", [0]), ("ordinal", [-1.5, 0.3, 2])])
+def test_the_evidence_grows_as_a_feature_comes_to_decide_the_class(family, edges):
+    X, rng = uniform_features(400, 3)
+    noise = rng.logistic(size=400)
+    targets = (np.digitize(span * (X["x0"] - 0.5) + noise, edges) for span in (2, 4, 8, 16))
+    found = np.array([p_values(family, X, y)["x0"] for y in targets])
+    assert (found[1:] < found[:-1]).all() and found[-1] < 1e-30
+
+
 @pytest.mark.parametrize("family", ["poisson", "gamma", "tweedie"])
 @pytest.mark.parametrize("spread", ["uniform", "normal"])
 def test_a_steep_effect_under_a_log_link_is_significant(family, spread):

@@ -23,6 +23,7 @@ from glassformer.inference.sandwich import Chunk, Sandwich, Scatter
 # A shape is beyond testing if the other terms leave less than this share of it.
 _LEAST_OWN_SHARE, _ROUNDING = 1e-4, 1e-10
 _MOST_ERRORS_TAKEN_OUT = 5
+_MOST_VARIANCE = 3.0  # as a multiple of the curvature, which it equals if the term is absent
 _LEAST_LEVERAGE = 0.02
 # By whether a target can be wild. Among classes and times, leverage is only approximate.
 _MOST_LEVERAGE = {True: 1 - 1e-6, False: 0.6}
@@ -172,15 +173,34 @@ class _Test:
         least = np.clip(shrunk, *np.outer([_ROUNDING, _LEAST_OWN_SHARE], whole.diagonal()))
         if not (left.diagonal() - shrunk > least).any():
             return np.nan
-        weights = np.sqrt(emphasis).repeat(len(left) // len(emphasis))
-        whitening = weights[:, None] * _whitening(left, whole.diagonal())
-        variance = self._scatter.matrix * sandwich.residuals.inflation
+        residuals, sizes = sandwich.residuals, whole.diagonal()
+        variance = self._scatter.matrix * residuals.inflation
         variance += through.T * sandwich.prior_noise @ through  # the bias of the others' smoothing
-        if sandwich.residuals.trusts_family:
-            variance = sandwich.residuals.dispersion * left
+        if residuals.trusts_family:
+            variance = residuals.dispersion * left
+        whitenings = [_whitening(left, sizes)]
+        if residuals.objective.family.has_known_dispersion:
+            # The two are the same unless the term is overwhelming, and then either may show it.
+            lost = _lost_curvature(left, whitenings[0], variance / residuals.design_effect)
+            whitenings.append(_whitening(left + lost, sizes + lost.diagonal()))
+        weights = np.sqrt(emphasis).repeat(len(left) // len(emphasis))[:, None]
+        return min(self._chance(weights * each, variance, residual_freedom) for each in whitenings)
+
+    def _chance(self, whitening: np.ndarray, variance: np.ndarray, freedom: float) -> float:
         statistic = float(((whitening @ self._pull) ** 2).sum())
         spectrum = np.linalg.eigvalsh(whitening @ variance @ whitening.T).clip(min=0)
-        return _tail(statistic, spectrum, residual_freedom)
+        return _tail(statistic, spectrum, freedom)
+
+
+def _lost_curvature(left: np.ndarray, whitening: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """What the probes' curvature lacks, where the variance without the term is far above it.
+
+    A term that nearly decides the class leaves curvature only at the border. Scaled by that, one
+    odd shape would outweigh the rest, and the evidence would fall as the effect grew.
+    """
+    ratios, directions = np.linalg.eigh(whitening @ variance @ whitening.T)
+    factor = left @ whitening.T @ directions * np.sqrt((ratios / _MOST_VARIANCE - 1).clip(min=0))
+    return factor @ factor.T
 
 
 def _whitening(left: np.ndarray, whole: np.ndarray) -> np.ndarray:
