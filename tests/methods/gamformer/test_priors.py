@@ -43,7 +43,7 @@ def flawed_and_plain(n_tasks):
     return [(one.train, other.train) for one, other in pairs if len(one.train) == len(other.train)]
 
 
-def test_flaws_add_twins_thin_levels_wild_values_and_errors_in_the_target():
+def test_flaws_add_twins_thin_levels_wild_values_and_heavy_tails():
     seen = set()
     for flawed, plain in flawed_and_plain(40):
         assert np.isfinite(flawed.target.value).all() and not np.isinf(flawed.values).any()
@@ -54,5 +54,5 @@ def test_flaws_add_twins_thin_levels_wild_values_and_errors_in_the_target():
             elif np.nanmax(flawed.values[:, j]) > 5 * abs(np.nanmax(plain.values[:, j])):
                 seen.add("wild values")
         seen |= {"twins"} if len(flawed.features) > len(plain.features) else set()
-        seen |= {"errors"} if (flawed.target.value != plain.target.value).any() else set()
-    assert seen == {"thin levels", "wild values", "twins", "errors"}
+        seen |= {"heavy tails"} if (flawed.target.value != plain.target.value).any() else set()
+    assert seen == {"thin levels", "wild values", "twins", "heavy tails"}

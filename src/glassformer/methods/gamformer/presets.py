@@ -60,10 +60,10 @@ PRESETS = {
             "bins", width=48, n_layers=4, n_heads=3, feedforward=96, n_bins=128, n_rounds=3
         ),
         Prior(max_cells=400_000, has_flaws=True),
-        epochs=16,
+        epochs=10,
         tasks_per_epoch=512,
         warmup_epochs=1,
-        learning_rate=3e-4,
+        learning_rate=2e-4,
         final_learning_rate=1e-5,
         batch_size=16,
         doubling_epochs=(),

@@ -1,4 +1,4 @@
-"""What real tables have and tidy mechanisms lack: twins, thin levels, wild values and errors."""
+"""What real tables have and tidy mechanisms lack: twins, thin levels, wild values, heavy tails."""
 
 from dataclasses import replace
 
@@ -20,8 +20,9 @@ def with_flaws(rng: Rng, sample: Sample, kind: TargetKind, most_features: int) -
         sample = _with_wild_rows(rng, sample)
     if chance(rng, 0.15):
         sample = _with_wild_cells(rng, sample)
-    if chance(rng, 0.3 if kind.n_classes else 0.5):
-        flawed = (_mislabelled if kind.n_classes else _heavy_tailed)(rng, sample.target.value)
+    # Wrong labels are left out: they teach too much doubt where classes are truly separate.
+    if not kind.n_classes and chance(rng, 0.5):
+        flawed = _heavy_tailed(rng, sample.target.value)
         sample = replace(sample, target=replace(sample.target, value=flawed))
     return sample
 
@@ -81,11 +82,6 @@ def _with_wild_cells(rng: Rng, sample: Sample) -> Sample:
     is_hit = rng.random((len(values), len(columns))) < log_uniform(rng, 0.0005, 0.01)
     values[:, columns] *= np.where(is_hit, 10.0 ** rng.integers(1, 3, is_hit.shape), 1.0)
     return replace(sample, values=values)
-
-
-def _mislabelled(rng: Rng, classes: np.ndarray) -> np.ndarray:
-    is_wrong = rng.random(len(classes)) < log_uniform(rng, 0.002, 0.05)
-    return np.where(is_wrong, rng.permutation(classes), classes)
 
 
 def _heavy_tailed(rng: Rng, target: np.ndarray) -> np.ndarray:
