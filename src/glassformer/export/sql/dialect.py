@@ -195,7 +195,7 @@ class Dialect(ABC):
         """A fraction that can be multiplied without an error for underflow."""
         return fraction
 
-    def knots_reached(self, value: str, knots: np.ndarray, array: str) -> str:
+    def knots_reached(self, value: str, knots: np.ndarray) -> str:
         """The position of the last knot that the value reaches, or 0 if it reaches none."""
         return self._search(value, knots, 0, len(knots))
 
@@ -212,10 +212,6 @@ class Dialect(ABC):
     def element(self, array: str, position: str) -> str:
         """One of a plan's numbers. Positions start at 0."""
         return f"{array}[{position} + 1]"
-
-    def gap(self, knots: np.ndarray, array: str, position: str) -> str:
-        """From the knot at this position to the next."""
-        return f"({self.element(array, f'{position} + 1')} - {self.element(array, position)})"
 
     def each_score(
         self, intercepts: np.ndarray, score: Callable[[str, str], str]

@@ -113,14 +113,11 @@ class PostgreSQL(Dialect):
         letters = f"unnest(string_to_array({text}, NULL)) WITH ORDINALITY AS letters(letter, place)"
         return f"(SELECT string_agg({each}, '' ORDER BY place) FROM {letters})"
 
-    def knots_reached(self, value: str, knots: np.ndarray, array: str) -> str:
-        return f"width_bucket({value}, {array}[1:])"
+    def knots_reached(self, value: str, knots: np.ndarray) -> str:
+        return f"width_bucket({value}, {_array(knots[1:])})" if len(knots) > 1 else "0"
 
     def element(self, array: str, position: str) -> str:
         return f"{array}[{position}]"
-
-    def gap(self, knots: np.ndarray, array: str, position: str) -> str:
-        return self.element(f"({_array(np.diff(knots))})", position)
 
     def flushed(self, fraction: str) -> str:
         return f"(1 + {fraction}) - 1"
@@ -132,14 +129,16 @@ class PostgreSQL(Dialect):
         tables = f"{plan.prefix}tables"
         arrays = (f"{_array(values)} AS {name}" for name, values in plan.arrays.items())
         queries = [
-            (f"{tables} AS NOT MATERIALIZED", select(arrays)),
+            (f"{tables} AS NOT MATERIALIZED", select(arrays, "OFFSET 0")),
             (f"{plan.prefix}settings AS MATERIALIZED", _ALL_DIGITS),
         ]
-        source = f"FROM {plan.prefix}settings "
+        source = f"{plan.prefix}settings"
         for stage in plan.stages:
-            # OFFSET stops the planner from pasting each column's expression into every use of it.
-            queries.append((f"{stage.name} AS", select(stage_columns(stage), f"{source}OFFSET 0")))
-            source = f"FROM {stage.name}, {tables} "
+            # OFFSET stops the planner from pasting a column's expression into every use of it. A
+            # copy of an array at each use would also crowd the processor's cache.
+            rest = f"FROM {source}{f', {tables}' * stage.reads_arrays} OFFSET 0"
+            queries.append((f"{stage.name} AS", select(stage_columns(stage), rest)))
+            source = stage.name
         last = plan.stages[-1]
         outputs = plan.outputs([f"scored.{name}" for name in last.columns])
         scored = f"(\n{_seemingly_free(with_clause(queries), last)}\n) AS scored"

@@ -34,7 +34,7 @@ class Scoring:
         self._locators = distinct_locators(self._all_by_term)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        knots = {self._knots(r): self._cuts(r) for r in self._locators if len(r.axis.knots)}
+        knots = {self._knots(r): r.axis.knots for r in self._locators if r.interpolates}
         return knots | {self._term(j): term.values.ravel() for j, term in enumerate(self._terms)}
 
     def stages(self) -> list[Stage]:
@@ -50,7 +50,7 @@ class Scoring:
         read = [*map(_value, range(len(schema.features))), *roles]
         return [
             *reader.workings.stages(f"{self._prefix}values", read),
-            Stage(f"{self._prefix}entries", entries, [*values, *roles], reads_arrays=True),
+            Stage(f"{self._prefix}entries", entries, [*values, *roles]),
             Stage(f"{self._prefix}fractions", fractions, [*entries, *roles], reads_arrays=True),
             *self._score_stages([name for name in roles if name == "exposure"]),
         ]
@@ -68,7 +68,7 @@ class Scoring:
             (f"{value} = {sql.number(twin)}", str(entry))
             for twin, entry in zip(twins, axis.locate(np.array([*twins.values()]))[0], strict=True)
         ]
-        reached = sql.knots_reached(value, self._cuts(locator), self._knots(locator))
+        reached = sql.knots_reached(value, self._cuts(locator))
         return case([(f"{value} IS NULL", str(axis.missing)), *special, *on_knots], reached)
 
     def _cuts(self, locator: Locator) -> np.ndarray:
@@ -82,10 +82,9 @@ class Scoring:
         is_between = f"{entry} < {len(knots) - 1} AND {value} > {sql.number(knots[0])}"
         left, right = (sql.element(self._knots(locator), at) for at in (entry, f"{entry} + 1"))
         if np.isinf(float(knots[-1]) - float(knots[0])):
-            fraction = f"({value} / 2 - {left} / 2) / ({right} / 2 - {left} / 2)"
-        else:
-            fraction = f"({value} - {left}) / {sql.gap(knots, self._knots(locator), entry)}"
-        return case([(is_between, sql.flushed(fraction))], "0e0")
+            value, left, right = (f"{each} / 2" for each in (value, left, right))
+        fraction = sql.flushed(f"({value} - {left}) / ({right} - {left})")
+        return case([(is_between, fraction)], "0e0")
 
     def _score_stages(self, kept: list[str]) -> list[Stage]:
         name, intercept, sides = (

@@ -24,7 +24,7 @@ from glassformer.export.sql.dialect import (
 )
 
 _MOST_ARGUMENTS = 100
-_MOST_JOINED = 16
+_IN_A_ROW = 16  # a JSON list is read from its start, so a long one is cut into rows
 _TRIMS = {"BOTH": "trim", "LEADING": "ltrim", "TRAILING": "rtrim"}
 
 
@@ -108,8 +108,9 @@ class SQLite(Dialect):
     ) -> tuple[str, list[str]]:
         # Each mention of an array builds an index of its own, so K columns would cost K squared.
         classes = f"json_each('{intercepts.tolist()}') AS class"
-        listed = f"group_concat(quote({score('class.value', 'class.key')}))"
-        packed = f"(SELECT lower('[' || {listed} || ']') FROM {classes})"
+        gap = case([(f"class.key % {_IN_A_ROW} = 0", "'],['")], "','")
+        listed = f"group_concat(quote({score('class.value', 'class.key')}), {gap})"
+        packed = f"(SELECT lower('[[' || {listed} || ']]') FROM {classes})"
         return packed, _unpacked("scores", len(intercepts))
 
     def failure(self, message: str) -> str:
@@ -151,13 +152,14 @@ def _listed(written: str) -> str:
 
 
 def _packed(numbers: Sequence[str]) -> str:
-    """A list that holds one list. `json_array` would round them, and takes only so many."""
-    parts = [f"quote({number})" for number in numbers]
+    """A list that holds one list of rows. `json_array` would round them, and takes only so many."""
+    parts, gap = [f"quote({number})" for number in numbers], ","
     while len(parts) > 1:
-        groups = (parts[k : k + _MOST_JOINED] for k in range(0, len(parts), _MOST_JOINED))
-        parts = ["(" + " || ',' || ".join(group) + ")" for group in groups]
-    return f"lower('[[' || {parts[0]} || ']]')"
+        groups = (parts[k : k + _IN_A_ROW] for k in range(0, len(parts), _IN_A_ROW))
+        parts, gap = ["(" + f" || '{gap}' || ".join(group) + ")" for group in groups], "],["
+    return f"lower('[[[' || {parts[0]} || ']]]')"
 
 
 def _unpacked(listed: str, count: int, path: str = "$") -> list[str]:
-    return [f"json_extract({listed}, '{path}[{k}]')" for k in range(count)]
+    places = (divmod(k, _IN_A_ROW) for k in range(count))
+    return [f"json_extract({listed}, '{path}[{row}][{k}]')" for row, k in places]
