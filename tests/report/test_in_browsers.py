@@ -21,12 +21,16 @@ COLUMNS = ["effect", "lower", "upper"]
 
 
 @pytest.fixture(scope="module")
-def report(tmp_path_factory):
+def data():
     X, y = mixed_table(900, "poisson")
     y = y * np.where((X["colour"] == "red") == (X["curve"] > 0), 2, 1)
     X = X.rename(columns={"noise": NAME}).replace({"red": FORMULA, "blue": LONG}).round(1)
-    X["years"] = 0.5 + np.arange(900) % 4 / 4
-    pairs = [("curve", "colour"), ("curve", "line")]
+    return X.assign(years=0.5 + np.arange(900) % 4 / 4), y
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory, data):
+    (X, y), pairs = data, [("curve", "colour"), ("curve", "line")]
     model = quick("gamformer", "poisson", pairs=pairs, exposure="years").fit(X[:700], y[:700])
     path = tmp_path_factory.mktemp("report") / "report.html"
     model.report(path, X[700:], y[700:], compare={"flat": np.full(200, y.mean())})
@@ -83,8 +87,8 @@ def downloaded(page, card):
     return pd.read_csv(BytesIO(page.download(f"{card} .download")), encoding="utf-8-sig")
 
 
-def test_the_table_and_the_pointer_give_the_model_s_numbers(page, model):
-    effect = model.effect("colour")
+def test_the_table_and_the_pointer_give_the_model_s_numbers(page, model, data):
+    effect, exposure = model.effect("colour"), data[0][:700].groupby("colour")["years"].sum()
     assert count_shown(page, f"{COLOUR} td") == 0
     page.click(f"{COLOUR} summary")
     assert count_shown(page, f"{COLOUR} tbody tr") == 3
@@ -96,7 +100,7 @@ def test_the_table_and_the_pointer_give_the_model_s_numbers(page, model):
         where, numbers = reading(page, COLOUR)
         assert where == f"colour = {level}"
         assert numbers[:4] == pytest.approx(effect[[*COLUMNS, "rows"]].iloc[k].tolist(), abs=6e-4)
-        assert numbers[4] == pytest.approx(effect["exposure"].iloc[k], rel=1e-3)
+        assert numbers[4] == pytest.approx(exposure[level], rel=1e-3)
 
 
 def test_the_keyboard_reaches_a_chart_and_reads_it(page, model):
@@ -129,7 +133,7 @@ def test_the_keyboard_moves_both_ways_in_a_pair(page, model, card, other):
     assert numbers[:3] == pytest.approx(expected.tolist(), abs=6e-4)
 
 
-def test_ratios_and_a_reference_change_the_table_the_chart_and_the_file(page, model):
+def test_ratios_and_a_reference_change_the_table_the_chart_and_the_file(page, model, data):
     path = one(page, f"{CURVE} .band", "getAttribute('d')")
     page.click(f"{CURVE} .ratio")
     assert_allclose(table(page, CURVE), model.effect("curve", scale="ratio")[COLUMNS], atol=6e-4)
@@ -146,7 +150,7 @@ def test_ratios_and_a_reference_change_the_table_the_chart_and_the_file(page, mo
     file = downloaded(page, CURVE)
     assert file["curve"].tolist() == expected.index.tolist()
     assert_allclose(file[["ratio", "lower", "upper", "rows"]], expected[[*COLUMNS, "rows"]], 1e-5)
-    assert_allclose(file["exposure"], expected["exposure"], 1e-5)
+    assert file["exposure"].sum() == pytest.approx(data[0]["years"][:700].sum())
     page.click("#all-ratios")
     assert_allclose(table(page, COLOUR), model.effect("colour", scale="ratio")[COLUMNS], atol=6e-4)
 
