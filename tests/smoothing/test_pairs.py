@@ -134,8 +134,16 @@ def test_wrong_pairs_are_refused(pairs):
 @pytest.mark.filterwarnings("ignore::glassformer.InputWarning")
 def test_to_additive_keeps_levels_that_its_rows_lack_and_learns_no_new_ones():
     X, y = planted(600)
-    whole = quick("namformer", epochs=8, pairs=[("c", "kind")], bands=False).fit(X, y)
+    whole = quick("namformer", epochs=20, pairs=[("c", "kind")], bands=False).fit(X, y)
     tables = whole.to_additive(X.replace({"kind": {"x": "new"}}))
     before, after = (m.explain(X[X["kind"] == "x"])["c & kind"] for m in (whole, tables))
     assert before.std() > 0.5 > 5 * (after - before).std()
     assert not tables.explain(X.assign(kind="new"))[["kind", "c & kind"]].to_numpy().any()
+
+
+def test_a_pair_of_near_copies_is_found():
+    rng = np.random.default_rng(0)
+    size, (a, b) = rng.normal(size=3000), 0.15 * rng.normal(size=(2, 3000))
+    X = pd.DataFrame({"a": size + a, "b": size + b})
+    y = size + 3 * (a - b) ** 2 + rng.normal(0, 0.2, 3000)
+    assert pair_names(quick("gamformer", bands=False).fit(X, y)) == ["a & b"]

@@ -16,6 +16,8 @@ from glassformer.smoothing.solver import line_search
 _POWERS = (0.5, 1.0, 2.0)
 # Sizes in units of what the rows can just resolve.
 _SIZES = np.logspace(-1, 8, 28)
+# Screening underrates a pair of correlated features, most of whose products look like mains.
+_RESIZES, _FEWEST_PRODUCTS = np.logspace(-3, 6, 37), 36
 _MOST_PRODUCTS, _MOST_NUMBERS = 500, 4_000_000
 _LEAST_INFORMATION = 0.03
 _NEWTON_STEPS = 3
@@ -49,9 +51,8 @@ def learn_prior(
     vectors = _screen_products(cells, modes, descent, curvature)
     information, rotation = np.linalg.eigh(vectors.T @ (cells.gram(curvature) @ vectors))
     vectors, information = vectors @ rotation, information.clip(min=0)
-    sizes = np.logspace(-3, 2, 21)
-    evidence = _evidence(sizes[:, None], information, vectors.T @ descent)
-    size = sizes[evidence.argmax()]
+    evidence = _evidence(_RESIZES[:, None], information, vectors.T @ descent)
+    size = _RESIZES[evidence.argmax()]
     return PairPrior(vectors * np.sqrt(size), information * size, float(evidence.max()))
 
 
@@ -103,7 +104,8 @@ def _screen_products(
     prior = priors[_evidence(priors, information, pull).argmax()]
     order = np.argsort(-prior * information, kind="stable")
     order = order[: min(_MOST_PRODUCTS, _MOST_NUMBERS // mass.size)]
-    kept = order[: max(np.count_nonzero((prior * information)[order] > _LEAST_INFORMATION), 9)]
+    n_informed = np.count_nonzero((prior * information)[order] > _LEAST_INFORMATION)
+    kept = order[: max(n_informed, _FEWEST_PRODUCTS)]
     i, j = np.divmod(kept, len(across))
     return (first[:, None, i] * second[None, :, j]).reshape(-1, len(kept)) * np.sqrt(prior[kept])
 
