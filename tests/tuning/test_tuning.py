@@ -115,7 +115,7 @@ def test_the_papers_space_trains_as_the_paper_does(trainings):
 
 
 def test_a_trial_behind_the_median_is_pruned(trainings):
-    study = search(small(epochs=7), trials=1)
+    study = search(small(training=gf.Training(max_epochs=7, batch_size=4)), trials=1)
     [(*parts, seed, _)], [first] = trainings, study.trials
     problem = Contest(*parts, seed, "cpu")
     for factor, state, epochs in [(0.5, "pruned", 5), (2.0, "complete", 7)]:

@@ -40,6 +40,7 @@ _DEFAULT = Space(
         "tree_bins": [0, 8, 24],
         "learning_rate": Range(2e-3, 1.5e-2, log=True),
         "weight_decay": Range(0.02, 0.5, log=True),
+        "decay_patience": [3, 5],
     },
     starts_with_own=True,
 )

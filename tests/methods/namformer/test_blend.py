@@ -6,7 +6,12 @@ from numpy.testing import assert_allclose
 from glassformer import Training, load
 from glassformer.families.objective import Objective
 from glassformer.fitting.problem import read_problem
-from glassformer.methods.namformer.blend import fit_direct_mains, networks_share
+from glassformer.methods.namformer.blend import (
+    Tether,
+    fit_direct_mains,
+    loss_in_use,
+    networks_share,
+)
 from tests.tables import mixed_table, quick
 
 RNG = np.random.default_rng(0)
@@ -55,3 +60,23 @@ def test_untrained_networks_leave_the_direct_mains_and_the_file_keeps_them(tmp_p
     assert model.score(X, y) > 0.55
     model.save(tmp_path / "m")
     assert_allclose(load(tmp_path / "m").predict(X), model.predict(X), atol=1e-12)
+
+
+@pytest.mark.parametrize(("n_features", "kept"), [(1, 1.0), (200, 0.5)])
+def test_a_tether_rests_at_the_mains_as_far_as_the_rows_support_them(n_features, kept):
+    recipe = quick("namformer", "binary")._recipe()
+    problem = read_problem(X, 2 * MAIN + NOISE > 0, None, recipe)
+    mains, rows = 2 * MAIN[:, None], np.flatnonzero(MAIN > 0.1)
+    tether = Tether(Objective.of(problem.family, problem.sample), mains, n_features)
+    assert (tether.pull(rows, (kept + 0.05) * mains[rows]) > 0).all()
+    assert (tether.pull(rows, (kept - 0.05) * mains[rows]) < 0).all()
+
+
+def test_one_wild_row_does_not_outvote_the_rest():
+    sample, family, _ = task(MAIN + 0.2 * NOISE)
+    objective = Objective.of(family, sample)
+    right = (MAIN[:, None] - objective.intercept) / objective.scale
+    blurred = 0.5 * right
+    right[0] = 50
+    assert objective.mean_loss(right) > objective.mean_loss(blurred)
+    assert loss_in_use(objective, right, right) < loss_in_use(objective, blurred, blurred)

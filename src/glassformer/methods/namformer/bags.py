@@ -50,7 +50,7 @@ class Place(NamedTuple):
     number: int
     split: Split
     beside: np.ndarray | None = None
-    """Its held-out rows' score from the direct mains."""
+    """All rows' score from the split's direct mains."""
 
 
 def fit_bags(

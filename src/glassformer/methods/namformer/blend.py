@@ -4,7 +4,7 @@ Scores here are in the objective's standard units.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import softmax
@@ -25,6 +25,8 @@ _SHARES_WHILE_TRAINING = (1.0, 0.85, 0.7, 0.5)
 _SHARES = np.linspace(0, 1, 21)
 # Held-out rows judge one network at a time. The mean of several has about half the noise of one.
 _NOISE_OF_A_MEAN = 0.5
+_STIFFNESS = 0.2
+_MOST_FOR_A_ROW = 0.1  # of the other rows' loss
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,12 @@ class DirectMains:
 
     split: Split
     tables: Tables
-    held_out_score: np.ndarray
+    score: np.ndarray
+    """On all rows."""
+
+    @property
+    def held_out_score(self) -> np.ndarray:
+        return self.score[self.split.held_out]
 
 
 def fit_direct_mains(sample: Sample, family: Family, splits: Sequence[Split]) -> list[DirectMains]:
@@ -47,7 +54,7 @@ def fit_direct_mains(sample: Sample, family: Family, splits: Sequence[Split]) ->
         basis = fit.smoother.basis
         values = basis.tables(fit.coefficients)
         tables = Tables.centred(fit.coefficients[-1], values, basis.rows, train.weight)
-        fits.append(DirectMains(split, tables, tables.score(sample.values[split.held_out])))
+        fits.append(DirectMains(split, tables, tables.score(sample.values)))
     return fits
 
 
@@ -62,6 +69,23 @@ def mean_tables(fits: Sequence[DirectMains], factor: float) -> Tables | None:
     return Tables(factor * np.mean([fit.tables.intercept for fit in fits], axis=0), mains)
 
 
+class Tether:
+    """Pulls a network's score on its training rows towards the direct mains'.
+
+    A log loss lets go of a row once it is right, and the network then grows ever surer of it.
+    """
+
+    def __init__(self, train: Objective, mains: np.ndarray, n_features: int) -> None:
+        # With little evidence for each table the mains are too sure as well.
+        evidence, n_tables = train.curvature(mains).sum(), n_features * max(mains.shape[1] - 1, 1)
+        self._centre = mains * evidence / (evidence + n_tables)
+        self._stiffness = _STIFFNESS * train.weight[:, None] / train.weight.mean()
+
+    def pull(self, rows: np.ndarray, score: np.ndarray) -> np.ndarray:
+        """The gradient for a batch, beside a mean loss whose curvature starts at one."""
+        return self._stiffness[rows] * (score - self._centre[rows]) / len(rows)
+
+
 def loss_in_use(held_out: Objective, score: np.ndarray, beside: np.ndarray | None) -> float:
     """A network's mean loss in its best blend.
 
@@ -70,7 +94,20 @@ def loss_in_use(held_out: Objective, score: np.ndarray, beside: np.ndarray | Non
     """
     if beside is None:
         return held_out.mean_loss(score)
-    return min(held_out.mean_loss(beside + w * (score - beside)) for w in _SHARES_WHILE_TRAINING)
+    blends = (beside + share * (score - beside) for share in _SHARES_WHILE_TRAINING)
+    return min(_tamed(held_out, blend).loss(blend) for blend in blends) / held_out.weight.sum()
+
+
+def _tamed(held_out: Objective, score: np.ndarray) -> Objective:
+    """With less weight on the worst row, if its loss alone could decide a comparison."""
+    if not held_out.family.follows_wild_targets or len(score) < 2 / _MOST_FOR_A_ROW:
+        return held_out
+    losses = held_out.weight * held_out.family.loss(held_out.y, held_out.base + score)
+    worst, weight = losses.argmax(), held_out.weight.copy()
+    others = np.delete(losses, worst)
+    if losses[worst] > (most := max(others.max(), _MOST_FOR_A_ROW * others.sum())) > 0:
+        weight[worst] *= most / losses[worst]
+    return replace(held_out, weight=weight)
 
 
 def networks_share(
@@ -80,7 +117,7 @@ def networks_share(
     rows = np.concatenate([fit.split.held_out for fit in direct])
     mains = np.vstack([fit.held_out_score for fit in direct])
     own = np.vstack([score[fit.split.held_out] for score, fit in zip(scores, direct, strict=True)])
-    held_out = objective.take(rows)
+    held_out = _tamed(objective.take(rows), own)
     losses = np.array([held_out.loss(mains + share * (own - mains)) for share in _SHARES])
     dispersion = held_out.dispersion(mains + _SHARES[losses.argmin()] * (own - mains), 0)
     repeats = len(rows) / len(np.unique(rows))

@@ -13,7 +13,7 @@ from glassformer.methods.namformer.settings import Encoding
 
 _USUAL_KNOTS = 64
 # Quantiles resolve a crowded range, and values keep a long tail apart, so a position mixes them.
-_SHARE_OF_VALUE = 0.6
+_SHARE_OF_VALUE = 0.3
 _SOFT_LIMIT, _HARD_LIMIT = 6.0, 8.0  # In standard deviations.
 
 

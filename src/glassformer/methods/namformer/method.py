@@ -75,7 +75,7 @@ class NAMformer:
         direct = self.direct_mains(sample, family, splits)
         running = self.settings, self.rng, self.device, self.n_jobs, progress
         bags = fit_bags(sample, objective, places_of(splits, direct), *running)
-        ensemble, folds = self._blend(bags, direct, sample, objective)
+        ensemble, folds = self._blend(bags, direct, objective)
         score = np.mean([fold.score for fold in folds], axis=0)
         progress(1.0, "writing the tables")
         [split] = inner_splits(sample, 1, _PROJECTION_HELD_OUT, self.rng, family.strata)
@@ -88,24 +88,21 @@ class NAMformer:
         return Draft(tables, score, folds, remainder, share)
 
     def _blend(
-        self, bags: list[Bag], direct: list[DirectMains], sample: Sample, objective: Objective
+        self, bags: list[Bag], direct: list[DirectMains], objective: Objective
     ) -> tuple[Ensemble, list[Fold]]:
         share = networks_share(objective, [bag.score for bag in bags], direct) if direct else 1.0
         intercept, scale = objective.intercept, share * objective.scale
         scores = [intercept + scale * bag.score for bag in bags]
         rest = (1 - share) * objective.scale
         for score, mains in zip(scores, direct, strict=False):
-            score += rest * mains.tables.score(sample.values)
+            score += rest * mains.score
         networks, tables = tuple(bag.network for bag in bags), mean_tables(direct, rest)
         folds = [Fold(bag.split, score) for bag, score in zip(bags, scores, strict=True)]
         return Ensemble(networks, replace(self.network), intercept, scale, tables), folds
 
 
 def places_of(splits: list[Split], direct: list[DirectMains]) -> list[Place]:
-    return [
-        Place(k, split, direct[k].held_out_score if direct else None)
-        for k, split in enumerate(splits)
-    ]
+    return [Place(k, split, direct[k].score if direct else None) for k, split in enumerate(splits)]
 
 
 def _least_gain(bags: list[Bag], objective: Objective) -> float:

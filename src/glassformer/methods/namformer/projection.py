@@ -19,6 +19,7 @@ from glassformer.smoothing.structure import PairsWanted
 
 _LOOSENINGS = (0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
 _PAIRS_A_FEATURE, _MOST_PAIRS = 4, 40
+_ROUNDS = 3  # pairs that share features settle slowly
 
 
 def project(
@@ -45,7 +46,7 @@ def project(
     chosen, trial = choose_pairs(grid, pairs, counts, train, held_out, mains.score, price)
     share = min(held_out.mean_loss(trial) / whole.mean_loss(0.0), 1.0) if whole.scale else 0.0
 
-    return backfit(mains.refit(whole), chosen, grid, whole).tables(), share
+    return backfit(mains.refit(whole), chosen, grid, whole, rounds=_ROUNDS).tables(), share
 
 
 def unexplained_share(score: np.ndarray, stand_in: np.ndarray, weight: np.ndarray) -> float:

@@ -129,7 +129,8 @@ class Training(BaseEstimator):
     decay_patience, decay_factor : int and float, default=3 and 0.5
         Multiply the learning rate by the factor after this many epochs without one.
     averaging_epochs : float, default=2
-        The weights are averaged over about this many epochs. 0 turns that off.
+        The weights are averaged over about this many epochs of at least 30 batches. 0 turns that
+        off.
     validation_fraction : float, default=0.1
         The share of rows that each network holds out.
     feature_dropout : float, default=0.1

@@ -1,4 +1,4 @@
-"""Training one network, with weight averaging and early stopping."""
+"""Training a pack of networks, with weight averaging and early stopping."""
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
@@ -12,7 +12,7 @@ from glassformer.common.errors import InputError
 from glassformer.data.grid.binning import BinnedRows
 from glassformer.data.grid.splits import Split
 from glassformer.families.objective import Objective
-from glassformer.methods.namformer.blend import loss_in_use
+from glassformer.methods.namformer.blend import Tether, loss_in_use
 from glassformer.methods.namformer.network import Network
 from glassformer.methods.namformer.optimiser import Optimiser
 from glassformer.methods.namformer.pack import packed, unpack
@@ -22,6 +22,7 @@ OnEpoch = Callable[[int, float], None]
 """Hears each epoch's number and held-out loss."""
 
 _MANY_ROWS = 40_000
+_FEWEST_STEPS = 24
 # A gain smaller than this share of the validation loss does not buy more patience.
 _WORTHWHILE_GAIN = 5e-4
 # Finding an interaction takes steps, not epochs, so a small table gets more patience.
@@ -40,7 +41,7 @@ class Pupil:
     rows: BinnedRows
     split: Split
     beside: np.ndarray | None = None
-    """The held-out rows' score from the mains that the network will be blended with."""
+    """All rows' score from the mains that the network will be blended with."""
 
 
 def train(
@@ -53,8 +54,12 @@ def train(
     trainer, judge = _Trainer(pupils, objective, settings), _Judge(pupils, objective)
     best = deepcopy(trainer.averages)
     schedule = Schedule(settings, trainer.n_batches, judge.first_loss)
+    # In a blend an untrained network shrinks the mains, which few rows may chance to like.
+    first_judged = 1 if pupils[0].beside is None else ceil(_FEWEST_STEPS / trainer.n_batches)
     for epoch in range(1, settings.max_epochs + 1):
         trainer.run_epoch()
+        if epoch < min(first_judged, settings.max_epochs):
+            continue
         loss = judge.loss(trainer.averages)
         if loss < schedule.best_loss:
             for kept, average in zip(best, trainer.averages, strict=True):
@@ -84,7 +89,7 @@ class _Judge:
     def __init__(self, pupils: Sequence[Pupil], objective: Objective) -> None:
         self._rows = [pupil.rows.take(pupil.split.held_out) for pupil in pupils]
         self._held_out = objective.take(np.concatenate([p.split.held_out for p in pupils]))
-        besides = [pupil.beside for pupil in pupils if pupil.beside is not None]
+        besides = [p.beside[p.split.held_out] for p in pupils if p.beside is not None]
         self._beside = np.vstack(besides) if besides else None
         self.first_loss = self._held_out.mean_loss(0.0)
 
@@ -106,6 +111,12 @@ class _Trainer:
         self._averaged: list[torch.Tensor] = list(self._average.parameters())
         self._inputs = [p.network.inputs(p.rows.take(p.split.train)) for p in pupils]
         self._objectives = [objective.take(pupil.split.train) for pupil in pupils]
+        self._tethers = [
+            Tether(own, pupil.beside[pupil.split.train], len(pupil.rows.axes))
+            for pupil, own in zip(pupils, self._objectives, strict=True)
+            # Under squared error a tether would only do what the blend does.
+            if pupil.beside is not None and not objective.family.is_quadratic
+        ]
         self._settings, self.optimiser = settings, Optimiser(self._network, settings)
         self._n_rows = max(len(pupil.split.train) for pupil in pupils)
         self.n_batches = ceil(self._n_rows / _batch_size(settings, self._n_rows))
@@ -134,13 +145,16 @@ class _Trainer:
         gradient = np.stack(
             [each.take(rows).gradient(at) * scale for each, rows, at, scale in parts]
         )
+        for k, tether in enumerate(self._tethers):
+            gradient[k] += self.optimiser.shrinkage**2 * tether.pull(batches[k].numpy(), scores[k])
         score.backward(torch.from_numpy(gradient.clip(-1e3, 1e3)).to(score).view_as(score))
         self.optimiser.step()
 
     @torch.no_grad()
     def _update_average(self) -> None:
         self._steps += 1
-        memory = min(self._settings.averaging_epochs * self.n_batches, self._steps / 4)
+        epoch = max(self.n_batches, _BATCHES_IN_A_FULL_EPOCH)
+        memory = min(self._settings.averaging_epochs * epoch, self._steps / 2)
         torch._foreach_lerp_(self._averaged, self._live, 1 / max(memory, 1))
 
 
