@@ -33,8 +33,6 @@ def fit(method: str, X: pd.DataFrame, y: np.ndarray, pairs: str | int) -> tuple[
 def trial(method: str, seed: int) -> dict[str, float]:
     found, _ = fit(method, *draw(seed, with_pairs=True), "auto")
     result = {"both lead": set(found[:2]) == PLANTED, "pairs kept": len(found)}
-    if method == "NAMformer":  # Its pairs change no prediction, so they can cost nothing.
-        return result
     idle, loss = fit(method, *draw(seed, with_pairs=False), "auto")
     cost = loss / fit(method, *draw(seed, with_pairs=False), 0)[1] - 1
     return result | {"pairs kept on additive data": len(idle), "their cost in loss": cost}

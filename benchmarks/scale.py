@@ -20,7 +20,7 @@ from sklearn.linear_model import Ridge
 import glassformer as gf
 from benchmarks.common import MAINS_ONLY, estimator_for, show
 from benchmarks.datasets import load_dataset
-from glassformer.estimators import base
+from glassformer.fitting import pipeline
 from glassformer.methods.namformer import identify, training
 
 NOISE, N_TEST_ROWS = 0.5, 20_000
@@ -55,7 +55,7 @@ def measure(model: Any, n_rows: int, n_features: int) -> dict[str, float]:
     X, y = simulate(n_rows, n_features, with_pair, 0)
     X_test, y_test = simulate(N_TEST_ROWS, n_features, with_pair, 1)
     gf.GAMformerRegressor().fit(X.iloc[:99, :3], y[:99])  # Imports are not the fit's time.
-    epochs, bands = Stopwatch(training._Trainer, "run_epoch"), Stopwatch(base, "assess")
+    epochs, bands = Stopwatch(training._Trainer, "run_epoch"), Stopwatch(pipeline, "assess")
     started = time.perf_counter()
     model.set_params(n_jobs=1, random_state=0).fit(X, y)
     return {
@@ -72,7 +72,7 @@ def measure(model: Any, n_rows: int, n_features: int) -> dict[str, float]:
 def pairs_and_bands_on_adult() -> dict[str, float]:
     """The projection is counted whole, though the mains alone would need some of it."""
     data = load_dataset("adult")
-    parts = Stopwatch(identify, "project"), Stopwatch(base, "assess")
+    parts = Stopwatch(identify, "project"), Stopwatch(pipeline, "assess")
     started = time.perf_counter()
     estimator_for(data, "NAMformer", n_jobs=1).fit(data.X_train, data.y_train)
     seconds, added = time.perf_counter() - started, sum(part.seconds for part in parts)
