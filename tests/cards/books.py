@@ -12,7 +12,8 @@ from tests.tables import quick
 GRADES = ["prime", "near prime", "fair", "poor", "very poor"]
 AWKWARD = [
     *("=1+1", "+A1", "-B2", "@x", "'=1", "007", "7", "1.50", "1/2", "MAR1", "TRUE", "#N/A!"),
-    *("a, b", "c & d", 'say "hi"', "(unseen)", "< 5", "Zürich", "a*", "x'); DROP TABLE data; --"),
+    *("a, b", "c & d", 'say "hi"', "(unseen)", "< 5", "a*", "x'); DROP TABLE data; --"),
+    *("Zürich", "Città", "Łódź", "北京"),
 ]
 
 

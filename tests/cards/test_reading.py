@@ -184,6 +184,23 @@ def test_levels_that_look_like_formulas_stay_text_and_come_back():
         np.testing.assert_array_equal(gf.Card.read(name).score(X), made.score(X))
 
 
+def test_columns_that_are_named_by_numbers():
+    X, y = rows("points", 400)
+    X = X[["age", "load"]].set_axis([5, 6], axis=1)
+    made = quick("gamformer", "binary", pairs=0).fit(X, y).simplify(X, y).scorecard("good")
+    made.to_csv("card.csv")
+    np.testing.assert_array_equal(gf.Card.read("card.csv").score(X), made.score(X))
+    assert "Too young" in made.reasons(X, wording={5: "Too young"})["reason_1"].tolist()
+
+
+def test_accents_survive_a_spreadsheet_that_takes_the_wrong_encoding():
+    awkward()[0].to_csv("card.csv")
+    garbled = Path("card.csv").read_bytes().decode("latin-1")
+    Path("card.csv").write_text(garbled + "'=name,Genève,2,,,,,,\n", encoding="utf-8")
+    bands = gf.Card.read("card.csv").table["band"].tolist()
+    assert bands == [*awkward()[0].table["band"], "Genève"]
+
+
 @pytest.mark.slow
 def test_a_band_of_more_levels_than_a_cell_holds():
     rng = np.random.default_rng(0)

@@ -29,6 +29,13 @@ def test_it_finds_the_true_steps_and_drops_the_noise():
     assert np.log(tariff.score(X) / X["years"]).sub(true_score(X)).std() < 0.2
 
 
+def test_noise_does_not_earn_bands_from_what_a_steep_term_leaves():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(800, 4)), columns=list("abcd"))
+    y = X["a"] > 0.5
+    model = quick("gamformer", "binary", pairs=0, bands=False).fit(X, y).simplify(X, y)
+    assert model.summary().index.tolist() == ["a"]
+
+
 def test_a_dropped_column_is_no_longer_needed(empty_folder):
     X = rows("tariff", 20)[0]
     simple("tariff").save("m.glass")

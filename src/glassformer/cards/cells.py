@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import fields
 from typing import Any
 from unicodedata import normalize
@@ -20,6 +21,8 @@ ROLES = {"(exposure)": "exposure", "(offset)": "offset"}
 SCALE = {"(points)": "points", "(odds)": "odds", "(pdo)": "pdo"}
 SETTINGS = (BASE_RATE, FAMILY, TARGET, INPUT, NOTE, TOWARD, *ROLES, *SCALE)
 
+GARBLED_TERM = "\ufeffterm".encode().decode("cp1252")
+"""The first heading, once a spreadsheet has ignored the byte-order mark."""
 USUAL_FEATURE: Json = {"marks": ()}
 """What `holds` need not say, besides a feature's defaults."""
 
@@ -45,6 +48,16 @@ def _is_at_risk(text: str) -> bool:
         return False
     is_formula = str(as_plain_text(text)).startswith("'") or text[0] in "=+-@"
     return is_formula or text.lower() in QUANTITY_MARKERS or bool(_IS_CONVERTED.fullmatch(text))
+
+
+def ungarbled(text: str) -> str:
+    """UTF-8 that a spreadsheet took for Windows-1252. What a person typed since stays as it is."""
+    data = b"".join(x.encode("cp1252", "ignore") or x.encode("latin-1", "replace") for x in text)
+    for trimmed in (b"", b"\xa0"):  # the last byte of "à" passes for a space
+        with suppress(UnicodeError):
+            if (found := (data + trimmed).decode()).count("?") == text.count("?"):
+                return found
+    return text
 
 
 def check_of(line: Line) -> str:

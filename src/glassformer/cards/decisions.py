@@ -35,7 +35,7 @@ def _worded(names: list[str], wording: Any) -> list[Any]:
             f'`wording` must be a dict, such as {{"age": "Too young"}}, not {wording!r}.'
         )
     index = NameIndex(names, "term")
-    given = {index.position(name): words for name, words in (wording or {}).items()}
+    given = {index.position(str(name)): words for name, words in (wording or {}).items()}
     return [given.get(k, name) for k, name in enumerate(names)]
 
 

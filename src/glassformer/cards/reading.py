@@ -61,6 +61,9 @@ def card_from(frame: Frame, place: Places = None) -> Scorer:
 
 
 def _rows(frame: Frame, place: Places) -> Iterator[_Row]:
+    if is_garbled := cells.GARBLED_TERM in frame.names:
+        names = ("term" if name == cells.GARBLED_TERM else name for name in frame.names)
+        frame = replace(frame, names=tuple(names))
     if absent := [name for name in (*_NEEDED, "holds") if name not in frame.lookup]:
         raise InputError(
             f"A card has the columns term, band, value and holds. It lacks {listing(absent)}. "
@@ -69,6 +72,8 @@ def _rows(frame: Frame, place: Places) -> Iterator[_Row]:
     if frame.n_rows > 2 * MOST_LINES:
         raise InputError(f"It has {frame.n_rows:,} rows, and a card at most {MOST_LINES:,}.")
     texts = [_texts(frame, name) for name in ("term", "band", "holds", "check")]
+    if is_garbled:
+        texts = [[*map(cells.ungarbled, column)] for column in texts]
     figures = {name: _figures(frame, name) for name in COLUMNS[2:]}
     above = ""
     for k, (term, band, holds, check) in enumerate(zip(*texts, strict=True)):
@@ -228,5 +233,7 @@ def _holds(bands: list[_Row]) -> dict[str, Feature]:
         if kind not in ("number", "date", "duration", "levels", "pair"):
             raise row.line.refusal("`holds` must be number, date, duration, levels or pair.")
         if kind != "pair":
-            found[term] = _typed(row, {"name": term, "kind": kind}, Feature, cells.USUAL_FEATURE)
+            feature = _typed(row, {"kind": kind}, Feature, cells.USUAL_FEATURE | {"name": term})
+            # `holds` gives a name that is a number, and a person may since have renamed the term.
+            found[term] = feature if str(feature.name) == term else replace(feature, name=term)
     return found

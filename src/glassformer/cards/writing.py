@@ -51,7 +51,7 @@ def band_records(scorer: Scorer) -> Iterator[list[Record]]:
             raise InputError(f"A card's file keeps the name {quote(line.term)}. Rename the column.")
         feature, holds = printed.holds.get(line.term), "pair"
         if feature is not None:
-            more = cells.details(feature, "name", "kind", usual=cells.USUAL_FEATURE)
+            more = cells.details(feature, "kind", usual=cells.USUAL_FEATURE | {"name": line.term})
             holds = cells.with_details(feature.kind, more)
         first, *rest = _pieces(line.band)
         record = cast(Record, figures) | {

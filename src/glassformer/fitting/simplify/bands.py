@@ -101,8 +101,8 @@ class Choice:
         self.curvature = objective.curvature(self.teacher) / self.noise
         self.terms = [term / unit for term in model.tables.term_scores(sample.values)]
         self.gap = self._centred(self.teacher - sum(self.terms))
-        signal = float(self.curvature @ (self._centred(self.teacher) ** 2).sum(axis=1))
-        self.prices = Prices.of(signal)
+        self.prices = Prices.of(self._signal(self.teacher))
+        self._own_signals = [self._signal(term) for term in self.terms]
         self._objective = objective
         self.edited = {edit.position for edit in model.edits}
         self.fine = [self._finest(j, sample) for j in range(len(sample.features))]
@@ -133,6 +133,9 @@ class Choice:
 
     def bins(self, cell: np.ndarray, shape: tuple[int, int], wanted: np.ndarray) -> Bins:
         return Bins.of(cell, shape, self.share, self.curvature, wanted)
+
+    def _signal(self, score: np.ndarray) -> float:
+        return float(self.curvature @ (self._centred(score) ** 2).sum(axis=1))
 
     def _centred(self, score: np.ndarray) -> np.ndarray:
         return score - np.average(score, axis=0, weights=self.curvature + 1e-300)
@@ -183,7 +186,9 @@ class Choice:
                 least=1 if wishes.drop else 2,
             )
         banding = fine.with_ordinary(ordinary)
-        is_weak = bins.merged(banding.band).gain < self.prices.of_term(banding.n_bands)
+        # By chance, any column's bands fit some of the residuals and of what other terms leave.
+        gain = min(bins.merged(banding.band).gain, self._own_signals[j])
+        is_weak = gain < self.prices.of_term(banding.n_bands)
         return banding.as_one() if wishes.drop and is_weak and j not in self.edited else banding
 
     def _with_residuals(self, fine: Banding, bins: Bins) -> Bins:
