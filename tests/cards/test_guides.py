@@ -1,0 +1,37 @@
+"""The two guides, and the commands on the page about cards, run as written."""
+
+import pytest
+
+import glassformer as gf
+from tests.cards.books import figures, rows
+from tests.documents import run_commands, run_examples
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("empty_folder")]
+
+
+def test_the_tariff_guide():
+    names = run_examples("docs/guides/claim-frequency.md")
+    assert names["tariff"].score(names["X"]).sum() == pytest.approx(
+        names["cost"][:9000].sum(), rel=1e-3
+    )
+    assert figures(names["agreed"], "region")["city"] == 1.25
+    assert figures(names["tariff"], "region")["city"] == pytest.approx(1.5, abs=0.2)
+    model, tariff = names["measures"]["deviance"]
+    assert tariff < 1.02 * model
+
+
+def test_the_scorecard_guide():
+    names = run_examples("docs/guides/credit-scorecard.md")
+    utilisation = figures(names["signed"], "utilisation")[:-1]
+    assert utilisation.index.tolist() == ["< 0.3", "0.3 to < 0.6", "0.6 to < 0.9", ">= 0.9"]
+    assert utilisation.is_monotonic_decreasing
+    assert figures(names["signed"], "months_clear").idxmax() == "-7 (special)"
+    assert 0.2 < names["chosen"]["approval_rate"] < 0.9
+    assert names["reasons"]["reason_1"].isin(names["wording"].values()).all()
+
+
+def test_the_three_commands():
+    X, y = rows("tariff", 500)
+    X.join(y).to_csv("policies.csv", index=False)
+    assert run_commands("docs/cards.md") == [0, 0, 0]
+    assert gf.Card.read("tariff.xlsx").score(X).sum() == pytest.approx(y.sum(), rel=1e-3)
