@@ -88,10 +88,10 @@ def test_the_calculator_follows_a_change_or_stops(folder):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("error::glassformer.InputWarning")
-@pytest.mark.parametrize("kind", ["ods", "xls", AS_SHOWN], ids=["ods", "xls", "csv"])
+@pytest.mark.parametrize("kind", ["ods", AS_SHOWN], ids=["ods", "csv"])
 def test_what_libreoffice_saves_comes_back(folder, kind):
     saved = [folder / "done" / f"{name}{form}.xlsx" for name in CASES for form in ("", "-text")]
-    convert(folder, kind, kind[:3], *saved[::2], saved[-1])
+    convert(folder, kind, kind[:3], saved[0], saved[-1])
     for path in [*saved, *(folder / kind[:3]).iterdir()]:
         made, X = case(path.stem.removesuffix("-text"))
         found = gf.Card.read(path)

@@ -26,6 +26,8 @@ GARBLED_TERM = "\ufeffterm".encode().decode("cp1252")
 USUAL_FEATURE: Json = {"marks": ()}
 """What `holds` need not say, besides a feature's defaults."""
 
+# LibreOffice makes private characters of the bytes that Windows-1252 leaves undefined.
+_UNDEFINED = {0xF100 + byte: byte for byte in range(0x80, 0xA0)}
 _STAYS = re.compile(r"-?[1-9]\d{0,8}|0|[<>].*|\d.* to < .*")
 # A spreadsheet would make a number, a date, a truth value or an error of these.
 _IS_CONVERTED = re.compile(
@@ -52,7 +54,8 @@ def _is_at_risk(text: str) -> bool:
 
 def ungarbled(text: str) -> str:
     """UTF-8 that a spreadsheet took for Windows-1252. What a person typed since stays as it is."""
-    data = b"".join(x.encode("cp1252", "ignore") or x.encode("latin-1", "replace") for x in text)
+    letters = text.translate(_UNDEFINED)
+    data = b"".join(x.encode("cp1252", "ignore") or x.encode("latin-1", "replace") for x in letters)
     for trimmed in (b"", b"\xa0"):  # the last byte of "à" passes for a space
         with suppress(UnicodeError):
             if (found := (data + trimmed).decode()).count("?") == text.count("?"):
