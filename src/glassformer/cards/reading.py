@@ -47,6 +47,10 @@ def read_card(path: str | os.PathLike[str]) -> Scorer:
     # What a table's reader skips or guesses is checked again below, as a card.
     with warnings.catch_warnings(action="ignore", category=InputWarning):
         frame, place = read_with_places(path, FileOptions(expected=_NEEDED))
+    if not any(name in frame.lookup for name in _NEEDED):  # most likely the rows, out of turn
+        raise InputError(
+            f"{path} is not a glassformer model, nor a card, whose columns begin term, band, value."
+        )
     try:
         return card_from(frame, place)
     except InputError as error:
