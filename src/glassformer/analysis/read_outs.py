@@ -97,7 +97,7 @@ def warn_if_beyond(model: AdditiveModel, term: Term, points: Points) -> None:
 
 def _cells(term: Term, points: Points) -> Cells:
     """A main counts as a pair whose second axis has one entry."""
-    axes, n_points = term.table.axes, len(points[0])
+    axes, n_points = list(term.table.axes), len(points[0])
     places: list[Place] = [axis.locate(x) for axis, x in zip(axes, points, strict=True)]
     if term.is_pair:
         return Cells(places[0], places[1], (axes[0].size, axes[1].size))
