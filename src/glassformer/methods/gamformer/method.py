@@ -8,8 +8,9 @@ import numpy as np
 import torch
 
 from glassformer.common.progress import Progress
+from glassformer.data.grid.binning import BinnedRows
 from glassformer.data.grid.sample import Sample
-from glassformer.data.grid.splits import split_by_content
+from glassformer.data.grid.splits import Split, split_by_content
 from glassformer.families.base import Family
 from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.objective import Objective
@@ -76,12 +77,19 @@ class GAMformer:
         pairs: Sequence[Features] = []
         if structure.pairs != "auto":
             pairs = settle_pairs(grid, structure.pairs, objective, mains.score)
-        elif split := split_by_content(sample, grid.rows, family.strata, not self.is_polished):
+        elif split := self._split(sample, family, mains.basis.rows, objective):
             score = self._tables(sample.take(split.train), family, structure).score(sample.values)
             pairs, fold = _choose_pairs(Fold(split, score), grid, objective)
             folds.append(fold)
         tables = backfit(mains, pairs, grid, objective).tables()
         return Draft(tables, tables.score(sample.values), folds)
+
+    def _split(
+        self, sample: Sample, family: Family, rows: BinnedRows, objective: Objective
+    ) -> Split | None:
+        # A grid of its own, so that its rows are let go before the fold's fit, where memory peaks.
+        coarse = PairGrid(rows, objective.weight).rows
+        return split_by_content(sample, coarse, family.strata, not self.is_polished)
 
     def _tables(self, sample: Sample, family: Family, structure: Structure) -> Tables:
         objective, mains = self._write(sample, family, structure)
