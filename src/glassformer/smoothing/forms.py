@@ -45,7 +45,7 @@ class Leeway:
 # A table shows what the rows clearly ask for: about one break in a hundred is false.
 FOR_TABLES = Leeway(0.6, 2.3, 1.0)
 # A band must also hold what they cannot rule out.
-FOR_BANDS = Leeway(0.3, -0.3, 2.2)
+FOR_BANDS = Leeway(0.3, 0.3, 2.4)
 
 
 @dataclass(frozen=True, eq=False)
