@@ -8,6 +8,7 @@ if 200 classes take SQLite over 5 times as long as 50, or if a query and `predic
 
 import argparse
 import sys
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from benchmarks.scoring import draw_table, fit_ours
 from glassformer.export.checking.databases import Database, open_database
 
 MOST_DUCKDB_SECONDS, MOST_POSTGRESQL_RATIO, MOST_CLASSES_RATIO = 10, 3, 5
-N_CLASS_ROWS, N_CLASS_FEATURES = 1000, 10
+N_CLASS_ROWS, N_CLASS_FEATURES, N_CLASS_REPEATS = 1000, 10, 3
 
 
 def cpu_seconds(database: Database) -> float:
@@ -58,15 +59,19 @@ def time_wide_model(dialects: list[str], n_rows: int) -> dict[str, float]:
     return seconds
 
 
-def time_classes(n_classes: int) -> float:
+def time_classes(counts: list[int]) -> list[float]:
+    """The best time of each. They take turns, so that a busy spell slows them alike."""
     numbers = np.random.default_rng(0).integers(0, 6, (N_CLASS_ROWS, N_CLASS_FEATURES))
-    X = pd.DataFrame(numbers).add_prefix("x")
-    model = gf.GAMformerClassifier(pairs=0, bands=False, n_jobs=1, random_state=0)
-    model.fit(X, numbers.sum(axis=1).argsort().argsort() * n_classes // len(X))
-    X = X * 0.8 + 0.5  # between the knots
-    seconds = time_query("sqlite", model, X, "probability_1", model.predict_proba(X)[:, 1])
-    print(f"{n_classes} classes and {len(X):,} rows in sqlite: {seconds:.2f} s", flush=True)
-    return seconds
+    X, ranks = pd.DataFrame(numbers).add_prefix("x"), numbers.sum(axis=1).argsort().argsort()
+    between_knots, runs = X * 0.8 + 0.5, []
+    for count in counts:
+        model = gf.GAMformerClassifier(pairs=0, bands=False, n_jobs=1, random_state=0)
+        wanted = model.fit(X, ranks * count // len(X)).predict_proba(between_knots)[:, 1]
+        runs.append(partial(time_query, "sqlite", model, between_knots, "probability_1", wanted))
+    best = np.min([[run() for run in runs] for _ in range(N_CLASS_REPEATS)], axis=0).tolist()
+    for count, seconds in zip(counts, best, strict=True):
+        print(f"{count} classes and {len(X):,} rows in sqlite: {seconds:.2f} s", flush=True)
+    return best
 
 
 def main() -> int:
@@ -76,7 +81,7 @@ def main() -> int:
     options = parser.parse_args()
 
     seconds = time_wide_model(["duckdb", "postgresql", *["spark"] * options.spark], options.rows)
-    few, many = time_classes(50), time_classes(200)
+    few, many = time_classes([50, 200])
     servers, classes = seconds["postgresql"] / seconds["duckdb"], many / few
     print(f"PostgreSQL over DuckDB: {servers:.2f}. 200 classes over 50: {classes:.2f}.")
     is_quick = seconds["duckdb"] <= MOST_DUCKDB_SECONDS * max(1, options.rows / 100_000)
