@@ -28,11 +28,10 @@ def listed_spellings(levels: Sequence[str]) -> list[str]:
 def _other_spellings(own: list[str], width: int) -> Iterator[str]:
     respelled = list(dict.fromkeys(form for word in own for form in _respelled(word)))
     yield from respelled
-    for old, new in _RETYPED:
-        yield from (word.replace(old, new) for word in respelled)
     for words in (own, respelled):
         yield from (word.ljust(width) for word in words)
         yield from (padding.format(word) for padding in _PADDINGS for word in words)
+        yield from (word.replace(old, new) for old, new in _RETYPED for word in words)
 
 
 def _respelled(word: str) -> Iterator[str]:
