@@ -15,7 +15,7 @@ from glassformer.families.objective import Objective
 from glassformer.families.robust import typical_size
 from glassformer.model.tables import Tables, centre
 
-_THIN = 5  # rows, and rows' worth of weight
+THIN = 5  # rows, and rows' worth of weight
 _NOISE_FREEDOM, _EFFECT_FREEDOM = 2.0, 4.0
 _FAR_SPREADS = 3.0
 _LEAST_SPREAD = 0.25  # of one row's noise
@@ -42,7 +42,7 @@ def shrink_thin_levels(
         entry, values = main.axis.locate(column)[0], main.values[:, 0] / objective.scale
         mass = np.bincount(entry, objective.weight, main.axis.size)
         rows = np.maximum(np.bincount(entry, minlength=main.axis.size), mass)
-        is_thin = (rows > 0) & (rows <= _THIN) & (np.arange(len(rows)) >= len(main.axis.knots))
+        is_thin = (rows > 0) & (rows <= THIN) & (np.arange(len(rows)) >= len(main.axis.knots))
         if not is_thin.any():
             continue
         middle = np.average(values, weights=mass * ~is_thin + 1e-9 * mass)
@@ -62,7 +62,7 @@ def shrink_thin_levels(
 
 def _spread(effects: np.ndarray, rows: np.ndarray) -> float:
     """How far this feature's effects lie from its middle, by its entries of more than a row."""
-    worth = rows.clip(max=_THIN)
+    worth = rows.clip(max=THIN)
     typical = typical_size(effects[rows > 0], worth[rows > 0] ** 2)
     several = (worth - 1).clip(min=0) ** 2
     return max(typical, float(np.sqrt(several @ effects**2 / (several.sum() + 1e-9))))

@@ -22,6 +22,7 @@ from glassformer.methods.namformer.blend import (
 from glassformer.methods.namformer.ensemble import Ensemble, NetworkRemainder
 from glassformer.methods.namformer.identify import by_projection, by_shape_heads
 from glassformer.methods.namformer.settings import Training, Transformer
+from glassformer.methods.namformer.thin_levels import with_probed_levels
 from glassformer.smoothing.structure import Structure
 
 _PROJECTION_HELD_OUT = 0.2
@@ -82,6 +83,8 @@ class NAMformer:
         if self.identify == "projection":
             least_gain = _least_gain(bags, objective)
             tables, share = by_projection(sample, family, score, split, structure, least_gain)
+            if family.follows_wild_targets:
+                tables = with_probed_levels(tables, ensemble.score, sample)
         else:
             tables, share = by_shape_heads(sample, score, split, structure, bags, objective.scale)
         remainder = NetworkRemainder(ensemble, tables, tuple(range(len(sample.features))))
