@@ -32,18 +32,32 @@ def levels_of(study: str, names: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]
     return X[names].map("level {}".format), y
 
 
+def _baseline_with_entry(
+    ratio: np.ndarray, entry: pd.Series, y: pd.DataFrame, times: np.ndarray
+) -> np.ndarray:
+    """Breslow's, by its definition. lifelines' own counts a row as at risk before its entry."""
+    steps, events = np.unique(y["time"][y["event"]], return_counts=True)
+    at_risk = np.array([ratio[(entry < step) & (step <= y["time"])].sum() for step in steps])
+    return (steps <= times[:, None]) @ (events / at_risk)
+
+
 def beside_lifelines(model: Any, X: pd.DataFrame, y: pd.DataFrame) -> dict[str, float]:
     """The largest gaps: as shares of a hazard ratio or a band's end, and in a survival curve."""
     design = pd.get_dummies(X, prefix_sep="=", drop_first=True).astype(float)
     peer = CoxPHFitter().fit(design.join(y), "time", "event", entry_col=model.entry)
     gaps = []
     for column, expected in peer.confidence_intervals_.assign(ratio=peer.params_).iterrows():
-        name, level = column.split("=")
+        name, level = column.split("=", 1)
         found = model.effect(name, reference=X[name].min()).loc[level, ["lower", "upper", "effect"]]
         gaps.append(np.abs(np.expm1(found.to_numpy() - expected.to_numpy())))
     times, kinds = np.quantile(y["time"], [0.1, 0.3, 0.5, 0.7, 0.9]), ~design.duplicated()
     curves = model.predict_survival(X[kinds], times).to_numpy()
-    gap = np.abs(curves - peer.predict_survival_function(design[kinds], times).to_numpy().T)
+    if model.entry is None:
+        gap = np.abs(curves - peer.predict_survival_function(design[kinds], times).to_numpy().T)
+    else:
+        ratio = peer.predict_partial_hazard(design).to_numpy()
+        hazard = _baseline_with_entry(ratio, X[model.entry], y, times)
+        gap = np.abs(curves - np.exp(-np.outer(ratio[kinds], hazard)))
     return {"ratio": np.max(gaps, 0)[2], "band": np.max(gaps, 0)[:2].max(), "survival": gap.max()}
 
 
