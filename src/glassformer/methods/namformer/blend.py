@@ -25,7 +25,7 @@ _SHARES_WHILE_TRAINING = (1.0, 0.85, 0.7, 0.5)
 _SHARES = np.linspace(0, 1, 21)
 # Held-out rows judge one network at a time. The mean of several has about half the noise of one.
 _NOISE_OF_A_MEAN = 0.5
-_STIFFNESS = 0.2
+_STIFFNESS, _FEW_ROWS = 0.2, 3000
 _MOST_FOR_A_ROW = 0.1  # of the other rows' loss
 
 
@@ -79,7 +79,9 @@ class Tether:
         # With little evidence for each table the mains are too sure as well.
         evidence, n_tables = train.curvature(mains).sum(), n_features * max(mains.shape[1] - 1, 1)
         self._centre = mains * evidence / (evidence + n_tables)
-        self._stiffness = _STIFFNESS * train.weight[:, None] / train.weight.mean()
+        # More rows hold a network back by themselves, and a tether would only hide interactions.
+        fade = min(_FEW_ROWS / train.weight.sum(), 1) ** 2
+        self._stiffness = _STIFFNESS * fade * train.weight[:, None] / train.weight.mean()
 
     def pull(self, rows: np.ndarray, score: np.ndarray) -> np.ndarray:
         """The gradient for a batch, beside a mean loss whose curvature starts at one."""
