@@ -7,7 +7,7 @@ from glassformer.methods.namformer.settings import Transformer, embedding_width
 from glassformer.methods.namformer.transformer import hidden_layer, quick_softmax
 
 # With fewer numbers in a row's tokens, a matrix product for each row is slow.
-_FEWEST_FOR_PRODUCTS = 200
+_FEWEST_FOR_PRODUCTS = 170
 
 
 class NarrowEncoder(nn.Module):
@@ -61,6 +61,7 @@ class Reader(nn.Module):
         asked, tokens = (x.movedim((-2, -1), (0, 1)).contiguous() for x in (query, embeddings))
         attention = (tokens[:, None] * asked).sum(dim=2).softmax(dim=0)
         found = (self.dropout(attention)[:, :, None] * tokens[:, None]).sum(dim=0)
+        found = found.flatten().view_as(found)  # so that its gradient, too, has the rows last
         return found.movedim((0, 1), (-2, -1)), attention.movedim((0, 1), (-1, -2))
 
 
