@@ -69,7 +69,8 @@ Column = np.ndarray | Text
 
 def zone_of(values: np.ndarray) -> str | None:
     """The zone that these times had before they became UTC."""
-    return (values.dtype.metadata or {}).get("zone")
+    metadata = values.dtype.metadata
+    return None if metadata is None else metadata.get("zone")
 
 
 def _with_zone(values: np.ndarray, zone: Any) -> np.ndarray:

@@ -51,7 +51,8 @@ def split_by_content(
     if len(sample) < _FEWEST_ROWS_TO_SPARE:
         return None
     codes = np.random.default_rng(0).integers(2**40, size=max(axis.size for axis in rows.axes))
-    likeness, within = sum(codes[each] for each in rows.entry.T), rows.fraction.sum(axis=1).round(6)
+    likeness = np.asarray(sum(codes[each] for each in rows.entry.T))
+    within = rows.fraction.sum(axis=1).round(6)
     target, rng = sample.target, np.random.default_rng(0)
     kinds = strata(target.value) if by_label else _commonest_first(strata(target.value), likeness)
     order = np.lexsort([target.weight, *np.atleast_2d(target.value.T), kinds, within, likeness])

@@ -39,9 +39,9 @@ def survival_columns(y: Any, n_rows: int | None = None) -> Frame:
         )
     if n_rows is not None and frame.n_rows != n_rows:
         raise InputError(f"X has {counted(n_rows, 'row')}, but y has {frame.n_rows:,}.")
-    order = slice(None, None, -1 if _holds_words_for_events(frame) else 1)
-    names = frame.names[order] if frame.named else ("time", "event")
-    return replace(frame, names=names, columns=frame.columns[order])
+    step = -1 if _holds_words_for_events(frame) else 1
+    names = frame.names[::step] if frame.named else ("time", "event")
+    return replace(frame, names=names, columns=frame.columns[::step])
 
 
 def read_survival(y: Any, n_rows: int) -> np.ndarray:
