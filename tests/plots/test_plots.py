@@ -55,7 +55,7 @@ def test_a_shape_plot_shows_the_table_the_missing_value_and_the_remainder(binary
     model, _ = binary
     figure, effect = model.plot("line"), model.effect("line")["effect"]
     _, curve, missing, _ = figure.axes[0].lines
-    assert_allclose(curve.get_xydata(), effect[:-1].reset_index())
+    assert_allclose(curve.get_xydata(), effect.iloc[:-1].reset_index())
     assert_allclose(missing.get_ydata(), effect.iloc[-1])
     for expected in ("log-odds of yes", "missing", f"remainder, {model.remainder_share_:.1%}"):
         assert expected in words(figure)

@@ -49,7 +49,7 @@ class Plotting(Fitted):
         --------
         >>> figure = frequency.plot(["age", "region"], scale="ratio", reference={"age": 40})
         >>> figure.axes[0].get_title()
-        'against 40'
+        'against age = 40'
         """
         from matplotlib.axes import Axes
 

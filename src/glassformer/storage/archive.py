@@ -145,7 +145,10 @@ class Format:
 
 def typed(data: Any, kind: type[Typed]) -> Typed:
     """JSON data as a dataclass, with every type checked. An absent field takes its default."""
-    found = msgspec.convert(data, kind)
+    try:
+        found = msgspec.convert(data, kind)
+    except msgspec.ValidationError as error:  # in msgspec 0.19 it is no ValueError
+        raise ValueError(str(error)) from error
     _require_known_fields(data, msgspec.to_builtins(found))
     return found
 
