@@ -73,8 +73,8 @@ class _Yardstick:
         if isinstance(entry, Fitted):
             rows, own = entry._new_rows(self.whole.take(self.kept)), entry._fitted.family
             score = entry._fitted.score(rows.values, rows.offset)
-            exposures = (1.0 if x is None else x for x in (rows.exposure, self.target.exposure))
-            is_alike = own == self.family and np.array_equal(*exposures)
+            its, ours = (1.0 if x is None else x for x in (rows.exposure, self.target.exposure))
+            is_alike = own == self.family and np.array_equal(its, ours)
             if is_alike or self.suits(entry):
                 return ScoredRows(own, self.target, score)
             if self.target.value.ndim > 1 or hasattr(entry, "predict_survival"):

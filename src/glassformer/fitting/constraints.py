@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 import numpy as np
 
@@ -55,7 +55,7 @@ def names_in_pairs(pairs: Any) -> list[Name]:
     """The columns that the argument names, before it is checked."""
     listed = [] if isinstance(pairs, Iterator) else _as_list(pairs)
     named = [name for pair in listed if not np.isscalar(pair) for name in _as_list(pair)]
-    return [name for name in named if isinstance(name, str | int | np.integer)]
+    return [cast(Name, name) for name in named if isinstance(name, str | int | np.integer)]
 
 
 def read_direction(feature: Feature, family: Family, direction: Any) -> int:

@@ -38,7 +38,7 @@ def _far_out(target: Target) -> np.ndarray:
     """The rows past a wide gap in distance from the median, the furthest first."""
     middle = weighted_quantile(target.value, target.weight)
     distance = np.abs(target.value / 2 - middle / 2) * (target.weight / target.weight.max())
-    most = min(np.count_nonzero(distance) // _ROWS_FOR_EACH_WILD, _MOST_WILD)
+    most = min(int(np.count_nonzero(distance)) // _ROWS_FOR_EACH_WILD, _MOST_WILD)
     rows = np.argpartition(-distance, most)[: most + 1]
     rows = rows[np.argsort(-distance[rows], kind="stable")]
     gaps = np.flatnonzero(distance[rows[:-1]] / _WILD > distance[rows[1:]])

@@ -113,7 +113,8 @@ def choose_form(
     `scales` are the (knots, 3) plain, log and rank scales, and `share` is each knot's weight.
     """
     trend = scales[:, :0] if axis.period is not None else _best_scale(scales, rows)
-    free, found = np.column_stack([np.ones(len(share)), trend]), []
+    free = np.column_stack([np.ones(len(share)), trend])
+    found: list[np.ndarray] = []
     splines, remaining = _splines(axis, scales), rows.beside(free)
     while True:
         curves = [_Curves(factor, remaining, leeway) for factor in splines]

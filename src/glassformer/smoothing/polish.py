@@ -94,7 +94,7 @@ def polish(
     Each keeps the method's trend, unless the rows contradict it: how far to trust a trend among
     correlated features is what a method knows best. One with no form stays as it is.
     """
-    objective = EmpiricalObjective.of(family, sample)
+    objective: Objective = EmpiricalObjective.of(family, sample)
     if not objective.scale:
         return tables
     standard = (score - objective.intercept) / objective.scale
