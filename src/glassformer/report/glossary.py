@@ -1,6 +1,7 @@
 """A line for each term of art that a model's page uses."""
 
 from glassformer.families.measures import MEANINGS
+from glassformer.families.survival.family import Survival
 from glassformer.model.model import AdditiveModel
 from glassformer.report.facts import Facts
 
@@ -48,7 +49,7 @@ def glossary(model: AdditiveModel) -> Facts:
     }
     if link.ratio is not None:
         words[link.ratio.capitalize()] = "An effect as a multiplier: 1.2 is 20% more."
-    words |= _WORDS | (_HAZARDS if link.ratio == "hazard ratio" else {})
+    words |= _WORDS | (_HAZARDS if isinstance(family, Survival) else {})
     roles = model.schema.roles.given()
     words |= {role.capitalize(): line for role, line in _ROLES.items() if role in roles}
     if model.intervals is not None:
