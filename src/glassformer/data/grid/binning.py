@@ -9,6 +9,7 @@ from glassformer.common.parallel import map_columns
 from glassformer.data.grid.axes import Axis
 
 _BLOCK_ROWS = 65_536  # few enough for the temporary arrays to stay in the cache
+_MOST_EXACT_CELLS = 4_000_000  # past this, a second copy of the rows keeps seven digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,8 @@ class BinnedRows:
 
     def coarsened(self, axes: Sequence[Axis]) -> "BinnedRows":
         """The same rows on axes that keep some of these knots, the ends among them."""
-        entry, fraction = np.empty_like(self.entry), np.empty_like(self.fraction)
+        kind = np.float32 if self.entry.size > _MOST_EXACT_CELLS else float
+        entry, fraction = np.empty_like(self.entry), np.empty_like(self.fraction, kind)
         for j, (fine, coarse) in enumerate(zip(self.axes, axes, strict=True)):
             place, start = (
                 np.arange(fine.size) - fine.n_ordinary + coarse.n_ordinary,

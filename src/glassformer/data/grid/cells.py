@@ -22,7 +22,9 @@ class Cells:
 
     @classmethod
     def of(cls, rows: BinnedRows, features: tuple[int, int]) -> "Cells":
-        first, second = ((rows.entry[:, j], rows.fraction[:, j]) for j in features)
+        first, second = (
+            (rows.entry[:, j], rows.fraction[:, j].astype(float, copy=False)) for j in features
+        )
         return cls(first, second, (rows.axes[features[0]].size, rows.axes[features[1]].size))
 
     def look_up(self, table: np.ndarray) -> np.ndarray:
