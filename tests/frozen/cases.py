@@ -19,7 +19,12 @@ def frozen_rows():
 def outputs(model):
     """The numbers that a frozen model must go on giving."""
     rows, effect = frozen_rows()[:N_SCORED], model.effect("line")
-    return {
+    further = {}
+    if hasattr(model, "predict_survival"):
+        further["survival"] = model.predict_survival(rows, [1.5, 2.5]).to_numpy()
+    if getattr(model, "intervals", False):
+        further["interval"] = model.predict_interval(rows).to_numpy()
+    return further | {
         "prediction": getattr(model, "predict_proba", model.predict)(rows),
         "terms": model.explain(rows).to_numpy(),
         "effect": effect.to_numpy(float),
@@ -32,7 +37,7 @@ def assert_gives_what_it_gave(model, folder, name):
     expected = json.loads((folder / "expected.json").read_text())[name]
     for part, found in outputs(model).items():
         before = np.array(expected[part], dtype=float)
-        is_float32 = model.remainder_share_ and part in ("prediction", "terms")  # from networks
+        is_float32 = model.remainder_share_ and part not in ("effect", "p")  # from networks
         found = found[:, : before.shape[1]] if part == "effect" else found
         np.testing.assert_allclose(found, before, atol=1e-5 if is_float32 else 1e-9, err_msg=part)
 

@@ -9,17 +9,39 @@ import sys
 from pathlib import Path
 
 import joblib
+import numpy as np
+import pandas as pd
+import torch
 
 import glassformer as gf
+from glassformer.methods.gamformer.checkpoint import load_checkpoint, save_checkpoint
 from tests.frozen import cases
 
 
 def saved_models():
     """One for each thing that the newest format can hold and the one before could not."""
     X = cases.frozen_rows()
-    y = X.pop("claims")
+    y, pair = X.pop("claims"), [("curve", "colour")]
+    lives = pd.DataFrame({"time": 1 + X["noise"].abs().round(1) + 1 / (1 + y), "event": y > 0})
+    counts = gf.GAMformerRegressor(family="poisson", exposure="years", pairs=pair).fit(X, y)
+    columns = {
+        "ordered": {"colour": ["red", "green", "blue"]},
+        "calendar": {"day": ["weekday"]},
+        "cyclic": {"noise": 6},
+        "shape": {"curve": "smooth"},
+    }
+    codes = X.assign(colour=[f"P{k}" for k in range(len(X))])
+    many = pd.concat([X, *(codes.assign(colour=codes["colour"] + end) for end in "abcde" * 2)])
     return cases.pickled_models() | {
-        "gamformer-huber": gf.GAMformerRegressor(family="huber").fit(X, y),
+        "gamformer-huber": gf.GAMformerRegressor(family="huber", intervals=True).fit(X, y),
+        "gamformer-quantile": gf.GAMformerRegressor(family=gf.Quantile(0.8)).fit(X, y + X["noise"]),
+        "gamformer-dispersed": gf.GAMformerRegressor(family="negative_binomial").fit(X, y),
+        "gamformer-ordinal": gf.GAMformerClassifier(ordinal=True).fit(X, y.clip(upper=2)),
+        "gamformer-columns": gf.GAMformerRegressor(**columns).fit(X, y),
+        "gamformer-levels": gf.GAMformerRegressor(pairs=0).fit(many, np.tile(y, 11)),
+        "gamformer-simplified": counts.simplify(X, y, drop=False),
+        "gamformer-survival": gf.GAMformerSurvival(entry="years").fit(X, lives),
+        "namformer-survival": gf.NAMformerSurvival(**cases.small_network()).fit(X, lives),
     }
 
 
@@ -33,6 +55,9 @@ def freeze_model_files(folder):
     for name, model in models.items():
         model.save(folder / f"{name}.glass")
     write_outputs(models, folder)
+    backbone = load_checkpoint(cases.FROZEN / "1" / "bins.safetensors", torch.device("cpu"))
+    backbone.is_polished = True
+    save_checkpoint(backbone, folder / "bins.safetensors", {})
 
 
 def freeze_pickles(folder):

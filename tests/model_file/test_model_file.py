@@ -2,10 +2,12 @@ import json
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+import torch
+from numpy.testing import assert_allclose, assert_equal
 from sklearn.base import clone
 
 from glassformer import GAMformerRegressor, Tweedie, load
+from glassformer.methods.gamformer.checkpoint import load_checkpoint, weights_of
 from tests.frozen import cases
 from tests.frozen.cases import assert_gives_what_it_gave, frozen_rows
 from tests.tables import mixed_table
@@ -28,6 +30,15 @@ def test_a_checkpoint_of_format_1_writes_the_tables_it_wrote(name):
     model.fit(X, X.pop("claims"))
     expected = json.loads((FROZEN / "terms.json").read_text())[name]
     assert_allclose(model.explain(X[:8]), expected, atol=1e-4)
+
+
+def test_a_checkpoint_of_format_2_holds_its_weights_and_has_its_tables_polished():
+    first, second = (
+        load_checkpoint(cases.FROZEN / each / "bins.safetensors", torch.device("cpu"))
+        for each in "13"
+    )
+    assert_equal(weights_of(second), weights_of(first))
+    assert second.is_polished and not first.is_polished
 
 
 @pytest.mark.parametrize(
