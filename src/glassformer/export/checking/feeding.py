@@ -119,6 +119,8 @@ def _as_typed(feature: Feature, frame: Frame) -> list[Any]:
         is_small = not isinstance(column, Text) and column.dtype.kind in "bf"
         return column.tolist() if is_small else as_text(column).cells.to_pylist()  # type: ignore[union-attr]
     numbers = _as_numbers(feature, frame).clip(-1e307, 1e307)
+    if feature.kind == "date":  # as openpyxl does to the dated knots when it copies the workbook
+        numbers = numbers.round(3)
     if feature.kind in ("date", "duration"):
         numbers = numbers / DAY + SERIAL_DAY_OF_1970 * (feature.kind == "date")
     return numbers.tolist()
