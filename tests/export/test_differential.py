@@ -11,6 +11,8 @@ from tests.export.engines import skipped_if_not_installed
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::glassformer.InputWarning")]
 
 N_SCHEMAS, N_IN_WORKBOOKS = 24, 8
+# A time with microseconds on a band's edge, and an infinity below two close knots.
+AWKWARD_IN_WORKBOOKS = (83, 167)
 
 
 @cache
@@ -28,4 +30,5 @@ def test_onnx(tmp_path):
 
 def test_workbooks(tmp_path):
     with skipped_if_not_installed():
-        assert list(in_workbooks(models()[:N_IN_WORKBOOKS], tmp_path)) == []
+        drawn = [*models()[:N_IN_WORKBOOKS], *map(draw_model, AWKWARD_IN_WORKBOOKS)]
+        assert list(in_workbooks(drawn, tmp_path)) == []

@@ -61,4 +61,4 @@ def _read_quantity(lookups: Lookups, feature: Feature, typed: str) -> str:
 
 def _fraction(knots: str, n_knots: int, value: str, entry: str) -> str:
     left, right = f"INDEX({knots},{entry})", f"INDEX({knots},{entry}+1)"
-    return f"IF({entry}<{n_knots},MAX(0,({value}-{left})/({right}-{left})),0)"
+    return f"IF({entry}<{n_knots},MAX(0,{value}-{left})/({right}-{left}),0)"
