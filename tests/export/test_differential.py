@@ -13,6 +13,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::glassformer.
 N_SCHEMAS, N_IN_WORKBOOKS = 24, 8
 # A time with microseconds on a band's edge, and an infinity below two close knots.
 AWKWARD_IN_WORKBOOKS = (83, 167)
+AWKWARD_IN_ONNX = (279, 318)  # a level that is a number, written with further zeros
 
 
 @cache
@@ -25,7 +26,8 @@ def test_sql(engine):
 
 
 def test_onnx(tmp_path):
-    assert [fault for drawn in models() for fault in in_onnx(drawn, tmp_path)] == []
+    every = [*models(), *map(draw_model, AWKWARD_IN_ONNX)]
+    assert [fault for drawn in every for fault in in_onnx(drawn, tmp_path)] == []
 
 
 def test_workbooks(tmp_path):

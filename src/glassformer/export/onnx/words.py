@@ -37,7 +37,9 @@ def _other_spellings(own: list[str], width: int) -> Iterator[str]:
 def _respelled(word: str) -> Iterator[str]:
     meaning = loose_level(word)
     if isinstance(meaning, int):
-        yield f"{meaning}.0"
+        yield from (f"{meaning}.0", f"{meaning}.00", *(f"{meaning:0{n}}" for n in range(2, 7)))
+    elif isinstance(meaning, float):
+        yield from (f"{meaning}0", f"{meaning}00")
     for form in (word, cell_text(meaning)):
         for cased in (form, form.lower(), form.upper(), form.title(), form.capitalize()):
             yield from (cased, unicodedata.normalize("NFD", cased))
