@@ -13,7 +13,7 @@ import glassformer as gf
 from benchmarks.common import estimator_for, show
 from benchmarks.datasets import load_dataset
 
-SETS = ("abalone", "cmc", "phoneme", "space_ga", "steel_plates_fault")
+SETS = ("abalone", "cmc", "heart_disease", "steel_plates_fault", "titanic")
 TRIALS = 20
 
 

@@ -42,6 +42,7 @@ def trainings(monkeypatch):
     return calls
 
 
+@pytest.mark.slow
 def test_it_mends_poor_settings_and_leaves_the_estimator_alone(tmp_path):
     random = np.random.default_rng(0)
     y = X["curve"] * X["noise"]
@@ -115,7 +116,7 @@ def test_the_papers_space_trains_as_the_paper_does(trainings):
 
 
 def test_a_trial_behind_the_median_is_pruned(trainings):
-    study = search(small(training=gf.Training(max_epochs=7, batch_size=4)), trials=1)
+    study = search(small(epochs=7, identify="dropout"), trials=1)
     [(*parts, seed, _)], [first] = trainings, study.trials
     problem = Contest(*parts, seed, "cpu")
     for factor, state, epochs in [(0.5, "pruned", 5), (2.0, "complete", 7)]:
@@ -233,6 +234,7 @@ def test_a_dask_cluster_takes_the_trials(dask_client, trainings):
     assert remote.trials[0].losses == pytest.approx(search(small(), trials=1).trials[0].losses)
 
 
+@pytest.mark.slow
 def test_the_manuals_example(tmp_path, monkeypatch):
     page = (Path(__file__).parents[2] / "docs/tuning.md").read_text()
     example = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]

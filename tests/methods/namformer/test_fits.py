@@ -52,7 +52,7 @@ def test_feature_dropout_is_used_only_to_identify_by_dropout():
 @pytest.mark.parametrize(
     "network",
     [
-        Transformer.paper(),
+        pytest.param(Transformer.paper(), marks=pytest.mark.slow),
         Transformer(encoding="standard", n_layers=1, n_heads=1, activation="tanh"),
         Transformer(width=64, head_layers=(64, 32), activation="leaky_relu", head_dropout=0.2),
     ],

@@ -29,8 +29,10 @@ def test_bags_in_local_processes_or_threads_give_the_same_predictions():
     serial, in_processes = (quick("namformer", n_bags=5, n_jobs=n).fit(X, y) for n in (1, 2))
     with joblib.parallel_config(backend="threading", n_jobs=2):
         in_threads = quick("namformer", n_bags=5).fit(X, y)
-    assert_allclose(in_processes.predict(X), serial.predict(X), atol=1e-9)
-    assert_allclose(in_threads.predict(X), serial.predict(X), atol=1e-9)
+    for shared in (in_processes, in_threads):
+        assert_allclose(shared.attention(X), serial.attention(X), atol=1e-9)
+        # The tables are solved for on `n_jobs` threads, which round differently.
+        assert_allclose(shared.predict(X), serial.predict(X), atol=1e-5)
 
 
 @pytest.mark.slow
