@@ -73,6 +73,7 @@ def all_examples():
             yield from docstrings(ast.parse(source), path, module)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("examples", list(all_examples()), ids=lambda examples: examples.name)
 def test_example(examples, empty_folder):
     words = set(re.findall(r"\w+", "".join(each.source for each in examples.examples)))

@@ -99,6 +99,7 @@ def one_warning(call, column):
     return result
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "convert",
     [
@@ -188,6 +189,7 @@ def test_a_level_never_seen_scores_zero(fitted):
     assert_array_equal(one_warning(lambda: fitted.explain(X), "city")["city"], 0)
 
 
+@pytest.mark.slow
 def test_tens_of_thousands_of_levels_are_pooled(model):
     shops = ["common"] * 4000 + [f"shop {k}" for k in range(20_500)]
     X = table(len(shops)).assign(shop=shops)
@@ -339,6 +341,7 @@ def test_a_row_scores_the_same_alone(fitted):
     assert_allclose(alone, together[:20], rtol=0, atol=1e-5 * together.std())
 
 
+@pytest.mark.slow
 def test_pickle_pipelines_and_grid_search(fitted):
     X, expected = table(), score(fitted, table())
     assert_array_equal(score(pickle.loads(pickle.dumps(fitted)), X), expected)

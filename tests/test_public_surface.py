@@ -4,7 +4,10 @@ from tests.surface import pinned, surface, unpinned
 
 
 def test_what_was_released_is_still_there_with_its_default():
-    assert sorted(pinned() - set(surface())) == []
+    lines = surface()
+    # What was required may gain a default, since every call that worked still does.
+    once_required = {line.partition(" = ")[0] + " required" for line in lines}
+    assert sorted(pinned() - set(lines) - once_required) == []
 
 
 def test_nothing_is_public_by_accident():

@@ -46,6 +46,7 @@ def test_two_classes_push_opposite_ways():
         model.reasons(X, "higher")
 
 
+@pytest.mark.slow
 def test_each_of_several_classes_has_its_own_terms():
     model, X = fitted("gamformer", "multiclass")
     terms, default = model.explain(X), model.reasons(X)

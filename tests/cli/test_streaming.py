@@ -137,6 +137,7 @@ UNREADABLE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", READABLE)
 def test_chunks_give_the_numbers_and_notes_of_the_whole(compare, model, case):
     content, note = READABLE[case]

@@ -30,6 +30,7 @@ def problems(draw, family):
     return X, y, weight, arguments, new
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::glassformer.InputWarning")
 @pytest.mark.parametrize(
     ("method", "options"), VARIANTS, ids=["projection", "dropout", "gamformer"]
@@ -61,6 +62,7 @@ def test_terms_sum_to_the_score_and_survive_saving(method, options, family, tmp_
     assert loaded.get_params() == model.get_params()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_family_finds_the_true_terms(method, family):

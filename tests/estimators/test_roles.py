@@ -73,6 +73,7 @@ def test_weights_pull_the_fit(method):
     assert model.predict(X).mean() == pytest.approx(0.9, abs=0.03)
 
 
+@pytest.mark.slow
 def test_repeated_patients_do_not_leak_into_validation(method):
     rng = np.random.default_rng(0)
     patient = np.arange(600) // 15
@@ -84,6 +85,7 @@ def test_repeated_patients_do_not_leak_into_validation(method):
     assert len(grouped.predict(X[["ward"]])) == 600
 
 
+@pytest.mark.slow
 def test_later_rows_do_not_leak_into_validation(method):
     day = np.arange(600.0)
     X = pd.DataFrame({"when": pd.Timestamp("2020-01-01") + pd.to_timedelta(day, "D"), "day": day})

@@ -20,6 +20,7 @@ def distance(first, second, X):
     return (first.explain(X) - second.explain(X))[["curve", "line", "colour", "noise"]].std().max()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_wild_targets_leave_the_shapes_near_the_clean_fits(method):
     X, clean, wild = spoilt(1500)

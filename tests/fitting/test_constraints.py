@@ -45,6 +45,7 @@ def constraints(draw):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::glassformer.InputWarning")
 @pytest.mark.parametrize("method", METHODS)
 @settings(derandomize=True, deadline=None, max_examples=15)

@@ -192,6 +192,7 @@ def test_monotonize_refuses_while_something_else_reads_the_feature(whole, tables
         tables.monotonize("curve", +1)
 
 
+@pytest.mark.slow
 def test_tables_taught_by_a_network_are_loaded_and_scored_without_torch(tables, claims, tmp_path):
     model, X = dearer_red(tables), claims[0][:5]
     model.save(tmp_path / "m.glass")

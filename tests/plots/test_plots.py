@@ -91,6 +91,7 @@ def test_an_explanation_runs_from_the_intercept_to_the_score(binary):
         model.plot_explanation(X[:2])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ["gaussian", "multiclass"])
 def test_awkward_columns_are_drawn_with_their_text_intact(family):
     X, y = mixed_table(300, family)

@@ -113,6 +113,7 @@ def test_a_model_of_format_1_reports(name, tmp_path):
     assert expected in text(page, "#remainder").replace("under 0.1%", "0.0%")
 
 
+@pytest.mark.slow
 def test_a_tables_only_model_reports_without_torch(tmp_path):
     program = "glassformer.load(sys.argv[1]).report(sys.argv[2])"
     assert not imports_torch(program, ROOT / "tests/frozen/1/gamformer.glass", tmp_path / "r.html")

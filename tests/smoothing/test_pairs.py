@@ -30,6 +30,7 @@ def pair_names(model):
     return [name for name in model.summary().index if " & " in name]
 
 
+@pytest.mark.slow
 def test_planted_pairs_lead_and_are_significant(fitted):
     model, _, _ = fitted
     assert set(pair_names(model)[:2]) == {"a & b", "c & kind"}
@@ -76,6 +77,7 @@ def test_an_unseen_level_or_a_new_gap_scores_zero_in_a_pair(fitted):
     assert not terms[["a & b", "c & kind"]].to_numpy().any()
 
 
+@pytest.mark.slow
 def test_namformers_pairs_come_out_of_its_remainder():
     X, y = planted(600)
     without, with_pairs = (quick("namformer", epochs=8, pairs=n).fit(X, y) for n in (0, 2))
@@ -91,6 +93,7 @@ def test_additive_data_gets_no_pairs():
     assert pair_names(quick("gamformer").fit(*mixed_table(1000))) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_any_two_kinds_pair_in_any_family_and_survive_a_file(family, tmp_path):
     X, _ = mixed_table(300)
@@ -131,6 +134,7 @@ def test_wrong_pairs_are_refused(pairs):
         quick("gamformer", pairs=pairs).fit(*planted(60))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::glassformer.InputWarning")
 def test_to_additive_keeps_levels_that_its_rows_lack_and_learns_no_new_ones():
     X, y = planted(600)

@@ -115,6 +115,7 @@ def test_the_papers_space_trains_as_the_paper_does(trainings):
     assert 0.1 < training.feature_dropout < 0.5
 
 
+@pytest.mark.slow
 def test_a_trial_behind_the_median_is_pruned(trainings):
     study = search(small(epochs=7, identify="dropout"), trials=1)
     [(*parts, seed, _)], [first] = trainings, study.trials

@@ -84,6 +84,7 @@ def test_separable_classes_give_finite_tables_and_confident_predictions():
     assert model.evaluate(X, X[:, 0] > 0)["log_loss"].iloc[0] < 0.05
 
 
+@pytest.mark.slow
 def test_two_effects_are_found_among_far_more_columns_than_rows():
     X = np.random.default_rng(0).normal(size=(300, 1000))
     y = X[:, 0] + X[:, 1] ** 2

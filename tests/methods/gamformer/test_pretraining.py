@@ -111,6 +111,7 @@ def test_the_rows_backbone_learns(rows_run):
     assert np.mean(losses) < -0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_rows_checkpoint_fits_through_the_estimator(rows_run, family):
     X, y = mixed_table(150, family)
@@ -129,6 +130,7 @@ def test_the_paper_preset_follows_appendix_e():
     assert 50e6 < size < 52e6
 
 
+@pytest.mark.slow
 def test_the_paper_preset_takes_a_step(tmp_path):
     paper = PRESETS["paper"]
     shallow = replace(paper.architecture, n_layers=1)

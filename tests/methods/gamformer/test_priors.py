@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from numpy.testing import assert_array_equal
 
 from glassformer.families.classification import Classes
@@ -13,6 +14,7 @@ def test_a_task_depends_on_its_seed_alone():
     assert not np.array_equal(first.query.target.value, other.query.target.value)
 
 
+@pytest.mark.slow
 def test_the_prior_covers_what_real_tables_have():
     tasks = [draw_task(Prior(), 0, k) for k in range(200)]
     for task in tasks:

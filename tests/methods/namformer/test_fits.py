@@ -16,6 +16,7 @@ def test_projection_recovers_the_papers_shapes_at_full_size():
     assert model.remainder_share_ < 0.01
 
 
+@pytest.mark.slow
 def test_an_interaction_is_learnt_and_shown_as_remainder():
     X = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (2000, 2)), columns=["a", "b"])
     y = X["a"] + 3 * X["a"] * X["b"]
@@ -49,6 +50,7 @@ def test_feature_dropout_is_used_only_to_identify_by_dropout():
     assert not np.allclose(predictions("dropout", 0.5), predictions("dropout", 0.0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "network",
     [
