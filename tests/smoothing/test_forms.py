@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import logit
 
 from glassformer import GAMformerSurvival, InputError
 from glassformer.fitting import pipeline
@@ -52,6 +53,18 @@ def test_a_smooth_shape_allows_no_jump_however_few_the_rows(method):
     X = X.join(pd.DataFrame(np.random.default_rng(1).normal(size=(600, 40))).add_prefix("x"))
     model = quick(method, pairs=0, shape={"age": "smooth"}).fit(X, 2 * (X["age"] > 50) + noise)
     assert rises(model).max() < 0.5 and rises(model).sum() > 1.4
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binary"])
+def test_levels_that_an_early_stop_left_short_reach_what_the_rows_show(family):
+    X, noise = people(2000)
+    X["arm"] = np.tile(["a", "b"], 1000)
+    y = 0.8 * (X["arm"] == "b") + noise
+    y = y > 0 if family == "binary" else y
+    means = y.groupby(X["arm"]).mean()
+    plain = np.diff(logit(means) if family == "binary" else means)[0]
+    model = quick("namformer", family, epochs=1, pairs=0, bands=False).fit(X, y)
+    assert model.effect("arm", reference="a")["effect"]["b"] == pytest.approx(plain, abs=0.08)
 
 
 def test_each_feature_has_its_own_shape():

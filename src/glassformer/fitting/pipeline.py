@@ -27,6 +27,7 @@ from glassformer.model.model import AdditiveModel, Distillation
 from glassformer.model.profiles import profile_terms
 from glassformer.model.uncertainty import Uncertainty
 from glassformer.smoothing.credibility import shrink_thin_levels
+from glassformer.smoothing.levels import correct_levels
 from glassformer.smoothing.linear import fit_linear
 from glassformer.smoothing.polish import polish
 
@@ -73,6 +74,9 @@ def settle_mains(draft: Draft, problem: Problem, features: list[int], shrinks: b
     family, sample = problem.family, problem.sample
     tables = polish(draft.tables, draft.score, family, sample, features, problem.structure.smooth)
     draft = draft.with_mains(tables, sample.values)
+    if draft.remainder is not None:
+        tables = correct_levels(tables, draft.score, family, sample, features)
+        draft = draft.with_mains(tables, sample.values)
     if shrinks:
         fixed = problem.structure.monotone
         tables = shrink_thin_levels(tables, draft.score, family, sample, fixed)
