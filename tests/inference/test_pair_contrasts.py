@@ -34,6 +34,19 @@ def test_two_flags_have_the_interval_of_a_difference_in_differences():
     assert_allclose(found[["lower", "upper"]] - found["effect"], [-reach, reach], rtol=0.07)
 
 
+def purified_product(model, X, points):
+    """a times b, less its least-squares mains on the pair's knots over the training rows."""
+    knots = model.effect("a", "b").index.levels
+
+    def mains(rows):
+        sides = zip("ab", knots, strict=True)
+        return np.column_stack(
+            [np.interp(rows[name], at, one) for name, at in sides for one in np.eye(len(at))]
+        )
+
+    return points.prod(axis=1) - mains(points) @ np.linalg.lstsq(mains(X), X.prod(axis=1))[0]
+
+
 @pytest.mark.slow
 def test_a_pairs_contrasts_cover_the_truth():
     covered, grid = [], np.linspace(-0.8, 0.8, 5)
@@ -41,7 +54,7 @@ def test_a_pairs_contrasts_cover_the_truth():
         X, y = product_table(seed)
         model = quick("gamformer", pairs=[("a", "b")]).fit(X, y)
         table = model.effect("a", "b", reference=(0.5, 0.5), at={"a": grid, "b": grid})
-        centred = table.index.to_frame() - X.mean()
-        truth = centred.prod(axis=1) - (0.5 - X.mean()).prod()
+        reference = purified_product(model, X, pd.DataFrame({"a": [0.5], "b": [0.5]}))[0]
+        truth = purified_product(model, X, table.index.to_frame()) - reference
         covered += list(truth.between(table["lower"], table["upper"]))
-    assert np.mean(covered) > 0.9
+    assert 0.9 < np.mean(covered) < 0.995

@@ -8,7 +8,7 @@ from scipy.special import logit
 
 from glassformer import GAMformerSurvival, InputError
 from glassformer.fitting import pipeline
-from tests.tables import BOTH_METHODS, quick
+from tests.tables import BOTH_METHODS, mixed_table, quick
 
 AGES = np.arange(18, 81)
 
@@ -65,6 +65,12 @@ def test_levels_that_an_early_stop_left_short_reach_what_the_rows_show(family):
     plain = np.diff(logit(means) if family == "binary" else means)[0]
     model = quick("namformer", family, epochs=1, pairs=0, bands=False).fit(X, y)
     assert model.effect("arm", reference="a")["effect"]["b"] == pytest.approx(plain, abs=0.08)
+
+
+def test_a_missing_values_effect_reaches_what_its_rows_show():
+    X, y = mixed_table(400)
+    model = quick("namformer", epochs=1, pairs=0, bands=False).fit(X, y)
+    assert abs((y - model.predict(X))[X["line"].isna()].mean()) < 0.06
 
 
 def test_each_feature_has_its_own_shape():

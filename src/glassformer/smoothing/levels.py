@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.binning import BinnedRows, bin_rows
 from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family
@@ -23,8 +24,9 @@ _NOISE = 1.5
 def correct_levels(
     tables: Tables, score: np.ndarray, family: Family, sample: Sample, features: Sequence[int]
 ) -> Tables:
+    """Special codes and the missing value count as levels, and so do all the knots together."""
     objective = EmpiricalObjective.of(family, sample)
-    features = [j for j in features if len(tables.mains[j].axis.places) <= 2]
+    features = [j for j in features if _has_levels(tables.mains[j].axis, sample.values[:, j])]
     if not features or not objective.scale:
         return tables
     standard = (score - objective.intercept) / objective.scale
@@ -45,18 +47,29 @@ def correct_levels(
     return tables
 
 
+def _has_levels(axis: Axis, column: np.ndarray) -> bool:
+    return len(axis.places) <= 2 or bool(axis.special) or bool(np.isnan(column).any())
+
+
 def _change(rows: BinnedRows, objective: Objective, score: np.ndarray, noise: float) -> np.ndarray:
     """(entries, scores): a share of one Newton step, with the other terms held fixed."""
     curvature = objective.curvature(score)
-    information = rows.totals(0, curvature)
+    level = np.arange(rows.axes[0].size)
+    if (n_places := len(rows.axes[0].places)) > 2:
+        level[:n_places] = 0
+
+    def totals(amounts: np.ndarray) -> np.ndarray:
+        return np.bincount(level, rows.totals(0, amounts), len(level))
+
+    information = totals(curvature)
     change = np.zeros((len(information), score.shape[1]))
     one_row = 0.25 if objective.family.has_known_dispersion else curvature.mean()
     filled = np.flatnonzero(information > _WELL_FILLED * one_row)
     if len(filled) < 2:
         return change
-    pull = np.column_stack([-rows.totals(0, each)[filled] for each in objective.gradient(score).T])
+    pull = np.column_stack([-totals(each)[filled] for each in objective.gradient(score).T])
     information = information[filled]
     step = pull / information[:, None] - pull.sum(axis=0) / information.sum()
     by_chance = _NOISE * noise * (len(filled) - 1) * max(score.shape[1] - 1, 1)
     change[filled] = step * (1 - by_chance / max((information @ step**2).sum(), by_chance))
-    return change
+    return change[level]
