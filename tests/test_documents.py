@@ -14,6 +14,7 @@ from tests.tables import METHODS, mixed_table, quick
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
 
+@pytest.mark.slow
 def test_the_readme_examples_in_python():
     names = run_examples("README.md")
     assert names["model"].score(names["X_test"], names["y_test"]) > 0.25

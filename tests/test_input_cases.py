@@ -41,7 +41,9 @@ def quick(name):
     )
 
 
-@pytest.fixture(params=ESTIMATORS)
+@pytest.fixture(
+    params=[pytest.param(x, marks=[pytest.mark.slow] * x.startswith("NAM")) for x in ESTIMATORS]
+)
 def model(request):
     return quick(request.param)
 

@@ -6,6 +6,8 @@ from glassformer.analysis import reasons
 from glassformer.common.errors import InputError
 from tests.tables import mixed_table, quick
 
+pytestmark = pytest.mark.slow
+
 
 def fitted(method, family, **arguments):
     X, y = mixed_table(200, family)
@@ -46,7 +48,6 @@ def test_two_classes_push_opposite_ways():
         model.reasons(X, "higher")
 
 
-@pytest.mark.slow
 def test_each_of_several_classes_has_its_own_terms():
     model, X = fitted("gamformer", "multiclass")
     terms, default = model.explain(X), model.reasons(X)

@@ -4,6 +4,8 @@ import pytest
 
 import glassformer
 
+pytestmark = pytest.mark.slow
+
 
 def test_fit_writes_a_report_that_names_what_was_dropped(fit, homes):
     fit(homes.assign(spare=1), "--target price --drop spare --report r.html")
@@ -40,7 +42,6 @@ def test_a_mistake_gets_one_message_and_no_page(refuse, fit, homes, flags, cause
     assert not list(Path().glob("*.html"))
 
 
-@pytest.mark.slow
 def test_other_models_and_predictions_are_set_beside_it(run, fit, homes):
     fit(homes)
     Path("old.glass").write_bytes(Path("m.glass").read_bytes())
@@ -50,7 +51,6 @@ def test_other_models_and_predictions_are_set_beside_it(run, fit, homes):
     assert "Against old.glass" in page and "Against guess" in page
 
 
-@pytest.mark.slow
 def test_a_survival_model_reads_its_time_and_its_event(run, homes):
     homes.assign(sold=homes.index % 3 > 0, days=homes.index % 50 + 1).to_csv("s.csv", index=False)
     run("fit s.csv --target days --event sold --method gamformer --out s.glass")

@@ -8,6 +8,8 @@ import pytest
 
 from glassformer import load
 
+pytestmark = pytest.mark.slow
+
 FIT = "fit data.csv --target price --out m.glass --no-verbose"
 BRIEF = "n_bags = 1\n[training]\nmax_epochs = 1\n"
 

@@ -1,7 +1,11 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.tables import mixed_table, quick
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_model_with_no_remainder_is_loaded_and_scored_without_torch(tmp_path):

@@ -17,7 +17,7 @@ from glassformer.common.errors import InputError
 from tests.programs import imports_torch
 from tests.tables import FAMILIES, draw_target, link_score, mixed_table, quick, true_score
 
-pytestmark = pytest.mark.filterwarnings("ignore::glassformer.InputWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::glassformer.InputWarning")]
 
 FROZEN = Path(__file__).parents[1] / "frozen" / "1"
 PAIRS = [("curve", "line"), ("colour", "day"), ("shop", "flag")]
@@ -140,7 +140,6 @@ def test_tables_agree_to_rounding(export, family, shape):
         ("multiclass", {}),
     ],
 )
-@pytest.mark.slow
 def test_a_remainder_and_an_edit_are_included(export, family, arguments):
     model, X = varied_model("namformer", family, **arguments)
     model = model.edit("colour", model.effect("colour")["effect"] * 3)
@@ -188,7 +187,6 @@ def test_every_form_of_network(export, network):
     assert_agree(model, run(export(model), X), X)
 
 
-@pytest.mark.slow
 def test_more_features_than_tokens_in_several_chunks_from_an_array(export):
     X = np.random.default_rng(0).integers(0, 4, (61, 130)).astype(float)
     model = quick("namformer", epochs=1, pairs=0, bands=False).fit(X, X[:, 0] + X[:, 129])
@@ -274,7 +272,6 @@ def test_missing_markers_of_the_fit_hold(export, tmp_path):
     assert_agree(model, run(export(model), X), X, share=1e-11)
 
 
-@pytest.mark.slow
 def test_tables_are_exported_without_torch_and_in_the_promised_versions(tmp_path):
     program = "glassformer.load(sys.argv[1]).to_onnx(sys.argv[2])"
     assert not imports_torch(program, FROZEN / "gamformer.glass", tmp_path / "m.onnx")

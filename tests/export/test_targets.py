@@ -17,7 +17,7 @@ from tests.export.table_cases import assert_agrees, expected, small
 from tests.export.target_cases import TARGETS, target_case
 from tests.tables import mixed_table, quick
 
-pytestmark = pytest.mark.filterwarnings("ignore::glassformer.InputWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::glassformer.InputWarning")]
 
 
 def as_drawn(number, model, rows, wanted=None):
@@ -51,7 +51,6 @@ def test_spelled_cells_in_onnx(tmp_path, name):
     assert list(in_onnx(as_drawn(0, *spelled_case(name)), tmp_path)) == []
 
 
-@pytest.mark.slow
 def test_workbooks(tmp_path):
     texts = ["letter case", "accents", "inner spaces", "codes"]
     narrow = ["float32 code", "float32 edge", "float32 levels"]
@@ -61,13 +60,11 @@ def test_workbooks(tmp_path):
         assert list(in_workbooks(models, tmp_path, most_rows=9)) == []
 
 
-@pytest.mark.slow
 def test_20_000_levels_in_sql(engine):
     model, rows = postcodes()
     assert_agrees(engine.score(model, rows), model, rows)
 
 
-@pytest.mark.slow
 def test_20_000_levels_in_onnx_and_a_workbook(tmp_path):
     drawn = as_drawn(0, *postcodes())
     assert list(in_onnx(drawn, tmp_path)) == []
@@ -75,7 +72,6 @@ def test_20_000_levels_in_onnx_and_a_workbook(tmp_path):
         assert list(in_workbooks([drawn], tmp_path, most_rows=6)) == []
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("family", ["gaussian", Quantile(0.2)])
 def test_a_remainder_in_onnx_with_a_calendar(tmp_path, family):
     X, y = mixed_table(150)

@@ -15,6 +15,8 @@ from tests.export.table_cases import CASES, NAMES, WORDS, assert_agrees, case
 from tests.export.target_cases import TARGETS, target_case
 from tests.tables import mixed_table, quick
 
+pytestmark = pytest.mark.slow
+
 openpyxl = pytest.importorskip("openpyxl")
 pytest.importorskip("xlsxwriter")
 
@@ -109,13 +111,11 @@ def stored(folder, name):
 
 
 @pytest.mark.parametrize("name", CASES)
-@pytest.mark.slow
 def test_the_formulas_agree_with_predict(recalculated, name):
     rows = rows_to_type(name)
     assert_agrees(outputs(recalculated[name], len(rows)), case(name)[0], rows)
 
 
-@pytest.mark.slow
 def test_markers_other_types_and_bad_inputs(recalculated):
     model, rows = odd_rows()
     found = outputs(recalculated["odd"], len(rows))
@@ -124,7 +124,6 @@ def test_markers_other_types_and_bad_inputs(recalculated):
 
 
 @pytest.mark.parametrize("name", CASES)
-@pytest.mark.slow
 def test_stored_results_are_what_the_formulas_give(folder, recalculated, name):
     ours, theirs = stored(folder, name)["Score"], recalculated[name]["Score"]
     for heading in ("output", "term", "working"):
@@ -135,7 +134,6 @@ def test_stored_results_are_what_the_formulas_give(folder, recalculated, name):
 
 
 @pytest.mark.parametrize("name", TYPED_TEXT)
-@pytest.mark.slow
 def test_text_that_predict_can_read_is_not_taken_for_a_stray_word(recalculated, name):
     found = outputs(recalculated[name], 2)
     assert_agrees(found.head(1), spelled_case(name)[0], pd.DataFrame({"x": ["unknown"]}))

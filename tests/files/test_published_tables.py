@@ -14,6 +14,8 @@ from glassformer.common.errors import InputError, InputWarning
 from glassformer.data.schema.schema import infer_schema
 from glassformer.files import opening
 
+pytestmark = pytest.mark.slow
+
 NAMES_FIRST = "region,year,sales\n" + "North,2019,1.5\nNew Town,2020,2.5\nSouth,2021,4\n" * 8
 NUMBERS_FIRST = "year,region,sales\n" + "2019,North,1.5\n2020,New Town,2.5\n2021,South,4\n" * 8
 FOOTNOTES = [

@@ -8,6 +8,8 @@ from scipy import stats
 import glassformer as gf
 from tests.tables import BOTH_METHODS, draw_target, mixed_table, quick
 
+pytestmark = pytest.mark.slow
+
 
 def p_values(family, X, y, method="gamformer"):
     return quick(method, family, pairs=0).fit(X, y).summary()["p_value"]
@@ -64,7 +66,6 @@ def test_a_target_too_near_the_rest_to_be_named_gives_no_feature_an_effect():
     assert (p_values("poisson", X, y).drop("x0") < 0.05).sum() <= 4
 
 
-@pytest.mark.slow
 def test_a_high_quantile_of_few_rows_seldom_raises_an_alarm():
     found = []
     for seed in range(12):

@@ -17,6 +17,8 @@ from glassformer.tuning.search import Search, run_search
 from glassformer.tuning.study import Trial
 from tests.tables import mixed_table, quick
 
+pytestmark = pytest.mark.slow
+
 X, y = mixed_table(120)
 
 
@@ -42,7 +44,6 @@ def trainings(monkeypatch):
     return calls
 
 
-@pytest.mark.slow
 def test_it_mends_poor_settings_and_leaves_the_estimator_alone(tmp_path):
     random = np.random.default_rng(0)
     y = X["curve"] * X["noise"]
@@ -115,7 +116,6 @@ def test_the_papers_space_trains_as_the_paper_does(trainings):
     assert 0.1 < training.feature_dropout < 0.5
 
 
-@pytest.mark.slow
 def test_a_trial_behind_the_median_is_pruned(trainings):
     study = search(small(epochs=7, identify="dropout"), trials=1)
     [(*parts, seed, _)], [first] = trainings, study.trials
@@ -226,7 +226,6 @@ def test_without_optuna_it_says_what_to_install(monkeypatch):
         gf.tune(small(), X, y)
 
 
-@pytest.mark.slow
 def test_a_dask_cluster_takes_the_trials(dask_client, trainings):
     with joblib.parallel_config(backend="dask", client=dask_client):
         remote = search(small(), trials=3)
@@ -235,7 +234,6 @@ def test_a_dask_cluster_takes_the_trials(dask_client, trainings):
     assert remote.trials[0].losses == pytest.approx(search(small(), trials=1).trials[0].losses)
 
 
-@pytest.mark.slow
 def test_the_manuals_example(tmp_path, monkeypatch):
     page = (Path(__file__).parents[2] / "docs/tuning.md").read_text()
     example = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
