@@ -121,6 +121,12 @@ class Tables:
             pairs[position - len(mains)] = replace(pairs[position - len(mains)], values=values)
         return Tables(self.intercept, tuple(mains), tuple(pairs))
 
+    def with_change(self, feature: int, change: np.ndarray, share: np.ndarray) -> "Tables":
+        """With a change to one main, whose mean by the entries' `share` goes to the intercept."""
+        main = self.mains[feature]
+        changed = self.with_values(feature, main.values + centre(change, main.axis, share))
+        return changed.shifted(share @ change)
+
     def term_scores(self, values: np.ndarray) -> Iterator[np.ndarray]:
         """Each term's (rows, scores) value."""
         paired, on_mains = {j for pair in self.pairs for j in pair.features}, {}

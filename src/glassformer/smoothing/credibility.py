@@ -13,7 +13,7 @@ from glassformer.families.base import Family
 from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.objective import Objective
 from glassformer.families.robust import typical_size
-from glassformer.model.tables import Tables, centre
+from glassformer.model.tables import Tables
 
 THIN = 5  # rows, and rows' worth of weight
 _NOISE_FREEDOM, _EFFECT_FREEDOM = 2.0, 4.0
@@ -53,10 +53,8 @@ def shrink_thin_levels(
             rest = objective.take(own).shifted(standard[own] - effect)
             change[level] = _believed(rest, effect, spread, dispersion) - effect
         if change.any():
-            standard, share = standard + change[entry, None], mass / mass.sum()
-            moved = objective.scale * change[:, None]
-            tables = tables.with_values(j, main.values + centre(moved, main.axis, share))
-            tables = tables.shifted(share @ moved)
+            standard = standard + change[entry, None]
+            tables = tables.with_change(j, objective.scale * change[:, None], mass / mass.sum())
     return tables
 
 

@@ -14,7 +14,7 @@ from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family
 from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.objective import Objective
-from glassformer.model.tables import Tables, centre
+from glassformer.model.tables import Tables
 
 _WELL_FILLED = 30  # rows' worth of information
 # Among many features some pull is always larger than usual, so half as much again is still noise.
@@ -32,18 +32,15 @@ def correct_levels(
     standard = (score - objective.intercept) / objective.scale
     dispersion = objective.dispersion(standard, 3 * len(tables.mains))
     for j in features:
-        main = tables.mains[j]
-        rows = bin_rows(sample.values[:, [j]], [main.axis])
+        rows = bin_rows(sample.values[:, [j]], [tables.mains[j].axis])
         noise = dispersion * objective.design_effects(rows, standard)[0]
         change = _change(rows, objective, standard, noise)
         if not change.any():
             continue
         moved = standard + rows.look_up(0, change)
         if objective.loss(moved) < objective.loss(standard):
-            standard, change = moved, objective.scale * change
             share = rows.totals(0, objective.weight / objective.weight.sum())
-            tables = tables.with_values(j, main.values + centre(change, main.axis, share))
-            tables = tables.shifted(share @ change)
+            standard, tables = moved, tables.with_change(j, objective.scale * change, share)
     return tables
 
 

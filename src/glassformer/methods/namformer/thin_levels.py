@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from glassformer.data.grid.sample import Sample, at_most
-from glassformer.model.tables import Tables, centre
+from glassformer.model.tables import Tables
 from glassformer.smoothing.credibility import THIN
 
 _MOST_LEVELS, _PROBE_ROWS = 20, 128
@@ -31,8 +31,7 @@ def with_probed_levels(
         share = np.bincount(entry, weight, main.axis.size) / weight.sum()
         change = np.zeros(main.values.shape)
         change[entry[row]] = mean_remainder(moved) - mean_remainder(probe)
-        tables = tables.with_values(j, main.values + centre(change, main.axis, share))
-        tables = tables.shifted(share @ change)
+        tables = tables.with_change(j, change, share)
     return tables
 
 
