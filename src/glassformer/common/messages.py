@@ -2,13 +2,17 @@
 
 import inspect
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from glassformer.common.errors import InputWarning
 from glassformer.common.notes import keep_note
 
 _LONGEST_QUOTE = 60
+
+_is_quiet = ContextVar("is_quiet", default=False)
 
 
 def quote(value: object) -> str:
@@ -33,10 +37,26 @@ def one_line(error: BaseException) -> str:
     return " ".join(words).rstrip(".") + "."
 
 
-def warn(message: str) -> None:
-    """Give an InputWarning that points at the caller's code, not at ours."""
-    keep_note(message)
-    warnings.warn(message, InputWarning, stacklevel=_frames_inside_package())
+def warn(message: str, cells: str = "") -> None:
+    """Give an InputWarning that points at the caller's code, not at ours.
+
+    A model keeps `message` as a note, so that holds columns and counts only. Whatever quotes the
+    data goes in `cells`, which is shown and not kept.
+    """
+    if not _is_quiet.get():
+        keep_note(message)
+        shown = f"{message} {cells}".rstrip()
+        warnings.warn(shown, InputWarning, stacklevel=_frames_inside_package())
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Silence `warn` in this thread alone. Python's own filters are shared by all threads."""
+    token = _is_quiet.set(True)
+    try:
+        yield
+    finally:
+        _is_quiet.reset(token)
 
 
 def _frames_inside_package() -> int:

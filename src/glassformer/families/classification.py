@@ -13,7 +13,6 @@ from glassformer.data.schema.targets import code_labels
 from glassformer.families import measures
 from glassformer.families.base import Family, Hessian, Measure
 from glassformer.families.links import LOGIT, SOFTMAX, Link
-from glassformer.families.logistic import expit, softmax
 from glassformer.families.outputs import Likeliest, Output, Predicted
 
 _RAREST_SHARE = 1e-12
@@ -119,10 +118,10 @@ class Binary(Classes):
         return np.logaddexp(0, score[:, 0] * (1 - 2 * y))
 
     def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return expit(score) - y[:, None]
+        return scipy.special.expit(score) - y[:, None]
 
     def curvature(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        rarer = expit(-np.abs(score[:, 0]))
+        rarer = scipy.special.expit(-np.abs(score[:, 0]))
         return rarer * (1 - rarer)
 
     def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
@@ -130,12 +129,12 @@ class Binary(Classes):
 
     def predict(self, score: np.ndarray) -> np.ndarray:
         """The link's inverse, several times as fast."""
-        return expit(np.hstack([-score, score]))
+        return scipy.special.expit(np.hstack([-score, score]))
 
     def outcome(
         self, y: np.ndarray, score: np.ndarray, column: int = 0
     ) -> tuple[np.ndarray, np.ndarray]:
-        return y, expit(score[:, 0])
+        return y, scipy.special.expit(score[:, 0])
 
     @property
     def measures(self) -> tuple[Measure, ...]:
@@ -304,14 +303,16 @@ def matching_log_odds(happened: np.ndarray, weight: np.ndarray, offset: np.ndarr
         scipy.special.logit(share) - offset.max() - 1,
         scipy.special.logit(share) - offset.min() + 1,
     )
-    return float(scipy.optimize.brentq(lambda b: weight @ expit(offset + b) - share, low, high))
+    return float(
+        scipy.optimize.brentq(lambda b: weight @ scipy.special.expit(offset + b) - share, low, high)
+    )
 
 
 def _scale_to_shares(shares: np.ndarray, score: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """The constants that bring the classes' mean probabilities to these shares."""
     wanted, shift = np.log(np.maximum(shares, _RAREST_SHARE)), np.zeros(len(shares))
     for _ in range(_BALANCING_ROUNDS):
-        found = np.average(softmax(score + shift), axis=0, weights=weight)
+        found = np.average(scipy.special.softmax(score + shift, axis=1), axis=0, weights=weight)
         change = wanted - np.log(np.maximum(found, _RAREST_SHARE))
         shift += change - change.mean()
         if np.abs(change).max() < 1e-11:

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glassformer.families.logistic import softmax
-
 LARGEST_LOG_MEAN = 300
 
 
@@ -31,7 +29,8 @@ class Spread:
 @dataclass(frozen=True)
 class Softmax:
     def __call__(self, columns: np.ndarray) -> np.ndarray:
-        return softmax(columns)
+        odds = Exp()(columns - columns.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
 
 
 @dataclass(frozen=True)

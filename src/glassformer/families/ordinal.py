@@ -14,7 +14,6 @@ from glassformer.families import measures
 from glassformer.families.base import Family, Measure, ScoredRows
 from glassformer.families.classification import Classes, matching_log_odds
 from glassformer.families.links import LOGIT, Differences, Link, Logistic, Spread
-from glassformer.families.logistic import expit
 from glassformer.families.regression import Gaussian
 
 _LEAST_GAP = 1e-6
@@ -72,10 +71,10 @@ class Ordinal(Classes):
 
     def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         over_floor, over_ceiling = self._distances(y, score)
-        return (expit(over_ceiling) - expit(-over_floor))[:, None]
+        return (scipy.special.expit(over_ceiling) - scipy.special.expit(-over_floor))[:, None]
 
     def curvature(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        rarer = expit(-np.abs(self._distances(y, score)))
+        rarer = scipy.special.expit(-np.abs(self._distances(y, score)))
         return (rarer * (1 - rarer)).sum(axis=0)
 
     def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
@@ -115,7 +114,7 @@ class Ordinal(Classes):
         self, y: np.ndarray, score: np.ndarray, column: int = 0
     ) -> tuple[np.ndarray, np.ndarray]:
         """A class counts as its position, from zero."""
-        return y, expit(score - np.array(self.thresholds)).sum(axis=1)
+        return y, scipy.special.expit(score - np.array(self.thresholds)).sum(axis=1)
 
     def aims(self, toward: Any, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """No move of the score leads always toward a class in the middle."""

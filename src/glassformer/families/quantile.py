@@ -12,7 +12,6 @@ from glassformer.common.pickles import public
 from glassformer.data.grid.sample import Target
 from glassformer.families import measures
 from glassformer.families.base import Family, Measure, ScoredRows
-from glassformer.families.logistic import expit
 from glassformer.families.objective import effective_weights
 from glassformer.families.regression import Amounts
 from glassformer.families.robust import typical_size, weighted_quantile
@@ -97,7 +96,7 @@ class Pinball(Amounts):
     def adapted(self, target: Target, score: np.ndarray) -> Self:
         residual, weight = target.value - score[:, 0], effective_weights(target.weight)
         bandwidth = _ROUNDING * self._noise_nearby(residual, weight) / weight.sum() ** (1 / 3)
-        rarer = expit(-np.abs(residual) / bandwidth)
+        rarer = scipy.special.expit(-np.abs(residual) / bandwidth)
         return replace(
             self,
             bandwidth=float(bandwidth),
@@ -151,7 +150,7 @@ class _Rounded(Pinball):
         return (self.q * far + np.logaddexp(0, -far) - least) * self.bandwidth / self.density
 
     def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return (expit((score - y[:, None]) / self.bandwidth) - self.q) / self.density
+        return (scipy.special.expit((score - y[:, None]) / self.bandwidth) - self.q) / self.density
 
     def curvature(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         return super().curvature(y, score) / self.density

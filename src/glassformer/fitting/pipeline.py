@@ -53,7 +53,13 @@ def fit_model(
     model = validated(assemble(problem, draft, uncertainties), problem.sample, draft.folds)
     if recipe.intervals:
         model = replace(model, intervals=calibrate(problem, draft, method, recipe.rng, progress))
-    return replace(model, target_name=name_of(y), distillation=distillation)
+    return replace(
+        model,
+        target_name=name_of(y),
+        distillation=distillation,
+        is_weighted=problem.is_weighted,
+        weight_name=name_of(sample_weight) if problem.is_weighted else None,
+    )
 
 
 def draft_terms(problem: Problem, method: Method, progress: Progress = stay_quiet) -> Draft:

@@ -15,7 +15,7 @@ from glassformer.data.grid.knots import quantile_axes
 from glassformer.data.grid.rows import Labelled, compare_indexes, name_of
 from glassformer.data.grid.sample import Sample, Target, at_most
 from glassformer.data.schema.schema import Roles, Schema, infer_schema
-from glassformer.data.schema.targets import read_labels
+from glassformer.data.schema.targets import read_labels, read_weights
 from glassformer.families.base import Family
 from glassformer.families.classification import classification_family
 from glassformer.families.empirical import EmpiricalObjective
@@ -58,6 +58,7 @@ class Problem:
     structure: Structure
     as_given: Target
     """The sample's target before any wild values were brought in. It has all the rows."""
+    is_weighted: bool = False
 
     def on(self, rows: np.ndarray) -> "Problem":
         return replace(self, sample=self.sample.take(rows))
@@ -76,7 +77,8 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
     if family.has_fitted_parameters:
         family = _piloted(family, sample)
     structure = read_structure(schema, sample, family, **recipe.constraints)
-    return Problem(schema, family, sample, structure, given.target)
+    is_weighted = bool(np.ptp(read_weights(sample_weight, frame.n_rows)))
+    return Problem(schema, family, sample, structure, given.target, is_weighted)
 
 
 def read_for_family(

@@ -100,6 +100,10 @@ class AdditiveModel:
     """The warnings that the fit gave."""
     score_counts: ScoreCounts | None = None
     """How the training rows' score was spread. Older model files have none."""
+    is_weighted: bool = False
+    """Whether the training rows had unequal weights."""
+    weight_name: Name | None = None
+    """The name that those weights had, if any."""
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:

@@ -50,3 +50,5 @@ class Content:
     base_score: tuple[float, ...] = ()
     n_validation_rows: int = 0
     notes: tuple[str, ...] = ()
+    is_weighted: bool = False
+    weight_name: Name | None = None

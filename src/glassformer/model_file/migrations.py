@@ -53,4 +53,9 @@ def _from_2_to_3(content: Json, arrays: Arrays) -> tuple[Json, Arrays]:
     return content, {re.sub("/reference$", "/centre", name): x for name, x in arrays.items()}
 
 
-MODEL = Format("model", migrations=(_from_1_to_2, _from_2_to_3))
+def _from_3_to_4(content: Json, arrays: Arrays) -> tuple[Json, Arrays]:
+    """Version 4 only adds fields, whose defaults hold for older models."""
+    return content, arrays
+
+
+MODEL = Format("model", migrations=(_from_1_to_2, _from_2_to_3, _from_3_to_4))

@@ -50,6 +50,8 @@ def model_state(model: AdditiveModel, description: Description) -> tuple[Json, A
         base_scores=_scores(model.base_scores),
         base_score=model.base_score,
         n_validation_rows=model.n_validation_rows,
+        is_weighted=model.is_weighted,
+        weight_name=model.weight_name,
     )
     return asdict(content), arrays
 
@@ -86,6 +88,8 @@ def restore_model(data: Json, arrays: Arrays, device: str) -> tuple[AdditiveMode
         base_scores=_restore_scores(content.base_scores),
         base_score=content.base_score,
         n_validation_rows=content.n_validation_rows,
+        is_weighted=content.is_weighted,
+        weight_name=content.weight_name,
         score_counts=ScoreCounts.from_arrays(unnest("score_counts", arrays)),
     )
     return model, content.description
