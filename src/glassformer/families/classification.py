@@ -127,10 +127,6 @@ class Binary(Classes):
     def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
         return np.array([matching_log_odds(y, weight, offset)])
 
-    def predict(self, score: np.ndarray) -> np.ndarray:
-        """The link's inverse, several times as fast."""
-        return scipy.special.expit(np.hstack([-score, score]))
-
     def outcome(
         self, y: np.ndarray, score: np.ndarray, column: int = 0
     ) -> tuple[np.ndarray, np.ndarray]:
