@@ -276,7 +276,7 @@ def test_tables_are_exported_without_torch_and_in_the_promised_versions(tmp_path
     program = "glassformer.load(sys.argv[1]).to_onnx(sys.argv[2])"
     assert not imports_torch(program, FROZEN / "gamformer.glass", tmp_path / "m.onnx")
     written = onnx.load(tmp_path / "m.onnx")
-    assert (written.ir_version, written.opset_import[0].version) == (9, 18)
+    assert (written.ir_version, written.opset_import[0].version) == (9, 20)
 
 
 def test_a_refusal_leaves_the_old_file(simple, tmp_path, monkeypatch):
@@ -286,6 +286,6 @@ def test_a_refusal_leaves_the_old_file(simple, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="too large"):
         model.to_onnx(path)
     monkeypatch.setitem(sys.modules, "onnx", None)
-    with pytest.raises(InputError, match=r"glassformer\[onnx\]"):
+    with pytest.raises(InputError, match="pip install onnx"):
         model.to_onnx(path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

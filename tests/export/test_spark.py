@@ -1,6 +1,7 @@
 """A local Spark takes seconds for each query, so each model here holds many kinds of column."""
 
 import sys
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from tests.export.differential.comparing import in_sql
 from tests.export.differential.models import draw_model
 from tests.export.engines import open_engine
 from tests.export.spelled_cases import joined_case, spelled_case
-from tests.export.table_cases import assert_agrees, case, expected
+from tests.export.table_cases import WORDS, assert_agrees, case, expected, small
 from tests.tables import mixed_table, quick
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::glassformer.InputWarning")]
@@ -78,3 +79,34 @@ def test_the_examples_score_a_remainder_by_partition(engine, empty_folder):
     assert_agrees(names["scored"].toPandas(), tables_only, X)
     for found in (names["by_partition"].toPandas(), pd.read_parquet("predictions")):
         np.testing.assert_allclose(found["prediction"], model.predict(X), atol=1e-5)
+
+
+def test_string_literals_that_are_not_escaped(engine):
+    levels = [*WORDS, "${x}", ":x", "t"]
+    X = pd.DataFrame({"x": levels * 4, "few": np.resize(["a\\b", "it's", "u0"], len(levels) * 4)})
+    X["amount"] = [f"{k * 137:,}".replace(",", "'") for k in range(len(X))]
+    model, rows = small(X), X.assign(x="\t" + X["x"])
+    with setting(engine, "spark.sql.parser.escapedStringLiterals", "true"):
+        assert_agrees(engine.score(model, rows), model, rows)
+
+
+def test_the_difference_of_two_dates_and_other_intervals(engine):
+    spans = pd.to_timedelta(np.arange(60) * 9, "D")
+    rows = pd.DataFrame({"days": spans, "hours": spans[::-1] / 9 + pd.Timedelta("90min")})
+    model = small(rows)
+    engine.load(pd.DataFrame({"n": np.arange(60) * 9, "span": rows["hours"]}), "raw")
+    days = "date_add(DATE'2020-01-01', int(n)) - DATE'2020-01-01' AS days"
+    hours = "CAST(span AS INTERVAL HOUR TO MINUTE) AS hours"
+    engine.run(f"CREATE OR REPLACE TEMPORARY VIEW spans AS SELECT {days}, {hours} FROM raw")
+    assert_agrees(engine.fetch(model.to_sql("spark", "spans")), model, rows)
+
+
+@contextmanager
+def setting(engine, name, value):
+    settings = engine.database.connection.conf
+    before = settings.get(name)
+    settings.set(name, value)
+    try:
+        yield
+    finally:
+        settings.set(name, before)

@@ -218,7 +218,7 @@ def test_a_remainder_is_refused(tmp_path):
 
 def test_without_xlsxwriter_the_message_names_the_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "xlsxwriter", None)
-    with pytest.raises(InputError, match=re.escape("glassformer[excel]")):
+    with pytest.raises(InputError, match="pip install xlsxwriter"):
         case("gaussian")[0].to_excel(tmp_path / "m.xlsx")
 
 

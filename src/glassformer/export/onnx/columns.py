@@ -7,6 +7,7 @@ import numpy as np
 from glassformer.common.messages import quote
 from glassformer.data.frames.columns import cell_text
 from glassformer.data.frames.names import Name
+from glassformer.data.grid.axes import Axis
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
 from glassformer.data.spelling.float32 import twins
@@ -15,9 +16,11 @@ from glassformer.export.calendar import SECONDS, part_formula
 from glassformer.export.onnx.graph import Graph, Value
 from glassformer.export.onnx.link import compute
 from glassformer.export.onnx.tables import last_reached, snapped
-from glassformer.export.onnx.words import listed_spellings
+from glassformer.export.onnx.words import IN_DOUBT, level_entry
 from glassformer.export.spellings import (
     LARGEST_EXACT_INTEGER,
+    LevelSpellings,
+    known_words,
     missing_codes,
     numbers_among,
     own_levels,
@@ -60,6 +63,8 @@ class Columns:
     def __init__(self, graph: Graph, schema: Schema, names: dict[Name, str]) -> None:
         self._graph, self._names, self._schema = graph, names, schema
         self._inputs: dict[Name, Value] = {}
+        self.doubts: list[Value] = []
+        """For each column of text that was read: (rows, 1), where its level cannot be told."""
 
     def feature(self, feature: Feature) -> Value:
         """(rows, 1) quantities or level codes, with NaN for missing."""
@@ -90,16 +95,11 @@ class Columns:
         return is_known.where(graph.op("Gather", codes, index), other)
 
     def _text_levels(self, feature: Feature) -> Value:
-        words = listed_spellings([*map(cell_text, own_levels(feature)), *self._schema.na])
-        codes = read_cells(self._schema, feature, np.array(words, dtype=object))
-        index = self._input(feature.column, "text").op(
-            "LabelEncoder",
-            domain="ai.onnx.ml",
-            keys_strings=words,
-            values_int64s=range(len(words)),
-            default_int64=len(words),
-        )
-        return self._graph.op("Gather", np.append(codes, UNSEEN), index)
+        axis, text = Axis.of(feature, np.empty(0)), self._input(feature.column, "text")
+        known = LevelSpellings.of(self._schema, feature, axis)
+        entry = level_entry(text, known_words(self._schema, feature, axis), known, axis.unseen)
+        self.doubts.append(entry.op("Equal", IN_DOUBT))
+        return self._graph.op("Gather", [*range(axis.missing), np.nan, UNSEEN], entry)
 
     def _input(self, name: Name, form: str) -> Value:
         if name not in self._inputs:

@@ -18,6 +18,7 @@ from glassformer.families.links import (
 )
 
 _OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "power": "Pow"}
+_NO_CLASS: dict[str, list] = {"O": [""], "f": [np.nan], "i": [-(2**63)], "u": [2**64 - 1], "b": []}
 
 
 def follow(step: Step, columns: Value) -> Value:
@@ -52,10 +53,14 @@ def _apply(operation: Operation, operands: list[Value]) -> Value:
     return first.op(_OPERATORS.get(operation, operation.title()), *others)
 
 
-def likeliest(labels: np.ndarray, prediction: Value) -> tuple[Value, np.dtype]:
-    """The label of each row's largest column, and its type."""
+def likeliest(labels: np.ndarray, prediction: Value, is_refused: Value) -> tuple[Value, np.dtype]:
+    """The label of each row's largest column, and its type.
+
+    A refused row gets a label that is no class. A boolean has none, so the run stops there.
+    """
     typed = np.array(labels.tolist())
     if typed.dtype.kind not in "biuf":
         typed = np.array([str(label) for label in labels], dtype=object)
-    largest = prediction.op("ArgMax", axis=1, keepdims=0)
-    return prediction.graph.op("Gather", typed, largest), typed.dtype
+    none = np.array(_NO_CLASS[typed.dtype.kind], typed.dtype)
+    largest = is_refused.where(len(typed), prediction.op("ArgMax", axis=1, keepdims=0))
+    return prediction.graph.op("Gather", np.append(typed, none), largest), typed.dtype

@@ -16,7 +16,7 @@ from glassformer.families.formulas import EXPOSURE, PREDICTION, SCORE, Leaf, Sid
 from glassformer.families.outputs import Likeliest, Output, Predicted
 from glassformer.model.model import AdditiveModel
 
-_OPSETS, _IR_VERSION = {"": 18, "ai.onnx.ml": 3}, 9
+_OPSETS, _IR_VERSION = {"": 20, "ai.onnx.ml": 3}, 9
 _CHUNK_CELLS = 250_000  # in a chunk's largest tensor, so that memory hardly grows with the batch
 
 
@@ -28,7 +28,7 @@ def whole_model(model: AdditiveModel, outputs: Sequence[Output]) -> onnx.ModelPr
     is_refused = (known[SCORE] + known[EXPOSURE]).op("IsNaN")
     for name, output in named.items():
         if isinstance(output, Likeliest):
-            graph.output(name, *likeliest(output.labels, prediction), ["rows"])
+            graph.output(name, *likeliest(output.labels, prediction, is_refused), ["rows"])
             continue
         if isinstance(output, Predicted):
             value = prediction.take(output.column, 1) * known[EXPOSURE]
@@ -51,10 +51,12 @@ def _predict(
     values = graph.op("Concat", *map(columns.feature, model.schema.features), axis=1)
     score = graph.in_chunks(partial(_score, model), values, most_rows)
     if roles.offset is not None:
-        score += columns.number(roles.offset)
+        score += _finite(columns.number(roles.offset))
+    for is_in_doubt in columns.doubts:
+        score = is_in_doubt.where(np.nan, score)
     exposure = graph.constant(1.0)
     if roles.exposure is not None:
-        exposure = columns.number(roles.exposure).take(0, 1)
+        exposure = _finite(columns.number(roles.exposure)).take(0, 1)
         exposure = exposure.op("Less", 0.0).where(np.nan, exposure)
     prediction = score
     for step in model.family.link.inverse:
@@ -65,6 +67,10 @@ def _predict(
     }
     known |= {SCORE: score.take(0, 1), PREDICTION: prediction.take(0, 1), EXPOSURE: exposure}
     return prediction, known
+
+
+def _finite(value: Value) -> Value:
+    return value.op("IsInf").where(np.nan, value)
 
 
 def _score(model: AdditiveModel, values: Value) -> Value:

@@ -1,5 +1,6 @@
 """What an engine must spell in its own way, and the SQL that all engines share."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,9 @@ SOURCE = "source"
 
 DIGITS = "0123456789"
 PLAIN_NUMBER = "(?i)^ *[-+]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?|inf|infinity) *$"
+
+PLACEHOLDER_COLON = r"(?<![\w:]):(?=[\w$])|(?<=\\):"
+"""SQLAlchemy takes such a colon for a parameter's, or for an escaped one, even inside quotes."""
 
 Branches = list[tuple[str, str]]
 """The conditions of a CASE, each with its result."""
@@ -73,7 +77,8 @@ class Dialect(ABC):
         return digits if "e" in digits else digits.removesuffix(".0") + "e0"
 
     def text(self, value: str) -> str:
-        return "'" + without_nul(value).replace("'", "''") + "'"
+        """Literals with a line break between them are one, so a colon can stand alone."""
+        return "\n".join(map(quoted, filter(None, at_colons(value)))) or "''"
 
     def literal(self, value: str | int) -> str:
         return self.text(value) if isinstance(value, str) else str(value)
@@ -132,6 +137,9 @@ class Dialect(ABC):
     def position(self, text: str, part: str) -> str:
         """From 1, or 0 if the text does not hold the part."""
         return f"instr({text}, {self.text(part)})"
+
+    def like(self, text: str, pattern: str) -> str:
+        return f"{text} LIKE {self.text(pattern)}"
 
     def replaced(self, text: str, changes: Mapping[str, str]) -> str:
         """One change after another."""
@@ -273,6 +281,14 @@ def struct_query(plan: Plan, tables_as: str, arrays: Iterable[str], struct: str)
         source = stage.name
     outputs = plan.outputs([f"{source}.{name}" for name in plan.stages[-1].columns])
     return f"{with_clause(queries)}\n{select(['own_columns.*', *outputs], f'FROM {source}')}"
+
+
+def quoted(text: str) -> str:
+    return "'" + without_nul(text).replace("'", "''") + "'"
+
+
+def at_colons(text: str) -> list[str]:
+    return re.split(f"({PLACEHOLDER_COLON})", text)
 
 
 def without_nul(text: str) -> str:

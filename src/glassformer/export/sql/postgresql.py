@@ -1,12 +1,15 @@
 """PostgreSQL: the tables are constant arrays, and the stages run in a lateral subquery."""
 
 import json
+import re
 from collections.abc import Mapping
 
 import numpy as np
 
+from glassformer.data.spelling.durations import DAY
 from glassformer.export.spellings import WHITE_SPACE
 from glassformer.export.sql.dialect import (
+    PLACEHOLDER_COLON,
     PLAIN_NUMBER,
     SOURCE,
     Branches,
@@ -16,6 +19,7 @@ from glassformer.export.sql.dialect import (
     Stage,
     by_code,
     case,
+    quoted,
     select,
     stage_columns,
     with_clause,
@@ -25,6 +29,9 @@ _LONGEST_NAME = 63
 _EXACT_NUMBERS = ("int4", "int8", "numeric", "int2")
 # A cast of such text is an error that names no column, and 12E4567 may be a level.
 _OUT_OF_RANGE = "[eE][-+]?0*(30[89]|3[1-9].|[4-9]..|[1-9]...)"
+
+# A driver takes % for a parameter, even inside quotes.
+_ESCAPED = re.compile(rf"[%\\]|{PLACEHOLDER_COLON}")
 
 # Below 1, this setting rounds a float as it becomes text, on its way in and on its way out.
 _ALL_DIGITS = (
@@ -47,11 +54,13 @@ class PostgreSQL(Dialect):
 
     def text(self, value: str) -> str:
         # An escape string means the same whatever `standard_conforming_strings` says.
-        return (
-            "E" + super().text(value.replace("\\", "\\\\"))
-            if "\\" in value
-            else super().text(value)
-        )
+        escaped = _ESCAPED.sub(lambda x: rf"\x{ord(x[0]):02x}", value)
+        return "E" * (escaped != value) + quoted(escaped)
+
+    def identifier(self, name: str) -> str:
+        plain = super().identifier(name)
+        escaped = _ESCAPED.sub(lambda x: rf"\{ord(x[0]):04x}", plain)
+        return "U&" * (escaped != plain) + escaped
 
     def name_key(self, name: str) -> bytes:
         return name.encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore").encode()
@@ -74,7 +83,10 @@ class PostgreSQL(Dialect):
         ]
 
     def typed_duration(self, column: str) -> Branches:
-        return [(_has_type(column, "interval"), _epoch(f"{column}::text", "interval"))]
+        """A year is 365 days, as drivers hand it to Python, where `epoch` counts 365.25."""
+        years = f"extract(year FROM {column}::text::interval)::float8"
+        seconds = f"{_epoch(f'{column}::text', 'interval')} - {years} * {DAY // 4}"
+        return [(_has_type(column, "interval"), seconds)]
 
     def as_text(self, column: str) -> str:
         return f'({column}::text COLLATE "C")'
@@ -159,9 +171,10 @@ def _seemingly_free(stages: str, last: Stage) -> str:
 
 
 def _has_type(column: str, *types: str) -> str:
+    own = f"pg_typeof(coalesce({column}, NULL))"  # which is a domain's base type
     if len(types) == 1:
-        return f"pg_typeof({column}) = '{types[0]}'::regtype"
-    return f"pg_typeof({column}) = ANY ('{{{','.join(types)}}}'::regtype[])"
+        return f"{own} = '{types[0]}'::regtype"
+    return f"{own} = ANY ('{{{','.join(types)}}}'::regtype[])"
 
 
 def _iso(column: str) -> str:

@@ -1,13 +1,16 @@
 """Spark: the tables are constant arrays, and the row travels through the stages as a struct."""
 
 import json
+import re
 from collections.abc import Mapping
+from itertools import combinations
 from zlib import crc32
 
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
 from glassformer.export.spellings import WHITE_SPACE
 from glassformer.export.sql.dialect import (
+    PLACEHOLDER_COLON,
     PLAIN_NUMBER,
     SOURCE,
     Branches,
@@ -15,21 +18,27 @@ from glassformer.export.sql.dialect import (
     Dictionary,
     Plan,
     case,
+    quoted,
     struct_query,
-    without_nul,
 )
 
 _KEYS_A_BUCKET = 8
 _NUMBERS = "'double', 'bigint', 'int', 'smallint', 'tinyint', 'boolean'"
+
+_UNITS = ("day", "hour", "minute", "second")
+_SPANS = [*_UNITS, *map(" to ".join, combinations(_UNITS, 2))]
+# What a backslash means depends on `escapedStringLiterals`, and a quote needs one. Spark also fills
+# in ${...} before it parses a query, even inside quotes.
+_BY_NUMBER = re.compile(rf"([\\']|[$](?={{)|{PLACEHOLDER_COLON})")
 
 
 class Spark(Dialect):
     name = "Spark"
 
     def text(self, value: str) -> str:
-        # Spark fills in ${...} before it parses a query, even inside quotes.
-        escaped = without_nul(value).replace("\\", "\\\\").replace("'", "\\'")
-        return "'" + escaped.replace("${", "$\\{") + "'"
+        pieces = enumerate(_BY_NUMBER.split(value))
+        parts = [f"chr({ord(piece)})" if k % 2 else quoted(piece) for k, piece in pieces]
+        return f"concat({', '.join(parts)})" if len(parts) > 1 else parts[0]
 
     def identifier(self, name: str) -> str:
         super().identifier(name)
@@ -51,9 +60,13 @@ class Spark(Dialect):
 
     def typed_duration(self, column: str) -> Branches:
         # Through text, since a cast that a column's type lacks is an error in any branch.
-        interval = f"CAST({self.as_text(column)} AS INTERVAL DAY TO SECOND)"
-        seconds = f"CAST(CAST({interval} AS INTERVAL SECOND) AS decimal(20, 6))"
-        return [(f"typeof({column}) = 'interval day to second'", self.as_float(seconds))]
+        kind, text = f"typeof({column})", self.as_text(column)
+        interval = case(
+            (f"{kind} = 'interval {x}'", f"CAST(CAST({text} AS INTERVAL {x}) AS INTERVAL SECOND)")
+            for x in _SPANS
+        )
+        is_span = self.is_among(kind, (f"interval {span}" for span in _SPANS))
+        return [(is_span, self.as_float(f"CAST({interval} AS decimal(20, 6))"))]
 
     def as_text(self, column: str) -> str:
         return f"CAST({column} AS string)"
@@ -62,8 +75,7 @@ class Spark(Dialect):
         return case([(f"{text} RLIKE '{PLAIN_NUMBER}'", self.as_float(text))])
 
     def stripped(self, text: str) -> str:
-        spaces = "".join(rf"\u{ord(space):04x}" for space in WHITE_SPACE)
-        return f"trim(BOTH '{spaces}' FROM {text})"
+        return f"trim(BOTH CAST(X'{WHITE_SPACE.encode().hex()}' AS string) FROM {text})"
 
     def squeezed(self, text: str) -> str:
         return f"regexp_replace({text}, '  +', ' ')"

@@ -15,8 +15,10 @@ from glassformer.export.sql.dialect import (
     Dialect,
     Dictionary,
     Plan,
+    at_colons,
     by_code,
     case,
+    quoted,
     select,
     stage_columns,
     with_clause,
@@ -39,6 +41,10 @@ class SQLite(Dialect):
         shortest = super().number(value)
         error = abs(Fraction(shortest) - Fraction(value)) / Fraction(ulp(value))
         return shortest if error < 0.48 else f"{value:.17e}"
+
+    def text(self, value: str) -> str:
+        pieces = at_colons(value)
+        return f"({' || '.join(map(quoted, pieces))})" if len(pieces) > 1 else quoted(value)
 
     def truth(self, value: bool) -> str:
         return str(int(value))  # TRUE would be taken for a column of that name

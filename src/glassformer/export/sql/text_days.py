@@ -44,11 +44,12 @@ def read_day(steps: TextSteps, feature: Feature, day: str, shape: str) -> tuple[
         steps.add(x, steps.number(f"substr({digits}, {sql.position(layout, x)}, {widths[x]})"))
         for x in "ymd"
     )
-    of_month = case([(f"{layout} LIKE '%d%'", of_month)], "1e0")
+    of_month = case([(sql.like(layout, "%d%"), of_month)], "1e0")
     first = feature.century or FIRST_SHORT_YEAR
     in_century = case([(f"{written} < {first % 100}", "100")], "0")
     in_full = f"{written} + {first - first % 100} + {in_century}"
-    year = steps.add("year", case([(f"{layout} LIKE '%yyyy%'", written)], in_full))
+    is_in_full = sql.like(layout, "%yyyy%")
+    year = steps.add("year", case([(is_in_full, written)], in_full))
     months = steps.add("months", f"{year} * 12 + {month} - 3")
     days = f"{_first_day(steps, months)} + {of_month} - 1"
     is_real = (
@@ -58,8 +59,8 @@ def read_day(steps: TextSteps, feature: Feature, day: str, shape: str) -> tuple[
     found = steps.add("days", days, is_real)
     # With the month and the day the other way round, `predict` might read it.
     is_sure = (
-        f"{layout} NOT LIKE '%{_DOUBTFUL}' OR {written} + {month} = 0 "
-        f"OR {layout} LIKE '%yyyy%' AND ({month} <= 12 OR {of_month} > 12)"
+        f"NOT {sql.like(layout, '%' + _DOUBTFUL)} OR {written} + {month} = 0 "
+        f"OR {is_in_full} AND ({month} <= 12 OR {of_month} > 12)"
     )
     is_sure = steps.add("is_sure", f"{digits} IS NOT NULL AND ({is_sure})")
     return found, f"({found} IS NULL AND {is_sure})"

@@ -46,7 +46,9 @@ def read_number(steps: TextSteps, feature: Feature, text: str) -> Reading:
     signed = f"replace({sql.trimmed(form, '<>')}, '#', {digits})"
     number = steps.add("number", sql.text_number(steps.add("signed", signed)))
     beyond = f"{sql.number(BEYOND_LIMIT)} * coalesce(nullif(abs({number}), 0), 1)"
-    limits = [(f"{form} LIKE '{side}%'", f"{number} {way} {beyond}") for side, way in ("<-", ">+")]
+    limits = [
+        (sql.like(form, f"{side}%"), f"{number} {way} {beyond}") for side, way in ("<-", ">+")
+    ]
     value = steps.add("read", case(limits, number))
     odd = steps.add("odd", sql.trimmed(plain, _NUMBER_LETTERS))
     has_no_digit = steps.has_no_digit(steps.add("shape", sql.shape(plain)))
@@ -54,7 +56,7 @@ def read_number(steps: TextSteps, feature: Feature, text: str) -> Reading:
     is_infinite = sql.is_among(sql.trimmed(f"lower({plain})", _SYMBOLS), ("inf", "infinity"))
     is_stray = [
         f"({has_no_digit} OR {has_other_letter}) AND NOT {is_infinite}",
-        f"{core} LIKE '%-%' AND {steps.holds_only(core, DIGITS + '-')}",
+        f"{sql.like(core, '%-%')} AND {steps.holds_only(core, DIGITS + '-')}",
         f"{form} = '{_STRAY}'",
     ]
     return Reading(value, is_stray)
@@ -69,7 +71,7 @@ def _without_groups(steps: TextSteps, core: str, has_comma: bool) -> str:
     whole = steps.before(pointed, ".")
     groups = steps.add("groups", sql.shape(whole))
     is_grouped = (
-        f"{sql.is_among(groups, _groupings(has_comma))} AND {pointed} NOT LIKE '0%' AND "
+        f"{sql.is_among(groups, _groupings(has_comma))} AND NOT {sql.like(pointed, '0%')} AND "
         + steps.holds_only(f"substr({pointed}, length({groups}) + 2)", DIGITS)
     )
     is_valid = f"{sql.position(pointed, ',')} = 0 OR {is_grouped}"

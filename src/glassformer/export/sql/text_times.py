@@ -20,15 +20,15 @@ def read_date(steps: TextSteps, feature: Feature, text: str) -> Reading:
     """A day, and perhaps a time and a zone; or a spreadsheet's serial day."""
     sql = steps.sql
     plain, shape = _plain(steps, text)
-    is_from_sas = f"{shape} LIKE '99___9999:%'"  # 30Jul2017:00:00:00
+    is_from_sas = sql.like(shape, "99___9999:%")  # 30Jul2017:00:00:00
     spaced = f"substr({plain}, 1, 9) || ' ' || substr({plain}, 11)"
     plain = steps.add("spaced", case([(is_from_sas, spaced)], plain))
     start, rest, time, is_clock = _cut_at_time(steps, plain, shape)
     day = case(
         [
             (f"{rest} = ''", plain),
-            (f"{start} LIKE '% '", sql.trimmed(start, ", ", "TRAILING")),
-            (f"{start} LIKE '%t'", f"substr({start}, 1, length({start}) - 1)"),
+            (sql.like(start, "% "), sql.trimmed(start, ", ", "TRAILING")),
+            (sql.like(start, "%t"), f"substr({start}, 1, length({start}) - 1)"),
         ]
     )
     days, is_no_day = read_day(steps, feature, steps.add("day", day), shape)
@@ -53,7 +53,7 @@ def read_date(steps: TextSteps, feature: Feature, text: str) -> Reading:
 
 def _serial_seconds(steps: TextSteps, plain: str) -> str:
     sql, (first, stop) = steps.sql, SERIAL_DAYS
-    is_plain = f"{steps.holds_only(plain, DIGITS + '.,')} AND {plain} NOT LIKE '0%'"
+    is_plain = f"{steps.holds_only(plain, DIGITS + '.,')} AND NOT {sql.like(plain, '0%')}"
     day = steps.add("serial", sql.text_number(sql.replaced(plain, {",": "."})), is_plain)
     is_day = f"{day} >= {first} AND {day} < {stop} AND {day} NOT IN {PLACEHOLDERS}"
     return case([(is_day, sql.rounded("floor", f"({day} - {SERIAL_DAY_OF_1970}) * {DAY} + 5e-1"))])
@@ -64,7 +64,7 @@ def read_duration(steps: TextSteps, feature: Feature, text: str) -> Reading:
     sql = steps.sql
     plain, shape = _plain(steps, text)
     start, rest, time, is_clock = _cut_at_time(steps, plain, shape)
-    is_negative = f"{start} LIKE '%-' AND {rest} <> ''"
+    is_negative = f"{sql.like(start, '%-')} AND {rest} <> ''"
     unsigned = case([(is_negative, f"substr({start}, 1, length({start}) - 1)")], start)
     span = steps.add("span", case([(f"{rest} = ''", plain)], unsigned))
     count = steps.add("count", steps.before(span, " "))
@@ -134,5 +134,5 @@ def _zone_seconds(steps: TextSteps, zone: str) -> str:
         "offset", sql.replaced(zone, {":": ""}), sql.is_among(sql.shape(zone), _ZONES)
     )
     hours, minutes = (steps.number(f"substr({digits}, {start}, 2)") for start in (2, 4))
-    sign = case([(f"{digits} LIKE '-%'", "-60")], "60")
+    sign = case([(sql.like(digits, "-%"), "-60")], "60")
     return case([(f"{minutes} < 60", f"{sign} * ({hours} * 60 + {minutes})")])

@@ -129,9 +129,7 @@ def _beyond_lower(folding: Mapping[str, str]) -> tuple[str, ...]:
     return tuple(
         character
         for character, fold in folding.items()
-        if character > " "
-        and character not in OTHER_SPACES
-        and character.lower() not in _forms(fold)
+        if character not in OTHER_SPACES and character.lower() not in _forms(fold)
     )
 
 

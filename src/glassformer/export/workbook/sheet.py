@@ -13,6 +13,9 @@ from glassformer.common.messages import quote
 MOST_ROWS = 1_048_576
 
 _LONGEST_NAME = 31
+_LONGEST_TEXT = 32_767
+# What XML cannot hold, and text that would be taken for the file format's escape of it.
+_ESCAPED = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)")
 _STYLES: dict[str, dict[str, Any]] = {
     "plain": {},
     "title": {"bold": True, "font_size": 14},
@@ -35,6 +38,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "top": {"valign": "top"},
     "ruled": {"top": 1, "top_color": "#BBBBBB"},
     "right": {"align": "right"},
+    "unlocked": {"locked": False},
 }
 
 
@@ -111,12 +115,23 @@ class Sheet:
             self.add(*cells)
         return Block(self, first, self.next_row - 1)
 
+    def lock(self) -> None:
+        """Every cell but those that are "unlocked". There is no password."""
+        self._worksheet.protect(options={"format_columns": True, "format_cells": True})
+
     def _write(self, row: int, column: int, cell: Cell) -> None:
         sheet, style = self._worksheet, self._book.format(cell.style)
         value = cell.value.item() if isinstance(cell.value, np.generic) else cell.value
+        if isinstance(value, str) and len(value) > _LONGEST_TEXT:
+            raise InputError(
+                f"A workbook's cell holds {_LONGEST_TEXT:,} characters, and {quote(value[:30])} "
+                "goes on for more. Shorten it and fit again, or export to SQL."
+            )
         if cell.link is not None:
             sheet.write_url(row, column, f"internal:'{cell.link.name}'!A1", string=cell.link.name)
         elif cell.formula is not None:
+            if isinstance(value, str):  # XlsxWriter escapes all text but a formula's result
+                value = _ESCAPED.sub(lambda x: f"_x{ord(x[0]):04X}_", value)
             sheet.write_formula(row, column, f"={cell.formula}", style, value)
         elif isinstance(value, bool):
             sheet.write_boolean(row, column, value, style)
