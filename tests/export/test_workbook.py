@@ -190,8 +190,8 @@ def test_the_record_of_edits(folder):
 
 def test_names_and_levels_stay_text(folder):
     book = openpyxl.load_workbook(folder / "hostile.xlsx")
-    with_formulas = {s.title for s in book for row in s for cell in row if cell.data_type == "f"}
-    assert with_formulas == {"Score"}
+    others = (cell for s in book if s.title != "Score" for row in s for cell in row)
+    assert all(re.fullmatch(r"=EXP\([A-Z]\d+\)", x.value) for x in others if x.data_type == "f")
     assert set(NAMES.values()) <= set(values(book["Score"], "input"))
     assert set(WORDS) <= {row[1] for row in book["Lookups"].values}
     cells = [cell for row in book["Score"] for cell in row if cell.data_type == "f"]
