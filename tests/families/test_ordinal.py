@@ -24,14 +24,18 @@ def graded(method="gamformer", ordinal=GRADES, **arguments):
     return quick(method, "ordinal", ordinal=ordinal, pairs=0, **arguments)
 
 
+def in_order(model, X, classes=GRADES):
+    return pd.DataFrame(model.predict_proba(X), columns=model.classes_)[classes].to_numpy()
+
+
 @pytest.mark.parametrize("method", BOTH_METHODS)
 def test_the_true_probabilities_are_found_with_one_table_a_feature(method, tmp_path):
     X, y, score = patients(2000)
     graded(method, epochs=15).fit(X, y).save(tmp_path / "m.glass")
     model = gf.load(tmp_path / "m.glass")
-    probability = model.predict_proba(X)
+    probability = in_order(model, X)
     above = 1 - probability.cumsum(axis=1)[:, :-1]
-    assert model.classes_.tolist() == GRADES
+    assert model.classes_.tolist() == sorted(GRADES)
     assert np.abs(above - expit(score[:, None] - THRESHOLDS)).mean() < 0.025
     assert_allclose(above, expit(model.explain(X).to_numpy().sum(1)[:, None] - model.thresholds_))
     assert_allclose(probability.sum(axis=0), y.value_counts()[GRADES])
@@ -53,7 +57,7 @@ def test_a_monotone_feature_never_lowers_the_chance_of_a_higher_class(method):
     X, y, _ = patients(200, slope=0.1)
     model = graded(method, monotone={"dose": +1}).fit(X, y)
     doses = pd.DataFrame({"arm": "a", "dose": np.linspace(-2, 2, 50)})
-    assert (np.diff(model.predict_proba(doses).cumsum(axis=1), axis=0) <= 1e-12).all()
+    assert (np.diff(in_order(model, doses).cumsum(axis=1), axis=0) <= 1e-12).all()
 
 
 def test_an_offset_counts_in_the_score():
@@ -76,14 +80,14 @@ def test_an_offset_counts_in_the_score():
 def test_a_target_may_show_its_own_order(spell, classes):
     X, y, _ = patients(100)
     model = graded(ordinal=True).fit(X, spell(y))
-    assert model.classes_.tolist() == classes
-    assert_allclose(model.predict_proba(X), graded().fit(X, y).predict_proba(X))
+    assert model.classes_.tolist() == sorted(classes)
+    assert_allclose(in_order(model, X, classes), in_order(graded().fit(X, y), X))
 
 
 def test_two_classes_keep_the_given_order():
     X, y, _ = patients(200)
     model = graded(ordinal=["well", "ill"]).fit(X, np.where(y == "none", "well", "ill"))
-    assert model.classes_.tolist() == ["well", "ill"]
+    assert model.classes_.tolist() == ["ill", "well"]
     assert model.effect("arm", reference="a").loc["c", "effect"] > 0
 
 
@@ -92,7 +96,7 @@ def test_a_class_with_one_row_fits_and_one_with_none_is_pointed_out():
     y[0] = "odd"
     with pytest.warns(gf.InputWarning, match="lists 'dead', which the target 'grade' never holds"):
         model = graded(ordinal=["none", "odd", *GRADES[1:], "dead"]).fit(X, y)
-    assert model.predict_proba(X)[:, 1].sum() == pytest.approx(1)
+    assert in_order(model, X, ["odd"]).sum() == pytest.approx(1)
 
 
 @pytest.mark.parametrize(

@@ -113,14 +113,15 @@ class _Yardstick:
         classes = self.family.classes
         if columns.shape[1] == 1 and len(classes) == 2:
             columns, labels = np.hstack([1 - columns, columns]), None
+        labels = np.sort(classes) if labels is None else labels  # as `predict_proba` has them
         is_shares = (columns >= 0).all() and np.abs(columns.sum(axis=1) - 1).max() <= _SUM_LEEWAY
         if columns.shape[1] != len(classes) or not is_shares:
             raise InputError(
                 f"{whose} must be probabilities from 0 to 1: a column for each of "
-                f"{listing(classes.tolist(), 12)} that add up to 1 or, with two, the second's."
+                f"{listing(sorted(classes.tolist()), 12)} that add up to 1 or, with two, the second's."
             )
         try:
-            return columns if labels is None else columns[:, code_labels(labels, classes).argsort()]
+            return columns[:, code_labels(labels, classes).argsort()]
         except InputError as error:
             raise InputError(
                 f"{whose} are of {listing(list(labels))}, not of {listing(classes.tolist())}."

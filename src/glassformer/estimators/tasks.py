@@ -201,18 +201,18 @@ class Classifier(ClassifierMixin, AdditiveEstimator):
 
     @property
     def classes_(self) -> np.ndarray:
-        """The labels, in the order of `predict_proba`'s columns: sorted, or as `ordinal` has them.
+        """The labels, in the order of `predict_proba`'s columns: sorted, whatever `ordinal` says.
 
         Examples
         --------
         >>> classifier.classes_.tolist()
         ['bad', 'good']
         """
-        return np.array(cast(Classes, self._fitted.family).classes)
+        return np.sort(self._classes)
 
     @property
     def thresholds_(self) -> np.ndarray:
-        """For ordered classes, the score at which lying above each but the last has even odds.
+        """From the lowest ordered class up, the score at which lying above it has even odds.
 
         Examples
         --------
@@ -244,8 +244,7 @@ class Classifier(ClassifierMixin, AdditiveEstimator):
         """
         if is_partitioned(X):
             return by_partition(self.predict, X)
-        most_probable = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[most_probable]
+        return self._classes[self._fitted.family.predict(self._score(X)).argmax(axis=1)]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each class.
@@ -267,10 +266,10 @@ class Classifier(ClassifierMixin, AdditiveEstimator):
         """
         if is_partitioned(X):
             return by_partition(self.predict_proba, X)
-        return self._fitted.family.predict(self._score(X))
+        return self._fitted.family.predict(self._score(X))[:, self._classes.argsort()]
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """The score, which the terms of `explain` add up to.
+        """The score of each class in `classes_`. Without `ordinal`, `explain` adds up to it.
 
         Parameters
         ----------
@@ -280,8 +279,8 @@ class Classifier(ClassifierMixin, AdditiveEstimator):
         Returns
         -------
         ndarray of shape (rows,) or (rows, classes)
-            The log-odds of the second class or, with more classes, a column each. Ordered classes
-            share one score: less a class's threshold, it is the log-odds of lying above it.
+            The log-odds of the second class or, with more classes, a column each. For ordered
+            classes those are log-probabilities. Their one score is the sum of `explain`.
 
         Examples
         --------
@@ -290,8 +289,17 @@ class Classifier(ClassifierMixin, AdditiveEstimator):
         """
         if is_partitioned(X):
             return by_partition(self.decision_function, X)
-        score = self._score(X)
-        return score[:, 0] if score.shape[1] == 1 else score
+        score, order = self._score(X), self._classes.argsort()
+        if len(order) == 2:
+            return score[:, 0] if order[1] == 1 else -score[:, 0]
+        if isinstance(family := self._fitted.family, Ordinal):
+            return -np.column_stack([family.loss(np.full(len(score), k), score) for k in order])
+        return score[:, order]
+
+    @property
+    def _classes(self) -> np.ndarray:
+        """In the model's order. scikit-learn takes the columns of every output to be sorted."""
+        return cast(Classes, self._fitted.family).classes
 
     def _score(self, X: Any) -> np.ndarray:
         rows = self._new_rows(X)

@@ -1,5 +1,6 @@
 """Reading a target whose classes have an order."""
 
+import traceback
 from collections.abc import Mapping, Set
 from dataclasses import replace
 from typing import Any
@@ -42,6 +43,10 @@ def read_ordered_classes(
     assert isinstance(unordered, Classes)
     target = "the target" + ("" if name_of(y) is None else f" {quote(name_of(y))}")
     labels = list(unordered.labels)
+    if order is not None and _are_numbered_by_sklearn(labels, order):
+        order = [sorted(order).index(label) for label in order]
+    if order is None:
+        _refuse_numbered_words(target)
     in_order = _declared_order(y) or _natural_order(labels, target) if order is None else order
     codes = _codes(in_order, labels, target)
     if order is not None and (absent := np.flatnonzero(codes == UNSEEN).tolist()):
@@ -51,6 +56,28 @@ def read_ordered_classes(
     classes = unordered.classes[codes]
     family = Ordinal.of(classes) if len(classes) > 2 else classification_family(classes)
     return replace(rows, y=codes.argsort()[rows.y]), family
+
+
+def _are_numbered_by_sklearn(labels: list[Any], order: list[Any]) -> bool:
+    """`cross_val_predict` and the ensembles pass each label's place among the sorted ones.
+
+    Only the caller tells those from a user's own 0, 1 and 2, which would run from the lowest.
+    """
+    places = set(range(len(order)))
+    if not (len(order) - 1 in labels and places >= set(labels)) or set(order) >= set(labels):
+        return False
+    return any(
+        frame.f_globals.get("__name__", "").startswith("sklearn.ensemble.")
+        or (frame.f_code.co_name == "_fit_and_predict" and frame.f_locals["method"] != "predict")
+        for frame, _ in traceback.walk_stack(None)
+    )
+
+
+def _refuse_numbered_words(target: str) -> None:
+    """`cross_val_predict` numbers even an ordered categorical by the alphabet."""
+    for frame, _ in traceback.walk_stack(None):
+        if frame.f_code.co_name == "cross_val_predict" and "le" in frame.f_locals:
+            _natural_order(frame.f_locals["le"].classes_.tolist(), target)
 
 
 def _declared_order(y: Any) -> list[Any]:
