@@ -8,6 +8,7 @@ import pandas as pd
 from glassformer.analysis import frames
 from glassformer.analysis.effects import effect_frame
 from glassformer.analysis.reasons import cells_of, reasons_frame
+from glassformer.analysis.shap import shap_explanation
 from glassformer.data.frames.names import Name
 from glassformer.estimators.partitions import by_partition, is_partitioned
 from glassformer.estimators.validating import Validating
@@ -53,7 +54,7 @@ class Explaining(Validating):
         -------
         pandas.DataFrame
             As `explain` gives, without the pairs' columns. A remainder keeps its own column, so
-            each row still adds up to its score.
+            each row still adds up to its score. The shap library's plots take `shap_explanation`.
 
         Examples
         --------
@@ -64,6 +65,28 @@ class Explaining(Validating):
             return by_partition(self.shap_values, X)
         rows = self._new_rows(X)
         return frames.shap_frame(self._fitted, rows.values, rows.offset, rows.frame.index)
+
+    def shap_explanation(self, X: Any) -> Any:
+        """`shap_values` as the shap library's plots take them. It needs that library.
+
+        Parameters
+        ----------
+        X : frame or array
+            The rows.
+
+        Returns
+        -------
+        shap.Explanation
+            The intercept is its base value. With more than two classes, take one by its name:
+            `[:, :, "high"]`.
+
+        Examples
+        --------
+        >>> model.shap_explanation(X).feature_names
+        ['age', 'income', 'region']
+        """
+        rows = self._new_rows(X)
+        return shap_explanation(self._fitted, rows.values, rows.offset)
 
     @property
     def feature_importances_(self) -> np.ndarray:
