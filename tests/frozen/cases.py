@@ -104,3 +104,56 @@ def tuning_cases():
         "multiclass": (gf.NAMformerClassifier(**plain), X, y.clip(upper=2), None),
         "levels": (gf.NAMformerRegressor(**plain), wide, long % 11, None),
     }
+
+
+def further_tuning_cases():
+    """Studies of rows that a later release may read otherwise."""
+    X, plain = frozen_rows(), small_network(pairs=0, bands=False)
+    y, at = X.pop("claims"), np.arange(len(X))
+    spelled = X.assign(
+        answer=np.where(at % 17 == 0, "Yes", np.where(at % 2, "yes", "no")),
+        name=[f"N{k % 9 if k > 4 else k + 100}" for k in at],
+        code=np.where(at < 2, at + 50, at % 4),
+        flag=at % 3 == 0,
+        born=[f"{1 + k % 28}/{1 + k % 12}/{1950 + k % 40}" for k in at],
+    )
+    columns = {"categorical": ["code"], "calendar": {"day": ["weekday"]}}
+    steps = {"monotone": {"line": 1}, "shape": "steps", "knots": {"noise": [0.0]}}
+    lives = pd.DataFrame({"time": 1 + X["noise"].abs().round(1) + 1 / (1 + y), "event": y > 0})
+    grades = np.array(["low", "mid", "high"])[y.clip(upper=2)]
+    return {
+        "spellings": (gf.NAMformerRegressor(**plain, **columns), spelled, y, None),
+        "steps": (gf.NAMformerRegressor(**plain, **steps), X, y.where(at != 5, 1e7), None),
+        "survival": (gf.NAMformerSurvival(**plain), X, lives, None),
+        "ordinal": (
+            gf.NAMformerClassifier(**plain, ordinal=["low", "mid", "high"]),
+            X,
+            grades,
+            None,
+        ),
+    }
+
+
+def pickled_objects():
+    """What can be pickled besides estimators."""
+    X = frozen_rows()
+    y = X.pop("claims")
+    lives = pd.DataFrame({"time": 1 + X["noise"].abs().round(1) + 1 / (1 + y), "event": y > 0})
+    grades = np.array(["low", "mid", "high"])[y.clip(upper=2)]
+    counts = gf.GAMformerRegressor(family="poisson", exposure="years", pairs=0).fit(X, y)
+    risk = gf.GAMformerClassifier(pairs=0).fit(X, y > 1)
+    survival = gf.GAMformerSurvival(pairs=0).fit(X, lives)
+    ordered = gf.GAMformerClassifier(pairs=0, ordinal=["low", "mid", "high"]).fit(X, grades)
+    rates, points = counts.simplify(X, y).rating_table(), risk.simplify(X, y > 1).scorecard(False)
+    compared = {"counts": (counts, rates, y), "risk": (risk, points, y > 1)}
+    compared["survival"] = survival, X["line"].fillna(0), lives
+    compared["ordered"] = ordered, gf.GAMformerClassifier(pairs=0).fit(X, grades), grades
+    return {
+        "cards": {"rates": rates, "points": points},
+        "comparisons": {
+            name: gf.compare({"new": new, "old": old}, X, target)
+            for name, (new, old, target) in compared.items()
+        },
+        "schema": counts.schema_,
+        "family": gf.Quantile(0.8),
+    }

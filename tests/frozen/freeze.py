@@ -6,6 +6,7 @@ Run it once, as a format is released. The tests then open these files with every
 import json
 import pickle
 import sys
+from functools import partial
 from pathlib import Path
 
 import joblib
@@ -67,10 +68,20 @@ def freeze_pickles(folder):
     joblib.dump(models, folder / "fitted.joblib", compress=9)
     for k, each in enumerate(cases.unfitted_objects()):
         (folder / f"unfitted-{k}.pickle").write_bytes(pickle.dumps(each))
+    freeze_objects(folder)
 
 
-def freeze_studies(folder):
-    for name, arguments in cases.tuning_cases().items():
+def freeze_objects(folder):
+    objects = cases.pickled_objects()
+    (folder / "objects.pickle").write_bytes(pickle.dumps(objects))  # before any measure is cached
+    rows = cases.frozen_rows()[: cases.N_SCORED]
+    outputs = {name: card.score(rows).tolist() for name, card in objects["cards"].items()}
+    outputs |= {name: each.measures.to_dict() for name, each in objects["comparisons"].items()}
+    (folder / "objects.json").write_text(json.dumps(outputs))
+
+
+def freeze_studies(folder, made=cases.tuning_cases):
+    for name, arguments in made().items():
         gf.tune(*arguments, trials=1, study=folder / f"{name}.study")
 
 
@@ -80,6 +91,7 @@ if __name__ == "__main__":
         (root, freeze_model_files),
         (root / "pickles", freeze_pickles),
         (root / "studies", freeze_studies),
+        (root / "further_studies", partial(freeze_studies, made=cases.further_tuning_cases)),
     ):
         part.mkdir()
         freeze(part)

@@ -222,7 +222,7 @@ def test_mistakes_are_refused_before_any_training(estimator, arguments, message,
 
 def test_without_optuna_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "optuna", None)
-    with pytest.raises(gf.InputError, match=r"glassformer\[tune\]"):
+    with pytest.raises(gf.InputError, match="pip install optuna"):
         gf.tune(small(), X, y)
 
 

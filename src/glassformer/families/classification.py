@@ -160,10 +160,6 @@ class Binary(Classes):
 class Multiclass(Classes):
     """A score a class, summing to zero."""
 
-    def __repr__(self) -> str:
-        """As tuning studies record it."""
-        return f"Multiclass(n_classes={self.n_scores})"
-
     @property
     def name(self) -> str:
         return "multiclass"

@@ -15,7 +15,6 @@ from glassformer.fitting.problem import Problem
 from glassformer.methods.namformer.bags import Place, pack_size
 from glassformer.methods.namformer.method import MOST_TOKENS, places_of
 from glassformer.model_file.parameters import parameter_json
-from glassformer.tuning.fingerprint import fingerprint
 from glassformer.tuning.spaces import Changes, Settings, as_fields, changed
 
 
@@ -35,7 +34,7 @@ def set_contest(estimator: _NAMformer, problem: Problem, seed: int, fixed: Chang
     """The task that the estimator's first pack gets in a fit: some features may bypass it.
 
     `fixed` holds in every trial. Networks of full width are judged one at a time and unblended, as
-    in the studies of every release.
+    in the paper.
     """
     network, training = changed(estimator._settings(), fixed)
     method = estimator._method(np.random.default_rng(seed))
@@ -51,10 +50,9 @@ def set_contest(estimator: _NAMformer, problem: Problem, seed: int, fixed: Chang
 
 
 def identity(estimator: _NAMformer, problem: Problem) -> dict[str, Any]:
-    """Everything that a trial's loss depends on, as a study records it."""
+    """What a trial's loss depends on besides the rows, as a study records it."""
     seed, structure = estimator.random_state, problem.structure
     recorded = as_fields(estimator._settings()) | {
-        "data": fingerprint(replace(problem.sample, target=problem.as_given)),
         "family": repr(problem.family),
         "identify": estimator.identify,
         "random_state": seed if isinstance(seed, Integral) else None,
@@ -64,6 +62,6 @@ def identity(estimator: _NAMformer, problem: Problem) -> dict[str, Any]:
     recorded |= {k: parameter_json(getattr(estimator, k, None)) for k in ("ordered", "cyclic")}
     if structure.monotone or len(problem.sample.features) > MOST_TOKENS:
         # These settle the mains that bypass the network.
-        knots = sorted((j, axis.knots.tolist()) for j, axis in structure.axes.items())
+        knots = parameter_json(estimator.knots)
         recorded |= {"knots": knots, "shape": estimator.shape, "pairs": structure.named_pairs}
     return recorded

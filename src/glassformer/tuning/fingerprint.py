@@ -1,58 +1,31 @@
-"""What a study knows its rows by. The same rows must give the same text in every release.
-
-So features are spelled, and levels ordered and pooled, as release 0.1 did it.
-"""
+"""What a study knows its rows by. The same rows must give the same text in every release."""
 
 import hashlib
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from glassformer.data.frames.columns import as_text
+from glassformer.data.frames.frame import Frame
 from glassformer.data.grid.sample import Sample
 from glassformer.data.schema.feature import Feature
-from glassformer.data.schema.levels import pool_label
-
-_NEVER_POOLED, _FEWEST_ROWS, _MOST_ALONE = 64, 3, 255
 
 
-def fingerprint(sample: Sample) -> str:
-    values, features, target = sample.values.copy(order="C"), [], sample.target
-    for feature, column in zip(sample.features, values.T, strict=True):
-        levels, pooled = _recode(feature, column) if feature.levels else ((), ())
-        features.append(_spelled(feature, levels, pooled))
-    digest = hashlib.sha256(f"features({', '.join(features)}{',' * (len(features) == 1)})".encode())
-    arrays = {"values": values, "target": target.value, "weight": target.weight}
-    optional = {"groups": target.groups, "time": sample.time, "exposure": target.exposure}
-    for name, array in (arrays | {"offset": target.offset} | optional | {"settled": None}).items():
-        digest.update(name.encode())
-        digest.update(b"None" if array is None else np.ascontiguousarray(array).data)
+def fingerprint(frame: Frame, sample: Sample) -> str:
+    """Levels count as their cells are written, however a fit then merges, pools or orders them."""
+    digest, target = hashlib.sha256(), sample.target
+    for feature, values in zip(sample.features, sample.values.T, strict=True):
+        digest.update(ascii((feature.name, feature.kind, feature.special)).encode())
+        is_written = feature.kind == "levels" and feature.transform is None
+        digest.update(_words(frame, feature, values) if is_written else values.tobytes())
+    roles = target.offset, target.exposure, target.groups, sample.time
+    for array in (target.value, target.weight, *roles):
+        digest.update(b"None" if array is None else array.tobytes())
     return digest.hexdigest()
 
 
-def _recode(feature: Feature, column: np.ndarray) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
-    """Change the column's codes in place. Give the levels that they now stand for, and the pool."""
-    alone = feature.levels[:-1] if feature.pooled else feature.levels
-    every = sorted(alone + feature.pooled, key=lambda level: (isinstance(level, str), level))
-    place = {level: at for at, level in enumerate(every)}
-    places, is_known = [place[level] for level in alone], column >= 0
-    codes, counts = column[is_known].astype(int), np.zeros(len(every), int)
-    counts[places] = np.bincount(codes, minlength=len(alone))[: len(alone)]
-    kept = _stand_alone(counts)
-    new_codes = np.where(kept, kept.cumsum() - 1, kept.sum())
-    column[is_known] = np.append(new_codes[places], kept.sum())[codes]
-    levels, pooled = (tuple(every[k] for k in np.flatnonzero(side)) for side in (kept, ~kept))
-    return (*levels, pool_label(every)) if pooled else levels, pooled
-
-
-def _stand_alone(counts: np.ndarray) -> np.ndarray:
-    kept = counts >= _FEWEST_ROWS
-    kept[np.argsort(-counts, kind="stable")[_MOST_ALONE:]] = False
-    return kept if len(counts) > _NEVER_POOLED and (~kept).sum() > 1 else np.ones_like(kept)
-
-
-def _spelled(feature: Feature, levels: tuple[Any, ...], pooled: tuple[Any, ...]) -> str:
-    return (
-        f"Feature(name={feature.name!a}, kind={feature.kind!a}, levels={levels!a}, "
-        f"special={feature.special!a}, has_missing={feature.has_missing!a}, pooled={pooled!a}, "
-        f"has_stray_text={feature.has_stray_text!a}, habit={feature.written_as!a})"
-    )
+def _words(frame: Frame, feature: Feature, values: np.ndarray) -> bytes:
+    words, rows = as_text(frame.column(feature.column)).distinct
+    codes, present = pd.factorize(np.where(np.isnan(values), -1, rows))
+    spelled = [None if at < 0 else words[at].as_py() for at in present.tolist()]
+    return ascii(spelled).encode() + codes.astype(np.int64).tobytes()

@@ -2,7 +2,7 @@
 
 import math
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from sklearn.base import clone
@@ -11,9 +11,10 @@ from glassformer.common.arguments import check_choice, check_count, check_number
 from glassformer.common.errors import InputError
 from glassformer.common.messages import warn
 from glassformer.common.progress import progress_bar
+from glassformer.data.grid.rows import Labelled
 from glassformer.estimators.gamformer import _GAMformer
 from glassformer.estimators.namformer import _NAMformer
-from glassformer.fitting.problem import read_problem
+from glassformer.fitting.problem import Problem, Recipe, read_problem
 from glassformer.tuning.spaces import SPACES, SpaceName, changed
 from glassformer.tuning.study import Study, open_study
 
@@ -94,15 +95,17 @@ def run_search(estimator: Tunable, X: Any, y: Any, sample_weight: Any, search: S
     from glassformer.tuning.trials import run_batches
 
     recipe = estimator._recipe()
-    problem = read_problem(X, y, sample_weight, recipe)
-    made_for = identity(estimator, problem) | {"space": search.space}
-    study = open_study(search.study, made_for, int(recipe.rng.integers(2**32)))
+    problem, rows = _read(X, y, sample_weight, recipe)
+    as_given = replace(problem.sample, target=rows.target(recipe.roles))
+    settings = identity(estimator, problem) | {"space": search.space}
+    seed = int(recipe.rng.integers(2**32))
+    study = open_study(search.study, rows.frame, as_given, settings, seed)
     space, seconds = SPACES[search.space], search.timeout or math.inf
     if estimator.identify != "dropout":
         space = space.without("feature_dropout")
 
     with progress_bar("Tuning", show=estimator.verbose) as progress:
-        contest = set_contest(estimator, problem, study.seed, space.fixed | study.fixed)
+        contest = set_contest(estimator, problem, study.seed, space.fixed)
         if not contest.settings[0].token_width:
             space = space.without("token_width").without("periodic")
         run_batches(contest, space, study, search.trials, seconds, estimator.n_jobs, progress)
@@ -114,9 +117,20 @@ def with_best_settings(estimator: Tunable, study: Study) -> Tunable:
         raise InputError("Training diverged in every trial. Try a lower `learning_rate`.")
     if study.best is None:
         warn("No trial finished within the `timeout`, so the model keeps its own settings.")
-    best = study.fixed | (study.best.changes if study.best else {})
+    best = study.best.changes if study.best else {}
     network, training = changed(estimator._settings(), best)
     return clone(estimator).set_params(network=network, training=training)
+
+
+def _read(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> tuple[Problem, Labelled]:
+    """The problem, and its rows as they were given."""
+    found = []
+
+    def read_target(*given: Any) -> Any:
+        found.append(recipe.read_target(*given))
+        return found[0]
+
+    return read_problem(X, y, sample_weight, replace(recipe, read_target=read_target)), found[0][0]
 
 
 def _check_tunable(estimator: object) -> None:

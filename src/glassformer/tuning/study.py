@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 from glassformer.common.errors import InputError
-from glassformer.methods.namformer.settings import WIDE_TOKENS, Transformer
+from glassformer.data.frames.frame import Frame
+from glassformer.data.grid.sample import Sample
 from glassformer.storage.atomic import replacing
+from glassformer.tuning.fingerprint import fingerprint
+from glassformer.tuning.old_studies import from_1_to_2
 from glassformer.tuning.spaces import Changes
 
-_KIND, _VERSION = "glassformer study", 1
+_KIND, _VERSION = "glassformer study", 2
 _MOST_BYTES = 2**27
 
 
@@ -40,11 +43,6 @@ class Study:
         scored = (trial for trial in self.trials if trial.losses)
         return min(scored, key=lambda trial: trial.losses[-1], default=None)
 
-    @property
-    def fixed(self) -> Changes:
-        """A study from before narrow tokens goes on with the network that its trials had."""
-        return {} if "token_width" in self.made_for else WIDE_TOKENS
-
     def save(self) -> None:
         if self.path is None:
             return
@@ -54,25 +52,28 @@ class Study:
             temporary.write_text(json.dumps(content | {"checksum": _checksum(content)}))
 
 
-def open_study(path: str | os.PathLike[str] | None, made_for: dict[str, Any], seed: int) -> Study:
-    """The study in the file, or a new one with this seed."""
+def open_study(
+    path: str | os.PathLike[str] | None,
+    frame: Frame,
+    sample: Sample,
+    settings: dict[str, Any],
+    seed: int,
+) -> Study:
+    """The study of these rows and settings in the file, or a new one with this seed."""
+    made_for = settings | {"data": fingerprint(frame, sample)}
     made_for = json.loads(json.dumps(made_for, default=_plain))
     study = Study(None if path is None else Path(path), made_for, seed)
     if study.path is None or not study.path.is_file() or not study.path.stat().st_size:
         study.save()  # now, so that a path that cannot be written costs no trial
         return study
     content = _read(study.path)
-    if "token_width" not in content["made_for"]:
-        made_for = {k: v for k, v in made_for.items() if not _suits_an_old_study(k, v)}
+    if content["version"] == 1:
+        content = from_1_to_2(content, made_for, frame, sample)
     others = [name for name, value in made_for.items() if content["made_for"].get(name) != value]
     if others:
         what = "other data" if "data" in others else f"other settings ({', '.join(others)})"
         raise InputError(f"The study {path} was made for {what}. Name a new file to start again.")
     return Study(study.path, made_for, content["seed"], [Trial(**t) for t in content["trials"]])
-
-
-def _suits_an_old_study(name: str, value: Any) -> bool:
-    return name in WIDE_TOKENS and value in (WIDE_TOKENS[name], getattr(Transformer, name))
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -82,8 +83,8 @@ def _read(path: Path) -> dict[str, Any]:
         content = None
     if not isinstance(content, dict) or content.get("kind") != _KIND:
         raise InputError(f"{path} is not a study, or is damaged. Name a new file to start one.")
-    if content.get("version") != _VERSION:
-        raise InputError(f"The study {path} is from another release. Name a new file.")
+    if content.get("version") not in range(1, _VERSION + 1):
+        raise InputError(f"The study {path} is from a newer release. Upgrade glassformer.")
     if content.pop("checksum", None) != _checksum(content):
         raise InputError(f"The study {path} is damaged. Name a new file to start again.")
     return content
