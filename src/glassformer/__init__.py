@@ -7,7 +7,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from glassformer.common.errors import InputError, InputWarning
-from glassformer.common.pickles import find_gone_modules as _find_gone_modules
 from glassformer.common.release import VERSION
 
 if TYPE_CHECKING:
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
     from glassformer.estimators.gamformer import GAMformerClassifier, GAMformerRegressor
     from glassformer.estimators.loading import load
     from glassformer.estimators.namformer import NAMformerClassifier, NAMformerRegressor
+    from glassformer.estimators.old_pickles import load_old_pickle
     from glassformer.estimators.survival import GAMformerSurvival, NAMformerSurvival
     from glassformer.families.quantile import Quantile
     from glassformer.families.regression import Tweedie
@@ -42,6 +42,7 @@ __all__ = [
     "combine",
     "compare",
     "load",
+    "load_old_pickle",
     "tune",
 ]
 
@@ -62,10 +63,9 @@ _HOMES = {
     "compare": "estimators.comparing",
     "combine": "estimators.combining",
     "load": "estimators.loading",
+    "load_old_pickle": "estimators.old_pickles",
     "tune": "tuning.search",
 }
-
-_find_gone_modules()
 
 
 def __getattr__(name: str) -> Any:

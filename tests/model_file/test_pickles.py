@@ -16,11 +16,15 @@ import glassformer as gf
 from tests.frozen.cases import FROZEN, assert_gives_what_it_gave, frozen_rows, unfitted_objects
 
 FOLDERS = sorted(FROZEN.glob("*/pickles"))
+OLD = FROZEN / "2" / "pickles"
 each_release = pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: path.parent.name)
 
 
 def unpickled(path):
-    return pickle.loads(path.read_bytes())
+    """As users open it: those of release 0.1 alone need the migration."""
+    if path.parent == OLD:
+        return gf.load_old_pickle(path)
+    return joblib.load(path) if path.suffix == ".joblib" else pickle.loads(path.read_bytes())
 
 
 def own_classes_named(data):
@@ -36,9 +40,9 @@ def own_classes_named(data):
 
 
 @each_release
-@pytest.mark.parametrize(("file", "read"), [("pickle", unpickled), ("joblib", joblib.load)])
-def test_a_fitted_model_gives_what_it_gave(folder, file, read):
-    for name, model in read(folder / f"fitted.{file}").items():
+@pytest.mark.parametrize("file", ["pickle", "joblib"])
+def test_a_fitted_model_gives_what_it_gave(folder, file):
+    for name, model in unpickled(folder / f"fitted.{file}").items():
         assert_gives_what_it_gave(model, folder, name)
 
 
@@ -78,8 +82,40 @@ def test_a_damaged_pickle_is_refused():
         copy.copy(model).__setstate__(state)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("file", ["unfitted-2.pickle", "fitted.pickle"])
-def test_an_old_pickle_loads_before_anything_is_imported(file):
-    program = "import pickle, sys; pickle.load(open(sys.argv[1], 'rb'))"
-    subprocess.run([sys.executable, "-c", program, FOLDERS[0] / file], check=True)
+def test_a_migrated_pickle_needs_no_migration_again():
+    for name, model in pickle.loads(pickle.dumps(unpickled(OLD / "fitted.joblib"))).items():
+        assert_gives_what_it_gave(model, OLD, name)
+
+
+@pytest.mark.parametrize(
+    "file", ["fitted.pickle", "fitted.joblib", "unfitted-0.pickle", "unfitted-3.pickle"]
+)
+def test_without_the_migration_an_old_pickle_names_it(file):
+    unpickled(OLD / file)  # which must leave nothing behind
+    with pytest.raises(ImportError, match=r"0\.1.*glassformer\.load_old_pickle\(path\)"):
+        joblib.load(OLD / file) if "joblib" in file else pickle.loads((OLD / file).read_bytes())
+
+
+def test_an_old_pickle_from_a_gpu_opens_on_a_cpu(tmp_path):
+    on_cpu = (OLD / "fitted.pickle").read_bytes()
+    on_gpu = on_cpu.replace(b"X\x03\0\0\0cpu", b"X\x03\0\0\0mps")  # each tensor's place
+    assert on_gpu != on_cpu
+    (tmp_path / "old").write_bytes(on_gpu)
+    name = "namformer-remainder"
+    assert_gives_what_it_gave(gf.load_old_pickle(tmp_path / "old")[name], OLD, name)
+
+
+def test_load_never_unpickles(tmp_path):
+    class Marking:
+        def __reduce__(self):
+            return open, (str(tmp_path / "mark"), "w")
+
+    (tmp_path / "m.pickle").write_bytes(pickle.dumps(Marking()))
+    with pytest.raises(gf.InputError, match="not a glassformer model"):
+        gf.load(tmp_path / "m.pickle")
+    assert not (tmp_path / "mark").exists()
+
+
+def test_importing_the_package_installs_no_import_hook():
+    program = "import sys; n = len(sys.meta_path); import glassformer; exit(len(sys.meta_path) - n)"
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -29,7 +29,6 @@ from glassformer.methods.draft import Method
 from glassformer.model.model import Description
 from glassformer.model_file.migrations import MODEL
 from glassformer.model_file.model import model_state, restore_model
-from glassformer.model_file.old_pickles import old_model_file
 from glassformer.model_file.parameters import parameter_json
 from glassformer.smoothing.structure import Shape
 
@@ -245,11 +244,10 @@ class AdditiveEstimator(
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
-        if "_model" in state:  # pickled by release 0.1
-            state["_model_file"] = old_model_file(state["_model"], state["_description"])
         if "_model_file" in state:
-            with MODEL.reading(state.pop("_model_file")) as saved:
-                state["_model"], state["_description"] = restore_model(*saved, state["device"])
+            with MODEL.reading(state.pop("_model_file")) as (content, arrays):
+                device = _device_or_cpu(state["device"]) if content["remainder"] else "cpu"
+                state["_model"], state["_description"] = restore_model(content, arrays, device)
         super().__setstate__(state)
 
     def _recipe(self) -> Recipe:
@@ -289,3 +287,13 @@ class AdditiveEstimator(
 
     @abstractmethod
     def _method(self, rng: np.random.Generator) -> Method: ...
+
+
+def _device_or_cpu(name: str) -> str:
+    """A pickle may be opened on a machine that lacks the device of its fit."""
+    from glassformer.common.compute import find_device
+
+    try:
+        return str(find_device(name))
+    except InputError:
+        return "cpu"

@@ -14,7 +14,7 @@ from glassformer.storage.archive import Arrays, Json, nest
 
 
 def old_model_file(model: Any, description: Json) -> bytes:
-    """`model` is made of `common.pickles.Record`s."""
+    """`model` is made of plain objects, which hold the fields of classes that are gone."""
     content, arrays = _content(model) | description | {"remainder": None}, _arrays(model)
     if (remainder := model.estimate.remainder) is not None:
         content["remainder"] = _remainder(remainder)

@@ -71,10 +71,6 @@ class Transformer(BaseEstimator):
     token_width: int | None = 8
     periodic: bool = True
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle from before narrow tokens describes a network without them."""
-        super().__setstate__(WIDE_TOKENS | state)
-
     @classmethod
     def paper(cls) -> "Transformer":
         """The network of the paper's simulation.
