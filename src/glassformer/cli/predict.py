@@ -2,9 +2,6 @@
 
 import io
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 from glassformer.cli.console import say, standard_output
 from glassformer.cli.file_flags import (
@@ -26,7 +23,7 @@ def predict(
     *,
     out: Path | None = None,
     explain: bool = False,
-    shap_values: Annotated[bool, Parameter(alias="--shap")] = False,
+    shap_values: bool = False,
     keep: Columns = None,
     times: Numbers = None,
     level: float | None = None,

@@ -51,4 +51,7 @@ def require_extra(extra: str, module: str, work: str) -> None:
     try:
         import_module(module)
     except ImportError as error:
-        raise InputError(f'{work} needs {module}: pip install "glassformer[{extra}]"') from error
+        library = module.replace("_", "-")
+        raise InputError(
+            f"{work} needs {library}, of the extra `{extra}`: pip install {library}"
+        ) from error

@@ -41,11 +41,14 @@ def threads(n_jobs: int | None) -> Iterator[None]:
 
 @contextmanager
 def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
-    gpus = [device] if device is not None and device.type == "cuda" else []
-    with torch.random.fork_rng(gpus):
+    kind = "cpu" if device is None else device.type
+    gpus = [device] if device is not None and kind in ("cuda", "mps") else []
+    with torch.random.fork_rng(gpus, device_type=kind if gpus else "cuda"):
         torch.default_generator.manual_seed(seed)
-        for gpu in gpus:
-            torch.cuda.default_generators[gpu.index].manual_seed(seed)
+        if kind == "cuda":
+            torch.cuda.default_generators[gpus[0].index].manual_seed(seed)
+        elif kind == "mps":
+            torch.mps.manual_seed(seed)
         yield
 
 

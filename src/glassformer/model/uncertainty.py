@@ -90,9 +90,6 @@ class StretchedBand:
         return np.nan * bound if (weights.data < 0).any() else bound
 
 
-Band = StretchedBand
-
-
 def band_arrays(band: FactoredBand | StretchedBand) -> dict[str, np.ndarray]:
     return {name: np.asarray(part, dtype=float) for name, part in vars(band).items()}
 

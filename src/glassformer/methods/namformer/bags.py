@@ -73,7 +73,11 @@ def fit_bags(
             bags += fit_pack(*job, _reporter(progress, pack, len(places), settings[1]))
         return bags
     progress(0.0, f"training {len(places)} bags")
-    parallel = joblib.Parallel(n_workers, max_nbytes=None, return_as="generator")
+    # The multiprocessing backend gives no result until it has them all.
+    can_stream = joblib.parallel.get_active_backend()[0].supports_return_generator
+    parallel = joblib.Parallel(
+        n_workers, max_nbytes=None, return_as="generator" if can_stream else "list"
+    )
     for trained in parallel(joblib.delayed(fit_pack)(*job) for job in jobs):
         bags += trained
         progress(len(bags) / len(places), f"bag {len(bags)} of {len(places)} is trained")

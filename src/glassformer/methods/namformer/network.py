@@ -31,7 +31,7 @@ class Network(nn.Module):
 
     def __init__(self, axes: Sequence[Axis], n_scores: int, settings: Transformer) -> None:
         super().__init__()
-        self.axes = tuple(axes)
+        self.axes, self.width = tuple(axes), settings.width
         self.embeddings = Embeddings(axes, embedding_width(settings), settings.periodic)
         self.encoder = (NarrowEncoder if settings.token_width else Encoder)(settings, len(axes))
         sizes = [settings.width, *settings.head_layers]
@@ -46,7 +46,7 @@ class Network(nn.Module):
     def forward(self, entry: Tensor, fraction: Tensor, feature_dropout: float = 0.0) -> Tensor:
         """(rows, scores), from the (rows, features) parts of binned rows."""
         embeddings = self.embeddings(entry, fraction)
-        with _mixed_precision(embeddings, self.training):
+        with _mixed_precision(embeddings.device, self.width, self.training):
             cls = self.encoder(embeddings)[0]
         context = self.head(cls.to(embeddings.dtype)) @ self.output
         if feature_dropout:
@@ -102,8 +102,8 @@ class Network(nn.Module):
         return torch.cat(results)[: len(rows)].cpu().double().numpy()
 
 
-def _mixed_precision(embeddings: Tensor, is_training: bool) -> AbstractContextManager:
-    pays = is_training and embeddings.is_cuda and embeddings.shape[-1] >= _LEAST_WIDTH_FOR_BFLOAT16
+def _mixed_precision(device: torch.device, width: int, is_training: bool) -> AbstractContextManager:
+    pays = is_training and device.type == "cuda" and width >= _LEAST_WIDTH_FOR_BFLOAT16
     if pays and torch.cuda.is_bf16_supported(including_emulation=False):
         return torch.autocast("cuda", torch.bfloat16)
     return nullcontext()
