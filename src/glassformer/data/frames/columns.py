@@ -217,7 +217,8 @@ class Notation:
         na: Cells that mean missing, besides the usual markers.
         date_format: A ``strptime`` format, tried before any other spelling.
         century: The first of the hundred years that a year of two digits can mean.
-        decimal_from: What gave the decimal mark: nothing, the rest of a file, or the fit.
+        decimal_from: What gave the decimal mark: nothing, as in a frame; a file's delimiter;
+            the cells of a file; or the user.
         limits: Whether a laboratory's ``<0.5`` is a number. It never is in a target or a weight.
     """
 
@@ -225,5 +226,5 @@ class Notation:
     na: tuple[str, ...] = ()
     date_format: str | None = None
     century: int | None = None
-    decimal_from: Literal["default", "file", "fit"] = "default"
+    decimal_from: Literal["default", "delimiter", "file", "flag", "fit"] = "default"
     limits: bool = False

@@ -1,6 +1,5 @@
 """Between a feature's own values and the entries of its table."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glassformer.common.errors import InputWarning
+from glassformer.common.messages import quietly
 from glassformer.data.frames.columns import Notation, from_pandas
 from glassformer.data.grid.axes import Axis
 from glassformer.data.schema.feature import Feature
@@ -25,9 +24,11 @@ def read_values(feature: Feature, values: Sequence[Any]) -> np.ndarray:
     """The inner numbers for values that a user gives as arguments."""
     if not len(values):
         return np.empty(0)
-    with warnings.catch_warnings(action="ignore", category=InputWarning):
+    with quietly():
         column = from_pandas(pd.Series(values))
-        own = replace(feature, has_stray_text=False, transform=None, fences=None)
+        own = replace(
+            feature, has_stray_text=False, transform=None, fences=None, pools_unseen=False
+        )
         inner = own.read(column, Notation())
     is_pool = [bool(feature.pooled) and str(value) == feature.levels[-1] for value in values]
     return np.where(is_pool, len(feature.levels) - 1.0, inner)

@@ -1,6 +1,6 @@
 """From what a user passes to the arrays that a model works on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Roles, Schema
 from glassformer.data.schema.survival import with_entry
 from glassformer.data.schema.targets import read_weights, role_groups, role_numbers, role_order
+from glassformer.data.schema.wishes import read_wishes
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +69,11 @@ class Labelled:
         groups = None if roles.groups is None else role_groups(self.frame, roles.groups)[0]
         return Target(value, weight, _offset(self.frame, roles), groups, exposure)
 
-    def sample(self, features: tuple[Feature, ...], values: np.ndarray, roles: Roles) -> Sample:
-        time = None if roles.time is None else role_order(self.frame, roles.time)
+    def sample(
+        self, features: tuple[Feature, ...], values: np.ndarray, roles: Roles, century: Any = None
+    ) -> Sample:
+        """``century`` is the user's argument, which holds for the column of times too."""
+        time = None if roles.time is None else _order(self.frame, roles.time, century)
         return Sample(features, values, self.target(roles), time)
 
     def _where(self, keep: np.ndarray) -> "Labelled":
@@ -102,6 +106,11 @@ def compare_index(X: Any, given: Any, what: str) -> None:
 def name_of(y: Any) -> Name | None:
     name = getattr(y, "name", None)
     return name if isinstance(name, str | int) and name != "" else None
+
+
+def _order(frame: Frame, name: Name, century: Any) -> np.ndarray:
+    own = read_wishes(frame, century=century)[frame.own_name(name)].century
+    return role_order(replace(frame, notation=replace(frame.notation, century=own)), name)
 
 
 def _offset(frame: Frame, roles: Roles) -> np.ndarray:

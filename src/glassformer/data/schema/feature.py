@@ -13,7 +13,7 @@ from glassformer.data.frames.names import Name
 from glassformer.data.frames.tally import warn_of_rows, warn_of_share, warn_of_words
 from glassformer.data.schema.calendar import Transform, are_bare_days, calendar_part
 from glassformer.data.schema.ranges import Fences
-from glassformer.data.spelling.clocks import wall_clock
+from glassformer.data.spelling.clocks import has_zone, wall_clock
 from glassformer.data.spelling.float32 import snapped, twins
 from glassformer.data.spelling.levels import UNSEEN, Level, LevelIndex
 from glassformer.data.spelling.numbers import DECIMAL_COMMA, PERCENT
@@ -52,6 +52,10 @@ class Feature:
         span: The lowest and the highest ordinary value at fit.
         fences: Beyond these, new values are unlike those at fit.
         unheld: Levels that have a place in the order, though no row held them at fit.
+        rare_share: The share of the rows at fit whose levels it does not name.
+        pools_unseen: Whether the last level stands for those, and so for any that it does not name.
+        has_zone: Whether its dates came with a zone at fit. None if not recorded.
+        is_whole: Whether it held only whole numbers, some of three digits or more.
     """
 
     name: Name
@@ -72,6 +76,10 @@ class Feature:
     span: tuple[float, float] | None = None
     fences: Fences | None = None
     unheld: tuple[Level, ...] = ()
+    rare_share: float = 0.0
+    pools_unseen: bool = False
+    has_zone: bool | None = None
+    is_whole: bool = False
 
     @property
     def column(self) -> Name:
@@ -168,8 +176,12 @@ class Feature:
         distinct, rows = as_text(column).distinct
         words, index = distinct.to_pylist(), self._level_index
         codes = index.codes(words, notation, self.has_missing)
-        if unseen := [words[at] for at in np.flatnonzero(codes == UNSEEN)]:
+        unseen = [words[at] for at in np.flatnonzero(codes == UNSEEN)]
+        # Rows like the training rows hold some levels that are not named.
+        if unseen and (codes[rows] == UNSEEN).mean() > 2 * self.rare_share:
             warn_of_words(self.name, unseen, self._say_unseen)
+        if self.pools_unseen:
+            codes[codes == UNSEEN] = len(self.levels) - 1
         if not isinstance(column, Text) and (lost := [*filter(index.is_shared, words)]):
             warn(
                 f"Column {quote(self.name)} holds numbers, which cannot tell apart the levels "
@@ -210,10 +222,11 @@ class Feature:
 
     def _say_unseen(self, words: list[str], is_complete: bool) -> str:
         count = ("" if is_complete else "over ") + counted(len(words), "level")
-        return (
-            f"Column {quote(self.name)} has {count} never seen at fit: {listing(words)}. "
-            "Its term scores 0 there."
-        )
+        how = "rare or never seen" if self.rare_share else "never seen"
+        result = "Its term scores 0 there."
+        if self.pools_unseen:
+            result = f"They score as {quote(self.levels[-1])}."
+        return f"Column {quote(self.name)} has {count} {how} at fit: {listing(words)}. {result}"
 
     def _say_unheld(self, words: list[str], _: bool) -> str:
         return (
@@ -242,6 +255,27 @@ class Feature:
             and (abs(parsed.values) > 1).any()
         ):
             warn(f"Column {quote(self.name)} had per cent signs at fit. 12 is read as 1200%.")
+
+
+def quantity_feature(
+    name: Name,
+    kind: Quantity,
+    parsed: Parsed,
+    column: Column,
+    notation: Notation,
+    special: tuple[float, ...] | None = None,
+) -> Feature:
+    """A column that was read whole, with all that is needed to read one more cell of it alone."""
+    return Feature(
+        name,
+        kind,
+        has_missing=bool(np.isnan(parsed.values).any()),
+        has_stray_text=bool(parsed.unread.any()),
+        written_as=parsed.written_as,
+        century=notation.century if kind == "date" else None,
+        marks=parsed.marks,
+        has_zone=has_zone(column) if kind == "date" else None,
+    )
 
 
 def warn_of_stray_text(parsed: Parsed, column: Column, kind: Quantity, name: Name) -> None:

@@ -13,6 +13,12 @@ _LATEST = 2.5e11  # seconds: a little short of the year 10000, where zones end
 _EARLIEST = -6e10
 
 
+def has_zone(column: Column) -> bool:
+    if isinstance(column, Text):
+        return not np.isnan(written_offsets(column)).all()
+    return zone_of(column) is not None
+
+
 def find_zone(column: Column) -> str | None:
     """The zone whose clock the column shows. None for UTC, and for times with no zone."""
     if isinstance(column, Text):
