@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -41,11 +42,29 @@ def test_spelled_cells(engine):
     assert_agrees(engine.score(model, rows), model, rows)
 
 
-def test_an_instant_and_a_date_whatever_the_session_s_zone(engine):
-    model, rows = joined_case(["other dates", "offsets and halves"])
-    moments = pd.Series(pd.date_range("2020-03-02", periods=5))
-    rows = pd.DataFrame(dict(zip(rows, [moments.dt.tz_localize("UTC"), moments], strict=True)))
-    assert_agrees(engine.score(model, rows, {"offsets and halves": "date"}), model, rows)
+MOMENTS = pd.Series(pd.date_range("2020-03-01", periods=60, freq="8h"))
+
+
+def test_times_are_read_as_the_fit_s_were_whatever_the_session_s_zone(engine):
+    zoned = MOMENTS[::-1].reset_index(drop=True).dt.tz_localize("UTC")
+    X = pd.DataFrame({"local": MOMENTS, "instant": zoned, "day": MOMENTS.dt.floor("D")})
+    model, spark = small(X, calendar={"local": ["hour", "weekday"]}), engine.database.connection
+    with setting(engine, "spark.sql.session.timeZone", "America/New_York"):
+        rows = spark.createDataFrame(X)
+        assert {kind for _, kind in rows.dtypes} == {"timestamp"}
+        rows.withColumn("day", rows["day"].cast("date")).createOrReplaceTempView("moments")
+        assert_agrees(engine.fetch(model.to_sql("spark", "moments")), model, X)
+
+
+def test_a_model_that_does_not_know_its_zone_scores_only_unambiguous_times(engine):
+    X = pd.DataFrame({"x": MOMENTS.dt.tz_localize("UTC")})
+    model = small(X)
+    schema = replace(model.schema_, features=(replace(model.schema_.features[0], has_zone=None),))
+    model = model._with(replace(model._fitted, schema=schema))
+    with pytest.raises(Exception, match="cast them to timestamp_ntz"):
+        engine.score(model, X)
+    with setting(engine, "spark.sql.session.timeZone", "UTC"):
+        assert_agrees(engine.score(model, X), model, X)
 
 
 def test_levels_under_a_collation_that_ignores_case(engine):

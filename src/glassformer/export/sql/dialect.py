@@ -104,8 +104,8 @@ class Dialect(ABC):
         """The same for a column that held plain fractions at fit, and so cannot be boolean."""
         return self.typed_number(column)
 
-    def typed_date(self, column: str) -> Branches:
-        """Seconds since 1970, in UTC."""
+    def typed_date(self, column: str, has_zone: bool | None) -> Branches:
+        """Seconds since 1970, in UTC. `has_zone` is the feature's."""
         return []
 
     def typed_duration(self, column: str) -> Branches:

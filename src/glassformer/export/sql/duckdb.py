@@ -22,7 +22,7 @@ class DuckDB(Dialect):
         is_text = f"typeof({column}) = 'VARCHAR' OR typeof({column}) LIKE 'ENUM%'"
         return [(f"NOT ({is_text})", self.as_float(column))]
 
-    def typed_date(self, column: str) -> Branches:
+    def typed_date(self, column: str, has_zone: bool | None) -> Branches:
         kind = f"typeof({column})"
         return [
             (f"{kind} = 'TIMESTAMP WITH TIME ZONE'", f"epoch(CAST({column} AS TIMESTAMPTZ))"),

@@ -76,7 +76,7 @@ class PostgreSQL(Dialect):
         others = _has_type(column, "float4", *_EXACT_NUMBERS)
         return [(f"{_has_type(column, 'float8')} OR {others}", f"{column}::float8")]
 
-    def typed_date(self, column: str) -> Branches:
+    def typed_date(self, column: str, has_zone: bool | None) -> Branches:
         return [
             (_has_type(column, "timestamptz"), _epoch(_iso(column), "timestamptz")),
             (_has_type(column, "date", "timestamp"), _epoch(_iso(column), "timestamp")),

@@ -31,6 +31,11 @@ _SPANS = [*_UNITS, *map(" to ".join, combinations(_UNITS, 2))]
 # in ${...} before it parses a query, even inside quotes.
 _BY_NUMBER = re.compile(rf"([\\']|[$](?={{)|{PLACEHOLDER_COLON})")
 
+_UNKNOWN_ZONE = (
+    "This model does not record whether its times had a zone. If they had none, cast them to "
+    "timestamp_ntz. Otherwise set spark.sql.session.timeZone to UTC."
+)
+
 
 class Spark(Dialect):
     name = "Spark"
@@ -53,9 +58,18 @@ class Spark(Dialect):
         is_number = f"typeof({column}) IN ({_NUMBERS}, 'float') OR typeof({column}) LIKE 'decimal%'"
         return [(is_number, self.as_float(column))]
 
-    def typed_date(self, column: str) -> Branches:
-        """A date, or a timestamp with no zone, is read as text: a cast would give it a zone."""
-        seconds = f"unix_micros(CAST({column} AS timestamp_ltz)) / 1e6"
+    def typed_date(self, column: str, has_zone: bool | None) -> Branches:
+        """Spark holds a time with no zone as the instant at which the session's clock shows it.
+
+        Such a time, a date and a `timestamp_ntz` are read as text, which gives that clock.
+        """
+        if has_zone is False:
+            return []
+        instant = f"CAST({column} AS timestamp_ltz)"
+        seconds = f"unix_micros({instant}) / 1e6"
+        if has_zone is None:
+            is_ambiguous = f"to_utc_timestamp({instant}, current_timezone()) <> {instant}"
+            seconds = case([(is_ambiguous, self.failure(self.text(_UNKNOWN_ZONE)))], seconds)
         return [(f"typeof({column}) = 'timestamp'", seconds)]
 
     def typed_duration(self, column: str) -> Branches:
