@@ -118,7 +118,8 @@ class _Yardstick:
         if columns.shape[1] != len(classes) or not is_shares:
             raise InputError(
                 f"{whose} must be probabilities from 0 to 1: a column for each of "
-                f"{listing(sorted(classes.tolist()), 12)} that add up to 1 or, with two, the second's."
+                f"{listing(sorted(classes.tolist()), 12)} that add up to 1 or, with two, the "
+                "second's."
             )
         try:
             return columns[:, code_labels(labels, classes).argsort()]
