@@ -49,7 +49,7 @@ def test_a_common_value_leaves_the_knots_to_the_others():
     column = np.concatenate([np.zeros(9000), np.arange(1.0, 1001)])
     [axis] = quantile_axes([NUMBER], column[:, None], 21)
     assert (len(axis.knots), axis.knots[0], axis.knots[-1]) == (21, 0, 1000)
-    assert np.diff(axis.knots).max() < 60
+    assert np.diff(axis.knots).max() <= 60  # 53, between figures that are round
 
 
 def test_special_codes_and_infinities_are_never_knots():
@@ -63,8 +63,8 @@ def test_a_tree_puts_knots_on_both_sides_of_a_jump_in_unix_times():
     axes, target = quantile_axes([NUMBER], values, 2), 1.0 * (values > 1.7e9 + 76)
     [sharp] = add_tree_knots(axes, values, target, np.ones(200), n_leaves=2)
     [middle] = add_tree_knots(axes, values, target, np.ones(200), n_leaves=2, both_sides=False)
-    assert (sharp.knots - 1.7e9).tolist() == [0, 76, 77, 199]
-    assert (middle.knots - 1.7e9).tolist() == [0, 76.5, 199]
+    assert (sharp.knots - 1.7e9).tolist() == [0, 76, 77, 200]
+    assert (middle.knots - 1.7e9).tolist() == [0, 76.5, 200]
 
 
 def test_a_large_table_on_coarser_axes_keeps_seven_digits(monkeypatch):

@@ -48,7 +48,9 @@ def test_rows_like_the_training_rows_get_no_warning(model):
 
 def test_a_forecast_is_told_that_its_trend_is_frozen(model):
     X = table(50, 1)
-    with pytest.warns(gf.InputWarning, match=r"'day' is far beyond.*2020.*2023.*50 rows") as said:
+    with pytest.warns(
+        gf.InputWarning, match=r"'day' is far beyond.*2020-01-01 to 2024-01-01.*50 rows"
+    ) as said:
         later = model.predict(X.assign(day=pd.date_range("2024-06-01", periods=50)))
     assert len(said) == 1
     assert_array_equal(later, model.predict(X.assign(day=table(1000, 0)["day"].max())))

@@ -49,17 +49,16 @@ def applied(schema, cells):
     ],
 )
 def test_levels(cells, levels, codes):
-    feature, values = infer(cells)
+    feature, values = infer(cells * 3)
     assert feature.levels == levels
-    assert_array_equal(values, codes)
-    assert_array_equal(applied(fitted(cells), cells), codes)
+    assert_array_equal(values, codes * 3)
+    assert_array_equal(applied(fitted(cells * 3), cells), codes)
 
 
 def test_levels_match_loosely_only_where_one_fits():
-    assert_array_equal(applied(fitted(["Oslo", "02134"]), ["OSLO", "2134", 2134.0]), [1, 0, 0])
-    with pytest.warns(InputWarning, match="differ only in letter case"):
-        schema = fitted(["AA", "Aa"])
-    with pytest.warns(InputWarning, match="never seen at fit: 'aa'"):
+    assert_array_equal(applied(fitted(["Oslo", "02134"] * 3), ["OSLO", "2134", 2134.0]), [1, 0, 0])
+    schema = fitted(["AA", "Aa"], categorical=["a"])
+    with pytest.warns(InputWarning, match="never seen at fit.*'aa'"):
         assert_array_equal(applied(schema, ["Aa", "aa"]), [1, -1])
 
 
@@ -80,8 +79,10 @@ def test_pooling_depends_on_no_row_order_and_takes_a_free_label():
     assert_array_equal(applied(schema, ["(other)", "shop 399"]), [0, 255])
 
 
-def test_a_few_rare_levels_are_not_pooled():
-    assert infer(["a"] * 50 + ["b", "c"])[0].levels == ("a", "b", "c")
+def test_a_few_rare_levels_are_named_only_if_declared():
+    cells = ["a"] * 50 + ["b", "c"]
+    assert infer(cells)[0].levels == ("a",)
+    assert infer(cells, categorical=["a"])[0].levels == ("a", "b", "c")
 
 
 def test_stray_text_among_numbers_is_missing_and_reported():
@@ -91,9 +92,11 @@ def test_stray_text_among_numbers_is_missing_and_reported():
         assert_array_equal(applied(schema, ["4", "refused"]), [4, NAN])
 
 
-def test_numbers_with_much_other_text_are_levels_and_reported():
-    with pytest.warns(InputWarning, match=r"'a' is mostly numbers, but is taken as text.*'low'"):
-        assert infer([*map(str, range(20)), "low", "mid", "top"] * 2)[0].kind == "levels"
+def test_numbers_with_much_other_text_are_refused_unless_it_is_codes():
+    numbers = [*map(str, range(20))]
+    with pytest.raises(InputError, match=r"'a' is mostly numbers.*'low'.*categorical"):
+        infer([*numbers, "low", "mid", "top"] * 3)
+    assert infer([*numbers * 9, "V57", "V58", "E888"] * 3)[0].kind == "levels"
 
 
 def test_text_where_there_were_only_numbers_is_an_error():

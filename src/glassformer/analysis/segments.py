@@ -70,6 +70,10 @@ class Segments:
             raise InputError(f"{listing(names)} have too many values between them.")
         return cls(tuple(names), tuple(splits)), given
 
+    def discreet(self, frame: Frame) -> "Segments":
+        """For a page, which names no label that few of these rows have."""
+        return replace(self, splits=tuple(split.discreet(frame) for split in self.splits))
+
     def codes(self, frame: Frame) -> np.ndarray:
         if not self.splits:
             return np.zeros(frame.n_rows, int)
@@ -77,8 +81,9 @@ class Segments:
 
     def shown(self, present: Iterable[int]) -> list[int]:
         """These codes in order and, for one column, those of any band or period with no rows."""
-        always = self.splits[0].always if len(self.splits) == 1 else ()
-        return sorted({*present, *always})
+        if len(self.splits) != 1:
+            return sorted(set(present))
+        return sorted({*present, *self.splits[0].always} - {*self.splits[0].hidden})
 
     def labels(self, codes: Sequence[int]) -> list[list[Any]]:
         """A list for each column."""

@@ -19,9 +19,19 @@ from glassformer.data.frames.columns import Text, as_text
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.entries import read_values
+from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL
+from glassformer.data.privacy.round_figures import RoundFigures
 from glassformer.data.schema.feature import Feature
+from glassformer.data.schema.levels import pool_label
 from glassformer.data.spelling.clocks import AS_WRITTEN, wall_clock
-from glassformer.data.spelling.levels import find_levels
+from glassformer.data.spelling.levels import (
+    UNSEEN,
+    Level,
+    LevelIndex,
+    alike_levels,
+    find_levels,
+    in_one_case,
+)
 
 Bins = int | str | Sequence[Any]
 
@@ -37,10 +47,25 @@ class Split:
     labels: list[Any]
     """In order. None stands for missing."""
     codes: Callable[[Frame], np.ndarray]
-    always: range = range(0)
+    always: Sequence[int] = ()
     """The labels that are shown even if no row has them."""
     in_order: range = range(0)
     """Those that lie along a scale."""
+    hidden: range = range(0)
+    """Those that are never shown."""
+
+    def discreet(self, frame: Frame) -> "Split":
+        """With labels that few of these rows have joined in one, hidden if it has few too."""
+        counts = np.bincount(self.codes(frame), minlength=(size := len(self.labels)))
+        is_thin = (counts > 0) & (counts < ROWS_FOR_ACTUAL)
+        recode = np.where(is_thin, size, np.arange(size))
+        return replace(
+            self,
+            labels=[*self.labels, pool_label(self.labels)],
+            codes=lambda rows: recode[self.codes(rows)],
+            always=[code for code in self.always if not is_thin[code]],
+            hidden=range(size, size + (counts[is_thin].sum() < ROWS_FOR_ACTUAL)),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +96,8 @@ def by_level(chunks: Chunks, name: Name, feature: Feature | None) -> Split:
     """Sorted, unless the feature or the column has an order of its own."""
     words, first = Words.of(chunks, name), chunks.first
     levels, codes = find_levels(Text(words.cells), first.notation)
+    if not getattr(first.column(name), "declared", False):
+        levels, codes = _as_at_fit(levels, codes, () if feature is None else feature.levels)
     order: Sequence[Any] = getattr(first.column(name), "order", None) or ()
     if feature is not None and feature.ordered:
         order = feature.levels
@@ -78,6 +105,18 @@ def by_level(chunks: Chunks, name: Name, feature: Feature | None) -> Split:
     ranked = sorted(range(len(levels)), key=lambda k: place.get(str(levels[k]), len(place)))
     recode = np.append(np.argsort(ranked), len(levels)).astype(np.intp)[codes]
     return Split([*(levels[k] for k in ranked), None], lambda frame: recode[words.positions(frame)])
+
+
+def _as_at_fit(
+    levels: list[Level], codes: np.ndarray, fitted: Sequence[Level]
+) -> tuple[list[Level], np.ndarray]:
+    """Spellings that differ only in case are one level, unless the model tells them apart."""
+    if not (alike := alike_levels(levels)) or alike_levels(fitted):
+        return levels, codes
+    joined, codes = in_one_case(levels, codes)
+    index = LevelIndex(fitted, range(len(fitted)))
+    spelled = {word: fitted[code] for word in alike if (code := index.code(word)) != UNSEEN}
+    return [spelled.get(str(level), level) for level in joined], codes
 
 
 def by_calendar(feature: Feature) -> Split:
@@ -102,17 +141,8 @@ def by_band(chunks: Chunks, feature: Feature, bins: Bins | None) -> Split:
         labels = [-np.inf, *_shown(feature, few), np.inf]
         return _with_codes(feature, labels, np.append(-np.inf, few).searchsorted)
     cuts = _round_cuts(sample, int(bins or _USUAL_BANDS), feature.kind != "number")
-    return _between(feature, _with_round_ends(sample, cuts, feature.kind != "number"))
-
-
-def _with_round_ends(sample: np.ndarray, cuts: list[float], is_time: bool) -> np.ndarray:
-    """The outer edges lie at the least and greatest values, or a little beyond them."""
-    edges = np.array([sample[0], *cuts, sample[-1]])
-    (low, high), (below, above) = edges[[0, -1]], _LEEWAY * np.diff(edges)[[0, -1]]
-    if is_time or not np.array_equal(sample, sample.round()):
-        edges[0] = _roundest(low - below, low, is_time) if below else low
-        edges[-1] = 0.0 - _roundest(-high - above, -high, is_time) if above else high
-    return edges
+    low, high = RoundFigures.of(feature.kind, sample).span()
+    return _between(feature, np.array([low, *cuts, high]))
 
 
 def _read(feature: Feature, frame: Frame) -> np.ndarray:

@@ -4,9 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.binning import bin_rows
+from glassformer.data.privacy.round_figures import RoundFigures
+from glassformer.data.privacy.thin_entries import discreet_means
 from glassformer.model.histograms import Histogram
-from glassformer.model.tables import Main, Pair, Tables
+from glassformer.model.tables import Main, Pair, Table, Tables
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +27,10 @@ class Profile:
     exposure: np.ndarray | None = None
     """The exposure of the nearest rows, if the model has one."""
     actual: np.ndarray | None = None
-    """The weighted mean outcome, or 0 where there is no weight. Only with one score."""
+    """The weighted mean outcome, or 0 where there is no weight. Only with one score.
+
+    An entry of a few rows has the mean of more: see `discreet_means`.
+    """
     edges: np.ndarray | None = None
     between: np.ndarray | None = None
     """With `edges`, the parts of `histogram`."""
@@ -74,19 +80,36 @@ def _profile_main(
     means = np.column_stack([_mean(rows.totals(0, each), share) for each in others.T])
     if (n_knots := len(main.axis.knots)) > 2:
         means[:n_knots] = _smooth(means[:n_knots], share[:n_knots], len(rows))
+    counts = rows.counts(0)
     profile = Profile(
-        rows.counts(0),
+        counts,
         share,
         main.values + means,
         importance(term, weight),
         None if exposure is None else rows.counts(0, exposure),
-        None if outcome is None else _mean(rows.totals(0, weight * outcome), share),
+        None if outcome is None else _actual(main, rows.totals(0, weight * outcome), share, counts),
     )
     if not n_knots:
         return profile
     is_ordinary = (rows.entry[:, 0] < n_knots) & np.isfinite(column)
-    histogram = Histogram.of(column[is_ordinary], weight[is_ordinary])
+    histogram = _round_histogram(main.axis, column[is_ordinary], weight[is_ordinary])
     return replace(profile, edges=histogram.edges, between=histogram.shares)
+
+
+def _round_histogram(axis: Axis, numbers: np.ndarray, weight: np.ndarray) -> Histogram:
+    """Its ends and cuts are round figures. A cut keeps off a shared value."""
+    exact = Histogram.of(numbers, weight)
+    if not len(numbers):
+        return exact
+    figures = RoundFigures.of(axis.kind, numbers)
+    above = figures.distinct.searchsorted(exact.edges[1:-1]).clip(min=1)
+    low, high = figures.between(figures.distinct[above - 1], figures.distinct[above])
+    (least, most), cuts = (
+        figures.span(),
+        np.unique(np.where(figures.are_shared(high), low / 2 + high / 2, high)),
+    )
+    shares = np.bincount(cuts.searchsorted(numbers, "right"), weight, len(cuts) + 1)
+    return Histogram(np.array([least, *cuts.clip(least, most), most]), shares)
 
 
 def _profile_pair(
@@ -101,15 +124,30 @@ def _profile_pair(
     def totals(amounts: np.ndarray) -> np.ndarray:
         return (cells.design.T @ amounts).reshape(cells.shape)
 
-    share = totals(weight)
+    share, counts = totals(weight), cells.counts()
     return Profile(
-        cells.counts(),
+        counts,
         share,
         None,
         importance(cells.design @ pair.flat, weight),
         None if exposure is None else cells.counts(exposure),
-        None if outcome is None else _mean(totals(weight * outcome), share),
+        None if outcome is None else _actual(pair, totals(weight * outcome), share, counts),
     )
+
+
+def _actual(table: Table, totals: np.ndarray, share: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    bands = [_bands(axis, np.moveaxis(table.values, k, 0)) for k, axis in enumerate(table.axes)]
+    return discreet_means(totals, share, rows, bands)
+
+
+def _bands(axis: Axis, values: np.ndarray) -> np.ndarray:
+    """A number for each entry. Levels of equal effect share one, as they do a row of a card."""
+    bands, effects = np.arange(axis.size), values.reshape(axis.size, -1)[: axis.n_levels]
+    if axis.ordered:
+        bands[1 : axis.n_levels] = np.diff(effects, axis=0).any(axis=1).cumsum()
+    elif axis.n_levels:
+        bands[: axis.n_levels] = np.unique(effects, axis=0, return_inverse=True)[1].ravel()
+    return bands
 
 
 def _mean(totals: np.ndarray, share: np.ndarray) -> np.ndarray:

@@ -13,13 +13,16 @@ from glassformer.data.frames.limits import MAX_LEVELS
 Enough = Callable[[int, int], bool] | None
 """Whether so many of so many rows are worth a warning. None if any row is."""
 
+Said = str | tuple[str, str]
+"""A message, and any cells that it quotes: see `warn`."""
+
 
 @dataclass
 class _Rows:
-    wording: Callable[[int], str]
+    wording: Callable[[int], Said]
     by_chunk: dict[int, int] = field(default_factory=dict)  # a chunk may be read twice
 
-    def message(self) -> str:
+    def message(self) -> Said:
         return self.wording(sum(self.by_chunk.values()))
 
 
@@ -30,7 +33,7 @@ class _Outliers(_Rows):
 
 @dataclass
 class _Words:
-    wording: Callable[[list[str], bool], str]
+    wording: Callable[[list[str], bool], Said]
     words: set[str] = field(default_factory=set)
     is_complete: bool = True
 
@@ -39,7 +42,7 @@ class _Words:
         if len(self.words) > MAX_LEVELS:
             self.words, self.is_complete = set(sorted(self.words)[:MAX_LEVELS]), False
 
-    def message(self) -> str:
+    def message(self) -> Said:
         return self.wording(sorted(self.words), self.is_complete)
 
 
@@ -65,11 +68,11 @@ class Tally:
     def report(self) -> None:
         for findings in (self.words, self.rows):
             for finding in findings.values():
-                warn(finding.message())
+                _say(finding.message())
         for outliers in self.outliers.values():
             count = sum(outliers.by_chunk.values())
             if outliers.are_many is None or outliers.are_many(count, self._n_rows):
-                warn(outliers.message())
+                _say(outliers.message())
 
 
 _reading: ContextVar[tuple[Tally, pd.Index] | None] = ContextVar("reading", default=None)
@@ -81,21 +84,21 @@ def row_number(row: int) -> int:
     return (row if reading is None else int(reading[1][row])) + 1
 
 
-def warn_of_rows(topic: object, count: int, wording: Callable[[int], str]) -> None:
+def warn_of_rows(topic: object, count: int, wording: Callable[[int], Said]) -> None:
     """Warn of a number of rows. Chunks add up by topic, and the first one's wording is used."""
     if (reading := _reading.get()) is None:
-        warn(wording(count))
+        _say(wording(count))
     else:
         reading[0].rows.setdefault(topic, _Rows(wording)).by_chunk[row_number(0)] = count
 
 
 def warn_of_share(
-    topic: object, count: int, n_rows: int, are_many: Enough, wording: Callable[[int], str]
+    topic: object, count: int, n_rows: int, are_many: Enough, wording: Callable[[int], Said]
 ) -> None:
     """Like `warn_of_rows`, if they are many in the whole table, or one chunk asks for no test."""
     if (reading := _reading.get()) is None:
         if are_many is None or are_many(count, n_rows):
-            warn(wording(count))
+            _say(wording(count))
         return
     found = reading[0].outliers.setdefault(topic, _Outliers(wording, are_many=are_many))
     found.by_chunk[row_number(0)] = count
@@ -103,10 +106,14 @@ def warn_of_share(
 
 
 def warn_of_words(
-    topic: object, words: Iterable[str], wording: Callable[[list[str], bool], str]
+    topic: object, words: Iterable[str], wording: Callable[[list[str], bool], Said]
 ) -> None:
     """``wording`` takes the sorted distinct words, and whether they are all that there were."""
     if (reading := _reading.get()) is None:
-        warn(wording(sorted(set(words)), True))
+        _say(wording(sorted(set(words)), True))
     else:
         reading[0].words.setdefault(topic, _Words(wording)).add(words)
+
+
+def _say(said: Said) -> None:
+    warn(*((said,) if isinstance(said, str) else said))

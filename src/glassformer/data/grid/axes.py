@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from glassformer.data.schema.feature import Feature
+from glassformer.data.schema.feature import Feature, Kind
 from glassformer.data.spelling.float32 import snapped, twins
 
 _GRID_CELLS = 2**14
@@ -30,12 +30,15 @@ class Axis:
     """Whether its levels have an order."""
     period: float | None = None
     """Of a cycle. Knots that are joined by lines then run from zero to this."""
+    kind: Kind = "number"
+    """Its feature's, which says what a round figure is."""
+    pools_unseen: bool = False
+    """Whether its last level stands for every level that has no entry."""
 
     @classmethod
     def of(cls, feature: Feature, knots: np.ndarray, steps: bool = False) -> "Axis":
-        return cls(
-            knots, len(feature.levels), feature.special, steps, feature.ordered, feature.period
-        )
+        layout = len(feature.levels), feature.special, steps, feature.ordered, feature.period
+        return cls(knots, *layout, feature.kind, feature.pools_unseen)
 
     @property
     def is_wide(self) -> bool:
@@ -62,7 +65,8 @@ class Axis:
 
     @property
     def unseen(self) -> int:
-        return self.missing + 1
+        """Where a level that has no entry of its own is scored."""
+        return self.n_levels - 1 if self.pools_unseen else self.missing + 1
 
     @property
     def size(self) -> int:

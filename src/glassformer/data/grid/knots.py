@@ -8,6 +8,7 @@ import numpy as np
 from glassformer.common.parallel import map_columns
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.sample import at_most
+from glassformer.data.privacy.round_figures import RoundFigures
 from glassformer.data.schema.feature import Feature
 
 _MAX_TREE_ROWS = 100_000
@@ -34,8 +35,10 @@ def step_axis(feature: Feature, column: np.ndarray) -> Axis:
     # The largest value would start a step of its own, which suits it only if it is common.
     is_rare = np.mean(column == axis.knots[-1]) < 0.1 / _N_STEPS
     drops_last = axis.ends_meet or (is_rare and len(axis.knots) > 2)
-    knots = axis.knots[:-1] if drops_last else axis.knots
-    return replace(axis, knots=knots, steps=True)
+    axis = replace(axis, knots=axis.knots[:-1] if drops_last else axis.knots, steps=True)
+    # A knot that was rounded may have left no row in its step.
+    is_kept = np.isin(np.arange(len(axis.knots)), [0, *np.unique(axis.locate(column)[0])])
+    return replace(axis, knots=axis.knots[is_kept])
 
 
 def fewer_knots(axis: Axis, mass: np.ndarray, n_knots: int) -> Axis:
@@ -58,7 +61,7 @@ def add_tree_knots(
 ) -> tuple[Axis, ...]:
     """Add the splits of a one-feature tree on the (rows, scores) target to each numeric axis.
 
-    With `both_sides` a split gives the two data values around it, so that a jump stays sharp.
+    With `both_sides` a split gives a knot on each side of it, so that a jump stays sharp.
     Otherwise it gives their midpoint. A leaf's least size grows with the feature's design effect.
     """
     rows = at_most(_MAX_TREE_ROWS, len(values))
@@ -68,7 +71,8 @@ def add_tree_knots(
         usable = _is_ordinary(column, axis.special)
         if len(axis.knots) > 1 and n_leaves > 1 and usable.any():
             sizes = n_leaves, round(_MIN_LEAF_ROWS * effect)
-            below, above = _splits(column[usable], target[usable], weight[usable], *sizes)
+            gaps = _splits(column[usable], target[usable], weight[usable], *sizes)
+            below, above = RoundFigures.of(axis.kind, column, axis.special).between(*gaps)
             added = np.concatenate([below, above]) if both_sides else below / 2 + above / 2
             axis = replace(axis, knots=np.union1d(axis.knots, added.clip(*axis.knots[[0, -1]])))
         refined.append(axis)
@@ -95,7 +99,8 @@ def around_the_cycle(knots: np.ndarray, period: float | None) -> np.ndarray:
 def _quantile_axis(feature: Feature, column: np.ndarray, n_knots: int) -> Axis:
     if feature.kind in ("levels", "empty"):
         return Axis.of(feature, np.empty(0))
-    distinct, counts = _tally(column[_is_ordinary(column, feature.special)])
+    figures = RoundFigures.of(feature.kind, column, feature.special)
+    distinct, counts = figures.distinct, figures.counts
     if len(distinct) == 0:
         return Axis.of(feature, np.zeros(1))
     near = bulk(distinct)
@@ -105,17 +110,10 @@ def _quantile_axis(feature: Feature, column: np.ndarray, n_knots: int) -> Axis:
     knots = distinct[near]
     if len(knots) > n_knots:
         knots = knots[_spread(counts[near], n_knots)]
-    knots = np.union1d(knots, distinct[is_far_code])
+    knots = np.union1d(
+        figures.along(knots).clip(max=feature.period or np.inf), distinct[is_far_code]
+    )
     return Axis.of(feature, around_the_cycle(knots, feature.period))
-
-
-def _tally(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct numbers and their counts. It sorts in place, where `np.unique` copies."""
-    numbers.sort()
-    is_edge = np.ones(len(numbers) + 1, dtype=bool)
-    np.not_equal(numbers[1:], numbers[:-1], out=is_edge[1:-1])
-    edges = np.flatnonzero(is_edge)
-    return numbers[edges[:-1]], edges[1:] - edges[:-1]
 
 
 def _spread(counts: np.ndarray, n_knots: int) -> np.ndarray:

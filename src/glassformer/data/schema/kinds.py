@@ -5,22 +5,23 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from glassformer.common.errors import InputError
-from glassformer.common.messages import listing, quote, warn
+from glassformer.common.messages import quote
 from glassformer.data.frames.columns import Column, Notation, Text, as_text
 from glassformer.data.frames.limits import MAX_CELL_LENGTH, MAX_LEVELS
 from glassformer.data.frames.names import Name
-from glassformer.data.schema.codes import holds_padded_codes, looks_like_codes
-from glassformer.data.schema.feature import Feature, warn_of_stray_text
+from glassformer.data.schema.codes import are_named_codes, holds_padded_codes, look_like_postcodes
+from glassformer.data.schema.feature import Feature, quantity_feature, warn_of_stray_text
 from glassformer.data.schema.levels import arrange_levels
 from glassformer.data.schema.wishes import Wishes
 from glassformer.data.spelling.dates import could_be_date, is_in_format
-from glassformer.data.spelling.levels import alike_levels, find_levels
+from glassformer.data.spelling.levels import find_levels
 from glassformer.data.spelling.missing import QUANTITY_MARKERS
 from glassformer.data.spelling.numbers import LIMITS, are_limits, could_be_number
-from glassformer.data.spelling.parsed import Parsed
+from glassformer.data.spelling.parsed import Parsed, matches
 from glassformer.data.spelling.quantities import (
     Quantity,
     first_unread,
@@ -33,6 +34,7 @@ _FEWEST_VALUES_BESIDE_TEXT = 10
 _FEWEST_VALUES_BESIDE_LIMITS = 3
 _MOST_STRAY_WORDS = 2
 _MOST_STRAY_SHARE = 0.05
+_LETTERED_CODE = r"[A-Z].*\d|\d+[A-Za-z]\d+"  # V57 or PC 17599, as diagnoses and tickets have
 _ID_SHARE = 0.95  # of an ID's rows hold a value of their own
 _ID_FEWEST_ROWS = 10
 _ID_NAME = re.compile(
@@ -58,24 +60,40 @@ def infer_feature(
         return Feature(name, "empty", has_missing=True), parsed.values
     if kind == "number" and _ID_NAME.search(str(name)) and _is_numeric_id(parsed.values[~missing]):
         return None
-    if stray := bool(parsed.unread.any()):
-        warn_of_stray_text(parsed, column, kind, name)
-    is_text_in_frame = isinstance(column, Text) and notation.decimal_from != "file"
-    if kind == "number" and is_text_in_frame and looks_like_codes(name, parsed.values):
-        warn(
-            f"Column {quote(name)} is text that looks like codes, but is read as a number. "
-            f"To make each code a level, give categorical=[{quote(name)}]."
+    if isinstance(column, Text) and _holds_codes(name, column, found, notation, wishes):
+        return _infer_levels(name, column, notation, wishes)
+    if parsed.unread.any():
+        _check_stray_text(name, as_text(column), kind, parsed)
+    return quantity_feature(name, kind, parsed, column, notation, wishes.special), parsed.values
+
+
+def _holds_codes(
+    name: Name, text: Text, found: tuple[Quantity, Parsed], notation: Notation, wishes: Wishes
+) -> bool:
+    """Whether text that can be read as numbers names things. Where that is open, it is refused."""
+    (kind, parsed), in_file = found, notation.decimal_from != "default"
+    if kind != "number" or wishes.special is not None or wishes.period is not None:
+        return False
+    if are_named_codes(name, text, parsed.values, in_file):
+        return True
+    if not in_file and look_like_postcodes(text, parsed.values):
+        raise InputError(
+            f"Column {quote(name)} is text that looks like codes, such as postcodes. To make each "
+            f"a level, give categorical=[{quote(name)}]. If it is a quantity, give it as numbers."
         )
-    feature = Feature(
-        name,
-        kind,
-        has_missing=bool(missing.any()),
-        has_stray_text=stray,
-        written_as=parsed.written_as,
-        century=notation.century if kind == "date" else None,
-        marks=parsed.marks,
-    )
-    return feature, parsed.values
+    return False
+
+
+def _check_stray_text(name: Name, text: Text, kind: Quantity, parsed: Parsed) -> None:
+    """A little of it is missing. Much of it could as well be levels."""
+    share = parsed.unread.sum() / (parsed.unread | ~np.isnan(parsed.values)).sum()
+    if len(_stray_words(parsed, text)) > _MOST_STRAY_WORDS and share > _MOST_STRAY_SHARE:
+        raise InputError(
+            f"Column {quote(name)} is mostly {kind}s, but {share:.0%} of it is other text, such as "
+            f"{first_unread(parsed, text)}. Correct that, make it missing (--na), or name the "
+            "column as categorical."
+        )
+    warn_of_stray_text(parsed, text, kind, name)
 
 
 def find_quantity(name: Name, column: Column, notation: Notation) -> tuple[Quantity, Parsed] | None:
@@ -88,7 +106,7 @@ def find_quantity(name: Name, column: Column, notation: Notation) -> tuple[Quant
         return None
     for kind in _likely_quantities(column, notation):
         parsed = parse_quantity(column, kind, notation, name)
-        if _is_read_well(parsed, column, kind, name):
+        if _is_read_well(parsed, column, kind):
             holds_levels = kind == "number" and (
                 holds_padded_codes(column, parsed.values) or _holds_bands(column, parsed)
             )
@@ -118,22 +136,20 @@ def _sample(text: Text, notation: Notation) -> set[str]:
     return {word for word in words if word.lower() not in markers}
 
 
-def _is_read_well(parsed: Parsed, text: Text, kind: Quantity, name: Name) -> bool:
-    """Many different values may have a little other text among them. 0, 1, 2, 3+ are levels."""
+def _is_read_well(parsed: Parsed, text: Text, kind: Quantity) -> bool:
+    """Many different values may have some other text among them. 0, 1, 2, 3+ are levels."""
     if not parsed.unread.any():
         return not np.isnan(parsed.values).all() or not _has_words(text)
     read = parsed.values[~np.isnan(parsed.values)]
-    stray_share = parsed.unread.sum() / (parsed.unread.sum() + len(read))
-    if len(pd.unique(read)) < _FEWEST_VALUES_BESIDE_TEXT or stray_share > 0.5:
+    if len(pd.unique(read)) < _FEWEST_VALUES_BESIDE_TEXT or parsed.unread.sum() > len(read):
         return False
-    stray_words = len(np.unique(text.distinct[1][parsed.unread]))
-    if stray_words <= _MOST_STRAY_WORDS or stray_share <= _MOST_STRAY_SHARE:
-        return True
-    warn(
-        f"Column {quote(name)} is mostly {kind}s, but is taken as text: {stray_share:.0%} of it "
-        f"is not, such as {first_unread(parsed, text)}. If that means missing, use --na."
-    )
-    return False
+    n_codes = matches(_stray_words(parsed, text), _LETTERED_CODE).sum()
+    return kind != "number" or n_codes <= _MOST_STRAY_WORDS
+
+
+def _stray_words(parsed: Parsed, text: Text) -> pa.Array:
+    words, rows = text.distinct
+    return words.take(np.unique(rows[parsed.unread]))
 
 
 def _has_words(text: Text) -> bool:
@@ -172,12 +188,7 @@ def _infer_levels(
         return Feature(name, "empty", has_missing=True), np.full(len(text), np.nan)
     if not keep and _is_id(len(levels), int(np.count_nonzero(codes >= 0))):
         return None
-    if alike := alike_levels(levels):
-        warn(
-            f"Column {quote(name)} has levels that differ only in letter case, "
-            f"and they are kept apart: {listing(alike)}."
-        )
-    return arrange_levels(name, levels, codes, text.order, wishes)
+    return arrange_levels(name, levels, codes, text, wishes)
 
 
 def _check_limits(name: Name, text: Text) -> None:

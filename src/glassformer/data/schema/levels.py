@@ -1,57 +1,126 @@
 """A feature's levels: the order that they take, and which of them stand alone."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, listing, quote, warn
-from glassformer.data.frames.columns import cell_text
+from glassformer.common.notes import keep_note
+from glassformer.data.frames.columns import Text, cell_text
 from glassformer.data.frames.limits import MAX_OWN_LEVELS
 from glassformer.data.frames.names import Name
+from glassformer.data.privacy.fewest_rows import SEVERAL_ROWS
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.wishes import Wishes
 from glassformer.data.spelling.bands import band_order
-from glassformer.data.spelling.levels import UNSEEN, Level, LevelIndex
+from glassformer.data.spelling.levels import UNSEEN, Level, LevelIndex, alike_levels, in_one_case
 from glassformer.data.spelling.missing import is_missing_level
 from glassformer.data.spelling.numbers import plain_number
 
 _MOST_CAPPED = 256
 _MANY_LEVELS = 64  # up to here a cap pools nothing
-_FEWEST_ROWS = 3  # past it, a level needs this many rows to stand alone
+_NUMBER = re.compile(r"\d[\d.,]*")
 
 
 def arrange_levels(
-    name: Name,
-    levels: list[Level],
-    codes: np.ndarray,
-    categories: Sequence[str] | None,
-    wishes: Wishes,
+    name: Name, levels: list[Level], codes: np.ndarray, text: Text, wishes: Wishes
 ) -> tuple[Feature, np.ndarray]:
-    """The feature and its values, from sorted levels and the rows' codes (-1 is missing).
-
-    ``categories`` is the order that the column's dtype declares.
-    """
-    arranged, ordered = _in_order(name, levels, categories, wishes)
+    """The feature and its values, from sorted levels and the rows' codes (-1 is missing)."""
+    is_declared = wishes.wants_levels or text.declared
+    if not _declares_case(text, wishes):
+        levels, codes = _in_one_case(name, levels, codes)
+    arranged, ordered = _in_order(name, levels, text.order, wishes)
     position = {level: at for at, level in enumerate(arranged)}
     codes = np.array([*(position[level] for level in levels), -1])[codes]
-    n_missing, *counts = np.bincount(codes + 1, minlength=len(arranged) + 1).tolist()
-    kept = _standing_alone(np.array(counts), wishes.capped)
-    alone = tuple(level for level, keep in zip(arranged, kept, strict=True) if keep)
-    pooled = tuple(level for level, keep in zip(arranged, kept, strict=True) if not keep)
+    counts = np.bincount(codes + 1, minlength=len(arranged) + 1)[1:]
     feature = Feature(
         name,
         "levels",
-        (*alone, pool_label(arranged)) if pooled else alone,
-        has_missing=bool(n_missing),
-        pooled=pooled,
-        ordered=ordered and not pooled,  # the pool has no place in an order
-        unheld=tuple(level for level, count in zip(arranged, counts, strict=True) if not count),
+        tuple(arranged),
+        has_missing=bool((codes < 0).any()),
+        ordered=ordered,
+        unheld=_among(arranged, counts == 0),
     )
-    if pooled:
-        _report_pool(feature, np.array(counts)[~kept].sum() / len(codes), wishes)
-    return feature, np.append(np.where(kept, np.cumsum(kept) - 1, len(alone)), np.nan)[codes]
+    is_alone = _standing_alone(counts, wishes.capped)
+    is_rare = np.zeros(len(counts), bool) if is_declared else _too_rare_to_name(feature, counts)
+    if is_rare.any():
+        feature, recode = _without_names(feature, counts, is_alone & ~is_rare)
+    else:
+        feature, recode = _with_pool(feature, is_alone)
+    if not is_alone.all() and not is_rare[~is_alone].all():
+        _report_pool(feature, counts[~is_alone | is_rare], len(codes), wishes)
+    if is_rare.any():
+        rare_share = feature.rare_share * counts.sum() / len(codes)
+        feature = replace(feature, rare_share=float(rare_share))
+        _note_rare(feature, counts[is_rare])
+    return feature, np.append(recode, np.nan)[codes]
+
+
+def _declares_case(text: Text, wishes: Wishes) -> bool:
+    """Whether the user said that a and A are two levels, or that each spelling is one."""
+    if wishes.order:
+        return bool(alike_levels(wishes.order))
+    return wishes.categorical or text.declared
+
+
+def _in_one_case(
+    name: Name, levels: list[Level], codes: np.ndarray
+) -> tuple[list[Level], np.ndarray]:
+    if alike := alike_levels(levels):
+        warn(
+            f"Column {quote(name)} has spellings that differ only in letter case, and they are "
+            "read as one level. To keep them apart, name it as categorical.",
+            f"They are {listing(alike)}.",
+        )
+    return in_one_case(levels, codes)
+
+
+def _too_rare_to_name(feature: Feature, counts: np.ndarray) -> np.ndarray:
+    """True and false are nobody's name, and nor is a band of a scale in round figures."""
+    is_rare = counts < SEVERAL_ROWS
+    if feature.has_order:
+        numbers = (_NUMBER.findall(str(level)) for level in feature.levels)
+        is_rare &= [any(len(x.strip("09.,")) > 2 for x in each) for each in numbers]
+    return is_rare
+
+
+def _with_pool(feature: Feature, is_alone: np.ndarray) -> tuple[Feature, np.ndarray]:
+    """The feature with one last level for those that are not alone, and each level's code."""
+    recode = np.where(is_alone, is_alone.cumsum() - 1, is_alone.sum())
+    if is_alone.all():
+        return feature, recode
+    levels = (*_among(feature.levels, is_alone), pool_label(feature.levels))
+    pooled = _among(feature.levels, ~is_alone)
+    # The pool has no place in an order.
+    return replace(feature, levels=levels, pooled=pooled, ordered=False), recode
+
+
+def _without_names(
+    feature: Feature, counts: np.ndarray, is_named: np.ndarray
+) -> tuple[Feature, np.ndarray]:
+    """As `_with_pool`, but the pool lists no level: it takes any that is not named.
+
+    A pool of one or two rows would give their outcome to every new level. So then there is none:
+    those rows are fitted with the commonest level, and are scored later as a new level is.
+    """
+    named, (pooling, recode) = _among(feature.levels, is_named), _with_pool(feature, is_named)
+    # A rare spelling of a named level, as with two spaces for one, is that level in new rows.
+    index, rare = LevelIndex(named, range(len(named))), np.flatnonzero(~is_named)
+    found = np.array([index.code(cell_text(feature.levels[at])) for at in rare])
+    recode[rare[found != UNSEEN]] = found[found != UNSEEN]
+    n_rows = int(counts[recode == len(named)].sum())
+    feature = replace(feature, levels=named, rare_share=n_rows / counts.sum())
+    if n_rows >= SEVERAL_ROWS or not named:
+        return replace(feature, levels=pooling.levels, ordered=False, pools_unseen=True), recode
+    return feature, np.where(recode < len(named), recode, counts[is_named].argmax())
+
+
+def _among(levels: Sequence[Level], chosen: np.ndarray) -> tuple[Level, ...]:
+    return tuple(levels[at] for at in np.flatnonzero(chosen))
 
 
 def _in_order(
@@ -104,7 +173,7 @@ def _standing_alone(counts: np.ndarray, capped: bool) -> np.ndarray:
     """Which levels are not pooled. Equal counts go by the levels' order, never the rows'."""
     if len(counts) <= (_MANY_LEVELS if capped else MAX_OWN_LEVELS):
         return np.ones(len(counts), dtype=bool)
-    kept = counts >= (_FEWEST_ROWS if capped else 0)
+    kept = counts >= (SEVERAL_ROWS if capped else 0)
     most = _MOST_CAPPED if capped else MAX_OWN_LEVELS
     kept[np.argsort(-counts, kind="stable")[most - 1 :]] = False
     return kept if (~kept).sum() > 1 else np.ones_like(kept)
@@ -117,11 +186,21 @@ def pool_label(levels: Sequence[Level]) -> str:
     return label
 
 
-def _report_pool(feature: Feature, share: float, wishes: Wishes) -> None:
-    total = len(feature.levels) - 1 + len(feature.pooled)
+def _report_pool(feature: Feature, counts: np.ndarray, n_rows: int, wishes: Wishes) -> None:
+    total = len(feature.levels) - 1 + len(counts)
     where = " for a feature in a pair" if wishes.capped else ""
     warn(
         f"Column {quote(feature.name)} has {counted(total, 'level')}, too many{where}. "
-        f"The rarest {len(feature.pooled):,}, with {share:.1%} of the rows, are pooled as "
+        f"The rarest {len(counts):,}, with {counts.sum() / n_rows:.1%} of the rows, are pooled as "
         f"{quote(feature.levels[-1])}."
+    )
+
+
+def _note_rare(feature: Feature, counts: np.ndarray) -> None:
+    """For the report. It is no warning, since nothing is amiss with the input."""
+    scored = quote(feature.levels[-1]) if feature.pools_unseen else "0"
+    keep_note(
+        f"Column {quote(feature.name)} has {counted(len(counts), 'level')} of under "
+        f"{SEVERAL_ROWS} rows, which the model does not name. Those and new levels score as "
+        f"{scored}. To name them all, give the column as categorical."
     )

@@ -1,13 +1,16 @@
 """The range that a feature had at fit, and new values that lie far beyond it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
+
+from glassformer.data.privacy.round_figures import RoundFigures
 
 _TAIL_SHARE, _FEWEST_IN_TAIL = 0.01, 10
 _TAILS_TO_FENCE = 2
 _WIDTHS_TO_WILD, _WIDTHS_PAST_A_BOUND = 1000, 10
 _WIDTHS_TO_STRAY, _MOST_STRAYS = 100, 4
+_NEAR_A_STRAY = 0.1  # of its distance from the fence
 _MANY_SHARE, _TIMES_CHANCE = 0.02, 10
 _ROUNDING = 2.0**-23  # an end that has been through float32 is still that end
 _LARGEST = float(np.finfo(float).max)
@@ -23,7 +26,7 @@ class Fences:
 
     Attributes:
         wild: Beyond these, one value alone is a fault.
-        strays: The few values that lay far from all the rest at fit. They are no news.
+        strays: About where a few values lay far from all the rest at fit. They are no news.
         n_rows: How many rows set them. None if not recorded.
     """
 
@@ -48,8 +51,10 @@ class Fences:
     def count_beyond(self, values: np.ndarray, special: tuple[float, ...]) -> tuple[int, bool]:
         """How many values lie beyond, and whether one of them is wild."""
         beyond = values[(values < self.below) | (values > self.above)]
-        if len(beyond):
-            beyond = beyond[~np.isin(beyond, special + self.strays)]
+        beyond = beyond[~np.isin(beyond, special)]
+        for stray in self.strays:
+            distance = abs(stray / 2 - min(max(stray, self.below), self.above) / 2)
+            beyond = beyond[np.abs(beyond / 2 - stray / 2) > _NEAR_A_STRAY * distance]
         return len(beyond), bool(((beyond < self.wild[0]) | (beyond > self.wild[1])).any())
 
     def are_many(self, count: int, n_rows: int) -> bool:
@@ -70,23 +75,34 @@ def range_of_knots(knots: np.ndarray) -> tuple[Span, Fences]:
     return (low, high), Fences.of((low, high), (inner_low, inner_high))
 
 
-def find_range(values: np.ndarray, special: tuple[float, ...]) -> tuple[Span | None, Fences | None]:
-    """The span of the ordinary values, and its fences if there are enough to show a tail."""
-    is_ordinary = np.isfinite(values)
-    numbers = values[is_ordinary & ~np.isin(values, special) if special else is_ordinary]
-    if not (count := len(numbers)):
+def find_range(figures: RoundFigures) -> tuple[Span | None, Fences | None]:
+    """The span of a column's values, and its fences if there are enough to show a tail."""
+    if not (count := int(figures.counts.sum())):
         return None, None
     if (tail := max(_FEWEST_IN_TAIL, int(_TAIL_SHARE * count))) >= count:
-        return (float(numbers.min()), float(numbers.max())), None
-    numbers.partition(tail)
-    lowest = np.sort(numbers[: tail + 1]).tolist()
-    numbers.partition(count - 1 - tail)
-    highest = np.sort(numbers[-1 - tail :])[::-1].tolist()
+        low, high = figures.span().tolist()
+        return (low, high), None
+    lowest, highest = (_tail(figures, way, tail + 1) for way in (1, -1))
     inner = lowest[-1], highest[-1]
     n_low, n_high = (_count_strays(side, inner[1] - inner[0]) for side in (lowest, highest))
     span = lowest[n_low], highest[n_high]
-    strays = (*lowest[:n_low], *highest[:n_high])
-    return span, replace(Fences.of(span, inner), strays=strays, n_rows=count)
+    exact = Fences.of(span, inner)
+    marks = np.array([*span, exact.below, exact.above, *exact.wild])
+    rounded = figures.outward(marks, np.array([-1, 1] * 3))
+    # Fences are sums of the values that set them, so exact ones would give those away.
+    are_shared = figures.are_shared(np.array([*span, *inner])).all()
+    low, high, below, above, *wild = (marks if are_shared else rounded).tolist()
+    strays = figures.outward(
+        np.array(lowest[:n_low] + highest[:n_high]), np.repeat([-1, 1], [n_low, n_high])
+    )
+    near = min(below, low), max(above, high)
+    return (low, high), Fences(*near, (wild[0], wild[1]), tuple(strays.tolist()), count)
+
+
+def _tail(figures: RoundFigures, way: int, n_rows: int) -> list[float]:
+    """The values of so many rows, from the lowest up if `way` is 1, or from the highest down."""
+    distinct, counts = figures.distinct[::way][:n_rows], figures.counts[::way][:n_rows]
+    return distinct[counts.cumsum().searchsorted(np.arange(n_rows), "right")].tolist()
 
 
 def _count_strays(tail: list[float], width: float) -> int:

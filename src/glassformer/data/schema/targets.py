@@ -2,25 +2,35 @@
 
 import unicodedata
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from glassformer.common.errors import InputError
-from glassformer.common.messages import counted, listing, quote
+from glassformer.common.messages import counted, listing, quote, warn
 from glassformer.data.frames.columns import Notation, Text, as_text, cell_text, from_numpy
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.limits import MAX_CLASSES
 from glassformer.data.frames.names import Name
 from glassformer.data.frames.tally import row_number
 from glassformer.data.schema.kinds import find_quantity
-from glassformer.data.spelling.levels import UNSEEN, LevelIndex, find_levels
+from glassformer.data.spelling.levels import (
+    UNSEEN,
+    LevelIndex,
+    alike_levels,
+    find_levels,
+    in_one_case,
+)
 from glassformer.data.spelling.quantities import check_all_read, first_unread, parse_quantity
 
 
-def read_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted classes, as they were given, and each row's position among them."""
+def read_labels(y: Any, n_rows: int, declared: Sequence[Any] = ()) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, as they were given, and each row's position among them.
+
+    Spellings that differ only in case are one class, unless y's type or `declared` lists them.
+    """
     labels = _labels(y, n_rows)
     codes, distinct = pd.factorize(labels)
     _check_discrete(distinct)
@@ -30,7 +40,22 @@ def read_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
             "If it is continuous, use a regressor."
         )
     classes, order = np.unique(_spelled_alike(distinct).astype(labels.dtype), return_inverse=True)
-    return classes, order[codes]
+    if classes.dtype.kind not in "OU" or _declares_classes(y) or alike_levels(declared):
+        return classes, order[codes]
+    if alike := alike_levels(classes.tolist()):
+        warn(
+            "The target has spellings that differ only in letter case, and they are read as one "
+            "class. To keep them apart, give it a categorical type.",
+            f"They are {listing(alike)}.",
+        )
+    joined, codes = in_one_case(classes.tolist(), order[codes])
+    return np.array(joined, classes.dtype), codes
+
+
+def _declares_classes(y: Any) -> bool:
+    """By a categorical type, in pandas, Polars or Arrow."""
+    kind = str(getattr(y, "dtype", getattr(y, "type", ""))).lower()
+    return kind.startswith(("categor", "enum", "dictionary"))
 
 
 def _spelled_alike(labels: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from glassformer.common.messages import quote, warn
 from glassformer.data.frames.columns import Column, Notation, Text, from_pandas
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
+from glassformer.data.privacy.round_figures import RoundFigures
 from glassformer.data.schema.calendar import PARTS, calendar_part, supported_parts
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.kinds import infer_feature
@@ -38,7 +39,7 @@ def column_features(frame: Frame, name: Name, wishes: Wishes) -> list[Found]:
     if feature.kind != "levels":
         values = feature.settled(values)
         if feature.period is None:
-            span, fences = find_range(values, feature.special)
+            span, fences = find_range(RoundFigures.of(feature.kind, values, feature.special))
             feature = replace(feature, span=span, fences=fences)
         else:
             feature = replace(feature, has_missing=bool(np.isnan(values).any()))

@@ -59,6 +59,19 @@ def find_levels(text: Text, notation: Notation) -> tuple[list[Level], np.ndarray
     return levels, np.array(recode, dtype=np.intp)[codes]
 
 
+def in_one_case(levels: list[Level], codes: np.ndarray) -> tuple[list[Level], np.ndarray]:
+    """`find_levels`, with spellings that differ only in letter case joined in the commonest."""
+    if not (alike := alike_levels(levels)):
+        return levels, codes
+    # By the key that a new cell is matched by, so that the rows at fit are read as new ones are.
+    keys, twins = [loose_level(str(level)) for level in levels], set(map(loose_level, alike))
+    counts = np.bincount(codes + 1, minlength=len(levels) + 1)[1:]
+    commonest = {keys[at]: at for at in np.argsort(-counts, kind="stable")[::-1]}
+    meant = [commonest[key] if key in twins else at for at, key in enumerate(keys)]
+    kept, recode = np.unique(meant, return_inverse=True)
+    return [levels[at] for at in kept], np.append(recode, -1)[codes]
+
+
 def alike_levels(levels: Sequence[Level]) -> list[str]:
     """Words that differ from another only in letter case."""
     words = [level for level in levels if isinstance(level, str)]

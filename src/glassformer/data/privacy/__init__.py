@@ -1,0 +1,1 @@
+"""What a model may hold of its rows."""
