@@ -21,6 +21,7 @@ def report(
     target_flags: TargetFlags = NO_TARGET_FLAGS,
     compare: list[Path] | None = None,
     predictions: Columns = None,
+    examples: int = 0,
     file_flags: FileFlags = NO_FILE_FLAGS,
 ) -> None:
     """Write a model as one HTML page that works offline.
@@ -28,15 +29,15 @@ def report(
     Args:
         model: A model file that fit saved.
         out: The page to write, such as report.html.
-        data: A table of test rows. It adds example rows and, if it holds the target, test scores
-            and one-way charts.
+        data: A table of test rows. If it holds the target, it adds test scores and one-way charts.
         compare: Another model's or a card's file, to set beside this one. May be repeated.
         predictions: A column of the table that holds another model's predictions, as for compare.
+        examples: How many rows of the table to explain. The page then holds their values.
     """
-    if data is None and (target_flags != NO_TARGET_FLAGS or compare or predictions):
+    if data is None and (target_flags != NO_TARGET_FLAGS or compare or predictions or examples):
         raise InputError(
-            "--target, --event, --sample-weight, --compare and --predictions need the rows of "
-            "--data, so give that too."
+            "--target, --event, --sample-weight, --compare, --predictions and --examples need the "
+            "rows of --data, so give that too."
         )
     check_output(out, model, data, *compare or ())
 
@@ -47,7 +48,7 @@ def report(
         fitted.report(out)
     else:
         rows = _test_rows(fitted, data, compare or (), predictions or (), target_flags, file_flags)
-        fitted.report(out, **rows)
+        fitted.report(out, **rows, examples=examples)
     say(f"Wrote {out}")
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from glassformer.analysis.contest import Contest
 from glassformer.analysis.given import target_of
+from glassformer.common.arguments import check_count
 from glassformer.common.errors import InputError
 from glassformer.common.notes import keeping_notes
 from glassformer.data.frames.frame import Frame, as_frame
@@ -21,6 +22,7 @@ from glassformer.model_file.model import model_state
 from glassformer.report.given_rows import GivenRows
 
 _OWN_NAME = "this model"
+_MOST_EXAMPLES = 100
 
 
 class Reporting(Fitted):
@@ -32,6 +34,7 @@ class Reporting(Fitted):
         sample_weight: Any = None,
         *,
         compare: Mapping[Any, Any] | None = None,
+        examples: int = 0,
     ) -> None:
         """Write the whole model as one HTML page that works offline.
 
@@ -40,13 +43,16 @@ class Reporting(Fitted):
         path : path
             The page to write.
         X : frame or array, optional
-            Rows that the fit never saw. Three of them are shown as examples, with their values.
+            Rows that the fit never saw.
         y : array, optional
             Their target. It adds scores with intervals, calibration and one-way charts.
         sample_weight : array, optional
             A weight a row.
         compare : dict, optional
             Other models, cards or predictions of these rows, by name, as `compare` takes them.
+        examples : int, default 0
+            How many rows of X to explain, up to 100. The page then holds their labels, values and
+            targets.
 
         Examples
         --------
@@ -56,13 +62,16 @@ class Reporting(Fitted):
 
         model, rows = self._fitted, None
         _check_together(X, y, sample_weight, compare)
+        check_count("examples", examples, 0, _MOST_EXAMPLES)
+        if X is None and examples:
+            raise InputError("`examples` shows rows of X, so it needs X.")
         if X is not None:
             with keeping_notes() as notes:
                 rows = self._given_rows(X, y, sample_weight)
             rivals = self._rivals(compare, X, y, sample_weight) if compare else None
             rows = replace(rows, notes=tuple(notes), rivals=rivals)
         checksum = self._file_checksum or MODEL.checksum(*model_state(model, self._description))
-        write_report(path, model, self._description, checksum, rows)
+        write_report(path, model, self._description, checksum, rows, examples)
 
     def _given_rows(self, X: Any, y: Any, sample_weight: Any) -> GivenRows:
         model, frame = self._fitted, _numbered(X)

@@ -1,5 +1,6 @@
 """A few rows, each explained from the intercept to its score."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,8 @@ from glassformer.common.messages import number
 from glassformer.model.model import AdditiveModel
 from glassformer.report.given_rows import GivenRows
 
-_MOST_TERMS, _MOST_EXAMPLES, _MOST_CLASSES = 7, 3, 6
+_MOST_TERMS, _MOST_CLASSES = 7, 6
+_LOW, _HIGH = 0.05, 0.95
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,9 @@ class Example:
     """Where the running totals of the first score lie across the page, from 0 to 100."""
 
 
-def example_rows(model: AdditiveModel, rows: GivenRows) -> list[Example]:
+def example_rows(model: AdditiveModel, rows: GivenRows, count: int) -> list[Example]:
     examples, intervals = [], rows.intervals(model)
-    for row, title in _chosen(model, rows.score).items():
+    for row, title in _chosen(model, rows.score, count).items():
         values, offset = rows.values[[row]], rows.offset[[row]]
         waterfall = Waterfall.of(model, values, offset, _MOST_TERMS, _MOST_CLASSES)
         ends = waterfall.ends[:, 0]
@@ -37,22 +39,43 @@ def example_rows(model: AdditiveModel, rows: GivenRows) -> list[Example]:
     return examples
 
 
-def _chosen(model: AdditiveModel, score: np.ndarray) -> dict[int, str]:
-    """Rows near both ends and in the middle, or a typical row of each most predicted class."""
+def _chosen(model: AdditiveModel, score: np.ndarray, count: int) -> dict[int, str]:
+    """Rows from a low prediction to a high one, or typical rows of the most predicted classes."""
+    count = min(count, len(score))
     if model.family.n_scores == 1:
+        ranks = np.linspace(_LOW, _HIGH, count) if count > 1 else np.array([0.5])
+        titles = dict(zip(_places(ranks, len(score)), map(_title, ranks), strict=True))
         order = score[:, 0].argsort(kind="stable")
-        ranks = {"A low prediction": 0.05, "A high prediction": 0.95, "The median prediction": 0.5}
-        titles = {round(rank * (len(order) - 1)): title for title, rank in ranks.items()}
-        return {int(order[at]): titles[at] for at in sorted(titles)}
+        return {int(order[at]): title for at, title in titles.items()}
     predicted, confidence = score.argmax(axis=1), model.family.predict(score).max(axis=1)
-    codes, counts = np.unique(predicted, return_counts=True)
+    codes, sizes = np.unique(predicted, return_counts=True)
+    # Each class in turn, the commonest first, for as long as it has rows.
+    turns = sorted(
+        (turn, -size, code)
+        for code, size in zip(codes, sizes, strict=True)
+        for turn in range(min(size, count))
+    )
     chosen = {}
-    for code in codes[np.argsort(-counts, kind="stable")][:_MOST_EXAMPLES]:
+    for code, n_shown in Counter(code for *_, code in turns[:count]).items():
         members = np.flatnonzero(predicted == code)
-        middle = members[confidence[members].argsort(kind="stable")[len(members) // 2]]
+        members = members[confidence[members].argsort(kind="stable")]
         name = labels.class_words(model.family.score_labels[code])
-        chosen[int(middle)] = f"A typical prediction of {name}"
+        for at in (2 * np.arange(n_shown) + 1) * len(members) // (2 * n_shown):
+            chosen[int(members[at])] = f"A typical prediction of {name}"
     return chosen
+
+
+def _places(ranks: np.ndarray, n_rows: int) -> list[int]:
+    """A different row for each rank."""
+    turn = np.arange(len(ranks))
+    spare = np.maximum.accumulate((ranks * (n_rows - 1)).round().astype(int) - turn)
+    return (spare.clip(0, n_rows - len(ranks)) + turn).tolist()
+
+
+def _title(rank: float) -> str:
+    if np.isclose(rank, 0.5):
+        return "The median prediction"
+    return "A low prediction" if rank < 0.5 else "A high prediction"
 
 
 def _interval(level: float, ends: np.ndarray) -> str:

@@ -24,10 +24,11 @@ def write_report(
     description: Description,
     checksum: str,
     rows: GivenRows | None,
+    n_examples: int,
 ) -> None:
     """The terms' cards get the room that the rest of the page leaves."""
     with pictures.drawing():
-        parts = _about(model, description, checksum) | _on_rows(model, rows)
+        parts = _about(model, description, checksum) | _on_rows(model, rows, n_examples)
         rest = render("report.html", cards=TermCards.of(model, [], 0), **parts)
         room = max(_MOST_BYTES - len(rest.encode()), _LEAST_FOR_TERMS)
         write_page(path, "report.html", cards=TermCards.of(model, parts["terms"], room), **parts)
@@ -54,7 +55,7 @@ def _about(model: AdditiveModel, description: Description, checksum: str) -> dic
     }
 
 
-def _on_rows(model: AdditiveModel, rows: GivenRows | None) -> dict[str, Any]:
+def _on_rows(model: AdditiveModel, rows: GivenRows | None, n_examples: int) -> dict[str, Any]:
     scores = Scores.of(model, rows)
     return {
         "scores": scores,
@@ -62,5 +63,5 @@ def _on_rows(model: AdditiveModel, rows: GivenRows | None) -> dict[str, Any]:
         "outcomes": outcomes.outcome_charts(model, rows),
         "rivals": rivals(scores, rows),
         "one_ways": one_way_cards(model, rows),
-        "examples": [] if rows is None else examples.example_rows(model, rows),
+        "examples": examples.example_rows(model, rows, n_examples) if rows and n_examples else [],
     }
