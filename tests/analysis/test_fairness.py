@@ -29,7 +29,7 @@ def test_rates_are_those_of_a_weighted_confusion_matrix(toward, threshold):
 def test_the_gap_is_traced_to_the_feature_that_stands_in_for_the_group():
     model, (X, y, _) = fitted("binary"), rows("binary")
     group = (X["colour"] == "red").rename("minority")
-    table, score = model.fairness(X, y, group), score_of(model, X)
+    table, score = model.fairness(X, y, group, toward="yes"), score_of(model, X)
     assert table.loc[False, "score_gap"] == pytest.approx(
         score[~group].mean() - score[group].mean()
     )
@@ -47,7 +47,8 @@ def test_a_regressor_selects_by_its_predicted_totals():
 @pytest.mark.parametrize("family", EVERY_FAMILY)
 def test_every_familys_terms_add_up_to_the_gap(family):
     X, y, w = rows(family, 100)
-    table = fitted(family).fairness(X, y, "colour", 0.4, w)
+    toward = {"binary": "yes", "ordinal": "top"}.get(family)
+    table = fitted(family).fairness(X, y, "colour", 0.4, w, toward=toward)
     assert list(table.filter(like="gap: ").sum(axis=1)) == pytest.approx(list(table["score_gap"]))
     assert table["selection_ratio"].max() == 1 and table["score_gap"].abs().max() > 0.1
 

@@ -13,6 +13,7 @@ from glassformer.analysis.frames import term_values
 from glassformer.analysis.given import Given
 from glassformer.analysis.segments import AnyBins, By, Segmented, Segments
 from glassformer.common.errors import InputError
+from glassformer.common.messages import quote
 from glassformer.families.base import Family, ScoredRows
 from glassformer.families.classification import Classes
 from glassformer.model.model import AdditiveModel
@@ -28,7 +29,7 @@ def fairness_frame(
         raise InputError("`by` must name the column, or give the values, that make the groups.")
     model, family = given.model, given.model.family
     _check_threshold(threshold, isinstance(family, Classes))
-    way = 1 if toward is None else _way(family, toward)
+    way = _way(family, toward)
     segments, given = Segments.of(given, by, bins)
     with given.shelf() as shelf:
         scored, sums = Segmented(family, shelf), _Sums(model, way, threshold)
@@ -39,7 +40,7 @@ def fairness_frame(
         shown = sorted(scored.batches)
         groups = [scored.batches[code] for code in shown]
         totals = [experience(family, groups, k) for k in range(family.n_scores)]
-    frames = [_table(own, sums.means(k), way) for k, own in enumerate(totals)]
+    frames = [_table(x, sums.means(k), way, _aim(family, k, way)) for k, x in enumerate(totals)]
     return by_score(frames).set_axis(segments.index(shown, *score_level(family)))
 
 
@@ -74,19 +75,40 @@ class _Sums:
         return sums.div(sums["weight"], axis=0)
 
 
-def _table(totals: pd.DataFrame, means: pd.DataFrame, way: int) -> pd.DataFrame:
+def _table(totals: pd.DataFrame, means: pd.DataFrame, way: int, aim: Any) -> pd.DataFrame:
     rates, note = _rates(means)
     best = np.lexsort([way * means["score_gap"], rates["selection_rate"].fillna(0)])[-1]
     gaps = means.loc[:, "score_gap":]
     names = {"ratio": _RATIO, "lower": f"{_RATIO}_lower", "upper": f"{_RATIO}_upper"}
-    parts = totals.iloc[:, :2], rates, totals.iloc[:, 2:].rename(columns=names)
+    parts = totals.iloc[:, :2].assign(toward=aim), rates, totals.iloc[:, 2:].rename(columns=names)
     return pd.concat([*parts, gaps - gaps.iloc[best], note], axis=1)
 
 
 def _way(family: Family, toward: Any) -> int:
     if family.n_scores > 1:
-        raise InputError("With more than two classes each has its own rows, so leave out `toward`.")
+        if toward is not None:
+            raise InputError(
+                "With more than two classes each has its own rows, so leave out `toward`."
+            )
+        return 1
+    if toward is None and isinstance(family, Classes):
+        raise InputError(
+            "Say which class it is good to be selected for, with `toward` (--toward): "
+            f"{quote(family.labels[0])} or {quote(family.labels[-1])}."
+        )
     return int(family.aims(toward, np.zeros((1, 1)))[1][0])
+
+
+def _aim(family: Family, column: int, way: int) -> Any:
+    """The class that a score's rows are selected for, or the way in words."""
+    if isinstance(family, Classes):
+        return family.labels[_class_code(family, column, way)]
+    return "higher" if way > 0 else "lower"
+
+
+def _class_code(family: Classes, column: int, way: int) -> int:
+    """With one score, the class at the end that `way` points to."""
+    return column if family.n_scores > 1 else (len(family.labels) - 1) * (way > 0)
 
 
 def _decisions(rows: ScoredRows, column: int, way: int, threshold: Any) -> dict[str, Any]:
@@ -102,8 +124,8 @@ def _selection(
 ) -> tuple[np.ndarray | None, np.ndarray | None]:
     """Which rows the model selects, and which it should have; None where that has no meaning."""
     family, y, prediction = rows.family, rows.target.value, rows.prediction
-    if isinstance(family, Classes):  # with one score, the class at the end that `way` points to
-        code = column if family.n_scores > 1 else (prediction.shape[1] - 1) * (way > 0)
+    if isinstance(family, Classes):
+        code = _class_code(family, column, way)
         if threshold is None:
             return prediction.argmax(axis=1) == code, y == code
         return prediction[:, code] >= threshold, y == code

@@ -1,7 +1,6 @@
 """Taking a card's file back, after a person and a spreadsheet have had it."""
 
 import os
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,8 +14,8 @@ from glassformer.cards.changes import after_changes
 from glassformer.cards.labels import AND, is_range
 from glassformer.cards.printed import MOST_LINES, Line, Printed, Scale
 from glassformer.cards.scorer import COLUMNS, Scorer
-from glassformer.common.errors import InputError, InputWarning
-from glassformer.common.messages import listing, one_line, quote
+from glassformer.common.errors import InputError
+from glassformer.common.messages import listing, one_line, quietly, quote
 from glassformer.data.frames.columns import as_text
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import loose_name
@@ -45,7 +44,7 @@ class _Row:
 
 def read_card(path: str | os.PathLike[str]) -> Scorer:
     # What a table's reader skips or guesses is checked again below, as a card.
-    with warnings.catch_warnings(action="ignore", category=InputWarning):
+    with quietly():
         frame, place = read_with_places(path, FileOptions(expected=_NEEDED))
     if not any(name in frame.lookup for name in _NEEDED):  # most likely the rows, out of turn
         raise InputError(

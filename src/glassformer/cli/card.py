@@ -1,5 +1,6 @@
 """glassformer card"""
 
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,7 +10,9 @@ from glassformer.cli.card_flags import NO_CARD_FLAGS, CardFlags, open_card
 from glassformer.cli.console import say, show_rows
 from glassformer.cli.file_flags import NO_FILE_FLAGS, FileFlags
 from glassformer.cli.fit_settings import with_config
+from glassformer.cli.judging_flags import TargetFlags
 from glassformer.cli.outputs import check_output
+from glassformer.cli.results import say_written
 from glassformer.common.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
 _PICTURES = (".png", ".svg", ".pdf")
 _SUFFIXES = (".xlsx", ".csv", ".tsv", ".sql", ".html", *_PICTURES)
 _LONGEST_BAND = 44
+_OF_DATA = ("target", "sample_weight", "unweighted")
 
 
 def card(
@@ -48,14 +52,14 @@ def card(
     made = open_card(model, flags)
     rows: tuple[Any, ...] = ()
     if data is not None:
-        rows = read_labelled_rows(made, data, flags.target, flags.sample_weight, file_flags)
-    for path in out or []:  # first, so that a closed pipe cannot cost a file
+        wanted = TargetFlags(**flags.given(*_OF_DATA))
+        rows = read_labelled_rows(made, data, wanted, file_flags)
+    for path in out or []:
         _write(made, path, flags, rows)
     _show(made)
     if rows:
         _show_test(made, *rows)
-    for path in out or []:
-        say(f"Wrote {path}")
+    say_written(*out or [])
 
 
 def _check(paths: list[Path], data: Path | None, flags: CardFlags) -> None:
@@ -65,8 +69,10 @@ def _check(paths: list[Path], data: Path | None, flags: CardFlags) -> None:
             raise InputError(f"Cannot write {path}: choose one of {', '.join(_SUFFIXES)}.")
     if ".sql" not in suffixes and flags.given("dialect", "table"):
         raise InputError("--dialect and --table are for an --out that ends in .sql.")
-    if data is None and flags.given("target", "sample_weight"):
-        raise InputError("--target and --sample-weight name columns of --data, so give that too.")
+    if data is None and flags.given(*_OF_DATA):
+        raise InputError(
+            "--target, --sample-weight and --unweighted are about --data, so give that too."
+        )
 
 
 def _write(made: "Card", path: Path, flags: CardFlags, rows: tuple[Any, ...]) -> None:
@@ -82,8 +88,10 @@ def _write(made: "Card", path: Path, flags: CardFlags, rows: tuple[Any, ...]) ->
         with replacing(path) as temporary:
             temporary.write_text(query + "\n", encoding="utf-8", newline="")
     elif suffix in _PICTURES:
+        picture = BytesIO()  # on a full disk, Matplotlib's PDF writer hides the cause
+        made.plot().savefig(picture, format=suffix[1:], dpi=150)
         with replacing(path) as temporary:
-            made.plot().savefig(temporary, format=suffix[1:], dpi=150)
+            temporary.write_bytes(picture.getvalue())
     else:
         made.to_csv(path)
 

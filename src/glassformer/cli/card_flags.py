@@ -38,7 +38,8 @@ class CardFlags(Flags):
         dialect: For SQL: duckdb (the default), sqlite, postgresql or spark.
         table: For SQL: the table to score, as name or schema.name. The default is data.
         target: The target's column in --data, if it is named otherwise than at fit.
-        sample_weight: The column of row weights in --data.
+        sample_weight: The column of row weights in --data. The default is the fit's.
+        unweighted: The rows of --data count alike, though the fit had weights.
     """
 
     base: Annotated[Columns, _RATING] = None
@@ -52,6 +53,7 @@ class CardFlags(Flags):
     table: str | None = None
     target: str | None = None
     sample_weight: str | None = None
+    unweighted: bool | None = None
 
 
 NO_CARD_FLAGS = CardFlags()

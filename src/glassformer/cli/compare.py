@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from glassformer.cli.console import say, show_rows
 from glassformer.cli.file_flags import NO_FILE_FLAGS, Columns, FileFlags
 from glassformer.cli.judging_flags import NO_TARGET_FLAGS, TargetFlags
-from glassformer.cli.results import check_results, table_and_page, write_table
+from glassformer.cli.results import check_results, say_written, table_and_page, write_table
 from glassformer.common.errors import InputError
 
 if TYPE_CHECKING:
@@ -50,14 +50,14 @@ def compare(
 
     fitted = {name: open_judged(path) for name, path in _by_name(models).items()}
     contest = contest_of(*read_entries(fitted, data, predictions or (), target_flags, file_flags))
-    _show(contest)
     write_table(contest.measures, out)
     if report is not None:
         from glassformer.report.comparison import write_comparison
 
         checksums = {name: each._file_checksum for name, each in fitted.items()}
         write_comparison(report, contest, data.name, checksums)
-        say(f"Wrote {report}")
+    _show(contest)
+    say_written(out, report)
 
 
 def _by_name(models: Sequence[Path]) -> dict[str, Path]:

@@ -6,17 +6,19 @@ import re
 import shlex
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO
 
 
 def say(line: str = "", style: str = "") -> None:
-    with standard_output() as stream:
+    """A closed pipe does not stop a command, which may still have files to write."""
+    with suppress(BrokenPipeError), standard_output() as stream:
         _write(stream, (line, style))
 
 
 def note(message: str) -> None:
-    _write(sys.stderr, ("Note: ", "yellow"), (message, ""))
+    with suppress(BrokenPipeError):
+        _write(sys.stderr, ("Note: ", "yellow"), (message, ""))
 
 
 def fail(message: str, status: int) -> int:
@@ -85,4 +87,7 @@ def _write(stream: IO[str], *parts: tuple[str, str]) -> None:
     from rich.console import Console
     from rich.text import Text
 
-    Console(file=stream, soft_wrap=True).print(Text.assemble(*styled))
+    # On a closed pipe rich would end the process, so it only renders.
+    with (console := Console(file=stream, soft_wrap=True)).capture() as rendered:
+        console.print(Text.assemble(*styled))
+    print(rendered.get(), end="", file=stream, flush=True)

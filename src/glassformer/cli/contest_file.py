@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from glassformer.cli.console import note
 from glassformer.cli.file_flags import FileFlags, column_names
@@ -13,6 +14,7 @@ from glassformer.cli.judging_flags import TargetFlags
 from glassformer.cli.new_rows import read_new_rows
 from glassformer.cli.target_column import weights_of
 from glassformer.cli.target_reading import TargetColumns
+from glassformer.cli.weight_column import with_fitted_weights
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, quote
 from glassformer.data.frames.chunks import Chunks
@@ -35,6 +37,7 @@ def read_entries(
     first = next(iter(entries.values()))
     whole = read_new_rows(first, data, file_flags)
     chunks = Chunks.of(lambda: [whole], whole.n_rows)
+    flags = with_fitted_weights(flags, [*models.values()], chunks.first, needs_target=needs_target)
     columns = TargetColumns.of(first, flags, chunks.first, optional=not needs_target)
     if columns.target is None:
         return entries, chunks.first, None, None
@@ -46,7 +49,7 @@ def read_entries(
     frame = chunks.first.take(present)
     with Tally().chunk(frame.index):  # so that an error numbers its row as the file does
         weights = weights_of(frame, columns.weight)
-        plain = _predictions(frame, predictions, len(getattr(first, "classes_", ())))
+        plain = _predictions(frame, predictions, getattr(first._fitted.family, "labels", ()))
     for name, values in plain.items():
         entries[f"{name} (column)" if name in entries else name] = values
     if not first.schema_.named:  # the other columns are matched by position
@@ -57,11 +60,21 @@ def read_entries(
     return entries, frame, y, weights
 
 
-def _predictions(frame: Frame, given: Sequence[str], n_classes: int) -> dict[str, np.ndarray]:
-    """With over two classes an entry has several columns. Otherwise each column is an entry."""
-    if n_classes <= 2:
-        return {name: role_numbers(frame, name) for name in column_names(given, frame)}
-    return {
-        text: np.column_stack([role_numbers(frame, name) for name in column_names([text], frame)])
-        for text in given
-    }
+def _predictions(frame: Frame, given: Sequence[str], classes: Sequence[Any]) -> dict[str, Any]:
+    """With over two classes an entry has a column each. Otherwise each column is an entry."""
+    if len(classes) > 2:
+        entries = {
+            text: np.column_stack([role_numbers(frame, x) for x in column_names([text], frame)])
+            for text in given
+        }
+    else:
+        entries = {name: role_numbers(frame, name) for name in column_names(given, frame)}
+    return {name: _labelled(values, classes) for name, values in entries.items()}
+
+
+def _labelled(values: np.ndarray, classes: Sequence[Any]) -> Any:
+    """Probabilities come in the order in which `predict` writes them."""
+    shares = np.column_stack([1 - values, values]) if len(classes) == 2 else values
+    if not classes or shares.shape[1] != len(classes):
+        return values
+    return pd.DataFrame(shares, columns=list(map(str, classes)))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from glassformer.cli.console import say
 from glassformer.cli.file_flags import Numbers
-from glassformer.cli.results import check_results, show_table, write_table
+from glassformer.cli.results import check_results, say_written, show_table, write_table
 from glassformer.common.errors import InputError
 
 if TYPE_CHECKING:
@@ -54,9 +54,10 @@ def effect(
         family, target = fitted._fitted.family, labels.target_label(fitted._fitted)
         words = family.ratio_words(target) if scale == "ratio" else family.score_words(target)
         title = f"Effect of {' & '.join(map(str, names))}: {words}"
+    write_table(table, out)
     say(title, "bold")
     show_table(table)
-    write_table(table, out)
+    say_written(out)
 
 
 def _own_name(fitted: Any, text: str) -> Any:

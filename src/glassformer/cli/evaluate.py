@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from glassformer.cli.console import say, show_rows
 from glassformer.cli.file_flags import NO_FILE_FLAGS, Columns, FileFlags, Numbers
 from glassformer.cli.judging_flags import NO_TARGET_FLAGS, TargetFlags, read_bins, segment_columns
-from glassformer.cli.results import check_results, show_table, write_table
+from glassformer.cli.results import check_results, say_written, show_table, write_table
 from glassformer.common.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ def evaluate(
         fairness: Instead, give the selection and error rates of this column's groups.
         threshold: With --fairness, the probability or prediction at which a row is selected.
         toward: With --fairness, the class that it is good to be selected for, or higher or lower.
+            A classifier needs it, and a scorecard has its own.
         out: Also write the table, as .csv, .tsv, .csv.gz or .parquet.
     """
     if sum(each is not None for each in (by, one_way, fairness)) > 1:
@@ -58,22 +59,23 @@ def evaluate(
     from glassformer.cli.given_file import open_given, open_judged
     from glassformer.common.messages import counted, quote
 
-    bands = read_bins(bins)
-    with open_given(open_judged(model), data, target_flags, file_flags) as (given, target):
+    fitted, bands = open_judged(model), read_bins(bins)
+    with open_given(fitted, data, target_flags, file_flags) as (given, target):
         if one_way is not None:
             title = "Actual against expected"
             table = OneWay.read(given, By(one_way, one_way), bands).table
         elif fairness is not None:
             title, groups = "Selection and errors", segment_columns(fairness, given)
-            table = fairness_frame(given, groups, bands, threshold, toward)
+            table = fairness_frame(given, groups, bands, threshold, fitted._favoured(toward))
         else:
             title, table = "Scores", evaluation(given, segment_columns(by, given), bands, intervals)
+    write_table(table, out)
     say(f"{title} for {quote(target)} on {counted(given.chunks.n_rows, 'row')}", "bold")
     if table.index.names == [None]:
         _show_whole(table, intervals)
     else:
         show_table(table)
-    write_table(table, out)
+    say_written(out)
 
 
 def _show_whole(table: "pd.DataFrame", intervals: bool) -> None:

@@ -15,6 +15,7 @@ from glassformer.cli.judging_flags import TargetFlags
 from glassformer.cli.new_rows import open_new_rows
 from glassformer.cli.target_column import weights_of
 from glassformer.cli.target_reading import TargetColumns, TargetReader
+from glassformer.cli.weight_column import with_fitted_weights
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, quote
 from glassformer.data.frames.chunks import Chunks
@@ -42,6 +43,7 @@ def open_given(
     """The rows, and their target's name. Drift keeps rows with no target, and needs none at all."""
     model = fitted._fitted
     with open_new_rows(fitted, path, file_flags) as chunks:
+        flags = with_fitted_weights(flags, [fitted], chunks.first, needs_target=not for_drift)
         columns = TargetColumns.of(fitted, flags, chunks.first, optional=for_drift)
         chunks = chunks.split(max(1, _MOST_CELLS // (model.family.n_scores * len(model.terms))))
         chunks = chunks.changed(lambda chunk: columns.aligned(chunk, fitted))

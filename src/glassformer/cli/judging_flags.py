@@ -21,12 +21,14 @@ class TargetFlags:
     Attributes:
         target: The target's column, if it is named otherwise than at fit.
         event: For a survival model, the event's COLUMN or COLUMN=VALUE, if not as at fit.
-        sample_weight: The column of row weights.
+        sample_weight: The column of row weights. The default is the fit's.
+        unweighted: The rows count alike, though the fit had weights.
     """
 
     target: str | None = None
     event: str | None = None
     sample_weight: str | None = None
+    unweighted: bool = False
 
 
 NO_TARGET_FLAGS = TargetFlags()

@@ -8,7 +8,13 @@ from cyclopts import Parameter
 from glassformer.cli.console import note, say
 from glassformer.cli.file_flags import NO_FILE_FLAGS, Columns, FileFlags, Numbers
 from glassformer.cli.judging_flags import NO_TARGET_FLAGS, TargetFlags, read_bins, segment_columns
-from glassformer.cli.results import check_results, show_table, table_and_page, write_table
+from glassformer.cli.results import (
+    check_results,
+    say_written,
+    show_table,
+    table_and_page,
+    write_table,
+)
 from glassformer.common.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,7 +32,7 @@ def monitor(
     *,
     by: Columns = None,
     bins: Numbers = None,
-    max_psi: Annotated[float | None, Parameter(alias="--threshold")] = None,
+    max_psi: float | None = None,
     at_most: Annotated[Columns, Parameter(name="--max")] = None,
     at_least: Annotated[Columns, Parameter(name="--min")] = None,
     target_flags: TargetFlags = NO_TARGET_FLAGS,
@@ -62,13 +68,13 @@ def monitor(
         check_limits(limits, given)
         drift = Drift(given.model, drift_frame(given, segment_columns(by, given), bands))
     alarms = Alarms.of(drift, limits)
-    _show(drift)
     write_table(drift.table, out)
     if report is not None:
         from glassformer.report.monitoring import write_monitoring
 
         write_monitoring(report, drift, alarms, model.name, data.name, fitted._file_checksum)
-        say(f"Wrote {report}")
+    _show(drift)
+    say_written(out, report)
     for gap in alarms.unchecked:
         note(gap)
     if limits:

@@ -58,4 +58,8 @@ def write_table(table: "pd.DataFrame", out: Path | None) -> None:
 
     if out is not None:
         write_frame(flat(table), out)
-        say(f"Wrote {out}")
+
+
+def say_written(*paths: Path | None) -> None:
+    for path in filter(None, paths):
+        say(f"Wrote {path}")

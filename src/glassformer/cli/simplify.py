@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from glassformer.cli.console import as_typed, say
 from glassformer.cli.file_flags import NO_FILE_FLAGS, FileFlags
 from glassformer.cli.fit_settings import Flags, with_config
+from glassformer.cli.judging_flags import TargetFlags
 from glassformer.cli.outputs import check_output
 from glassformer.common.errors import InputError
 
@@ -24,7 +25,7 @@ class SimplifyFlags(Flags):
         digits: The significant digits of an edge. The default is 2.
         drop: Leave out weak terms, which is the default.
         target: The target's column, if it is named otherwise than at fit.
-        sample_weight: The column of row weights.
+        sample_weight: The column of row weights. The default is the fit's.
         severity: A model of the cost of a claim, to multiply this model of their count by.
             --target then names the column of total costs.
     """
@@ -70,7 +71,8 @@ def simplify(
     fitted = load(model)
     if flags.severity is not None:
         fitted = combine(fitted, load(flags.severity))
-    X, y, weights = read_labelled_rows(fitted, data, flags.target, flags.sample_weight, file_flags)
+    wanted = TargetFlags(**flags.given("target", "sample_weight"))
+    X, y, weights = read_labelled_rows(fitted, data, wanted, file_flags, is_refit=True)
     wishes = flags.given("max_bands", "min_share", "digits", "drop")
     simple = fitted.simplify(X, y, **wishes, sample_weight=weights)
     simple.save(out)

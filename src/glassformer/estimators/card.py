@@ -11,7 +11,7 @@ from glassformer.analysis.reasons import cells_of
 from glassformer.cards.decisions import card_reasons, cutoff_table
 from glassformer.cards.printed import Printed
 from glassformer.cards.scorer import Scorer
-from glassformer.cards.words import brief_text, headline
+from glassformer.cards.words import brief_text, class_label, headline
 from glassformer.common.errors import InputError
 from glassformer.data.frames.names import Name
 from glassformer.data.schema.schema import Schema
@@ -336,6 +336,12 @@ class Card(Validating):
     @property
     def _fitted(self) -> AdditiveModel:
         return self._scorer.model
+
+    def _favoured(self, toward: Any) -> Any:
+        printed = self._scorer.printed
+        if toward is None and printed.scale is not None:
+            return class_label(printed, printed.scale.toward)
+        return toward
 
 
 def _from_rows(columns: dict[str, list[Any]]) -> Card:

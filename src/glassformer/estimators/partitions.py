@@ -1,7 +1,6 @@
 """Scoring a Dask frame, a partition at a time and only when the result is asked for."""
 
 import sys
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -10,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from glassformer.common.errors import InputWarning
+from glassformer.common.messages import quietly
 from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.schema.schema import Schema
 
@@ -52,8 +51,7 @@ def _labelled(method: Any, arguments: dict[str, Any], rows: pd.DataFrame | Frame
 
 def _empty_output(scorer: Scorer, schema: Schema, columns: pd.Index) -> Result:
     """The output's columns and types. An absent column is refused here, before any work."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", InputWarning)
+    with quietly():
         return scorer(_blank_row(schema, columns)).iloc[:0]
 
 

@@ -188,18 +188,19 @@ class Validating(Fitted):
         sample_weight : array, optional
             A weight a row.
         toward : optional
-            The class that it is good to be selected for, or "higher" or "lower". The default is
-            the last class, or "higher".
+            The class that it is good to be selected for, or "higher" or "lower". Two classes, and
+            ordered ones, need it. The default is a scorecard's own, and "higher" for a regressor.
         bins : int, list, str or dict, optional
             As for `evaluate`.
 
         Returns
         -------
         pandas.DataFrame
-            A row a group: its `selection_rate`, and the `selection_ratio` of that to the highest
-            group's; `error_rate`, `false_positive_rate` and `false_negative_rate`; and
-            `actual_over_expected` with its limits. `score_gap` is its mean score less that of the
-            group that is selected most, and the columns `gap: <term>` add up to it.
+            A row a group: what its rows are selected `toward`; its `selection_rate`, and the
+            `selection_ratio` of that to the highest group's; `error_rate`, `false_positive_rate`
+            and `false_negative_rate`; and `actual_over_expected` with its limits. `score_gap` is
+            its mean score less that of the group that is selected most, and the columns
+            `gap: <term>` add up to it.
 
         Examples
         --------
@@ -209,7 +210,12 @@ class Validating(Fitted):
         >>> np.allclose(groups.filter(like="gap: ").sum(axis=1), groups["score_gap"])
         True
         """
-        return fairness_frame(*self._given(X, y, sample_weight, by), bins, threshold, toward)
+        given, groups = self._given(X, y, sample_weight, by)
+        return fairness_frame(given, groups, bins, threshold, self._favoured(toward))
+
+    def _favoured(self, toward: Any) -> Any:
+        """What it is good to be selected for. Only a scorecard knows that of itself."""
+        return toward
 
     def _one_way(self, X: Any, y: Any, column: Any, sample_weight: Any, bins: Any) -> OneWay:
         given, by = self._given(X, y, sample_weight, column)

@@ -1,13 +1,12 @@
 """Actual against expected along each of the leading features, on the rows given."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
 from glassformer.analysis import labels
 from glassformer.analysis.one_way import OneWay
-from glassformer.common.errors import InputWarning
+from glassformer.common.messages import quietly
 from glassformer.model.model import AdditiveModel
 from glassformer.plots.choosing import leading_mains
 from glassformer.plots.one_way import plot_one_way, size_for
@@ -66,6 +65,6 @@ def one_way_cards(model: AdditiveModel, rows: GivenRows | None) -> list[OneWayCa
         return []
     mains = [k for k, _ in leading_mains(model) if not model.tables.mains[k].axis.is_wide]
     names = [model.schema.features[k].name for k in mains]
-    with warnings.catch_warnings(action="ignore", category=InputWarning):  # they were given once
+    with quietly():  # the warnings were given once
         found = [OneWay.of(model, rows.frame, rows.scored, name) for name in names]
     return [OneWayCard.of(model, each) for each in found]

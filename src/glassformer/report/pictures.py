@@ -24,6 +24,7 @@ from glassformer.plots.views import View
 # In inches: about the width of a phone, so that text is drawn at the size it is read.
 _WIDTH, _HEIGHT, _MOST_LEVELS = 3.7, 2.0, 200
 _SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "", "font.sans-serif": ["DejaVu Sans"]}
+_NO_GLYPH = "Glyph .* missing from|Matplotlib currently does not"
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,9 @@ class Picture:
 @contextmanager
 def drawing() -> Iterator[None]:
     """The user's Matplotlib style is set aside. A browser has fonts that Matplotlib lacks."""
-    with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+    # The filter stays, since taking one back is not safe among threads. It is for pages alone.
+    warnings.filterwarnings("ignore", _NO_GLYPH, module=r"glassformer\.report\.")
+    with matplotlib.style.context(["default", _SETTINGS]):
         yield
 
 
