@@ -7,13 +7,33 @@ import shlex
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import IO
+
+_lost_lines: ContextVar[list[str] | None] = ContextVar("lost_lines", default=None)
 
 
 def say(line: str = "", style: str = "") -> None:
-    """A closed pipe does not stop a command, which may still have files to write."""
-    with suppress(BrokenPipeError), standard_output() as stream:
-        _write(stream, (line, style))
+    try:
+        with standard_output() as stream:
+            _write(stream, (line, style))
+    except BrokenPipeError:
+        if (lost := _lost_lines.get()) is None:
+            raise
+        lost.append(line)
+
+
+@contextmanager
+def outlasting_the_pipe() -> Iterator[None]:
+    """A closed pipe is raised only at the end, since a command may still have files to write."""
+    lost: list[str] = []
+    token = _lost_lines.set(lost)
+    try:
+        yield
+    finally:
+        _lost_lines.reset(token)
+    if lost:
+        raise BrokenPipeError
 
 
 def note(message: str) -> None:

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from cyclopts import CycloptsError
 
 from glassformer.cli.app import app
-from glassformer.cli.console import fail, note, standard_output
+from glassformer.cli.console import fail, note, outlasting_the_pipe, standard_output
 from glassformer.cli.predict import predict
 from glassformer.common.errors import InputError, InputWarning
 from glassformer.common.memory import is_out_of_memory
@@ -25,7 +25,7 @@ _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status. A command may return one of its own."""
     try:
-        with _warnings_as_notes(), _termination_as_interrupt():
+        with _warnings_as_notes(), _termination_as_interrupt(), outlasting_the_pipe():
             command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
             if arguments is None and command is predict:  # the process is ours, and may be short
                 _collect_garbage_rarely()
