@@ -180,6 +180,20 @@ def test_a_study_refuses_another_problem(tmp_path, change, message):
     assert path.read_bytes() == before
 
 
+def test_one_search_never_overwrites_anothers_trials(tmp_path, monkeypatch):
+    path, fit_pack = tmp_path / "s", trial_module.fit_pack
+
+    def meanwhile(*arguments, **named):
+        monkeypatch.undo()
+        search(small(), trials=2, study=path)
+        return fit_pack(*arguments, **named)
+
+    monkeypatch.setattr(trial_module, "fit_pack", meanwhile)
+    with pytest.raises(gf.InputError, match="Another search"):
+        search(small(), trials=1, study=path)
+    assert len(json.loads(path.read_text())["trials"]) == 2
+
+
 def test_a_file_that_is_no_whole_study_is_left_alone(tmp_path):
     path = tmp_path / "s"
     search(small(), study=path, timeout=1e-9)

@@ -37,6 +37,8 @@ class Study:
     made_for: dict[str, Any]
     seed: int
     trials: list[Trial] = field(default_factory=list)
+    checksum: str | None = None
+    """That of the file, as this search last read or wrote it."""
 
     @property
     def best(self) -> Trial | None:
@@ -46,10 +48,16 @@ class Study:
     def save(self) -> None:
         if self.path is None:
             return
+        if _holds_anything(self.path) and _read(self.path)["checksum"] != self.checksum:
+            raise InputError(
+                f"Another search has written to the study {self.path}, and its trials would be "
+                "lost. Give each running search its own file."
+            )
         content = {"kind": _KIND, "version": _VERSION, "made_for": self.made_for, "seed": self.seed}
         content["trials"] = [asdict(trial) for trial in self.trials]
+        self.checksum = _checksum(content)
         with replacing(self.path) as temporary:
-            temporary.write_text(json.dumps(content | {"checksum": _checksum(content)}))
+            temporary.write_text(json.dumps(content | {"checksum": self.checksum}))
 
 
 def open_study(
@@ -63,7 +71,7 @@ def open_study(
     made_for = settings | {"data": fingerprint(frame, sample)}
     made_for = json.loads(json.dumps(made_for, default=_plain))
     study = Study(None if path is None else Path(path), made_for, seed)
-    if study.path is None or not study.path.is_file() or not study.path.stat().st_size:
+    if study.path is None or not _holds_anything(study.path):
         study.save()  # now, so that a path that cannot be written costs no trial
         return study
     content = _read(study.path)
@@ -73,7 +81,12 @@ def open_study(
     if others:
         what = "other data" if "data" in others else f"other settings ({', '.join(others)})"
         raise InputError(f"The study {path} was made for {what}. Name a new file to start again.")
-    return Study(study.path, made_for, content["seed"], [Trial(**t) for t in content["trials"]])
+    trials = [Trial(**trial) for trial in content["trials"]]
+    return Study(study.path, made_for, content["seed"], trials, content["checksum"])
+
+
+def _holds_anything(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -85,13 +98,14 @@ def _read(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not a study, or is damaged. Name a new file to start one.")
     if content.get("version") not in range(1, _VERSION + 1):
         raise InputError(f"The study {path} is from a newer release. Upgrade glassformer.")
-    if content.pop("checksum", None) != _checksum(content):
+    if content.get("checksum") != _checksum(content):
         raise InputError(f"The study {path} is damaged. Name a new file to start again.")
     return content
 
 
 def _checksum(content: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+    covered = {name: part for name, part in content.items() if name != "checksum"}
+    return hashlib.sha256(json.dumps(covered).encode()).hexdigest()
 
 
 def _plain(value: Any) -> Any:
