@@ -38,6 +38,7 @@ class Bag:
     split: Split
     score: np.ndarray
     """(rows, scores) on all rows, in the objective's standard units."""
+    n_epochs: int
 
     @property
     def held_out_score(self) -> np.ndarray:
@@ -102,8 +103,11 @@ def fit_pack(
     transformer, training = settings
     with threads(1), seeded(seed, device), torch.enable_grad():
         pupils = [_pupil(sample, objective, place, transformer, device) for place in places]
-        trained = zip(train(pupils, objective, training, on_epoch), pupils, strict=True)
-        return [Bag(network, pupil.split, network.score(pupil.rows)) for network, pupil in trained]
+        networks, n_epochs = train(pupils, objective, training, on_epoch)
+        return [
+            Bag(network, pupil.split, network.score(pupil.rows), n_epochs)
+            for network, pupil in zip(networks, pupils, strict=True)
+        ]
 
 
 def _pupil(

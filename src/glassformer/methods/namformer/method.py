@@ -72,16 +72,18 @@ class NAMformer:
     def draft(
         self, sample: Sample, family: Family, structure: Structure, progress: Progress
     ) -> Draft:
-        objective, splits = Objective.of(family, sample), self.splits(sample, family)
-        direct = self.direct_mains(sample, family, splits)
-        running = self.settings, self.rng, self.device, self.n_jobs, progress
-        bags = fit_bags(sample, objective, places_of(splits, direct), *running)
-        ensemble, folds = self._blend(bags, direct, objective)
-        score = np.mean([fold.score for fold in folds], axis=0)
+        objective = Objective.of(family, sample)
+        bags, direct = self._train(sample, objective, self.splits(sample, family), progress)
+        share = networks_share(objective, [bag.score for bag in bags], direct) if direct else 1.0
+        ensemble, folds = self._blend(bags, direct, objective, share)
+        least_gain, final = _least_gain(bags, objective), folds
+        if sample.time is not None:
+            bags, direct = self._train_on_every_row(bags, sample, objective, progress)
+            ensemble, final = self._blend(bags, direct, objective, share)
+        score = np.mean([fold.score for fold in final], axis=0)
         progress(1.0, "writing the tables")
         [split] = inner_splits(sample, 1, _PROJECTION_HELD_OUT, self.rng, family.strata)
         if self.identify == "projection":
-            least_gain = _least_gain(bags, objective)
             tables, share = by_projection(sample, family, score, split, structure, least_gain)
             if family.follows_wild_targets:
                 tables = with_probed_levels(tables, ensemble.score, sample)
@@ -90,10 +92,25 @@ class NAMformer:
         remainder = NetworkRemainder(ensemble, tables, tuple(range(len(sample.features))))
         return Draft(tables, score, folds, remainder, share)
 
+    def _train(
+        self, sample: Sample, objective: Objective, splits: list[Split], progress: Progress
+    ) -> tuple[list[Bag], list[DirectMains]]:
+        direct = self.direct_mains(sample, objective.family, splits)
+        running = self.settings, self.rng, self.device, self.n_jobs, progress
+        return fit_bags(sample, objective, places_of(splits, direct), *running), direct
+
+    def _train_on_every_row(
+        self, bags: list[Bag], sample: Sample, objective: Objective, progress: Progress
+    ) -> tuple[list[Bag], list[DirectMains]]:
+        """For as long as these bags trained. With `time` they all held out the latest rows."""
+        n_epochs = round(float(np.mean([bag.n_epochs for bag in bags])))
+        again = replace(self, training=replace(self.training, max_epochs=n_epochs))
+        splits = [Split(np.arange(len(sample)), bag.split.held_out) for bag in bags]
+        return again._train(sample, objective, splits, progress)
+
     def _blend(
-        self, bags: list[Bag], direct: list[DirectMains], objective: Objective
+        self, bags: list[Bag], direct: list[DirectMains], objective: Objective, share: float
     ) -> tuple[Ensemble, list[Fold]]:
-        share = networks_share(objective, [bag.score for bag in bags], direct) if direct else 1.0
         intercept, scale = objective.intercept, share * objective.scale
         scores = [intercept + scale * bag.score for bag in bags]
         rest = (1 - share) * objective.scale

@@ -49,10 +49,10 @@ def train(
     objective: Objective,
     settings: Training,
     on_epoch: OnEpoch | None = None,
-) -> list[Network]:
-    """The averaged networks from the epoch with the best loss on all their held-out rows."""
+) -> tuple[list[Network], int]:
+    """The averaged networks with the best loss on all their held-out rows, and their epoch."""
     trainer, judge = _Trainer(pupils, objective, settings), _Judge(pupils, objective)
-    best = deepcopy(trainer.averages)
+    best, best_epoch = deepcopy(trainer.averages), 0
     schedule = Schedule(settings, trainer.n_batches, judge.first_loss)
     # In a blend an untrained network shrinks the mains, which few rows may chance to like.
     first_judged = 1 if pupils[0].beside is None else ceil(_FEWEST_STEPS / trainer.n_batches)
@@ -62,6 +62,7 @@ def train(
             continue
         loss = judge.loss(trainer.averages)
         if loss < schedule.best_loss:
+            best_epoch = epoch
             for kept, average in zip(best, trainer.averages, strict=True):
                 kept.load_state_dict(average.state_dict())
         schedule.record(loss)
@@ -75,7 +76,7 @@ def train(
             trainer.optimiser.shrinkage = shrinkage(unexplained, len(pupils[0].split.train))
     if not np.isfinite(schedule.best_loss):
         raise InputError("Training diverged. Try a lower `learning_rate`.")
-    return best
+    return best, best_epoch
 
 
 def shrinkage(unexplained_share: float, n_rows: int) -> float:
