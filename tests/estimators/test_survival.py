@@ -38,8 +38,10 @@ def test_levels_have_the_hazard_ratios_bands_and_baseline_of_a_cox_model(method)
         gaps = found[["effect", "lower", "upper"]] / np.exp([effect, *band]) - 1
         assert (gaps.abs() < rtol).all()
     at_risk = [(X["entry"] < day) & (day <= y["days"]) for day in range(1, 16)]
-    events = [(y["died"] & (y["days"] == day)).sum() for day in range(1, 16)]
-    hazard = np.cumsum(events / (np.array(at_risk) @ np.exp(X[["a", "b"]] @ peer.params)))
+    dying = np.array([y["died"] & (y["days"] == day) for day in range(1, 16)])
+    risk = np.exp(X[["a", "b"]] @ peer.params)
+    turns = zip(np.array(at_risk) @ risk, dying @ risk, dying.sum(axis=1), strict=True)
+    hazard = np.cumsum([(1 / (all_ - own * np.arange(n) / n)).sum() for all_, own, n in turns])
     found = model.predict_survival(pd.DataFrame({"a": [False], "b": [False]}), range(1, 16))
     assert_allclose(found.iloc[0], np.exp(-hazard), atol=atol)
 
@@ -63,8 +65,7 @@ def test_curves_start_at_one_fall_and_say_where_the_rows_end(model):
     assert (curves[0] == 1).all() and (np.diff(curves) < 0).all()
     in_days = model.predict_survival(X[5:9], pd.to_timedelta([0, 5, 10, 20], "D"))
     assert_allclose(in_days, curves)
-    with pytest.warns(gf.InputWarning, match="No row was followed beyond"):
-        model.predict_survival(X, 100)
+    assert model.predict_survival(X, 100).isna().all(axis=None)
     for times in -1, [], "soon", np.nan:
         with pytest.raises(gf.InputError, match="Times must be"):
             model.predict_survival(X, times)

@@ -17,6 +17,7 @@ def study(n_rows):
 @pytest.fixture(scope="module")
 def fitted():
     X, y = study(400)
+    y["years"] = y["years"].round(6)
     return gf.GAMformerSurvival(pairs=0, random_state=0).fit(X[["x"]], y), X[["x"]], y
 
 

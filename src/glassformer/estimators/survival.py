@@ -1,6 +1,7 @@
 """NAMformerSurvival and GAMformerSurvival."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
@@ -103,7 +104,7 @@ class SurvivalEstimator(AdditiveEstimator):
         ----------
         X : frame or array
         times : number or list of numbers
-            In the target's units. Beyond the longest follow-up the curve is flat, with a warning.
+            In the target's units. Beyond the longest follow-up the chance is NaN.
 
         Returns
         -------
@@ -120,6 +121,27 @@ class SurvivalEstimator(AdditiveEstimator):
         checked, rows = self._family.checked_times(times), self._new_rows(X)
         chances = self._family.survival(self._fitted.score(rows.values, rows.offset), checked)
         return pd.DataFrame(chances, rows.frame.index, pd.Index(np.atleast_1d(times), name="time"))
+
+    def predict_survival_function(self, X: Any) -> np.ndarray:
+        """Each row's survival curve as a function of time, as scikit-survival's scorers take it.
+
+        Parameters
+        ----------
+        X : frame or array
+
+        Returns
+        -------
+        array of shape (rows,)
+            Functions. Each takes a time or a list of times, and gives what `predict_survival` does.
+
+        Examples
+        --------
+        >>> survival.predict_survival_function(X)[0]([1, 2]).shape
+        (2,)
+        """
+        rows = self._new_rows(X)
+        scores = self._fitted.score(rows.values, rows.offset)
+        return np.array([partial(_survival_at, self._family, score) for score in scores])
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Harrell's concordance, which scikit-learn's searches then maximise.
@@ -204,7 +226,7 @@ class SurvivalEstimator(AdditiveEstimator):
         from glassformer.plots.survival import plot_calibration_at
 
         rows = self._scored_rows(X, y, sample_weight)[1]
-        times = self._family.checked_times(usual_time(rows) if time is None else time)
+        times = self._family.followed_times(usual_time(rows) if time is None else time)
         if len(times) > 1:
             raise InputError(f"`time` must be one time, not {quote(time)}.")
         return plot_calibration_at(self._fitted, rows, times[0], ax)
@@ -220,6 +242,10 @@ class SurvivalEstimator(AdditiveEstimator):
 
     def _target_reader(self) -> TargetReader:
         return _read_survival
+
+
+def _survival_at(family: Survival, score: np.ndarray, times: Any) -> np.ndarray:
+    return family.survival(score[None], family.checked_times(times)).reshape(np.shape(times))
 
 
 def _read_survival(

@@ -54,7 +54,10 @@ def _from_2_to_3(content: Json, arrays: Arrays) -> tuple[Json, Arrays]:
 
 
 def _from_3_to_4(content: Json, arrays: Arrays) -> tuple[Json, Arrays]:
-    """Version 4 only adds fields, whose defaults hold for older models."""
+    """Version 3 kept every digit of a survival time."""
+    if baseline := content["family"]["parameters"].get("baseline"):
+        baseline["times"] = [float(f"{time:.10g}") for time in baseline["times"]]
+        baseline["end"] = float(f"{baseline['end']:.10g}")
     return content, arrays
 
 

@@ -1,5 +1,6 @@
 """A survival target: when each row's follow-up ended, whether with the event, and when it began."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +19,7 @@ TIME, EVENT, ENTRY = range(3)
 """A target's columns. A row is at risk after its entry, up to and including its time."""
 
 _SECONDS_IN_A_DAY = 86_400
+_TIME_DIGITS = 10
 _INITIALS = {"y": 1, "n": 0, "t": 1, "f": 0}
 _FORM = 'two columns, the time and the event, as in `table[["days", "died"]]`'
 
@@ -68,9 +70,23 @@ def with_entry(value: np.ndarray, frame: Frame, name: Name | None) -> np.ndarray
     time, entry = value[:, TIME], _checked_times(frame, name)
     if (entry > time).any():
         raise InputError(f"The entry {quote(name)} is after the exit in {_where(entry > time)}.")
-    # An event at the moment of entry still counts: its row is at risk for that instant.
-    is_instant = (entry == time) & (value[:, EVENT] > 0)
-    return np.column_stack([value[:, :ENTRY], np.where(is_instant, np.nextafter(time, -1), entry)])
+    # A row that leaves as it enters does so an instant later, among all who have just entered.
+    time = np.where((entry == time) & (entry > 0), np.nextafter(time, np.inf), time)
+    return np.column_stack([time, value[:, EVENT], np.where(entry > 0, entry, -np.inf)])
+
+
+def tied(times: np.ndarray) -> np.ndarray:
+    """Without the last digits, in which a subtraction's rounding would split equal times."""
+    return round_to_digits(times, _TIME_DIGITS, np.round)
+
+
+def round_to_digits(
+    times: np.ndarray, digits: int, rounding: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """To so many significant digits. Whole powers of ten keep a round figure exact."""
+    places = digits - 1 - np.floor(np.log10(times.clip(min=1e-250)))
+    up, down = 10 ** places.clip(min=0), 10 ** (-places).clip(min=0)
+    return rounding(times * up / down) * down / up
 
 
 def read_times(frame: Frame, name: Name) -> np.ndarray:
@@ -127,7 +143,7 @@ def _checked_times(frame: Frame, name: Name) -> np.ndarray:
     for fault, rows in (("negative", times < 0), ("infinite", np.isinf(times))):
         if rows.any():
             raise InputError(f"The time {quote(name)} is {fault} in {_where(rows)}.")
-    return times
+    return tied(times)
 
 
 def _require_present(values: np.ndarray, name: Name) -> None:

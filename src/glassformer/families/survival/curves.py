@@ -5,44 +5,90 @@ from functools import cached_property
 
 import numpy as np
 
-from glassformer.data.schema.survival import ENTRY, EVENT, TIME
+from glassformer.data.privacy.fewest_rows import SEVERAL_ROWS
+from glassformer.data.schema.survival import ENTRY, EVENT, TIME, round_to_digits
 from glassformer.families.links import Exp
-from glassformer.families.survival.risk_sets import RiskSets, event_times, ranked
+from glassformer.families.survival.risk_sets import PartialLikelihood, RiskSets, event_times, ranked
 
 _MOST_STEPS = 1000
+_FEWEST_DIGITS, _MOST_DIGITS = 3, 10
 
 
 @dataclass(frozen=True)
 class Baseline:
-    """Breslow's cumulative hazard, for a score of zero."""
+    """The cumulative hazard for a score of zero, by Efron's rule for ties, as the fit is."""
 
     times: tuple[float, ...] = ()
     hazards: tuple[float, ...] = ()
     """From each of the times until the next."""
     end: float = 0.0
     """The longest follow-up. Nothing is known beyond it."""
+    missed: tuple[float, ...] = ()
+    """The part of each step that a row misses, on average, by having its event there."""
 
     def __post_init__(self) -> None:
         steps = np.array([(-1.0, 0.0), *zip(self.times, self.hazards, strict=True)])
         if not np.isfinite(steps).all() or (np.diff(steps, axis=0) < 0).any():
             raise ValueError("its baseline hazard does not rise with time")
+        if len(self.missed) not in (0, len(self.times)):
+            raise ValueError("its baseline hazard does not match its times")
 
     @classmethod
     def of(cls, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> "Baseline":
         times = event_times(y)
-        sets = RiskSets(ranked(y, times), weight)
-        hazards = sets.hazard(weight * Exp()(score))[1:].cumsum()
-        kept = _kept_steps(sets.events[1:].cumsum(), hazards)
-        end = float(y[:, TIME].max())
-        return cls(tuple(times[kept].tolist()), tuple(hazards[kept].tolist()), end)
+        fit = PartialLikelihood(RiskSets(ranked(y, times), weight), score)
+        steps, missed = (each[1:] * Exp()(-score.mean()) for each in (fit.hazard, fit.missed))
+        kept = _kept_steps(fit.sets.events[1:].cumsum(), steps.cumsum())
+        return cls(
+            tuple(_round_steps(times[kept], y).tolist()),
+            tuple(steps.cumsum()[kept].tolist()),
+            _round_end(y[:, TIME]),
+            tuple(missed[kept].tolist()),
+        )
 
     def at(self, times: np.ndarray) -> np.ndarray:
-        steps, hazards = self._arrays
+        """Past the end it stays flat, so callers must stop there."""
+        steps, hazards, _ = self._arrays
         return hazards[steps.searchsorted(times, side="right")]
 
+    def met_by(self, y: np.ndarray) -> np.ndarray:
+        """The hazard in each row's own follow-up."""
+        steps, hazards, missed = self._arrays
+        last = steps.searchsorted(y[:, TIME], side="right")
+        met = hazards[last] - self.at(y[:, ENTRY]) - y[:, EVENT] * missed[last]
+        return met.clip(min=0)
+
+    def within(self, y: np.ndarray) -> np.ndarray:
+        """The target with its follow-up cut off at the end."""
+        time, event = y[:, TIME].clip(max=self.end), y[:, EVENT] * (y[:, TIME] <= self.end)
+        return np.column_stack([time, event, y[:, ENTRY].clip(max=self.end)])
+
     @cached_property
-    def _arrays(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.array(self.times), np.array([0.0, *self.hazards])
+    def _arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        missed = self.missed or (0.0,) * len(self.times)
+        return np.array(self.times), np.array([0.0, *self.hazards]), np.array([0.0, *missed])
+
+
+def _round_steps(times: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """One row's time is not kept. Its step lies just past a round figure, with no time between."""
+    known, counts = np.unique(y[:, [TIME, ENTRY]], return_counts=True)
+    place = known.searchsorted(times)
+    earlier = np.append(-np.inf, known)[place]
+    rounded, is_lone = times.copy(), counts[place] < SEVERAL_ROWS
+    for digits in range(_MOST_DIGITS - 1, _FEWEST_DIGITS - 1, -1):
+        below = round_to_digits(times, digits, np.floor)
+        fits = is_lone & (earlier <= below) & (below < times)
+        fits &= round_to_digits(times, digits, np.round) != times
+        rounded[fits] = np.nextafter(below[fits], np.inf)
+    return rounded
+
+
+def _round_end(times: np.ndarray) -> float:
+    end = times.max(keepdims=True)
+    is_kept = (times == end).sum() >= SEVERAL_ROWS
+    if is_kept or round_to_digits(end, _FEWEST_DIGITS, np.round) == end:
+        return end.item()
+    return max(round_to_digits(end, _FEWEST_DIGITS, np.ceil).item(), end.item())
 
 
 def _kept_steps(events: np.ndarray, hazards: np.ndarray) -> np.ndarray | slice:

@@ -7,10 +7,10 @@ from typing import Any, Self, cast
 import numpy as np
 
 from glassformer.common.errors import InputError
-from glassformer.common.messages import number, quote, short, warn
+from glassformer.common.messages import number, quote, short
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.sample import Target
-from glassformer.data.schema.survival import ENTRY, EVENT, TIME, read_survival
+from glassformer.data.schema.survival import EVENT, TIME, read_survival, tied
 from glassformer.families import measures
 from glassformer.families.base import Family, Hessian, Measure, ScoredRows
 from glassformer.families.formulas import SCORE, exp
@@ -119,7 +119,7 @@ class Survival(Family):
     # Predictions
 
     def checked_times(self, times: Any) -> np.ndarray:
-        """The times that a user asks about, with a warning for any that the rows did not reach."""
+        """The times that a user asks about."""
         try:
             given = np.atleast_1d(times)
             in_days = given / np.timedelta64(1, "D") if given.dtype.kind == "m" else given
@@ -128,19 +128,24 @@ class Survival(Family):
             checked = np.array(np.nan)
         if checked.ndim != 1 or not len(checked) or not ((checked >= 0) & (checked < np.inf)).all():
             raise InputError(f"Times must be numbers that are not negative, not {quote(times)}.")
-        if checked.max() > self.baseline.end:
-            warn(
+        return tied(checked)
+
+    def followed_times(self, times: Any) -> np.ndarray:
+        """The same, where a time past the follow-up cannot be answered with NaN."""
+        if (checked := self.checked_times(times)).max() > self.baseline.end:
+            raise InputError(
                 f"No row was followed beyond {self.baseline.end:g}, so survival at "
-                f"{checked.max():g} is unknown. It is given as at {self.baseline.end:g}."
+                f"{checked.max():g} is unknown. Ask for times up to {self.baseline.end:g}."
             )
         return checked
 
     def survival(self, score: np.ndarray, times: np.ndarray) -> np.ndarray:
-        """(rows, times)"""
-        return np.exp(-self.baseline.at(times) * Exp()(score))
+        """(rows, times), and NaN past the follow-up."""
+        hazard = np.where(times <= self.baseline.end, self.baseline.at(times), np.nan)
+        return np.exp(-hazard * Exp()(score))
 
     def outputs_at(self, times: Sequence[float]) -> tuple[Output, ...]:
-        checked = np.array(list(dict.fromkeys(self.checked_times(times))))
+        checked = np.array(list(dict.fromkeys(self.followed_times(times))))
         return tuple(
             Computed(f"survival_{time:.15g}", exp(-hazard * exp(SCORE)))
             for time, hazard in zip(checked, self.baseline.at(checked), strict=True)
@@ -154,8 +159,8 @@ class Survival(Family):
         self, y: np.ndarray, score: np.ndarray, column: int = 0
     ) -> tuple[np.ndarray, np.ndarray]:
         """Events, and those expected in the row's own follow-up, which says nothing of its rank."""
-        hazard = self.baseline.at(y[:, TIME]) - self.baseline.at(y[:, ENTRY])
-        return y[:, EVENT], hazard * Exp()(score[:, 0])
+        y = self.baseline.within(y)
+        return y[:, EVENT], self.baseline.met_by(y) * Exp()(score[:, 0])
 
     @property
     def measures(self) -> tuple[Measure, ...]:
@@ -225,7 +230,9 @@ def _deviance(rows: ScoredRows) -> float:
 
 def _integrated_brier(rows: ScoredRows) -> float:
     baseline = cast(Survival, rows.family).baseline
-    return integrated_brier(rows.target.value, rows.weight, rows.score[:, 0], baseline)
+    return integrated_brier(
+        baseline.within(rows.target.value), rows.weight, rows.score[:, 0], baseline
+    )
 
 
 PARTIAL_DEVIANCE = Measure("deviance", "Deviance", measures.LOWER, _deviance)

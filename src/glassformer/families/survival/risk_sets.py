@@ -102,6 +102,11 @@ class PartialLikelihood:
         return np.bincount(self._ranks, self._weights / self._at_risk, self.sets.size)
 
     @property
+    def missed(self) -> np.ndarray:
+        """By time, the part of that hazard which a row misses by having its event then."""
+        return np.bincount(self._ranks, self._gone * self._weights / self._at_risk, self.sets.size)
+
+    @property
     def gradient(self) -> np.ndarray:
         gradient, rows = self.expected.copy(), self.sets.event_rows
         gradient[rows] -= self.sets.weight[rows]
