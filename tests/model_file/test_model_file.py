@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_equal
+from safetensors.numpy import load_file
 from sklearn.base import clone
 
 from glassformer import GAMformerRegressor, Tweedie, load
@@ -23,22 +24,13 @@ def test_a_model_of_format_1_gives_the_terms_it_gave(name):
     assert len(model.summary()) == 6 and model.validation_scores_["deviance"] > 0
 
 
-@pytest.mark.parametrize("name", ["bins", "rows"])
-def test_a_checkpoint_of_format_1_writes_the_tables_it_wrote(name):
-    X = frozen_rows()
-    model = GAMformerRegressor(checkpoint=FROZEN / f"{name}.safetensors", pairs=0)
-    model.fit(X, X.pop("claims"))
-    expected = json.loads((FROZEN / "terms.json").read_text())[name]
-    assert_allclose(model.explain(X[:8]), expected, atol=1e-4)
-
-
-def test_a_checkpoint_of_format_2_holds_its_weights_and_has_its_tables_polished():
-    first, second = (
-        load_checkpoint(cases.FROZEN / each / "bins.safetensors", torch.device("cpu"))
-        for each in "13"
-    )
-    assert_equal(weights_of(second), weights_of(first))
-    assert second.is_polished and not first.is_polished
+@pytest.mark.parametrize("name", ["1/bins", "1/rows", "3/bins"])
+def test_an_old_checkpoint_opens_with_every_weight_and_fits(name):
+    path, X = cases.FROZEN / f"{name}.safetensors", frozen_rows()
+    assert_equal(weights_of(load_checkpoint(path, torch.device("cpu"))), load_file(path))
+    y = X.pop("claims")
+    own, shipped = (GAMformerRegressor(checkpoint=x, pairs=0).fit(X, y) for x in (path, None))
+    assert np.isfinite(own.predict(X)).all() and (own.predict(X) != shipped.predict(X)).any()
 
 
 @pytest.mark.parametrize(

@@ -40,13 +40,10 @@ def inner_splits(
     return [_window(place, k * fraction, fraction) for k in range(n_splits)]
 
 
-def split_by_content(
-    sample: Sample, rows: BinnedRows, strata: Strata, by_label: bool = False
-) -> Split | None:
+def split_by_content(sample: Sample, rows: BinnedRows, strata: Strata) -> Split | None:
     """Hold out a fifth with no seed, alike in whatever order rows, columns and classes come.
 
-    It is None where no rows can be spared. `by_label` takes classes in their labels' order, as
-    fits with a checkpoint of format 1 always have.
+    It is None where no rows can be spared.
     """
     if len(sample) < _FEWEST_ROWS_TO_SPARE:
         return None
@@ -54,7 +51,7 @@ def split_by_content(
     likeness = np.asarray(sum(codes[each] for each in rows.entry.T))
     within = rows.fraction.sum(axis=1).round(6)
     target, rng = sample.target, np.random.default_rng(0)
-    kinds = strata(target.value) if by_label else _commonest_first(strata(target.value), likeness)
+    kinds = _commonest_first(strata(target.value), likeness)
     order = np.lexsort([target.weight, *np.atleast_2d(target.value.T), kinds, within, likeness])
     no_features = replace(sample, values=sample.values[:, :0])  # which would be copied in vain
     try:

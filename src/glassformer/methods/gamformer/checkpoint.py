@@ -15,12 +15,12 @@ from glassformer.methods.gamformer.backbones.rows import RowsBackbone
 from glassformer.storage.archive import Arrays, Format, Json
 
 
-def _from_1_to_2(content: Json, weights: Arrays) -> tuple[Json, Arrays]:
-    """The same weights must go on giving the same tables."""
-    return content | {"polished": False}, weights
+def _as_it_is(content: Json, weights: Arrays) -> tuple[Json, Arrays]:
+    """Version 2 differs from 1 and 3 in one field, which nothing reads."""
+    return content, weights
 
 
-CHECKPOINT = Format("checkpoint", migrations=(_from_1_to_2,))
+CHECKPOINT = Format("checkpoint", migrations=(_as_it_is, _as_it_is))
 
 
 def build_backbone(architecture: Architecture, seed: int = 0) -> Backbone:
@@ -39,7 +39,7 @@ def set_weights(backbone: Backbone, weights: Arrays) -> None:
 
 def save_checkpoint(backbone: Backbone, path: str | os.PathLike[str], history: Json) -> None:
     content = {"architecture": asdict(backbone.architecture), "history": history}
-    CHECKPOINT.write(path, content | {"polished": backbone.is_polished}, weights_of(backbone))
+    CHECKPOINT.write(path, content, weights_of(backbone))
 
 
 def load_checkpoint(path: str | os.PathLike[str] | None, device: torch.device) -> Backbone:
@@ -50,7 +50,6 @@ def load_checkpoint(path: str | os.PathLike[str] | None, device: torch.device) -
         with CHECKPOINT.reading(path) as (content, weights):
             backbone = build_backbone(Architecture(**content["architecture"]))
             set_weights(backbone, weights)
-            backbone.is_polished = bool(content["polished"])
     except OSError as error:
         raise InputError(f"Cannot read the checkpoint {path}: {error.strerror}.") from error
     return backbone.to(device).eval()

@@ -8,9 +8,8 @@ import numpy as np
 import torch
 
 from glassformer.common.progress import Progress
-from glassformer.data.grid.binning import BinnedRows
 from glassformer.data.grid.sample import Sample
-from glassformer.data.grid.splits import Split, split_by_content
+from glassformer.data.grid.splits import split_by_content
 from glassformer.families.base import Family
 from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.objective import Objective
@@ -63,10 +62,7 @@ class GAMformer:
     backbone: Backbone
     most_features = None
     enough_held_out = 5000
-
-    @property
-    def is_polished(self) -> bool:
-        return self.backbone.is_polished
+    is_polished = True
 
     def draft(
         self, sample: Sample, family: Family, structure: Structure, progress: Progress
@@ -77,19 +73,12 @@ class GAMformer:
         pairs: Sequence[Features] = []
         if structure.pairs != "auto":
             pairs = settle_pairs(grid, structure.pairs, objective, mains.score)
-        elif split := self._split(sample, family, mains.basis.rows, objective):
+        elif split := split_by_content(sample, mains.basis.rows, family.strata):
             score = self._tables(sample.take(split.train), family, structure).score(sample.values)
             pairs, fold = _choose_pairs(Fold(split, score), grid, objective)
             folds.append(fold)
         tables = backfit(mains, pairs, grid, objective).tables()
         return Draft(tables, tables.score(sample.values), folds)
-
-    def _split(
-        self, sample: Sample, family: Family, rows: BinnedRows, objective: Objective
-    ) -> Split | None:
-        # A grid of its own, so that its rows are let go before the fold's fit, where memory peaks.
-        coarse = PairGrid(rows, objective.weight).rows
-        return split_by_content(sample, coarse, family.strata, not self.is_polished)
 
     def _tables(self, sample: Sample, family: Family, structure: Structure) -> Tables:
         objective, mains = self._write(sample, family, structure)

@@ -45,9 +45,6 @@ class Architecture:
 
 
 class Backbone(nn.Module, ABC):
-    is_polished = True
-    """False for the weights of a checkpoint whose release used their tables as written."""
-
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self.architecture = architecture
