@@ -56,14 +56,13 @@ def test_tables_stand_in_for_the_whole_and_state_the_loss(whole, tables, claims,
     assert tables.remainder_share_ == 0 and "remainder" not in tables.explain(X)
     left = np.var(link_score(tables, X) - link_score(whole, X)) / np.var(link_score(whole, X))
     assert left < 1.5 * whole.remainder_share_ < 0.1
-    after, before = (each.evaluate(X, y)["deviance"].item() for each in (tables, whole))
-    assert_allclose(reloaded(tables, tmp_path).accuracy_lost_, after / before - 1)
+    assert reloaded(whole, tmp_path).to_additive(X, y).accuracy_lost_ == tables.accuracy_lost_
+    assert reloaded(tables, tmp_path).accuracy_lost_ == tables.accuracy_lost_ is not None
 
 
 def test_without_targets_the_predicted_total_is_kept(whole, claims):
     X = claims[0][:200]
     tables = whole.to_additive(X)
-    assert tables.accuracy_lost_ is None
     assert_allclose(tables.predict(X).sum(), whole.predict(X).sum())
 
 
@@ -81,7 +80,7 @@ def test_the_predicted_total_is_the_actual_total(family, method, arguments):
     model.fit(X, y, sample_weight=weight)
     assert (model.accuracy_lost_ is not None) == bool(arguments)
     assert_allclose(weight @ model.predict(X), weight @ y, rtol=1e-9)
-    assert_allclose(model.to_additive(X, y).predict(X).sum(), y.sum(), rtol=1e-9)
+    assert_allclose(model.to_additive(X, y, 1).predict(X).sum(), y.sum(), rtol=1e-9)
 
 
 def test_classes_keep_their_shares_and_take_edits():
@@ -102,9 +101,12 @@ def test_classes_keep_their_shares_and_take_edits():
 def test_an_edit_reaches_predictions_and_explanations_of_a_new_model(whole, claims):
     X = claims[0]
     terms, summary, is_red = whole.explain(X), whole.summary(), X["colour"] == "red"
-    edited, change = dearer_red(whole), 0.4 * (is_red - is_red.mean())
-    assert_allclose(link_score(edited, X) - link_score(whole, X), change)
-    assert_frame_equal(edited.explain(X), terms.assign(colour=terms["colour"] + change))
+    edited, change = dearer_red(whole), 0.4 * is_red
+    assert_allclose(link_score(edited, X) - link_score(whole, X), change, atol=1e-12)
+    moved = {"colour": change - change.mean(), "intercept": change.mean()}
+    assert_frame_equal(
+        edited.explain(X), terms.assign(**{k: terms[k] + x for k, x in moved.items()})
+    )
     assert_frame_equal(whole.explain(X), terms, check_exact=True)
     assert_frame_equal(whole.summary(), summary, check_exact=True)
 
@@ -142,9 +144,13 @@ def test_a_table_may_come_back_from_a_file_in_any_order(whole, term):
     assert_allclose(whole.edit(term, read).effect(term)["effect"], 2 * effect["effect"], atol=1e-12)
 
 
-def test_contrasts_with_a_reference_are_the_same_table(whole):
+def test_contrasts_with_a_reference_are_the_same_table(whole, claims):
     edited = whole.edit("curve", whole.effect("curve", reference=1.0))
     assert_allclose(edited.effect("curve")["effect"], whole.effect("curve")["effect"], atol=1e-12)
+    assert_allclose(edited.predict(claims[0]), whole.predict(claims[0]))
+    text = whole.effect("colour", reference="blue").to_csv()
+    edited = whole.edit("colour", pd.read_csv(io.StringIO(text), index_col=0))
+    assert_allclose(edited.predict(claims[0]), whole.predict(claims[0]))
 
 
 @pytest.mark.parametrize(
@@ -179,7 +185,7 @@ def test_monotonize_binds_the_score_and_later_edits(tables, claims, direction, t
     model = reloaded(tables.monotonize("line", direction), tmp_path)
     swept = X.iloc[[0] * 50].assign(line=np.linspace(-4, 4, 50))
     assert (direction * np.diff(link_score(model, swept))).min() > -1e-12
-    assert_allclose(link_score(model, X).mean(), link_score(tables, X).mean())
+    assert_allclose(model.predict(X).sum(), tables.predict(X).sum(), rtol=1e-3)
     assert_allclose(model.effect("line")["effect"].iloc[-1], before.iloc[-1])  # missing
     with pytest.raises(InputError, match="is monotone"):
         model.edit("line", -direction * before)

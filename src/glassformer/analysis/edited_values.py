@@ -25,10 +25,10 @@ def read_edited_values(
     effects = _effect_column(given, name)
     index, cells = effect_index(model, position, swapped)
     values = term.values.copy()
-    flat, share = values.reshape(-1), model.terms[position].profile.share
-    flat[cells] = effects.to_numpy()[_match(index, effects.index, name)]
-    # All given rows move together, even a special code that no training row had.
-    flat[cells] -= np.tensordot(share, values, share.ndim)[cells % values.shape[-1]]
+    flat, n_scores = values.reshape(-1), values.shape[-1]
+    old = flat[cells].reshape(-1, n_scores)
+    new = effects.to_numpy()[_match(index, effects.index, name)].reshape(-1, n_scores)
+    flat[cells] = (new + given.attrs.get("at_reference", _at_reference(old, new))).ravel()
     direction = model.monotone.get(position)
     if direction and isinstance(term, Main) and not is_monotone(Main(term.axis, values), direction):
         raise InputError(
@@ -36,6 +36,15 @@ def read_edited_values(
             "from one knot to the next, and in this edit it does."
         )
     return values
+
+
+def _at_reference(old: np.ndarray, new: np.ndarray) -> np.ndarray | float:
+    """What a table of contrasts was counted from, if it has been through a file.
+
+    It has a row of zeros, and no row as the model has it.
+    """
+    is_zero, is_same = ~new.any(axis=1), np.isclose(new, old, rtol=1e-9, atol=0).all(axis=1)
+    return 0.0 if is_zero.all() or is_same.any() or not is_zero.any() else old[is_zero.argmax()]
 
 
 def _effect_column(given: Any, name: str) -> pd.Series:

@@ -41,15 +41,18 @@ def effect_frame(
         read_outs.warn_if_beyond(model, term, points)
         index, rows = _point_index(model, term, points, swapped), read_outs.rows_near(term, points)
         read_out = read_outs.read_out_at(term, points)
+    at_reference = np.zeros(n_scores)
     if reference is not None:
         points = read_outs.reference_points(term, reference, swapped)
         read_outs.warn_if_beyond(model, term, points)
-        read_out = read_outs.relative_to(read_out, read_outs.read_out_at(term, points))
+        base = read_outs.read_out_at(term, points)
+        read_out, at_reference = read_outs.relative_to(read_out, base), (base @ term.table.flat)[0]
     frame = pd.DataFrame(_effect_and_limits(term, read_out, kind), index)
     if scale == "ratio":
         with np.errstate(over="ignore"):
             frame = np.exp(frame)
         frame.attrs["scale"] = scale  # so that `edit` cannot take ratios for effects
+    frame.attrs["at_reference"] = at_reference.tolist()  # which `edit` adds back
     frame["rows"] = rows.repeat(n_scores)
     return frame
 

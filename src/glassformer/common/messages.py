@@ -2,8 +2,8 @@
 
 import inspect
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from glassformer.common.notes import keep_note
 
 _LONGEST_QUOTE = 60
 
-_is_quiet = ContextVar("is_quiet", default=False)
+_show: ContextVar[Callable[[str], None] | None] = ContextVar("show", default=None)
 
 
 def quote(value: object) -> str:
@@ -43,20 +43,32 @@ def warn(message: str, cells: str = "") -> None:
     A model keeps `message` as a note, so that holds columns and counts only. Whatever quotes the
     data goes in `cells`, which is shown and not kept.
     """
-    if not _is_quiet.get():
+    shown, show = f"{message} {cells}".rstrip(), _show.get()
+    if show is not _drop:
         keep_note(message)
-        shown = f"{message} {cells}".rstrip()
+    if show is None:
         warnings.warn(shown, InputWarning, stacklevel=_frames_inside_package())
+    else:
+        show(shown)
 
 
 @contextmanager
-def quietly() -> Iterator[None]:
-    """Silence `warn` in this thread alone. Python's own filters are shared by all threads."""
-    token = _is_quiet.set(True)
+def shown_by(show: Callable[[str], None]) -> Iterator[None]:
+    """In this thread alone, `warn` hands its words to `show`. Python's filters are global."""
+    token = _show.set(show)
     try:
         yield
     finally:
-        _is_quiet.reset(token)
+        _show.reset(token)
+
+
+def quietly() -> AbstractContextManager[None]:
+    """In this thread alone, `warn` neither shows nor keeps anything."""
+    return shown_by(_drop)
+
+
+def _drop(message: str) -> None:
+    pass
 
 
 def _frames_inside_package() -> int:

@@ -30,14 +30,15 @@ class Changing(Fitted):
         """A new model with no remainder: the tables, refitted on X to stand in for the whole.
 
         Pass the training rows, or as many like them. Monotone and edited terms stay as they are.
-        With y, the predicted total becomes the actual one, and `accuracy_lost_` says what the
-        remainder was worth on these rows. Without, the predicted total stays the same.
+        With y, the predicted total becomes the actual one. Without, it stays the same.
+        `accuracy_lost_` says what the remainder was worth on rows that the fit held out.
 
         Parameters
         ----------
         X : table
         y : array, optional
         sample_weight : array, optional
+            Needed if the fit had weights.
 
         Returns
         -------
@@ -48,6 +49,7 @@ class Changing(Fitted):
         >>> model.to_additive(X, y).remainder_share_
         0.0
         """
+        require_weights(self._fitted, sample_weight)
         if y is None:
             sample = self._unlabelled_rows(X, sample_weight)
         else:
@@ -68,7 +70,8 @@ class Changing(Fitted):
 
         Edges and groups of levels are chosen by the loss. Monotone constraints, ordered levels,
         special codes, missing values, `knots` and edits are kept. A pair becomes a table of at
-        most three bands by three, or is dropped. `accuracy_lost_` says what it cost on these rows.
+        most three bands by three, or is dropped. `accuracy_lost_` says what it cost on these rows,
+        unless the model has a remainder, which would be flattered by them.
 
         Parameters
         ----------
@@ -86,6 +89,7 @@ class Changing(Fitted):
         drop : bool, default True
             Leave out the terms that are too weak to earn their rows.
         sample_weight : array, optional
+            Needed if the fit had weights.
 
         Returns
         -------
@@ -99,19 +103,27 @@ class Changing(Fitted):
         >>> len(simple.effect("age")) <= 3
         True
         """
+        require_weights(self._fitted, sample_weight)
         wishes = Wishes(max_bands, min_share, digits, drop, self._fixed_knots())
         frame, sample = self._labelled_rows(X, y, sample_weight)
         groups = self._fitted.schema.roles.groups
         if groups is not None:
             target = replace(sample.target, groups=role_groups(frame, groups)[0])
             sample = replace(sample, target=target)
-        return self._with(simplify_model(self._fitted, sample, wishes))
+        return self._with(simplify_model(self._fitted, sample, wishes, frame.index))
 
-    def edit(self, feature: Any, values: pd.DataFrame | pd.Series, *, X: Any = None) -> Self:
+    def edit(
+        self,
+        feature: Any,
+        values: pd.DataFrame | pd.Series,
+        *,
+        X: Any = None,
+        sample_weight: Any = None,
+    ) -> Self:
         """A new model in which a feature's table, or a pair's, has other values.
 
-        `values` is a changed copy of `effect(feature)`, or of its `effect` column. The table is
-        centred again, so the mean score stays the same; with `X`, the predicted total on X does.
+        `values` is a changed copy of `effect(feature)`, or of its `effect` column. Only the rows
+        whose effect was changed move. With `X`, all then move alike to keep the total on X.
 
         Parameters
         ----------
@@ -119,6 +131,8 @@ class Changing(Fitted):
         values : DataFrame or Series
             On the link scale.
         X : table, optional
+        sample_weight : array, optional
+            X's, if the fit had weights.
 
         Returns
         -------
@@ -135,18 +149,22 @@ class Changing(Fitted):
         model = self._fitted
         position, swapped = model.find_term(feature)
         table = read_edited_values(model, position, swapped, values)
-        return self._with_total(edit_term(model, position, table), X)
+        return self._with_total(edit_term(model, position, table), X, sample_weight)
 
-    def monotonize(self, feature: Name, direction: int, *, X: Any = None) -> Self:
+    def monotonize(
+        self, feature: Name, direction: int, *, X: Any = None, sample_weight: Any = None
+    ) -> Self:
         """A new model with the nearest table that never falls (+1) or never rises (-1).
 
-        The mean score stays the same; with `X`, the predicted total on X does.
+        The predicted total stays the same: on the training rows or, with `X`, on those.
 
         Parameters
         ----------
         feature : name
         direction : {+1, -1}
         X : table, optional
+        sample_weight : array, optional
+            X's, if the fit had weights.
 
         Returns
         -------
@@ -161,7 +179,7 @@ class Changing(Fitted):
         position = model.schema.position(feature)
         direction = read_direction(model.schema.features[position], model.family, direction)
         _require_only_reader(model, position)
-        return self._with_total(monotonize_main(model, position, direction), X)
+        return self._with_total(monotonize_main(model, position, direction), X, sample_weight)
 
     def rating_table(self, base: Mapping[Name, Any] | None = None, digits: int = 3) -> Card:
         """The model as a base rate and rounded relativities. It needs a log link, and steps.
@@ -244,10 +262,21 @@ class Changing(Fitted):
                 found[j] = np.unique(read_values(schema.features[j], values))
         return found
 
-    def _with_total(self, edited: AdditiveModel, X: Any) -> Self:
+    def _with_total(self, edited: AdditiveModel, X: Any, sample_weight: Any) -> Self:
         if X is not None:
-            edited = keep_total(edited, self._fitted, self._unlabelled_rows(X, None))
+            require_weights(self._fitted, sample_weight)
+            edited = keep_total(edited, self._fitted, self._unlabelled_rows(X, sample_weight))
         return self._with(edited)
+
+
+def require_weights(model: AdditiveModel, sample_weight: Any) -> None:
+    """Without them, the total of an oversampled file would pass for the population's."""
+    if model.is_weighted and sample_weight is None:
+        named = "" if model.weight_name is None else f" ({quote(model.weight_name)})"
+        raise InputError(
+            f"The model was fitted with weights{named}, so pass these rows' `sample_weight` too. "
+            "If they are a plain sample, pass sample_weight=1."
+        )
 
 
 def _require_only_reader(model: AdditiveModel, feature: int) -> None:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from glassformer.common.errors import InputError
 from glassformer.data.grid.rows import name_of
 from glassformer.estimators.base import AdditiveEstimator
+from glassformer.estimators.changing import require_weights
 from glassformer.fitting.combine.model import as_counted, combine_models
 from glassformer.fitting.simplify.model import profiled_on
 
@@ -13,7 +14,11 @@ Estimator = TypeVar("Estimator", bound=AdditiveEstimator)
 
 
 def combine(
-    frequency: Estimator, severity: AdditiveEstimator, X: Any = None, y: Any = None
+    frequency: Estimator,
+    severity: AdditiveEstimator,
+    X: Any = None,
+    y: Any = None,
+    sample_weight: Any = None,
 ) -> Estimator:
     """One model of the pure premium, whose prediction is the frequency's times the severity's.
 
@@ -29,6 +34,8 @@ def combine(
     X, y : table and array, optional
         The policies and their total costs. With them, a card shows each band's counted exposure
         and its actual cost. They do not change the predictions.
+    sample_weight : array, optional
+        The policies', if the frequency was fitted with weights.
 
     Returns
     -------
@@ -50,7 +57,8 @@ def combine(
     model = combine_models(frequency._fitted, severity._fitted)
     product = frequency._with(model)
     if X is not None:
-        counted = profiled_on(as_counted(model), product._labelled_rows(X, y, None)[1])
+        require_weights(model, sample_weight)
+        counted = profiled_on(as_counted(model), product._labelled_rows(X, y, sample_weight)[1])
         product = frequency._with(replace(counted, target_name=name_of(y)))
     knots = {**(severity.knots or {}), **(frequency.knots or {})} or None
     product.set_params(family="tweedie", offset=model.schema.roles.offset, knots=knots)

@@ -136,9 +136,9 @@ def _check_it_varies(feature: Feature, span: Axis, axis: Axis, given: Any) -> No
     places = np.add(*axis.locate(span.knots[[0, -1]]))
     if len(span.knots) > 1 and places[0] == places[1]:
         lowest, highest = feature.display(span.knots[[0, -1]]).astype(str).tolist()
-        warn(
+        raise InputError(
             f"The knots of {quote(feature.name)}, {listing(_as_list(given))}, do not divide its "
-            f"values, which run from {lowest} to {highest}. So it has no effect in the model. "
+            f"values, which run from {lowest} to {highest}, so it could have no effect. "
             "Knots are values of the feature, not a count."
         )
 

@@ -38,25 +38,37 @@ def fit_model(
     X: Any, y: Any, sample_weight: Any, recipe: Recipe, method: Method, progress: Progress
 ) -> AdditiveModel:
     problem = read_problem(X, y, sample_weight, recipe)
-    draft, distillation = draft_terms(problem, method, progress), None
-    if draft.remainder is not None and not recipe.keeps_remainder:
-        progress(1.0, "dropping the remainder")
-        draft, distillation = drop_remainder(draft, problem)
+    draft, cost = draft_terms(problem, method, progress), None
+    if draft.remainder is not None:
+        progress(1.0, "measuring what the remainder is worth")
+        parts = problem.family, problem.sample, problem.structure.monotone
+        fold, cost = held_out_cost(draft.folds[0], draft.tables, *parts)
+        if not recipe.keeps_remainder:
+            draft = drop_remainder(draft, problem, fold)
     if recipe.validation_folds is not None:
         folds = cross_validate(problem, method, recipe.validation_folds, recipe.rng, progress)
         draft = replace(draft, folds=folds)
     uncertainties: tuple[Uncertainty, ...] = ()
     if recipe.bands:
         progress(1.0, "working out the bands")
-        parts = problem.family, problem.sample, problem.structure
-        uncertainties = assess(draft.tables, *parts, insist=recipe.bands != "auto")
-    model = validated(assemble(problem, draft, uncertainties), problem.sample, draft.folds)
+        uncertainties = assess(
+            draft.tables,
+            problem.family,
+            problem.sample,
+            problem.structure,
+            insist=recipe.bands != "auto",
+        )
+    excess = balance(problem.family, problem.actual, draft.score)  # of any outliers
+    whole = draft.shifted(excess)
+    model = validated(assemble(problem, whole, uncertainties), problem.actual, whole.folds)
     if recipe.intervals:
-        model = replace(model, intervals=calibrate(problem, draft, method, recipe.rng, progress))
+        intervals = calibrate(problem, draft, excess, method, recipe.rng, progress)
+        model = replace(model, intervals=intervals)
     return replace(
         model,
         target_name=name_of(y),
-        distillation=distillation,
+        distillation=cost if model.remainder is None else None,
+        remainder_worth=None if model.remainder is None else cost,
         is_weighted=problem.is_weighted,
         weight_name=name_of(sample_weight) if problem.is_weighted else None,
     )
@@ -117,20 +129,26 @@ def cross_validate(
 
 
 def calibrate(
-    problem: Problem, draft: Draft, method: Method, rng: np.random.Generator, progress: Progress
+    problem: Problem,
+    draft: Draft,
+    shift: np.ndarray,
+    method: Method,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> Intervals:
-    """Prediction intervals, from the draft's own held-out rows if there are enough."""
+    """Prediction intervals, for the draft so shifted, from its own held-out rows if enough."""
     folds, is_whole = draft.folds, draft.remainder is not None
     if not holds_out_enough(folds, problem.sample, method.enough_held_out):
         folds = cross_validate(problem, method, _FOLDS_FOR_INTERVALS, rng, progress, is_whole)
-    return fit_intervals(problem.family, problem.sample, draft.tables, folds)
+    folds = replace(draft, folds=folds).shifted(shift).folds
+    return fit_intervals(problem.family, problem.actual, draft.tables, folds)
 
 
 def assemble(
     problem: Problem, draft: Draft, uncertainties: tuple[Uncertainty, ...]
 ) -> AdditiveModel:
     """The model, with all that must be learnt from the rows before they are let go."""
-    sample, target, score = problem.sample, problem.sample.target, draft.score
+    sample, target, score = problem.actual, problem.as_given, draft.score
     family = problem.family.finished(target, sample.base + score)
     outcome = family.outcome(target.value, sample.base + score)[0] if family.n_scores == 1 else None
     remainder = None if draft.remainder is None else score - draft.tables.score(sample.values)
@@ -149,14 +167,13 @@ def assemble(
     )
 
 
-def drop_remainder(draft: Draft, problem: Problem) -> tuple[Draft, Distillation]:
-    """End a fit with tables only, and measure the cost on rows that took no part in it."""
+def drop_remainder(draft: Draft, problem: Problem, fold: Fold) -> Draft:
+    """End a fit with tables only. The fold is that of such tables."""
     family, sample, fixed = problem.family, problem.sample, problem.structure.monotone
     tables = imitate(draft.tables, family, sample, draft.score, fixed)
     score = tables.score(sample.values)
-    fold, cost = held_out_cost(draft.folds[0], tables, family, sample, fixed)
     shift = balance(family, sample, score)
-    return Draft(tables.shifted(shift), score + shift, [fold]), cost
+    return Draft(tables.shifted(shift), score + shift, [fold])
 
 
 def to_tables(model: AdditiveModel, sample: Sample, *, has_targets: bool) -> AdditiveModel:
@@ -166,18 +183,17 @@ def to_tables(model: AdditiveModel, sample: Sample, *, has_targets: bool) -> Add
     score = tables_only.score(sample.values)
     if has_targets:
         shift = balance(family, sample, score)
-        after = replace(whole, score=score + shift + sample.base)
-        tables_only = replace(tables_only, family=family.finished(sample.target, after.score))
-        cost = Distillation(len(sample), whole.deviance, after.deviance)
+        finished = family.finished(sample.target, score + shift + sample.base)
+        tables_only = replace(tables_only, family=finished)
     else:
         shift = match_totals(family, whole.score, score + sample.base, sample.target.weight)
-        cost = Distillation(len(sample))
     balanced = tables_only.shifted(shift)
     if model.remainder is None:
         has_moved = not np.allclose(score + shift, score, rtol=0, atol=1e-6 * score.std())
         return replace(balanced, intervals=None) if has_moved else balanced
     counts = ScoreCounts.of(balanced.tables, score + shift, sample.target)
-    return replace(balanced, distillation=cost, score_counts=counts)
+    cost = model.remainder_worth or Distillation(len(sample))
+    return replace(balanced, distillation=cost, remainder_worth=None, score_counts=counts)
 
 
 def balance(family: Family, sample: Sample, score: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ from glassformer.families.classification import classification_family
 from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.objective import Objective
 from glassformer.fitting.constraints import names_in_pairs, read_structure
-from glassformer.fitting.wild_targets import tamed
+from glassformer.fitting.outliers import winsorised
 from glassformer.smoothing.basis import Basis
 from glassformer.smoothing.mains import MainsFit, learn_mains
 from glassformer.smoothing.solver import NewtonSystem
@@ -57,8 +57,13 @@ class Problem:
     sample: Sample
     structure: Structure
     as_given: Target
-    """The sample's target before any wild values were brought in. It has all the rows."""
+    """The sample's target before any outliers were winsorised. It has all the rows."""
     is_weighted: bool = False
+
+    @property
+    def actual(self) -> Sample:
+        """The rows that totals, measures and intervals answer to."""
+        return replace(self.sample, target=self.as_given)
 
     def on(self, rows: np.ndarray) -> "Problem":
         return replace(self, sample=self.sample.take(rows))
@@ -72,8 +77,8 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
     rows, family = recipe.read_target(frame, y, sample_weight, recipe.roles)
     paired = names_in_pairs(recipe.constraints["pairs"])
     schema, values = infer_schema(rows.frame, roles=recipe.roles, capped=paired, **recipe.columns)
-    given = rows.sample(schema.features, values, recipe.roles)
-    sample = tamed(given, family, rows.frame.index)
+    given = rows.sample(schema.features, values, recipe.roles, recipe.columns.get("century"))
+    sample = winsorised(given, family, rows.frame.index)
     if family.has_fitted_parameters:
         family = _piloted(family, sample)
     structure = read_structure(schema, sample, family, **recipe.constraints)

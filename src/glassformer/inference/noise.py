@@ -15,6 +15,7 @@ from glassformer.data.grid.sample import Sample, Target
 from glassformer.families.base import Family
 from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.regression import Tweedie
+from glassformer.families.robust import typical_size
 from glassformer.model.tables import Main, Tables
 from glassformer.smoothing.basis import Basis
 from glassformer.smoothing.mains import learn_mains
@@ -24,6 +25,7 @@ Powers = tuple[float, float]
 
 _USUAL_POWER = 0.5
 _LEAST_ROOT = 0.05  # of the mean one
+_MOST_ROOT = 5.0  # typical ones: an error of 55 median ones is an outlier, however large
 _CAUTION = 1.5
 
 
@@ -65,6 +67,7 @@ class Errors:
     def roots(self, powers: Powers) -> np.ndarray:
         """Of the errors' sizes over these powers' noise, with a mean of about one."""
         roots = np.sqrt(np.abs(self.miss)) * np.exp(-self.log_noise(powers) / 2)
+        roots = roots.clip(max=_MOST_ROOT * typical_size(roots, self.weight))
         return (roots / (roots.mean() or 1.0)).clip(min=_LEAST_ROOT)
 
 

@@ -1,6 +1,7 @@
 """Changes to a fitted model's tables, with a record of each."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import scipy
@@ -16,26 +17,46 @@ from glassformer.model.uncertainty import EDITED
 def edit_term(
     model: AdditiveModel, position: int, values: np.ndarray, action: str = "edit"
 ) -> AdditiveModel:
-    """The model with other values for a term, centred so that the mean score stays the same."""
-    edited = set_values(model, position, values)
+    """The model with other values for a term. A row whose value is as it was scores as it did.
+
+    The term is centred again, and the intercept takes up its mean.
+    """
+    term, values = model.terms[position], across_classes(values)
+    mean = _mean(values, term.profile)
+    edited = set_values(model, position, values - mean).shifted(mean)
     tests = tuple(EDITED if j == position else t.uncertainty for j, t in enumerate(model.terms))
-    record = Edit(position, action, model.terms[position].values, edited.terms[position].values)
+    record = Edit(position, action, term.values, edited.terms[position].values, _largest(mean))
     return replace(edited, uncertainties=tests, edits=(*model.edits, record))
 
 
 def monotonize_main(model: AdditiveModel, position: int, direction: int) -> AdditiveModel:
-    main, share = model.tables.mains[position], model.profiles[position].share
+    """The predicted total of the training rows stays, as far as their profile tells it."""
+    main, profile = model.tables.mains[position], model.profiles[position]
+    values = nearest_monotone(main, profile.share, direction).values
     action = "monotonize up" if direction > 0 else "monotonize down"
-    edited = edit_term(model, position, nearest_monotone(main, share, direction).values, action)
-    return replace(edited, monotone={**model.monotone, position: direction})
+    edited = edit_term(model, position, values, action)
+    has_rows = profile.share > 0
+    before = model.tables.intercept + cast(np.ndarray, profile.marginal)[has_rows]
+    after = before + (values - main.values)[has_rows]
+    shift = match_totals(model.family, before, after, profile.share[has_rows])
+    return replace(_moved(edited, shift), monotone={**model.monotone, position: direction})
 
 
 def keep_total(edited: AdditiveModel, original: AdditiveModel, sample: Sample) -> AdditiveModel:
     """Move the intercept so that the last edit leaves the predicted total on these rows alone."""
     before, after = (each.scored(sample).score for each in (original, edited))
-    shift = match_totals(edited.family, before, after, sample.target.weight)
-    record = replace(edited.edits[-1], intercept_change=float(shift[np.abs(shift).argmax()]))
-    return replace(edited.shifted(shift), edits=(*edited.edits[:-1], record))
+    return _moved(edited, match_totals(edited.family, before, after, sample.target.weight))
+
+
+def _moved(edited: AdditiveModel, shift: np.ndarray) -> AdditiveModel:
+    """With the intercept shifted as part of the last edit."""
+    *earlier, last = edited.edits
+    last = replace(last, intercept_change=last.intercept_change + _largest(shift))
+    return replace(edited.shifted(shift), edits=(*earlier, last))
+
+
+def _largest(shift: np.ndarray) -> float:
+    return float(shift[np.abs(shift).argmax()])
 
 
 def match_totals(

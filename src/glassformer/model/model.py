@@ -50,13 +50,13 @@ class Edit:
 
 @dataclass(frozen=True)
 class Distillation:
-    """What dropping the remainder cost. The deviances are None if no targets were given."""
+    """What dropping the remainder cost. The deviances are None if it was not measured."""
 
     rows: int
     whole_deviance: float | None = None
     tables_deviance: float | None = None
     held_out: bool = False
-    """Whether the rows were held out inside the fit, or given to `to_additive`."""
+    """Whether the rows were held out inside the fit."""
     simplified: bool = False
     """Whether it is the cost of `simplify`, not of dropping the remainder alone."""
 
@@ -104,6 +104,8 @@ class AdditiveModel:
     """Whether the training rows had unequal weights."""
     weight_name: Name | None = None
     """The name that those weights had, if any."""
+    remainder_worth: Distillation | None = None
+    """What dropping the remainder cost on rows that the fit held out."""
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:

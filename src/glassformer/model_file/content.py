@@ -52,3 +52,4 @@ class Content:
     notes: tuple[str, ...] = ()
     is_weighted: bool = False
     weight_name: Name | None = None
+    remainder_worth: Distillation | None = None

@@ -52,6 +52,7 @@ def model_state(model: AdditiveModel, description: Description) -> tuple[Json, A
         n_validation_rows=model.n_validation_rows,
         is_weighted=model.is_weighted,
         weight_name=model.weight_name,
+        remainder_worth=model.remainder_worth and _finite(model.remainder_worth),
     )
     return asdict(content), arrays
 
@@ -90,6 +91,7 @@ def restore_model(data: Json, arrays: Arrays, device: str) -> tuple[AdditiveMode
         n_validation_rows=content.n_validation_rows,
         is_weighted=content.is_weighted,
         weight_name=content.weight_name,
+        remainder_worth=content.remainder_worth,
         score_counts=ScoreCounts.from_arrays(unnest("score_counts", arrays)),
     )
     return model, content.description

@@ -11,7 +11,13 @@ from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
 from glassformer.families.regression import Tweedie
 from glassformer.fitting.combine.grids import joint_axis, joint_feature
-from glassformer.fitting.combine.terms import ESTIMATED, Source, joint_profile, joint_uncertainty
+from glassformer.fitting.combine.terms import (
+    ESTIMATED,
+    Source,
+    joint_edit,
+    joint_profile,
+    joint_uncertainty,
+)
 from glassformer.model.model import AdditiveModel
 from glassformer.model.tables import Main, Pair, Tables
 from glassformer.model.terms import Term
@@ -27,7 +33,7 @@ def combine_models(frequency: AdditiveModel, severity: AdditiveModel) -> Additiv
     features = [joint_feature([t.features[0] for t in x]) for x in gathered if not x[0].is_pair]
     position = {str(feature.name): j for j, feature in enumerate(features)}
     mains: list[Main] = []
-    pairs, profiles, tests = [], [], []
+    pairs, profiles, tests, edits = [], [], [], []
     for terms in gathered:
         at = [position[str(feature.name)] for feature in terms[0].features]
         axes = [
@@ -44,6 +50,10 @@ def combine_models(frequency: AdditiveModel, severity: AdditiveModel) -> Additiv
             pairs.append(Pair((at[0], at[1]), (axes[0], axes[1]), values))
         else:
             mains.append(Main(axes[0], values))
+        for source in sources:
+            owner = frequency if source.term in frequency.terms else severity
+            own = (x for x in owner.edits if owner.terms[x.position] is source.term)
+            edits += [joint_edit(edit, len(profiles), source, values) for edit in own]
         is_counted = terms[0] in frequency.terms
         profiles.append(joint_profile(sources, values, frequency.profiles[0], is_counted))
         tests.append(joint_uncertainty(sources, is_counted and sources[0].is_one_to_one))
@@ -56,6 +66,9 @@ def combine_models(frequency: AdditiveModel, severity: AdditiveModel) -> Additiv
         tuple(tests),
         target_name=None,
         monotone=_directions(frequency, severity, list(position)),
+        edits=tuple(edits),
+        is_weighted=frequency.is_weighted,
+        weight_name=frequency.weight_name,
     )
 
 

@@ -1,7 +1,7 @@
 """One term of the product, from the one or two terms that it is made of."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -9,6 +9,7 @@ from scipy import sparse
 from glassformer.data.grid.axes import Axis
 from glassformer.data.schema.feature import Feature
 from glassformer.fitting.combine.grids import transfer
+from glassformer.model.model import Edit
 from glassformer.model.profiles import Profile, importance
 from glassformer.model.terms import Term
 from glassformer.model.uncertainty import FactoredBand, Uncertainty
@@ -48,6 +49,15 @@ class Source:
     def shared_out(self, amounts: np.ndarray, guide: np.ndarray) -> np.ndarray:
         """Each old entry's amount, split among the new ones in proportion to a guide."""
         return guide * (self.weights @ (amounts.ravel() / np.maximum(guide @ self.weights, 1e-300)))
+
+
+def joint_edit(edit: Edit, position: int, source: Source, values: np.ndarray) -> Edit:
+    """The record of a source's edit, as a change to the product's term."""
+    before, after = (
+        values + (source.weights @ x.reshape(-1, 1) - source.values).reshape(values.shape)
+        for x in (edit.before, edit.after)
+    )
+    return replace(edit, position=position, before=before, after=after)
 
 
 def joint_profile(

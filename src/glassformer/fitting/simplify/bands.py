@@ -140,18 +140,25 @@ class Choice:
     def _centred(self, score: np.ndarray) -> np.ndarray:
         return score - np.average(score, axis=0, weights=self.curvature + 1e-300)
 
+    def is_held(self, j: int) -> bool:
+        """Whether the main was edited, and is in levels or steps already. Its figures stay."""
+        axis = self.model.tables.mains[j].axis
+        return j in self.edited and (axis.steps or not len(axis.knots))
+
     def _finest(self, j: int, sample: Sample) -> Banding:
         """With a band for each entry that has rows."""
         feature, column = sample.features[j], sample.values[:, j]
         axis = self.model.tables.mains[j].axis
         if j in self.wishes.fixed:
-            axis = replace(axis, knots=fixed_edges(axis, self.wishes.fixed[j], column), steps=True)
-        elif len(axis.knots):
+            axis = replace(
+                axis, knots=fixed_edges(feature, axis, self.wishes.fixed[j], column), steps=True
+            )
+        elif len(axis.knots) and not self.is_held(j):
             edges = round_edges(feature, column, self.share, self.wishes.digits)
             axis = replace(axis, knots=edges, steps=True)
         entry = axis.locate(column)[0]
         has_rows = np.bincount(entry, minlength=axis.size) > 0
-        has_rows[axis.unseen] = False
+        has_rows[-1] = False
         band = np.where(has_rows, has_rows.cumsum() - 1, NO_BAND)
         return Banding(axis, entry, band, feature.kind != "levels" or feature.ordered)
 
@@ -174,6 +181,8 @@ class Choice:
         fine, wishes = self.fine[j], self.wishes
         if j in wishes.fixed:
             return fine
+        if self.is_held(j):
+            return _by_value(fine, self.model.tables.mains[j].values)
         ordinary = fine.band[: fine.axis.n_ordinary].copy()
         if len(filled := np.flatnonzero(ordinary != NO_BAND)):
             if not fine.is_ordered:
@@ -197,6 +206,17 @@ class Choice:
         if not fine.is_ordered:  # sorting many thin levels by their noise would find groups in it
             trust *= bins.curvature / (bins.curvature + _WELL_KNOWN)
         return replace(bins, total=bins.total + (trust * np.column_stack(descent))[:, None])
+
+
+def _by_value(fine: Banding, values: np.ndarray) -> Banding:
+    """Only entries of one value share a band, and in an order only neighbours."""
+    ordinary = fine.band[: fine.axis.n_ordinary].copy()
+    filled = np.flatnonzero(ordinary != NO_BAND)
+    kinds = np.unique(values[filled].round(12), axis=0, return_inverse=True)[1].ravel()
+    ordinary[filled] = (
+        (np.diff(kinds, prepend=kinds[:1]) != 0).cumsum() if fine.is_ordered else kinds
+    )
+    return fine.with_ordinary(ordinary)
 
 
 def _monotone(bins: Bins, direction: int | None) -> Bins:

@@ -6,6 +6,7 @@ from math import floor, log10
 import numpy as np
 
 from glassformer.data.grid.axes import Axis
+from glassformer.data.privacy.round_figures import RoundFigures
 from glassformer.data.schema.feature import Feature
 
 _MOST_GAPS = 256
@@ -20,7 +21,8 @@ Rounding = Callable[[float], Iterator[float]]
 def round_edges(
     feature: Feature, column: np.ndarray, weight: np.ndarray, digits: int
 ) -> np.ndarray:
-    """The lowest value, and then the roundest value in each narrow slice of the column."""
+    """The start of the range, and then the roundest value in each narrow slice of the column."""
+    figures = RoundFigures.of(feature.kind, column, feature.special)
     ordinary = np.isfinite(column) & ~np.isin(column, feature.special)
     if not ordinary.any():
         return np.zeros(1)
@@ -36,17 +38,18 @@ def round_edges(
         next((x for x in rounding(above) if below < x <= above and x not in feature.special), None)
         for below, above in zip(values[:-1].tolist(), values[1:].tolist(), strict=True)
     ]
-    return np.array([values[0], *(edge for edge in edges if edge is not None)])
+    return np.array([figures.span()[0], *(edge for edge in edges if edge is not None)])
 
 
-def fixed_edges(axis: Axis, knots: np.ndarray, column: np.ndarray) -> np.ndarray:
+def fixed_edges(feature: Feature, axis: Axis, knots: np.ndarray, column: np.ndarray) -> np.ndarray:
     """The user's knots as the starts of bands. A curve's end may have no rows beyond it."""
     if axis.steps:
         return axis.knots
     ordinary = column[np.isfinite(column) & ~np.isin(column, axis.special)]
     if not len(ordinary):
         return axis.knots[:1]
-    return np.append(ordinary.min(), knots[(knots > ordinary.min()) & (knots <= ordinary.max())])
+    start = RoundFigures.of(feature.kind, ordinary).span()[0]
+    return np.append(start, knots[(knots > ordinary.min()) & (knots <= ordinary.max())])
 
 
 def _rounding(feature: Feature, middle: float, spread: float, digits: int) -> Rounding:

@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
 from glassformer.data.grid.sample import Sample
 from glassformer.data.schema.schema import Schema
 from glassformer.families.empirical import EmpiricalObjective
+from glassformer.fitting.outliers import winsorised
 from glassformer.fitting.pipeline import balance
 from glassformer.fitting.simplify.bands import Choice, Wishes
 from glassformer.fitting.simplify.certainty import assess_steps
@@ -23,15 +25,18 @@ from glassformer.model.uncertainty import EDITED
 _TOO_WEAK = "too weak to keep when the model was simplified"
 
 
-def simplify_model(model: AdditiveModel, sample: Sample, wishes: Wishes) -> AdditiveModel:
+def simplify_model(
+    model: AdditiveModel, actual: Sample, wishes: Wishes, row_names: pd.Index
+) -> AdditiveModel:
     _refuse_edited_pairs(model)
+    sample = winsorised(actual, model.family, row_names)
     objective = EmpiricalObjective.of(model.family, sample)
     choice = Choice(model, sample, objective, wishes)
     steps = Steps(choice, *choose_terms(choice), objective)
     tables, tests = steps.tables(), assess_steps(steps, model.family, sample)
     tests = [EDITED if j in choice.edited else test for j, test in enumerate(tests)]
     kept = _features_kept(choice, steps)
-    whole, sample = model.scored(sample), replace(sample, values=sample.values[:, kept])
+    whole, sample = model.scored(actual), replace(actual, values=actual.values[:, kept])
     simple = AdditiveModel(
         _schema_of(model.schema, kept, sample.values),
         model.family,
@@ -42,11 +47,15 @@ def simplify_model(model: AdditiveModel, sample: Sample, wishes: Wishes) -> Addi
         monotone={kept.index(j): way for j, way in model.monotone.items() if j in kept},
         edits=tuple(_on_steps(edit, model, steps, kept) for edit in model.edits),
         notes=model.notes,
+        is_weighted=model.is_weighted,
+        weight_name=model.weight_name,
     )
     simple = simple.shifted(balance(model.family, sample, simple.score(sample.values)))
     simple = profiled_on(simple, sample)
     after = replace(whole, score=simple.scored(sample).score)
-    cost = Distillation(len(sample), whole.deviance, after.deviance, simplified=True)
+    # The networks may have seen these rows, and would then be flattered by them.
+    deviances = (whole.deviance, after.deviance) if model.remainder is None else (None, None)
+    cost = Distillation(len(sample), *deviances, simplified=True)
     return replace(simple, distillation=cost)
 
 

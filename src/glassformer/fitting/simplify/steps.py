@@ -121,6 +121,10 @@ class Steps:
     def _main(self, j: int, layout: Layout, values: np.ndarray) -> Main:
         """A special code or missing value that these rows lack keeps the effect that it had."""
         [axis], old = layout.axes, self._choice.model.tables.mains[j]
+        if self._choice.is_held(j):
+            entry = self.mains[j].entry[0]
+            moved = self._held[j][self.mains[j].band[entry]] * (self.objective.scale or 1.0)
+            return Main(axis, old.on(axis) + moved - old.values[entry])
         lacking = (layout.cell == NO_BAND)[axis.n_ordinary :]
         values[axis.n_ordinary :][lacking] = old.values[old.axis.n_ordinary :][lacking]
         return Main(axis, values)
