@@ -18,3 +18,13 @@ def test_what_only_the_latest_rows_show_is_learnt():
     assert launch == pytest.approx(3, abs=0.25)
     assert abs((y - model.predict(X))[-80:].mean()) < 0.15
     assert model.validation_scores_["r2"] < 0  # still from networks that had not seen them
+
+
+@pytest.mark.parametrize("identify", ["projection", "dropout"])
+def test_survival_is_fitted_again_too(identify):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"day": np.arange(200), "dose": rng.normal(size=200)})
+    lives = np.c_[rng.exponential(np.exp(-2 * X["dose"])), np.ones(200)]
+    arguments = {"training": gf.Training(max_epochs=5), "n_bags": 2, "random_state": 0}
+    model = gf.NAMformerSurvival(time="day", identify=identify, **arguments).fit(X, lives)
+    assert model.score(X, lives) > 0.7

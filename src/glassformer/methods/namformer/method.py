@@ -73,12 +73,12 @@ class NAMformer:
         self, sample: Sample, family: Family, structure: Structure, progress: Progress
     ) -> Draft:
         objective = Objective.of(family, sample)
-        bags, direct = self._train(sample, objective, self.splits(sample, family), progress)
+        bags, direct = self._train(sample, family, self.splits(sample, family), progress)
         share = networks_share(objective, [bag.score for bag in bags], direct) if direct else 1.0
         ensemble, folds = self._blend(bags, direct, objective, share)
         least_gain, final = _least_gain(bags, objective), folds
         if sample.time is not None:
-            bags, direct = self._train_on_every_row(bags, sample, objective, progress)
+            bags, direct = self._train_on_every_row(bags, sample, family, progress)
             ensemble, final = self._blend(bags, direct, objective, share)
         score = np.mean([fold.score for fold in final], axis=0)
         progress(1.0, "writing the tables")
@@ -93,20 +93,20 @@ class NAMformer:
         return Draft(tables, score, folds, remainder, share)
 
     def _train(
-        self, sample: Sample, objective: Objective, splits: list[Split], progress: Progress
+        self, sample: Sample, family: Family, splits: list[Split], progress: Progress
     ) -> tuple[list[Bag], list[DirectMains]]:
-        direct = self.direct_mains(sample, objective.family, splits)
+        objective, direct = Objective.of(family, sample), self.direct_mains(sample, family, splits)
         running = self.settings, self.rng, self.device, self.n_jobs, progress
         return fit_bags(sample, objective, places_of(splits, direct), *running), direct
 
     def _train_on_every_row(
-        self, bags: list[Bag], sample: Sample, objective: Objective, progress: Progress
+        self, bags: list[Bag], sample: Sample, family: Family, progress: Progress
     ) -> tuple[list[Bag], list[DirectMains]]:
         """For as long as these bags trained. With `time` they all held out the latest rows."""
         n_epochs = round(float(np.mean([bag.n_epochs for bag in bags])))
         again = replace(self, training=replace(self.training, max_epochs=n_epochs))
         splits = [Split(np.arange(len(sample)), bag.split.held_out) for bag in bags]
-        return again._train(sample, objective, splits, progress)
+        return again._train(sample, family, splits, progress)
 
     def _blend(
         self, bags: list[Bag], direct: list[DirectMains], objective: Objective, share: float
