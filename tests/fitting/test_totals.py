@@ -121,3 +121,14 @@ def test_outliers_do_not_widen_a_robust_model_s_intervals(family):
         for t in (y, spoilt)
     )
     assert_allclose(widths, plain, rtol=0.25)
+
+
+def test_a_product_scores_rare_and_new_levels_as_its_factors_do(counts):
+    X, y, _ = counts
+    X = X.assign(site=[*(f"rare {k}" for k in range(30)), *X["site"][30:]])
+    frequency = quick("gamformer", "poisson", pairs=0).fit(X, y + 3 * (X.index < 30))
+    new = X[:60].assign(site=["new", *X["site"][1:60]])
+    for rows in (X[X["site"] != "z"], X[30:]):
+        severity = quick("gamformer", "gamma", pairs=0).fit(rows, 1 + rows["site"].str.len())
+        product = gf.combine(frequency, severity).predict(new)
+        assert_allclose(product, frequency.predict(new) * severity.predict(new))

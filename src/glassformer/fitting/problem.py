@@ -1,6 +1,6 @@
 """From what a user passes to the problem that a method solves."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -95,9 +95,11 @@ def read_for_family(
     return rows, family
 
 
-def read_classes(frame: Frame, y: Any, sample_weight: Any, roles: Roles) -> tuple[Labelled, Family]:
+def read_classes(
+    frame: Frame, y: Any, sample_weight: Any, roles: Roles, declared: Sequence[Any] = ()
+) -> tuple[Labelled, Family]:
     """The reader for classes, whose family follows from the labels that have any weight."""
-    labels, codes = read_labels(y, frame.n_rows)
+    labels, codes = read_labels(y, frame.n_rows, declared)
     rows = Labelled.of(frame, codes, sample_weight, roles)
     present, codes = np.unique(rows.y, return_inverse=True)
     classes = labels[present]

@@ -37,8 +37,7 @@ def joint_feature(features: Sequence[Feature]) -> Feature:
         has_stray_text=first.has_stray_text or second.has_stray_text,
         span=(min(spans), max(spans)) if spans else None,
     )
-    is_alike = (first.levels, first.pooled) == (second.levels, second.pooled)
-    return joint if is_alike else _with_all_levels(joint, second)
+    return joint if _levels_of(first) == _levels_of(second) else _with_all_levels(joint, second)
 
 
 def joint_axis(feature: Feature, axes: Sequence[Axis], steps: bool | None = None) -> Axis:
@@ -77,10 +76,15 @@ def transfer(old: Feature, old_axis: Axis, new: Feature, axis: Axis) -> sparse.c
 
 
 def _codes(old: Feature, new: Feature) -> np.ndarray:
-    if (old.levels, old.pooled) == (new.levels, new.pooled):
+    if _levels_of(old) == _levels_of(new):
         return np.arange(len(new.levels))
     levels = (*new.levels[:-1], new.pooled[0]) if new.pooled else new.levels
-    return np.nan_to_num(read_values(old, [cell_text(level) for level in levels]), nan=UNSEEN)
+    codes = np.nan_to_num(read_values(old, [cell_text(level) for level in levels]), nan=UNSEEN)
+    return np.append(codes[:-1], UNSEEN) if new.pools_unseen else codes
+
+
+def _levels_of(feature: Feature) -> tuple:
+    return feature.levels, feature.pooled, feature.pools_unseen
 
 
 def _with_all_levels(first: Feature, second: Feature) -> Feature:
@@ -90,6 +94,9 @@ def _with_all_levels(first: Feature, second: Feature) -> Feature:
     levels += [level for level in added if cell_text(level) not in words]
     if any(isinstance(level, str) for level in levels):
         levels = [cell_text(level) for level in levels]
+    if first.pools_unseen or second.pools_unseen:
+        own = (*levels, pool_label(levels))
+        return replace(first, levels=own, pooled=(), ordered=False, pools_unseen=True)
     keys = list(
         zip(*(read_values(f, list(map(cell_text, levels))) for f in (first, second)), strict=True)
     )
@@ -103,7 +110,10 @@ def _with_all_levels(first: Feature, second: Feature) -> Feature:
 
 
 def _own_levels(feature: Feature) -> list[Level]:
-    return [*feature.levels[:-1], *feature.pooled] if feature.pooled else [*feature.levels]
+    return [
+        *feature.levels[: -1 if feature.pooled or feature.pools_unseen else None],
+        *feature.pooled,
+    ]
 
 
 def _reading(feature: Feature) -> str:
