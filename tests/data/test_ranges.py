@@ -53,7 +53,7 @@ def test_a_forecast_is_told_that_its_trend_is_frozen(model):
     ) as said:
         later = model.predict(X.assign(day=pd.date_range("2024-06-01", periods=50)))
     assert len(said) == 1
-    assert_array_equal(later, model.predict(X.assign(day=table(1000, 0)["day"].max())))
+    assert_array_equal(later, model.predict(X.assign(day=pd.Timestamp("2024-01-01"))))
 
 
 @pytest.mark.parametrize(("code", "end"), [(99, 5), (-1, 0)])

@@ -32,7 +32,7 @@ def hostile(tmp_path_factory):
     with pytest.warns(InputWarning, match="IDs"):
         model.fit(X[:200], y[:200])
     path = tmp_path_factory.mktemp("report") / "r.html"
-    model.report(path, X[200:], y[200:])
+    model.report(path, X[200:], y[200:], examples=3)
     return model, X[200:], y[200:], path
 
 
@@ -73,7 +73,7 @@ def test_constraints_edits_and_the_dropped_remainder_are_on_record(tmp_path):
     model = quick("namformer", "poisson", **arguments).fit(X, y).monotonize("noise", -1)
     model = model.edit("colour", 0 * model.effect("colour")["effect"], X=X)
     model = model.edit(("curve", "colour"), model.effect("curve", "colour")["effect"] / 2)
-    model.report(tmp_path / "r.html", X)
+    model.report(tmp_path / "r.html", X, examples=1)
     page = read(tmp_path / "r.html")
     changes = text(page, "#changes")
     assert "As line rises, the score never falls" in changes

@@ -9,7 +9,7 @@ import numpy as np
 
 from glassformer.data.frames.columns import Notation, Text, cell_text
 from glassformer.data.spelling.float32 import twins
-from glassformer.data.spelling.missing import DASHES, is_missing_level
+from glassformer.data.spelling.missing import DASHES, QUANTITY_MARKERS, is_missing_level
 from glassformer.data.spelling.numbers import plain_number
 from glassformer.data.spelling.wide import narrow
 
@@ -45,6 +45,18 @@ def missing_words(words: Sequence[str], notation: Notation) -> set[str]:
     if "NA" in usual and _are_region_codes(set(words) - usual):
         usual.remove("NA")
     return usual | _marked_by_user(words, notation)
+
+
+def missing_classes(words: Sequence[str]) -> set[str]:
+    """The trimmed words of a target that stand for no class.
+
+    That is a lone point and, among numbers or truth values, whatever is missing in a quantity.
+    Beside `+`, `-` is a class, as `None` is beside `Mild`.
+    """
+    markers = {word for word in words if word.lower() in QUANTITY_MARKERS}
+    others = [loose_level(word) for word in words if word not in markers]
+    is_coded = len(set(others)) > 1 and not any(isinstance(other, str) for other in others)
+    return markers if is_coded else markers & {".", ".."}
 
 
 def find_levels(text: Text, notation: Notation) -> tuple[list[Level], np.ndarray]:
