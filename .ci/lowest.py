@@ -8,6 +8,7 @@ from pathlib import Path
 
 project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
 extras = project["optional-dependencies"]
-for library in project["dependencies"] + extras["excel"] + extras["onnx"] + extras["tune"]:
+optional = [library for name in ("excel", "onnx", "stats", "tune") for library in extras[name]]
+for library in project["dependencies"] + optional:
     if not library.startswith("torch"):
         print(library.replace(">=", "=="))

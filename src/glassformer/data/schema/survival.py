@@ -12,7 +12,7 @@ from glassformer.data.frames.columns import Text, as_text
 from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.frames.names import Name
 from glassformer.data.frames.tally import row_number
-from glassformer.data.spelling.levels import find_levels, loose_level
+from glassformer.data.spelling.levels import find_levels, loose_level, missing_classes
 from glassformer.data.spelling.quantities import check_all_read, held_quantity, parse_quantity
 
 TIME, EVENT, ENTRY = range(3)
@@ -108,7 +108,9 @@ def read_events(frame: Frame, name: Name) -> np.ndarray:
     column = frame.column(name)
     if not isinstance(column, Text) and column.dtype.kind == "f" and np.isin(column, (0, 1)).all():
         return column
-    levels, codes = find_levels(as_text(column), frame.notation)
+    text = as_text(column)
+    na = (*frame.notation.na, *missing_classes(text.distinct[0].to_pylist()))
+    levels, codes = find_levels(text, replace(frame.notation, na=na))
     loose = [loose_level(str(level)) for level in levels]
     meanings = [_INITIALS.get(str(each), each) for each in loose]
     if not set(meanings) <= {0, 1}:
