@@ -133,7 +133,7 @@ def test_bands_hold_the_rows_that_their_labels_say(bins):
 def test_the_outer_edges_are_round_and_hold_every_row():
     model, (X, y, _) = fitted("gaussian"), rows("gaussian")
     days = pd.Timestamp("2020-01-01 04:00") + pd.to_timedelta(X.index * 23, "h")
-    for column, ends in (("curve", (-2, 2)), (days, pd.to_datetime(["2020-01-01", "2021-01-18"]))):
+    for column, ends in (("curve", (-2, 2)), (days, pd.to_datetime(["2019-12-30", "2021-01-18"]))):
         table = model.one_way(X, y, column, bins=4)
         assert [table.index[0].left, table.index[-1].right] == list(ends) and len(table) == 4
 

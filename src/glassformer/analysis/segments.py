@@ -12,10 +12,9 @@ from glassformer.analysis.given import Given
 from glassformer.analysis.splits import Bins, Split, by_band, by_calendar, by_level
 from glassformer.common.errors import InputError
 from glassformer.common.messages import listing, quote
-from glassformer.data.frames.columns import Text
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
-from glassformer.data.schema.feature import Feature
+from glassformer.data.schema.feature import Feature, quantity_feature
 from glassformer.data.schema.kinds import find_quantity
 from glassformer.data.schema.schema import Schema
 from glassformer.families.base import Family, ScoredRows
@@ -55,12 +54,11 @@ class Segments:
             if own is not None or bands_numbers:
                 quantity = _quantity(given.chunks.first, each.column, feature)
             if quantity is not None:
-                given, is_used = given.reading(quantity), True
+                is_used = True
                 splits.append(by_band(given.chunks, quantity, own))
             elif own is not None and isinstance(bins, Mapping):
                 raise InputError(f"`bins` bands numbers and dates, and {quote(each.name)} is none.")
             elif feature is not None and feature.transform is not None:
-                given = given.reading(feature)
                 splits.append(by_calendar(feature))
             else:
                 splits.append(by_level(given.chunks, each.column, feature))
@@ -161,10 +159,7 @@ def _quantity(frame: Frame, name: Name, feature: Feature | None) -> Feature | No
     if feature is not None and feature.kind != "empty":
         return None if feature.kind == "levels" else feature
     column = frame.column(name)
-    if isinstance(column, Text):
-        column = replace(column, context=None)
     if (found := find_quantity(name, column, frame.notation)) is None:
         return None
     kind, parsed = found
-    has_stray_text = bool(parsed.unread.any())
-    return Feature(frame.own_name(name), kind, has_stray_text=has_stray_text)
+    return quantity_feature(frame.own_name(name), kind, parsed, column, frame.notation)

@@ -22,6 +22,7 @@ from glassformer.data.spelling.levels import (
     alike_levels,
     find_levels,
     in_one_case,
+    missing_classes,
 )
 from glassformer.data.spelling.quantities import check_all_read, first_unread, parse_quantity
 
@@ -34,6 +35,7 @@ def read_labels(y: Any, n_rows: int, declared: Sequence[Any] = ()) -> tuple[np.n
     labels = _labels(y, n_rows)
     codes, distinct = pd.factorize(labels)
     _check_discrete(distinct)
+    _check_no_marker(distinct, codes)
     if len(distinct) > MAX_CLASSES:
         raise InputError(
             f"The target has {len(distinct):,} classes, over the limit of {MAX_CLASSES}. "
@@ -179,6 +181,15 @@ def _labels(y: Any, n_rows: int | None) -> np.ndarray:
     raise InputError(
         f"Unknown label type: {holds}. Labels must be all text, all booleans or all whole numbers."
     )
+
+
+def _check_no_marker(labels: np.ndarray, codes: np.ndarray) -> None:
+    words = [label.strip() for label in labels.tolist()] if labels.dtype.kind in "OU" else []
+    if markers := missing_classes(words):
+        missing = np.array([word in markers for word in words])[codes]
+        raise InputError(
+            f"The target is missing ({listing(sorted(markers))}) in {where_in(missing)}."
+        )
 
 
 def _check_discrete(labels: np.ndarray) -> None:
