@@ -9,7 +9,6 @@ from glassformer.cli.kept_columns import copiers
 from glassformer.common.errors import InputError
 from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.frame import Frame
-from glassformer.data.schema.context import with_context
 from glassformer.estimators.scorer import Scorer
 from glassformer.families.outputs import Output
 from glassformer.model.outputs import output_columns
@@ -48,7 +47,7 @@ def prediction_frames(
 
     width = len(outputs) * (len(model._fitted.terms) if explain else 1)
     chunks = chunks.split(max(1, _MOST_CELLS // width))
-    return with_context(chunks, model.schema_).results(output)
+    return chunks.results(output)
 
 
 def _predictions(model: Any, outputs: Sequence[Output], frame: Frame) -> dict[str, Any]:

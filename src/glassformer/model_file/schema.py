@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
+import numpy as np
+
 from glassformer.data.frames.limits import MAX_COLUMNS
 from glassformer.data.grid.axes import Axis
 from glassformer.data.schema.calendar import PARTS
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.ranges import range_of_knots
 from glassformer.data.schema.schema import Schema
+from glassformer.data.spelling.centuries import century_around
 from glassformer.storage.archive import Json, typed
 
 
@@ -23,6 +26,7 @@ def restore_schema(data: Json) -> Schema:
     read = {*schema.feature_columns, *schema.roles.given().values()}
     _require(0 < len(set(names)) == len(names) <= MAX_COLUMNS, "features")
     _require(read <= set(schema.columns), "columns")
+    _require(schema.decimal in (None, ".", ","), "decimal mark")
     for feature in schema.features:
         levels = feature.levels + feature.pooled
         _require(bool(feature.levels) == bool(levels) == (feature.kind == "levels"), "levels")
@@ -45,7 +49,17 @@ def with_ranges(schema: Schema, axes: Sequence[Axis]) -> Schema:
         span, fences = range_of_knots(axis.knots)
         return replace(feature, span=span, fences=fences)
 
-    return replace(schema, features=tuple(map(filled, schema.features, axes)))
+    return replace(schema, features=_with_centuries(tuple(map(filled, schema.features, axes))))
+
+
+def _with_centuries(features: tuple[Feature, ...]) -> tuple[Feature, ...]:
+    """Earlier formats recorded a century only if it was given. Otherwise the range gives it."""
+    found = {
+        feature.name: century_around(np.array(feature.span))
+        for feature in features
+        if feature.kind == "date" and feature.century is None and feature.span is not None
+    }
+    return tuple(replace(x, century=found[x.column]) if x.column in found else x for x in features)
 
 
 def _require(holds: bool, what: str) -> None:

@@ -4,6 +4,7 @@ import contextlib
 import datetime
 import re
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal
 
@@ -27,16 +28,12 @@ class Text:
 
     Attributes:
         declared: Whether they came with a categorical dtype.
-        context: If these are part of a longer column, cells that show how all of it is written.
         order: The categories, if that dtype says that they have an order.
-        numbers: Their values, if they have been read already and are plain numbers.
     """
 
     cells: pa.Array | pa.ChunkedArray
     declared: bool = False
-    context: pa.Array | None = None
     order: tuple[str, ...] | None = None
-    numbers: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -45,21 +42,15 @@ class Text:
         if len(getattr(self.cells, "chunks", ())) > 1 and len(rows) <= _FEW_ROWS:
             # `take` would first join the chunks.
             cells = [self.cells[row].as_py() for row in rows.tolist()]
-            return replace(self, cells=pa.array(cells, self.cells.type), numbers=None)
-        return replace(self, cells=one_array(self.cells.take(rows)), numbers=None)
+            return replace(self, cells=pa.array(cells, self.cells.type))
+        return replace(self, cells=one_array(self.cells.take(rows)))
 
     @cached_property
     def distinct(self) -> tuple[pa.Array, np.ndarray]:
-        """The distinct cells, trimmed, and each row's position among them. Null is ``""``.
-
-        The context comes first, though no row may hold it.
-        """
-        cells = self.cells
-        if self.context is not None:
-            cells = pa.concat_arrays([self.context.cast(cells.type), one_array(cells)])
-        encoded = one_array(cells.dictionary_encode(null_encoding="encode"))
+        """The distinct cells, trimmed, and each row's position among them. Null is ``""``."""
+        encoded = one_array(self.cells.dictionary_encode(null_encoding="encode"))
         words = pc.utf8_trim_whitespace(encoded.dictionary)
-        codes = encoded.indices.to_numpy()[len(cells) - len(self) :]
+        codes = encoded.indices.to_numpy()
         return (words.fill_null("") if words.null_count else words), codes
 
 
@@ -195,7 +186,8 @@ def _from_objects(cells: np.ndarray) -> Column:
 def _mixed_text(cell: Any) -> str:
     """A true 1.234 among text gets a fourth decimal, so that it is never read as 1,234."""
     text = cell_text(cell)
-    return text + "0" if isinstance(cell, float) and _LIKE_THOUSANDS.fullmatch(text) else text
+    is_number = isinstance(cell, float | np.floating | Decimal)
+    return text + "0" if is_number and _LIKE_THOUSANDS.fullmatch(text) else text
 
 
 def _fit_a_float(numbers: np.ndarray) -> bool:
@@ -226,5 +218,5 @@ class Notation:
     na: tuple[str, ...] = ()
     date_format: str | None = None
     century: int | None = None
-    decimal_from: Literal["default", "delimiter", "file", "flag", "fit"] = "default"
+    decimal_from: Literal["default", "delimiter", "file", "flag"] = "default"
     limits: bool = False

@@ -16,6 +16,8 @@ from glassformer.data.schema.schema import Roles, Schema
 from glassformer.data.schema.survival import with_entry
 from glassformer.data.schema.targets import read_weights, role_groups, role_numbers, role_order
 from glassformer.data.schema.wishes import read_wishes
+from glassformer.data.spelling.decimal_marks import Habit
+from glassformer.data.spelling.quantities import check_all_read, parse_quantity
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,8 @@ class NewRows:
     def of(cls, X: Any, schema: Schema, owner: str) -> "NewRows":
         frame = schema.align(as_frame(X), owner)
         values = schema.apply(frame, owner)
-        return cls(frame, values, _offset(frame, schema.roles), _exposure(frame, schema.roles))
+        read = _with_roles_read(frame, schema)
+        return cls(frame, values, _offset(read, schema.roles), _exposure(read, schema.roles))
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,27 +88,46 @@ class Labelled:
 def compare_indexes(X: Any, y: Any, sample_weight: Any) -> None:
     compare_index(X, y, "y")
     compare_index(X, sample_weight, "sample_weight")
+    if not isinstance(X, pd.DataFrame) and isinstance(y, pd.Series | pd.DataFrame):
+        _compare(y.index, sample_weight, "sample_weight", "y")
 
 
 def compare_index(X: Any, given: Any, what: str) -> None:
-    """Warn if pandas would have matched these rows otherwise than by position.
+    """Rows are matched by position, so refuse the same labels in another order."""
+    if isinstance(X, pd.DataFrame):
+        _compare(X.index, given, what, "X")
 
-    A plain count of the rows beside other labels, as after `reset_index`, says nothing.
-    """
-    if not isinstance(X, pd.DataFrame) or not isinstance(given, pd.Series | pd.DataFrame):
+
+def _compare(index: pd.Index, given: Any, what: str, whose: str) -> None:
+    """Other labels cannot be refused: each fold of a cross-validation has them after a reset."""
+    if not isinstance(given, pd.Series | pd.DataFrame):
         return
-    if len(given) != len(X) or given.index.equals(X.index):
+    if len(given) != len(index) or given.index.equals(index):
         return
-    own, other = X.index.to_flat_index(), given.index.to_flat_index()
-    is_reordered = other.isin(own).all() and own.isin(other).all()
-    if is_reordered or not any(index.equals(pd.RangeIndex(len(X))) for index in (own, other)):
-        hint = f" To match them by label, pass {what}.loc[X.index]." if is_reordered else ""
-        warn(f"The index of {what} differs from X's. Rows are matched by position.{hint}")
+    own, other = index.to_flat_index(), given.index.to_flat_index()
+    if other.isin(own).all() and own.isin(other).all():
+        raise InputError(
+            f"The index of {what} is that of {whose} in another order. To match rows by label, "
+            f"pass {what}.loc[{whose}.index]. To match them by position, pass {what}.to_numpy()."
+        )
+    if not any(each.equals(pd.RangeIndex(len(own))) for each in (own, other)):
+        warn(f"The index of {what} differs from {whose}'s. Rows are matched by position.")
 
 
 def name_of(y: Any) -> Name | None:
     name = getattr(y, "name", None)
     return name if isinstance(name, str | int) and name != "" else None
+
+
+def _with_roles_read(frame: Frame, schema: Schema) -> Frame:
+    """The exposure and the offset as numbers, each cell read alone as a feature's is."""
+    columns = list(frame.columns)
+    for name in schema.roles.at_predict.given().values():
+        column = frame.column(name)
+        parsed = parse_quantity(column, "number", frame.notation, name, Habit(schema.decimal))
+        check_all_read(parsed, column, "number", name)
+        columns[frame.position(name)] = parsed.values
+    return replace(frame, columns=tuple(columns))
 
 
 def _order(frame: Frame, name: Name, century: Any) -> np.ndarray:

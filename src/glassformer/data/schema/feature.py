@@ -7,22 +7,30 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, listing, number, quote, warn
 from glassformer.data.frames.columns import Column, Notation, Text, as_text, cell_text
 from glassformer.data.frames.names import Name
 from glassformer.data.frames.tally import warn_of_rows, warn_of_share, warn_of_words
 from glassformer.data.schema.calendar import Transform, are_bare_days, calendar_part
 from glassformer.data.schema.ranges import Fences
+from glassformer.data.spelling.centuries import CENTURIES, SHORT_YEARS, century_around
 from glassformer.data.spelling.clocks import has_zone, wall_clock
+from glassformer.data.spelling.dates import DateHabit
+from glassformer.data.spelling.days import FIRST_SHORT_YEAR
+from glassformer.data.spelling.decimal_marks import Habit, sizes_in
 from glassformer.data.spelling.float32 import snapped, twins
 from glassformer.data.spelling.levels import UNSEEN, Level, LevelIndex
-from glassformer.data.spelling.numbers import DECIMAL_COMMA, PERCENT
+from glassformer.data.spelling.numbers import DECIMAL_COMMA, PERCENT, SYMBOLS, are_whole
 from glassformer.data.spelling.parsed import Parsed
+from glassformer.data.spelling.per_cent import check_bare_numbers, check_percentages
 from glassformer.data.spelling.quantities import (
+    STRAY_WORDS,
     Quantity,
     check_all_read,
     first_unread,
     parse_quantity,
+    unread_with_digits,
     with_truth_values,
 )
 
@@ -104,15 +112,21 @@ class Feature:
         """Whether <1 is a number. A model that learnt it as missing must go on taking it so."""
         return self.kind == "number" and not (self.has_stray_text and self.marks is None)
 
-    def notation(self, given: Notation) -> Notation:
-        """A table's notation, with what the fit settled for this column."""
-        own = replace(given, century=self.century, limits=self.reads_limits)
-        if given.decimal_from == "default" and DECIMAL_COMMA in (self.marks or ()):
-            return replace(own, decimal=",", decimal_from="fit")
-        return own
+    @property
+    def habit(self) -> Habit | DateHabit:
+        """All that the fit settled about reading one of its cells alone."""
+        marks = self.marks or ()
+        if self.kind == "date":
+            return DateHabit(self.written_as, CENTURIES in marks)
+        is_recorded = self.marks is not None and (self.span, self.period) != (None, None)
+        mark = "," if DECIMAL_COMMA in marks else "." if is_recorded else None
+        return Habit(mark, sizes_in(self.span), self.is_whole, SYMBOLS in marks, self.special)
 
     def read(self, column: Column, notation: Notation) -> np.ndarray:
-        """The column as float64: quantities or level codes, with NaN for missing."""
+        """The column as float64: quantities or level codes, with NaN for missing.
+
+        A cell's value never depends on the other cells.
+        """
         if self.transform is not None:
             return self.transformed(self.origin.read(column, notation), column)
         if self.kind == "empty":
@@ -120,7 +134,7 @@ class Feature:
         if self.kind == "levels":
             values = self._read_levels(column, notation)
         else:
-            values = self.settled(self._read_quantity(column, self.kind, self.notation(notation)))
+            values = self.settled(self._read_quantity(column, self.kind, notation))
             self._check_range(values)
         if not self.has_missing and (count := int(np.isnan(values).sum())):
             warn_of_rows(("missing", self.name), count, self._say_missing)
@@ -183,7 +197,7 @@ class Feature:
         if self.pools_unseen:
             codes[codes == UNSEEN] = len(self.levels) - 1
         if not isinstance(column, Text) and (lost := [*filter(index.is_shared, words)]):
-            warn(
+            raise InputError(
                 f"Column {quote(self.name)} holds numbers, which cannot tell apart the levels "
                 f"that are spellings of {min(lost)}. Read it as text."
             )
@@ -234,27 +248,32 @@ class Feature:
             "The score there rests on the neighbouring levels alone."
         )
 
-    def _read_quantity(self, column: Column, kind: Quantity, notation: Notation) -> np.ndarray:
-        parsed = parse_quantity(column, kind, notation, self.name, self.written_as)
+    def _read_quantity(self, column: Column, kind: Quantity, given: Notation) -> np.ndarray:
+        notation = replace(given, century=self.century, limits=self.reads_limits)
+        parsed = parse_quantity(column, kind, notation, self.name, self.habit)
         if kind == "number":
-            parsed = with_truth_values(parsed, column)
-            self._compare_percent(parsed)
+            parsed = with_truth_values(parsed, column, self._could_be_flag)
+            self._check_unit(parsed, column)
         if not self.has_stray_text:
             check_all_read(parsed, column, kind, self.name)
-        elif parsed.unread.any():
+        elif STRAY_WORDS in (self.marks or ()):
+            _check_only_words(parsed, column, kind, self.name)
+        if parsed.unread.any():
             warn_of_stray_text(parsed, column, kind, self.name)
         return parsed.values
 
-    def _compare_percent(self, parsed: Parsed) -> None:
-        """12 and 12% may be meant alike, and are read a hundred times apart."""
-        if parsed.written_as == PERCENT and self.written_as != PERCENT:
-            warn(f"Column {quote(self.name)} had no per cent signs at fit. 12% is read as 0.12.")
-        elif (
-            self.written_as == PERCENT
-            and parsed.written_as != PERCENT
-            and (abs(parsed.values) > 1).any()
-        ):
-            warn(f"Column {quote(self.name)} had per cent signs at fit. 12 is read as 1200%.")
+    @property
+    def _could_be_flag(self) -> bool:
+        low, high = self.span or (0, 1)
+        return low >= 0 and high <= 1 and not self.has_stray_text
+
+    def _check_unit(self, parsed: Parsed, column: Column) -> None:
+        sizes = sizes_in(self.span)
+        if self.written_as == PERCENT:
+            codes = (*self.special, *twins(self.special))
+            check_bare_numbers(parsed, column, self.name, sizes[1] if sizes else None, codes)
+        else:
+            check_percentages(parsed, column, self.name, sizes)
 
 
 def quantity_feature(
@@ -266,16 +285,35 @@ def quantity_feature(
     special: tuple[float, ...] | None = None,
 ) -> Feature:
     """A column that was read whole, with all that is needed to read one more cell of it alone."""
-    return Feature(
+    advice = " If the column holds codes or bands, name it as categorical."
+    _check_only_words(parsed, column, kind, name, advice)
+    if parsed.is_percent is not None:
+        highest = np.abs(parsed.values[parsed.is_percent]).max()
+        check_bare_numbers(parsed, column, name, highest, special or ())
+    has_stray_text = bool(parsed.unread.any())
+    feature = Feature(
         name,
         kind,
         has_missing=bool(np.isnan(parsed.values).any()),
-        has_stray_text=bool(parsed.unread.any()),
+        has_stray_text=has_stray_text,
         written_as=parsed.written_as,
-        century=notation.century if kind == "date" else None,
-        marks=parsed.marks,
-        has_zone=has_zone(column) if kind == "date" else None,
+        marks=parsed.marks + (STRAY_WORDS,) * has_stray_text,
+        is_whole=kind == "number" and are_whole(parsed.values, column, parsed.marks),
     )
+    if kind != "date":
+        return feature
+    century, marks = notation.century or century_around(parsed.values), feature.marks or ()
+    if century is None and SHORT_YEARS not in marks:
+        marks += (CENTURIES,)
+    century = century or FIRST_SHORT_YEAR
+    return replace(feature, century=century, marks=marks, has_zone=has_zone(column))
+
+
+def _check_only_words(
+    parsed: Parsed, column: Column, kind: Quantity, name: Name, advice: str = ""
+) -> None:
+    with_digits = replace(parsed, unread=unread_with_digits(parsed, column, kind))
+    check_all_read(with_digits, column, kind, name, advice)
 
 
 def warn_of_stray_text(parsed: Parsed, column: Column, kind: Quantity, name: Name) -> None:

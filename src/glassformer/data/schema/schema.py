@@ -16,6 +16,8 @@ from glassformer.data.frames.names import Name, NameIndex
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.terms import calendar_only, column_features
 from glassformer.data.schema.wishes import ANY_DATES, Wishes, read_wishes
+from glassformer.data.spelling.numbers import DECIMAL_COMMA
+from glassformer.data.spelling.quantities import parse_quantity
 
 _ID = "an ID: nearly every row has a value of its own"
 
@@ -51,6 +53,7 @@ class Schema:
         named: False if X had no column names.
         na: Missing markers given at fit. They hold for new rows too.
         header: The fitted file's columns, which name those of a later file that has no header.
+        decimal: The decimal mark of the exposure and the offset. None if not recorded.
     """
 
     features: tuple[Feature, ...]
@@ -60,6 +63,7 @@ class Schema:
     named: bool = True
     na: tuple[str, ...] = ()
     header: tuple[Name, ...] = ()
+    decimal: str | None = None
 
     @property
     def feature_columns(self) -> tuple[Name, ...]:
@@ -160,7 +164,17 @@ def infer_schema(
     schema = Schema(
         features, left_out, roles, frame.names, frame.named, frame.notation.na, frame.header
     )
-    return schema, values
+    return replace(schema, decimal=_decimal_mark(frame, roles.at_predict)), values
+
+
+def _decimal_mark(frame: Frame, roles: Roles) -> str | None:
+    marks = [
+        parse_quantity(frame.column(name), "number", frame.notation, name).marks
+        for name in roles.given().values()
+    ]
+    if not marks:
+        return None
+    return "," if any(DECIMAL_COMMA in each for each in marks) else "."
 
 
 def _check_unique(names: tuple[Name, ...]) -> None:

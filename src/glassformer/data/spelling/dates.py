@@ -1,8 +1,8 @@
 """Dates and times written as text, in seconds since 1970 (UTC where a zone is given)."""
 
-import itertools
 import re
 import time
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glassformer.common.errors import InputError
-from glassformer.common.messages import quote, warn
+from glassformer.common.messages import quote
 from glassformer.data.frames.columns import Notation, Text
+from glassformer.data.spelling.centuries import SHORT_YEARS
 from glassformer.data.spelling.days import ORDERS, in_century, possible_days
 from glassformer.data.spelling.durations import DAY, seconds_in
-from glassformer.data.spelling.missing import is_missing_quantity
+from glassformer.data.spelling.missing import is_missing_quantity, without_markers
 from glassformer.data.spelling.parsed import Parsed, cast_or_none, matches
 from glassformer.data.spelling.serial_days import serial_seconds
 from glassformer.data.spelling.wide import narrow, narrowed
@@ -25,9 +26,25 @@ _DAY_AND_TIME = (
     r" ?(?P<utc>Z|UTC|GMT)?(?P<zone>[+-]\d\d(?::?\d\d)?)?)?$"
 )
 _COMPACT_TIME = r"^(\d{8})T(\d\d)(\d\d)(\d\d)"
+_HOUR_ALONE = r"^(\d{4}-\d\d-\d\d[T ]\d\d)$"
 _COLON_BEFORE_TIME = r"^(\d\d?/?[A-Za-z]{3}/?\d\d(?:\d\d)?):"  # SAS, and web servers' logs
 _FULL_YEAR = r"(?s).*\d{4}.*"
-_ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_FIRST = {"dmy": "day", "mdy": "month"}
+_MIXED = "mixes dates that have the day first with dates that have the month first, such as {}"
+_NO_DATES = " If these are not dates, name the column as categorical."
+
+
+@dataclass(frozen=True)
+class DateHabit:
+    """How a column's dates were written at fit.
+
+    Attributes:
+        written_as: Their format or their order, if they needed one.
+        spans_centuries: Whether they leave the century of a year of two digits open.
+    """
+
+    written_as: str | None = None
+    spans_centuries: bool = False
 
 
 def could_be_date(word: str) -> bool:
@@ -56,30 +73,30 @@ def check_date_format(date_format: str) -> None:
 
 
 def parse_dates(
-    text: Text, notation: Notation, name: object, written_as: str | None = None
+    text: Text, notation: Notation, name: object, habit: DateHabit | None = None
 ) -> Parsed:
-    """Read a column of dates. ``written_as`` is the format or the order that it had at fit."""
-    moments = plain_dates(text.cells, notation, written_as) if text.context is None else None
-    if moments is not None:
-        return Parsed.in_full(to_seconds(moments))
-    words, codes = text.distinct
-    missing = is_missing_quantity(words, notation.na)
-    values = np.full(len(words), np.nan)
-    values[~missing], written_as = _read(words.filter(~missing), notation, written_as, name)
-    return Parsed(values, np.isnan(values) & ~missing, written_as).take(codes)
-
-
-def plain_dates(cells: pa.Array, notation: Notation, written_as: str | None) -> np.ndarray | None:
-    """The quick way, for a column of ISO 8601 dates that has no format of its own."""
-    return None if _formats(notation, written_as) else cast_or_none(cells, pa.timestamp("us"))
-
-
-def date_traits(words: pa.Array, notation: Notation, written_as: str | None) -> list[np.ndarray]:
-    """All that a word can tell about how to read the other dates in its column."""
-    readings = [*_readings(words, notation.century).values()]
-    readings += [_in_format(words, x, notation.century) for x in _formats(notation, written_as)]
-    traits = [one == other for one, other in itertools.combinations_with_replacement(readings, 2)]
-    return traits + [_short_and_ahead(words, values) for values in readings]
+    """With the ``habit`` of a fit each cell is read alone. Without it the column decides."""
+    written_as = notation.date_format or (habit.written_as if habit else None)
+    if "%" not in (written_as or ""):
+        moments = cast_or_none(without_markers(text.cells, notation.na), pa.timestamp("us"))
+        if moments is not None:  # the quick way, for ISO 8601
+            return Parsed.in_full(to_seconds(moments))
+    distinct, codes = text.distinct
+    missing = is_missing_quantity(distinct, notation.na)
+    words = distinct.filter(~missing)
+    readings = _readings(words, notation.century)
+    if written_as is None and habit is None:
+        written_as = _column_order(words, readings, name)
+    read = _read(words, readings, written_as, notation, name, is_new=habit is not None)
+    is_short = _have_short_years(words, written_as) & ~np.isnan(read)
+    if habit is None and notation.century is None:
+        _check_not_ahead(words, read, is_short, name)
+    elif habit is not None and habit.spans_centuries:
+        _refuse_short_year(words, is_short, name, "its dates at fit span more than a century")
+    values = np.full(len(distinct), np.nan)
+    values[~missing] = read
+    marks = (SHORT_YEARS,) * bool(is_short.any())
+    return Parsed(values, np.isnan(values) & ~missing, written_as, marks=marks).take(codes)
 
 
 def written_offsets(text: Text) -> np.ndarray:
@@ -96,104 +113,93 @@ def is_in_format(word: str, date_format: str) -> bool:
     return not np.isnan(_in_format(pa.array([word]), date_format)[0])
 
 
-def _formats(notation: Notation, written_as: str | None) -> list[str]:
-    return [given for given in (notation.date_format, written_as) if given and "%" in given]
+def _column_order(words: pa.Array, readings: dict[str, np.ndarray], name: object) -> str | None:
+    """The order that makes sense of most words. None if no one order stands out."""
+    unread = {order: np.isnan(values).sum() for order, values in readings.items()}
+    best = [order for order in readings if unread[order] == min(unread.values())]
+    if len(best) == 1:
+        return best[0]
+    _check_fit(words, readings[best[0]], readings, name, _MIXED)
+    return None
 
 
 def _read(
-    words: pa.Array, notation: Notation, written_as: str | None, name: object
-) -> tuple[np.ndarray, str | None]:
-    century = notation.century
-    if notation.date_format is not None:
-        written_as = notation.date_format
-        values = _read_as_told(words, written_as, century, name)
-    else:
-        readings = _readings(words, century)
-        if written_as is not None and "%" in written_as:
-            readings = {written_as: _in_format(words, written_as, century), **readings}
-        values, written_as = _choose_reading(words, readings, written_as, name)
-    if century is None:
-        _report_century(words, values, name)
-    return values, written_as
-
-
-def _read_as_told(
-    words: pa.Array, date_format: str, century: int | None, name: object
+    words: pa.Array,
+    readings: dict[str, np.ndarray],
+    written_as: str | None,
+    notation: Notation,
+    name: object,
+    is_new: bool,
 ) -> np.ndarray:
-    """Other spellings are read too, as long as they have the format's order."""
-    values = _in_format(words, date_format, century)
-    if not np.isnan(values).any():
+    """Each word in the format, or else in its order, or else in the one way that it can be read."""
+    values, order = np.full(len(words), np.nan), None
+    if written_as is not None:
+        values = readings[order := _order_of(written_as)]
+        if "%" in written_as:
+            in_format = _in_format(words, written_as, notation.century)
+            values = np.where(np.isnan(in_format), values, in_format)
+    if order in ("dmy", "mdy"):
+        conflict = f"had the {_FIRST[order]} first at fit, but has {{}}" if is_new else _MIXED
+        if notation.date_format is not None:
+            conflict = "has the date {}, which does not fit --date-format"
+        _check_fit(words, values, readings, name, conflict)
         return values
-    readings = _readings(words, century)
-    values = np.where(np.isnan(values), readings[_order_of(date_format)], values)
-    if (word := _in_another_order(words, values, readings)) is not None:
+    each = np.array([*readings.values()])
+    earliest, latest = np.fmin.reduce(each), np.fmax.reduce(each)
+    if (is_open := np.isnan(values) & (earliest < latest)).any():
         raise InputError(
-            f"Column {quote(name)} has the date {quote(word)}, "
-            f"which does not fit --date-format {quote(date_format)}."
+            f"Column {quote(name)} is ambiguous: {_first(words, is_open)} could have the day or "
+            "the month first. Say which with --date-format, such as %d/%m/%Y or %m/%d/%Y (in "
+            "Python, use pandas.to_datetime)." + _NO_DATES * (not is_new)
         )
-    return values
+    return np.where(np.isnan(values), earliest, values)
 
 
-def _in_another_order(
-    words: pa.Array, values: np.ndarray, readings: dict[str, np.ndarray]
-) -> str | None:
-    """A word that went unread, but is a date with its day and month the other way round."""
-    other = np.isnan(values) & ~(np.isnan(readings["dmy"]) & np.isnan(readings["mdy"]))
-    return words[int(other.argmax())].as_py() if other.any() else None
-
-
-def _report_century(words: pa.Array, values: np.ndarray, name: object) -> None:
-    """A year of two digits that lands in the future may well be a birth in the last century."""
-    if ahead := words.filter(_short_and_ahead(words, values))[:1].to_pylist():
-        warn(
-            f"Column {quote(name)} has years of two digits, and {quote(ahead[0])} is read as in "
-            "the future. If it is not, fit with `century` (--century), the earliest year that two "
-            "digits can mean, such as 1925."
-        )
-
-
-def _short_and_ahead(words: pa.Array, values: np.ndarray) -> np.ndarray:
-    found = values > time.time() + DAY  # somewhere it is tomorrow already
-    days = _day_and_time(words.filter(found)).field("day")
-    found[found] = ~matches(days, _FULL_YEAR)
-    return found
-
-
-def _choose_reading(
-    words: pa.Array, readings: dict[str, np.ndarray], written_as: str | None, name: object
-) -> tuple[np.ndarray, str | None]:
-    """The order that makes sense of most words. Only the order at fit may break a tie."""
-    unread = {key: np.isnan(values).sum() for key, values in readings.items()}
-    best = [key for key in readings if unread[key] == min(unread.values())]
-    chosen = next(
-        (key for key in best if written_as and key in (written_as, _order_of(written_as))), None
-    )
-    values = readings[chosen or best[0]]
-    differs = np.any([~np.isclose(values, readings[key], 0, 0, True) for key in best], axis=0)
-    _check_one_order(words, values, readings, name)
-    if not differs.any():
-        return values, (best[0] if len(best) == 1 else None)
-    doubt = f"Column {quote(name)} is ambiguous: {quote(words[int(differs.argmax())].as_py())}"
-    if chosen is None:
-        raise InputError(
-            f"{doubt} could have the day or the month first. Say which with --date-format, such "
-            "as %d/%m/%Y or %m/%d/%Y (in Python, use pandas.to_datetime). "
-            "If these are not dates, name the column as categorical."
-        )
-    warn(f"{doubt} was read as at fit, {_ORDER_NAMES[_order_of(chosen)]}. See --date-format.")
-    return values, chosen
-
-
-def _check_one_order(
-    words: pa.Array, values: np.ndarray, readings: dict[str, np.ndarray], name: object
+def _check_fit(
+    words: pa.Array,
+    values: np.ndarray,
+    readings: dict[str, np.ndarray],
+    name: object,
+    conflict: str,
 ) -> None:
-    """If some dates need the day first and others the month, none of them can be trusted."""
-    if (word := _in_another_order(words, values, readings)) is not None:
+    """Refuse a word that went unread, but is a date with its day and month the other way round."""
+    is_swapped = np.isnan(values) & ~(np.isnan(readings["dmy"]) & np.isnan(readings["mdy"]))
+    if is_swapped.any():
         raise InputError(
-            f"Column {quote(name)} mixes dates that have the day first with dates that have the "
-            f"month first, such as {quote(word)}. Write them one way. "
-            "If these are not dates, name the column as categorical."
+            f"Column {quote(name)} {conflict.format(_first(words, is_swapped))}. Write its dates "
+            "one way, and give that with --date-format (in Python, use pandas.to_datetime)."
+            + _NO_DATES
+            * (conflict == _MIXED)
         )
+
+
+def _have_short_years(words: pa.Array, written_as: str | None) -> np.ndarray:
+    is_short = ~matches(_day_and_time(words).field("day"), _FULL_YEAR)
+    if written_as is not None and "%y" in written_as:  # which may be all digits, as %d%m%y is
+        is_short |= ~np.isnan(_in_format(words, written_as))
+    return is_short
+
+
+def _check_not_ahead(
+    words: pa.Array, values: np.ndarray, is_short: np.ndarray, name: object
+) -> None:
+    """A year of two digits that lands in the future may well be a birth in the last century."""
+    if np.isnan(values).sum() <= len(values) / 2:  # or else these are words, such as MAR45
+        is_ahead = is_short & (values > time.time() + DAY)  # somewhere it is tomorrow already
+        _refuse_short_year(words, is_ahead, name, "it would be read as in the future")
+
+
+def _refuse_short_year(words: pa.Array, which: np.ndarray, name: object, cause: str) -> None:
+    if which.any():
+        raise InputError(
+            f"Column {quote(name)} has {_first(words, which)}, with a year of two digits, and "
+            f"{cause}. Write years in full, or fit with `century` (--century), the earliest year "
+            "that two digits can mean, such as 1925."
+        )
+
+
+def _first(words: pa.Array, which: np.ndarray) -> str:
+    return quote(words[int(which.argmax())].as_py())
 
 
 def _readings(words: pa.Array, century: int | None) -> dict[str, np.ndarray]:
@@ -210,6 +216,7 @@ def _readings(words: pa.Array, century: int | None) -> dict[str, np.ndarray]:
 
 def _day_and_time(words: pa.Array) -> pa.StructArray:
     words = pc.replace_substring_regex(narrowed(words), _COMPACT_TIME, r"\1T\2:\3:\4")
+    words = pc.replace_substring_regex(words, _HOUR_ALONE, r"\1:00")
     words = pc.replace_substring_regex(words, _COLON_BEFORE_TIME, r"\1 ")
     return pc.extract_regex(words, _DAY_AND_TIME)
 

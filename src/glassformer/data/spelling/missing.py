@@ -25,6 +25,13 @@ def is_missing_level(word: str) -> bool:
     return word.lower() in MARKERS and word not in _NAMES
 
 
+def without_markers(cells: pa.Array, na: tuple[str, ...]) -> pa.Array:
+    """The cells, with null for the user's markers, which may look like any other value."""
+    if not na:
+        return cells
+    return pc.if_else(is_missing_quantity(pc.utf8_trim_whitespace(cells), na), None, cells)
+
+
 def is_missing_quantity(words: pa.Array, na: tuple[str, ...]) -> np.ndarray:
     """Which trimmed words stand for a missing number or date."""
     markers = pa.array([*QUANTITY_MARKERS, *(word.strip().lower() for word in na)], words.type)

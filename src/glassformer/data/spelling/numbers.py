@@ -1,14 +1,14 @@
 """Numbers written as text: either decimal mark, thousands, currency, per cent and limits."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glassformer.common.errors import InputError
-from glassformer.common.messages import quote, warn
-from glassformer.data.frames.columns import Notation, Text
+from glassformer.data.frames.columns import Column, Notation, Text
+from glassformer.data.spelling.decimal_marks import Habit, Readings, column_mark
 from glassformer.data.spelling.missing import QUANTITY_MARKERS, is_missing_quantity
 from glassformer.data.spelling.parsed import Parsed, as_mask, cast_or_none, matches
 from glassformer.data.spelling.wide import narrow, narrowed
@@ -28,7 +28,7 @@ _PLAIN_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCI
 _ROUGH_NUMBER = re.compile(
     rf"(?:[<>]=?|[≤≥])?(?:[-+−–(.,'’%){SPACES}\d]|{_CURRENCY}|(?<=\d)[eE])+|[+-]?(?i:inf|infinity)"
 )
-_DECIMAL_POINT = r"-?(?:\d+\.(?:\d\d?|\d{4,})|(?:0|\d{4,})\.\d+)"
+_DECIMAL = r"-?(?:\d+[.,](?:\d\d?|\d{4,})|(?:0|\d{4,})[.,]\d+)"  # its mark cannot be a thousand
 _USUAL_MARKERS = sorted(
     {form for word in QUANTITY_MARKERS for form in (word, word.upper(), word.title(), " " + word)}
 )
@@ -51,18 +51,23 @@ def plain_number(word: str) -> int | float | None:
     return int(value) if value.is_integer() and abs(value) < 1e18 else value
 
 
-def parse_numbers(text: Text, notation: Notation, name: object) -> Parsed:
-    values = text.numbers
-    if values is None and text.context is None:
-        values = plain_numbers(text.cells, notation.decimal)
-    if values is not None:
-        has_comma = notation.decimal == "," and _holds(text.cells, ",")
-        return Parsed.in_full(values, (DECIMAL_COMMA,) * has_comma)
+def parse_numbers(
+    text: Text, notation: Notation, name: object, habit: Habit | None = None
+) -> Parsed:
+    """With the ``habit`` of a fit each cell is read alone. Without it the column decides."""
+    mark = notation.decimal if habit is None else habit.usual_mark(notation)
+    values = _plain_numbers(text.cells, mark)
+    if values is not None and _leave_no_doubt(text.cells, values, mark, notation, habit):
+        return Parsed.in_full(values, (DECIMAL_COMMA,) * (mark == "," and _holds(text.cells, ",")))
     words, codes = text.distinct
     missing = is_missing_quantity(words, notation.na)
     by_point, by_comma = both_readings(words, notation.limits)
     by_point[missing] = by_comma[missing] = np.nan
-    values, mark = _choose_reading(words, by_point, by_comma, notation, name)
+    readings = Readings(words, by_point, by_comma)
+    if habit is None:
+        values = readings.under(mark := column_mark(readings, notation, name))
+    else:
+        values = habit.read(readings, notation, name)
     is_read = ~np.isnan(values)
     read = narrowed(words.filter(is_read))
     shown = {
@@ -71,21 +76,26 @@ def parse_numbers(text: Text, notation: Notation, name: object) -> Parsed:
         LIMITS: notation.limits and bool(are_limits(read).any()),
     }
     marks = tuple(mark for mark, is_shown in shown.items() if is_shown)
-    written_as = PERCENT if _holds(read, "%") else None
-    return Parsed(values, ~is_read & ~missing, written_as, marks=marks).take(codes)
+    parsed = Parsed(values, ~is_read & ~missing, marks=marks)
+    if _holds(read, "%"):
+        is_percent = is_read & matches(words, ".*[%％].*")
+        parsed = replace(parsed, written_as=PERCENT, is_percent=is_percent)
+    return parsed.take(codes)
+
+
+def are_whole(values: np.ndarray, column: Column, marks: tuple[str, ...]) -> bool:
+    """Whether these are whole numbers into the hundreds, and none was written as 12.000 is."""
+    if any((np.floor(part) < part).any() for part in (values[:64], values)):
+        return False
+    if isinstance(column, Text):
+        mark = "," if DECIMAL_COMMA in marks else "."
+        if pc.any(pc.match_substring_regex(column.cells, rf"[{mark}]\d{{3}}")).as_py():
+            return False
+    return bool((np.abs(values) >= 100).any())
 
 
 def are_limits(words: pa.Array) -> np.ndarray:
     return as_mask(pc.match_substring_regex(narrowed(words), _LIMIT))
-
-
-def number_traits(words: pa.Array, missing_numbers: list[float], limits: bool) -> list[np.ndarray]:
-    """All that a word can tell about how to read the other numbers in its column."""
-    by_point, by_comma = readings = both_readings(words, limits)
-    traits = [by_point == by_comma, matches(words, ".*[%％]")]
-    for values in readings:
-        traits += [np.isnan(values), np.isin(values, (0, 1)), np.isin(values, missing_numbers)]
-    return traits
 
 
 def both_readings(words: pa.Array, limits: bool = True) -> tuple[np.ndarray, np.ndarray]:
@@ -101,19 +111,19 @@ def both_readings(words: pa.Array, limits: bool = True) -> tuple[np.ndarray, np.
     return _beyond(by_point, side), _beyond(by_comma, side)
 
 
-def marks_shown(by_point: np.ndarray, by_comma: np.ndarray) -> set[str]:
-    """The decimal marks that some word cannot be read without."""
-    no_point, no_comma = np.isnan(by_point), np.isnan(by_comma)
-    needs = {".": no_comma & ~no_point, ",": no_point & ~no_comma}
-    return {mark for mark, needed in needs.items() if needed.any()}
+def _leave_no_doubt(
+    cells: pa.Array, values: np.ndarray, mark: str | None, notation: Notation, habit: Habit | None
+) -> bool:
+    """Whether the quick reading of these plain numbers is the one that the long way would give."""
+    if mark is None or not _holds(cells, mark):
+        return True
+    if habit is not None:
+        return mark == notation.decimal and not habit.could_be_grouped(values)
+    has_mark = pc.match_substring(cells, mark)
+    return bool(matches(cells[:256], _DECIMAL).any() or pc.all(has_mark).as_py())
 
 
-def leaves_no_doubt(cells: pa.Array) -> bool:
-    """Whether these plain numbers have no point, or an early one that cannot mark thousands."""
-    return bool(matches(cells[:256], _DECIMAL_POINT).any()) or not _holds(cells, ".")
-
-
-def plain_numbers(cells: pa.Array, decimal: str | None) -> np.ndarray | None:
+def _plain_numbers(cells: pa.Array, decimal: str | None) -> np.ndarray | None:
     """The quick way, for a column of plain numbers and the usual missing markers."""
     if decimal != "." and _holds(cells, "."):
         return None
@@ -136,35 +146,6 @@ def _holds(cells: pa.Array, part: str) -> bool:
 def _beyond(limits: np.ndarray, side: np.ndarray) -> np.ndarray:
     size = np.where(limits == 0, 1.0, np.abs(np.nan_to_num(limits)))
     return limits + side * BEYOND_LIMIT * size
-
-
-def _choose_reading(
-    words: pa.Array, by_point: np.ndarray, by_comma: np.ndarray, notation: Notation, name: object
-) -> tuple[np.ndarray, str | None]:
-    """The values, and the decimal mark that a word such as 1,234 is read with.
-
-    That follows the rest of its column, and failing that its file or the fit.
-    """
-    shown, mark = marks_shown(by_point, by_comma), notation.decimal
-    ambiguous = ~np.isnan(by_point) & ~np.isnan(by_comma) & (by_point != by_comma)
-    is_open = notation.decimal_from == "default" or not ambiguous.any()
-    if len(shown) == 1 or (shown and is_open):
-        mark = "," if np.isnan(by_point).sum() > np.isnan(by_comma).sum() else "."
-    if len(shown) != 1 and ambiguous.any():
-        at = int(ambiguous.argmax())
-        doubt = f"Column {quote(name)} is ambiguous: {quote(words[at].as_py())}"
-        if mark is None:
-            raise InputError(
-                f"{doubt} could be {by_point[at]:g} or {by_comma[at]:g}. "
-                "Give the decimal mark with --decimal . or --decimal ,"
-            )
-        if notation.decimal_from == "fit":
-            warn(f"{doubt} was read as at fit, as {by_comma[at]:g}.")
-        elif shown:
-            value = (by_comma if mark == "," else by_point)[at]
-            warn(f"{doubt} was read as {value:g}. The column mixes decimal points and commas.")
-    first, second = (by_comma, by_point) if mark == "," else (by_point, by_comma)
-    return np.where(np.isnan(first), second, first), mark
 
 
 def _without_symbols(words: pa.Array) -> pa.Array:

@@ -12,14 +12,14 @@ class Parsed:
     """Values, with NaN both where a cell is missing and where it is ``unread``.
 
     ``written_as`` is how the column was written, where another file could leave that open.
-    ``distinct`` holds the value of each distinct word, context too, if it was read by word.
+    ``is_percent`` is which cells have a per cent sign, if any has.
     ``marks`` is what the text showed beyond plain numbers.
     """
 
     values: np.ndarray
     unread: np.ndarray
     written_as: str | None = None
-    distinct: np.ndarray | None = None
+    is_percent: np.ndarray | None = None
     marks: tuple[str, ...] = ()
 
     @classmethod
@@ -28,9 +28,8 @@ class Parsed:
 
     def take(self, rows: np.ndarray) -> "Parsed":
         """From a value for each distinct word, to one for each row."""
-        return replace(
-            self, values=self.values[rows], unread=self.unread[rows], distinct=self.values
-        )
+        signs = None if self.is_percent is None else self.is_percent[rows]
+        return replace(self, values=self.values[rows], unread=self.unread[rows], is_percent=signs)
 
 
 def matches(words: pa.Array, pattern: str) -> np.ndarray:

@@ -4,18 +4,24 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
+import pyarrow.compute as pc
 
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
 from glassformer.data.frames.columns import Column, Notation, Text, as_text
 from glassformer.data.frames.tally import row_number
-from glassformer.data.spelling.dates import parse_dates, to_seconds
+from glassformer.data.spelling.dates import DateHabit, parse_dates, to_seconds
+from glassformer.data.spelling.decimal_marks import Habit
 from glassformer.data.spelling.durations import parse_durations
 from glassformer.data.spelling.float32 import twins
 from glassformer.data.spelling.numbers import parse_numbers, plain_number
-from glassformer.data.spelling.parsed import Parsed
+from glassformer.data.spelling.parsed import Parsed, as_mask
+from glassformer.data.spelling.wide import narrowed
 
 Quantity = Literal["number", "date", "duration"]
+
+STRAY_WORDS = "words"
+"""A column's mark: its stray text had no digits. Earlier formats took any text as missing."""
 
 _TRUTH_VALUES = {"false": 0.0, "true": 1.0, "no": 0.0, "yes": 1.0}
 
@@ -26,34 +32,42 @@ def held_quantity(values: np.ndarray) -> Quantity:
 
 
 def parse_quantity(
-    column: Column, kind: Quantity, notation: Notation, name: object, written_as: str | None = None
+    column: Column,
+    kind: Quantity,
+    notation: Notation,
+    name: object,
+    habit: Habit | DateHabit | None = None,
 ) -> Parsed:
-    """Dates become seconds since 1970, and durations seconds."""
+    """Dates become seconds since 1970, and durations seconds.
+
+    With the ``habit`` of a fit, each cell is read alone. Without it the whole column decides.
+    """
     if not isinstance(column, Text) and held_quantity(column) == kind:
         parsed = Parsed.in_full(
             np.asarray(column, float) if kind == "number" else to_seconds(column)
         )
     elif kind == "number":
-        parsed = parse_numbers(as_text(column), notation, name)
+        assert not isinstance(habit, DateHabit)
+        parsed = parse_numbers(as_text(column), notation, name, habit)
     elif kind == "date":
-        parsed = parse_dates(as_text(column), notation, name, written_as)
+        assert not isinstance(habit, Habit)
+        parsed = parse_dates(as_text(column), notation, name, habit)
     else:
         parsed = parse_durations(as_text(column), notation)
     if kind != "number" or not notation.na:
         return parsed
-
-    def unmarked(values: np.ndarray) -> np.ndarray:
-        codes = missing_numbers(notation)
-        return np.where(np.isin(values, [*codes, *twins(codes)]), np.nan, values)
-
-    distinct = None if parsed.distinct is None else unmarked(parsed.distinct)
-    return replace(parsed, values=unmarked(parsed.values), distinct=distinct)
+    codes = missing_numbers(notation)
+    is_marked = np.isin(parsed.values, [*codes, *twins(codes)])
+    return replace(parsed, values=np.where(is_marked, np.nan, parsed.values))
 
 
-def with_truth_values(parsed: Parsed, column: Column) -> Parsed:
-    """Where numbers are expected, true is 1 and false is 0."""
-    numbers = parsed.values if parsed.distinct is None else parsed.distinct
-    if not parsed.unread.any() or not np.isin(numbers[~np.isnan(numbers)], (0, 1)).all():
+def with_truth_values(parsed: Parsed, column: Column, is_flag: bool | None = None) -> Parsed:
+    """In a flag, true is 1 and false is 0. Unless told, that is a column with no other number."""
+    if not parsed.unread.any():
+        return parsed
+    if is_flag is None:
+        is_flag = bool(np.isin(parsed.values[~np.isnan(parsed.values)], (0, 1)).all())
+    if not is_flag:
         return parsed
     words, codes = as_text(column).distinct
     truth = np.array([_TRUTH_VALUES.get(w.lower(), np.nan) for w in words.to_pylist()])[codes]
@@ -67,16 +81,31 @@ def missing_numbers(notation: Notation) -> list[float]:
     return [float(number) for number in numbers if number is not None]
 
 
+def unread_with_digits(parsed: Parsed, column: Column, kind: Quantity) -> np.ndarray:
+    """Such as 9 kg, which says something and so is not missing. A date of all zeros says nothing."""
+    if not parsed.unread.any():
+        return parsed.unread
+    words, codes = as_text(column).distinct
+    digit = r"[^\PN0]" if kind == "date" else r"\pN"
+    return parsed.unread & as_mask(pc.match_substring_regex(narrowed(words), digit))[codes]
+
+
 def first_unread(parsed: Parsed, column: Column) -> str:
-    row = int(parsed.unread.argmax())
+    return first_cell(parsed.unread, column)
+
+
+def first_cell(rows: np.ndarray, column: Column) -> str:
+    row = int(rows.argmax())
     cell = as_text(column[np.array([row])]).cells[0].as_py()
     return f"{quote(cell)} in row {row_number(row):,}"
 
 
-def check_all_read(parsed: Parsed, column: Column, kind: Quantity, name: object) -> None:
+def check_all_read(
+    parsed: Parsed, column: Column, kind: Quantity, name: object, advice: str = ""
+) -> None:
     if parsed.unread.any():
         remedy = "--date-format, or --na" if kind == "date" else "--na"
         raise InputError(
             f"Column {quote(name)} should hold {kind}s, but has {first_unread(parsed, column)}. "
-            f"Correct it, or use {remedy} if it means missing."
+            f"Correct it, or use {remedy} if it means missing.{advice}"
         )

@@ -1,0 +1,46 @@
+"""8% is 0.08, and 8 is 8. They may be meant alike, so a cell in the wrong unit is refused."""
+
+import numpy as np
+
+from glassformer.common.errors import InputError
+from glassformer.common.messages import quote
+from glassformer.data.frames.columns import Column
+from glassformer.data.spelling.parsed import Parsed
+from glassformer.data.spelling.quantities import first_cell
+
+_MOST_FRACTION = 2.0  # numbers that go higher are no shares
+_FAR, _PAST_THE_WHOLE = 3, 1.2  # times the highest percentage
+
+
+def check_bare_numbers(
+    parsed: Parsed, column: Column, name: object, highest: float | None, codes: tuple[float, ...]
+) -> None:
+    """Among percentages up to ``highest``, a number with no sign must pass for a fraction."""
+    limit = _MOST_FRACTION
+    if highest is not None:
+        limit = min(_FAR * highest or 1, max(1, _PAST_THE_WHOLE * highest))
+    values = parsed.values
+    is_odd = (np.abs(values) > limit) & np.isfinite(values) & ~np.isin(values, codes)
+    if parsed.is_percent is not None:
+        is_odd &= ~parsed.is_percent
+    if is_odd.any():
+        raise InputError(
+            f"Column {quote(name)} holds percentages, but {first_cell(is_odd, column)} has no per "
+            "cent sign and is too large for a fraction. Write 8% or 0.08, not 8. If it is a "
+            "code, name it in `special`."
+        )
+
+
+def check_percentages(
+    parsed: Parsed, column: Column, name: object, sizes: tuple[float, float] | None
+) -> None:
+    """A column that was fitted with no per cent signs takes them only if it held fractions."""
+    if parsed.is_percent is None or sizes is None:
+        return
+    (low, high), size = sizes, np.abs(parsed.values)
+    is_in_points = (high > _MOST_FRACTION) | ((size < low / 10) & (100 * size <= _FAR * high))
+    if (is_odd := parsed.is_percent & (size > 0) & is_in_points).any():
+        raise InputError(
+            f"Column {quote(name)} had no per cent signs at fit, and now has "
+            f"{first_cell(is_odd, column)}. Write it in the fit's unit, with no sign."
+        )
