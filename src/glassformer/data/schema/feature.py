@@ -11,7 +11,7 @@ from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, listing, number, quote, warn
 from glassformer.data.frames.columns import Column, Notation, Text, as_text, cell_text
 from glassformer.data.frames.names import Name
-from glassformer.data.frames.tally import warn_of_rows, warn_of_share, warn_of_words
+from glassformer.data.frames.tally import Said, warn_of_rows, warn_of_share, warn_of_words
 from glassformer.data.schema.calendar import Transform, are_bare_days, calendar_part
 from glassformer.data.schema.ranges import Fences
 from glassformer.data.spelling.centuries import CENTURIES, SHORT_YEARS, century_around
@@ -234,19 +234,21 @@ class Feature:
             "and never was at fit. Its term scores 0 there."
         )
 
-    def _say_unseen(self, words: list[str], is_complete: bool) -> str:
+    def _say_unseen(self, words: list[str], is_complete: bool) -> Said:
         count = ("" if is_complete else "over ") + counted(len(words), "level")
         how = "rare or never seen" if self.rare_share else "never seen"
         result = "Its term scores 0 there."
         if self.pools_unseen:
             result = f"They score as {quote(self.levels[-1])}."
-        return f"Column {quote(self.name)} has {count} {how} at fit: {listing(words)}. {result}"
+        message = f"Column {quote(self.name)} has {count} {how} at fit. {result}"
+        return message, f"Found: {listing(words)}."
 
-    def _say_unheld(self, words: list[str], _: bool) -> str:
-        return (
-            f"No row at fit had {listing(words)} in {quote(self.name)}. "
+    def _say_unheld(self, words: list[str], _: bool) -> Said:
+        message = (
+            f"No row at fit had {counted(len(words), 'level')} of {quote(self.name)}. "
             "The score there rests on the neighbouring levels alone."
         )
+        return message, f"Found: {listing(words)}."
 
     def _read_quantity(self, column: Column, kind: Quantity, given: Notation) -> np.ndarray:
         notation = replace(given, century=self.century, limits=self.reads_limits)
@@ -288,7 +290,7 @@ def quantity_feature(
     advice = " If the column holds codes or bands, name it as categorical."
     _check_only_words(parsed, column, kind, name, advice)
     if parsed.is_percent is not None:
-        highest = np.abs(parsed.values[parsed.is_percent]).max()
+        highest = np.nanmax(np.abs(parsed.values[parsed.is_percent]), initial=0)
         check_bare_numbers(parsed, column, name, highest, special or ())
     has_stray_text = bool(parsed.unread.any())
     feature = Feature(
@@ -319,11 +321,11 @@ def _check_only_words(
 def warn_of_stray_text(parsed: Parsed, column: Column, kind: Quantity, name: Name) -> None:
     first = first_unread(parsed, column)
 
-    def wording(count: int) -> str:
-        return (
-            f"Column {quote(name)} holds {kind}s, but other text in {counted(count, 'row')}, "
-            f"such as {first}. That text is taken as missing. "
-            "If the column holds codes, name it as categorical."
+    def wording(count: int) -> Said:
+        message = (
+            f"Column {quote(name)} holds {kind}s, but other text in {counted(count, 'row')}. "
+            "That text is taken as missing. If the column holds codes, name it as categorical."
         )
+        return message, f"The first is {first}."
 
     warn_of_rows(("stray text", name), int(parsed.unread.sum()), wording)

@@ -30,9 +30,8 @@ class Readings:
 
     @cached_property
     def doubtful(self) -> np.ndarray:
-        return (
-            ~np.isnan(self.by_point) & ~np.isnan(self.by_comma) & (self.by_point != self.by_comma)
-        )
+        has_both = ~np.isnan(self.by_point) & ~np.isnan(self.by_comma)
+        return has_both & (self.by_point != self.by_comma)
 
     def under(self, mark: str | None) -> np.ndarray:
         """The values with this mark, or with the other where a word needs that."""

@@ -82,7 +82,7 @@ def missing_numbers(notation: Notation) -> list[float]:
 
 
 def unread_with_digits(parsed: Parsed, column: Column, kind: Quantity) -> np.ndarray:
-    """Such as 9 kg, which says something and so is not missing. A date of all zeros says nothing."""
+    """Such as 9 kg, which says something, and so is not missing. A date of zeros does not."""
     if not parsed.unread.any():
         return parsed.unread
     words, codes = as_text(column).distinct
