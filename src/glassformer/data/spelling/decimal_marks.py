@@ -127,7 +127,7 @@ class Habit:
         return values
 
     def choose(self, usual: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Where the fitted range calls for the other reading, and where either could be meant."""
+        """Where the fit calls for the other reading, and where it leaves room for doubt."""
         if self.sizes is None:
             return np.zeros(len(usual), bool), np.zeros(len(usual), bool)
         (low, high), size, instead = self.sizes, np.abs(usual), np.abs(other)
@@ -138,9 +138,10 @@ class Habit:
         has_floor = self.is_whole or low > high / _MOST_RATIO_CLEAR_OF_ZERO
         is_too_small = has_floor & (size < low / _FAR)
         is_too_large = (high < 1000 / _FAR) & (size / _NEAR > high)
-        is_other = could_be & np.where(is_decimal, is_too_small, is_too_large)
+        is_plain = could_be & np.where(is_decimal, is_too_small, is_too_large)
         is_alien = np.where(is_decimal, self.is_whole, not (self.is_whole or self.has_symbols))
-        return is_other, could_be & is_alien & ~is_other
+        is_open = could_be & is_alien & ~is_plain
+        return is_plain | (is_open & is_decimal), is_open
 
     def could_be_grouped(self, plain: np.ndarray) -> bool:
         """Whether any of these plain numbers might be read otherwise, had it three decimals."""
