@@ -125,6 +125,14 @@ def further_tuning_cases():
         "spellings": (gf.NAMformerRegressor(**plain, **columns), spelled, y, None),
         "steps": (gf.NAMformerRegressor(**plain, **steps), X, y.where(at != 5, 1e7), None),
         "survival": (gf.NAMformerSurvival(**plain), X, lives, None),
+        "entry": (
+            gf.NAMformerSurvival(**plain, entry="since"),
+            *(X.assign(since=lives["time"] * (at % 5) / 4), lives, at % 7),
+        ),
+        "postcodes": (
+            gf.NAMformerRegressor(**plain, categorical=["band"]),
+            *(X.assign(zip=(10115 + 7 * (at % 9)).astype(str), band=(at % 3).astype(str)), y, None),
+        ),
         "ordinal": (
             gf.NAMformerClassifier(**plain, ordinal=["low", "mid", "high"]),
             X,

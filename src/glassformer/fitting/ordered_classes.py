@@ -39,7 +39,9 @@ def read_ordered_classes(
     order: list[Any] | None, frame: Frame, y: Any, sample_weight: Any, roles: Roles
 ) -> tuple[Labelled, Family]:
     """The reader for ordered classes. With no `order`, the target itself must show it."""
-    rows, unordered = read_classes(frame, y, sample_weight, replace(roles, offset=None))
+    rows, unordered = read_classes(
+        frame, y, sample_weight, replace(roles, offset=None), order or ()
+    )
     assert isinstance(unordered, Classes)
     target = "the target" + ("" if name_of(y) is None else f" {quote(name_of(y))}")
     labels = list(unordered.labels)

@@ -1,6 +1,8 @@
 """What a study knows its rows by. The same rows must give the same text in every release."""
 
 import hashlib
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,11 +11,23 @@ from glassformer.data.frames.columns import as_text
 from glassformer.data.frames.frame import Frame
 from glassformer.data.grid.sample import Sample
 from glassformer.data.schema.feature import Feature
+from glassformer.data.schema.schema import Roles
 
 
-def fingerprint(frame: Frame, sample: Sample) -> str:
+@dataclass(frozen=True, eq=False)
+class Given:
+    """A search's rows. `frame` and `sample` lack those with no weight, and `y` has them all."""
+
+    frame: Frame
+    sample: Sample
+    y: Any
+    sample_weight: Any
+    roles: Roles
+
+
+def fingerprint(given: Given) -> str:
     """Levels count as their cells are written, however a fit then merges, pools or orders them."""
-    digest, target = hashlib.sha256(), sample.target
+    digest, frame, sample, target = hashlib.sha256(), given.frame, given.sample, given.sample.target
     for feature, values in zip(sample.features, sample.values.T, strict=True):
         digest.update(ascii((feature.name, feature.kind, feature.special)).encode())
         is_written = feature.kind == "levels" and feature.transform is None

@@ -3,29 +3,37 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from glassformer.data.frames.columns import as_text
+from glassformer.data.frames.columns import Text, as_text
 from glassformer.data.frames.frame import Frame
 from glassformer.data.grid.sample import Sample
-from glassformer.data.schema.feature import Feature
+from glassformer.data.schema.feature import Feature, quantity_feature
+from glassformer.data.schema.kinds import find_quantity
+from glassformer.data.schema.survival import ENTRY, EVENT, TIME, read_times, survival_columns
+from glassformer.data.schema.targets import read_weights
 from glassformer.data.spelling.levels import Level, find_levels
 from glassformer.methods.namformer.settings import WIDE_TOKENS, Transformer
+from glassformer.tuning.fingerprint import Given
 
 Json = dict[str, Any]
+_MOST_READINGS = 256
 
 
-def from_1_to_2(content: Json, today: Json, frame: Frame, sample: Sample) -> Json:
+def from_1_to_2(content: Json, today: Json, given: Given) -> Json:
     """`today` is what a new study of these rows would record.
 
     Version 1 recorded its rows and knots as a fit had read them. Today's record takes their place
     only if the rows are the same, so that other data is still refused.
     """
     made_for, trials = dict(content["made_for"]), content["trials"]
-    if made_for["data"] == _digest_in_1(frame, sample):
+    if any(made_for["data"] == _digest(given.frame, sample) for sample in _readings(given)):
         made_for |= {name: today.get(name) for name in ("data", "knots") if name in made_for}
     made_for["family"] = re.sub(r"n_classes=\d+", "", made_for["family"])
     if "token_width" not in made_for:  # release 0.1 had only wide tokens, and no setting for them
@@ -35,7 +43,36 @@ def from_1_to_2(content: Json, today: Json, frame: Frame, sample: Sample) -> Jso
     return content | {"made_for": made_for, "trials": trials}
 
 
-def _digest_in_1(frame: Frame, sample: Sample) -> str:
+def _readings(given: Given) -> Iterator[Sample]:
+    """The samples that version 1 may have seen. It read codes as numbers, unless told not to."""
+    frame, sample, choices = given.frame, given.sample, []
+    if sample.target.value.ndim == 2:
+        sample = replace(sample, target=replace(sample.target, value=_unrounded_times(given)))
+    for feature, values in zip(sample.features, sample.values.T, strict=True):
+        choices.append([(feature, values)])
+        column = frame.column(feature.column)
+        if feature.kind != "levels" or feature.transform or not isinstance(column, Text):
+            continue
+        if found := find_quantity(feature.name, column, frame.notation):
+            number = quantity_feature(feature.name, *found, column, frame.notation)
+            choices[-1].append((number, found[1].values))
+    for chosen in islice(product(*choices), _MOST_READINGS):
+        features, columns = zip(*chosen, strict=True)
+        yield replace(sample, features=features, values=np.column_stack(columns))
+
+
+def _unrounded_times(given: Given) -> np.ndarray:
+    value, y = given.sample.target.value.copy(), survival_columns(given.y)
+    time = read_times(y, y.names[0])[read_weights(given.sample_weight, y.n_rows) > 0]
+    value[:, TIME] = time
+    if given.roles.entry is not None:
+        entry = read_times(given.frame, given.roles.entry)
+        is_instant = (entry == time) & (value[:, EVENT] > 0)
+        value[:, ENTRY] = np.where(is_instant, np.nextafter(time, -1), entry)
+    return value
+
+
+def _digest(frame: Frame, sample: Sample) -> str:
     values, spelled, target = sample.values.copy(order="C"), [], sample.target
     for feature, column in zip(sample.features, values.T, strict=True):
         levels: tuple[Level, ...] = ()

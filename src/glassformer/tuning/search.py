@@ -11,10 +11,10 @@ from glassformer.common.arguments import check_choice, check_count, check_number
 from glassformer.common.errors import InputError
 from glassformer.common.messages import warn
 from glassformer.common.progress import progress_bar
-from glassformer.data.grid.rows import Labelled
 from glassformer.estimators.gamformer import _GAMformer
 from glassformer.estimators.namformer import _NAMformer
 from glassformer.fitting.problem import Problem, Recipe, read_problem
+from glassformer.tuning.fingerprint import Given
 from glassformer.tuning.spaces import SPACES, SpaceName, changed
 from glassformer.tuning.study import Study, open_study
 
@@ -95,11 +95,9 @@ def run_search(estimator: Tunable, X: Any, y: Any, sample_weight: Any, search: S
     from glassformer.tuning.trials import run_batches
 
     recipe = estimator._recipe()
-    problem, rows = _read(X, y, sample_weight, recipe)
-    as_given = replace(problem.sample, target=rows.target(recipe.roles))
+    problem, given = _read(X, y, sample_weight, recipe)
     settings = identity(estimator, problem) | {"space": search.space}
-    seed = int(recipe.rng.integers(2**32))
-    study = open_study(search.study, rows.frame, as_given, settings, seed)
+    study = open_study(search.study, given, settings, int(recipe.rng.integers(2**32)))
     space, seconds = SPACES[search.space], search.timeout or math.inf
     if estimator.identify != "dropout":
         space = space.without("feature_dropout")
@@ -122,7 +120,7 @@ def with_best_settings(estimator: Tunable, study: Study) -> Tunable:
     return clone(estimator).set_params(network=network, training=training)
 
 
-def _read(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> tuple[Problem, Labelled]:
+def _read(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> tuple[Problem, Given]:
     """The problem, and its rows as they were given."""
     found = []
 
@@ -130,7 +128,9 @@ def _read(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> tuple[Problem, 
         found.append(recipe.read_target(*given))
         return found[0]
 
-    return read_problem(X, y, sample_weight, replace(recipe, read_target=read_target)), found[0][0]
+    problem = read_problem(X, y, sample_weight, replace(recipe, read_target=read_target))
+    [(rows, _)] = found
+    return problem, Given(rows.frame, problem.actual, y, sample_weight, recipe.roles)
 
 
 def _check_tunable(estimator: object) -> None:

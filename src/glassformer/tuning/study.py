@@ -8,10 +8,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from glassformer.common.errors import InputError
-from glassformer.data.frames.frame import Frame
-from glassformer.data.grid.sample import Sample
 from glassformer.storage.atomic import replacing
-from glassformer.tuning.fingerprint import fingerprint
+from glassformer.tuning.fingerprint import Given, fingerprint
 from glassformer.tuning.old_studies import from_1_to_2
 from glassformer.tuning.spaces import Changes
 
@@ -61,14 +59,10 @@ class Study:
 
 
 def open_study(
-    path: str | os.PathLike[str] | None,
-    frame: Frame,
-    sample: Sample,
-    settings: dict[str, Any],
-    seed: int,
+    path: str | os.PathLike[str] | None, given: Given, settings: dict[str, Any], seed: int
 ) -> Study:
     """The study of these rows and settings in the file, or a new one with this seed."""
-    made_for = settings | {"data": fingerprint(frame, sample)}
+    made_for = settings | {"data": fingerprint(given)}
     made_for = json.loads(json.dumps(made_for, default=_plain))
     study = Study(None if path is None else Path(path), made_for, seed)
     if study.path is None or not _holds_anything(study.path):
@@ -76,7 +70,7 @@ def open_study(
         return study
     content = _read(study.path)
     if content["version"] == 1:
-        content = from_1_to_2(content, made_for, frame, sample)
+        content = from_1_to_2(content, made_for, given)
     others = [name for name, value in made_for.items() if content["made_for"].get(name) != value]
     if others:
         what = "other data" if "data" in others else f"other settings ({', '.join(others)})"
