@@ -14,7 +14,6 @@ from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.frame import Frame
 from glassformer.data.grid.rows import Labelled
 from glassformer.data.grid.sample import Target
-from glassformer.data.schema.context import with_context
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Roles
 from glassformer.data.schema.targets import role_groups
@@ -55,8 +54,7 @@ class Given:
 
     def reading(self, feature: Feature) -> "Given":
         """Ready for one more column to be read alike in every chunk."""
-        schema = replace(self.model.schema, features=(feature,), roles=Roles())
-        return replace(self, chunks=with_context(self.chunks, schema))
+        return self
 
     def parts(self, *, with_groups: bool = False) -> Iterator[Part]:
         schema = self.model.schema
@@ -67,7 +65,7 @@ class Given:
         def part(frame: Frame) -> Part:
             return Part(frame, schema.apply(frame), target_of(self.label(frame), roles))
 
-        yield from with_context(self.chunks, schema).results(part)
+        yield from self.chunks.results(part)
         pa.default_memory_pool().release_unused()  # the measures need the room that reading took
 
     @contextmanager

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +23,6 @@ from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 from glassformer.data.frames.tally import Tally
 from glassformer.data.grid.rows import Labelled
-from glassformer.data.schema.context import with_context
-from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.targets import role_numbers
 
 _MOST_CELLS = 4_000_000  # in the terms of one chunk
@@ -47,8 +45,6 @@ def open_given(
         columns = TargetColumns.of(fitted, flags, chunks.first, optional=for_drift)
         chunks = chunks.split(max(1, _MOST_CELLS // (model.family.n_scores * len(model.terms))))
         chunks = chunks.changed(lambda chunk: columns.aligned(chunk, fitted))
-        numbers = tuple(Feature(name, "number") for name in columns.numbers(fitted))
-        chunks = with_context(chunks, replace(model.schema, features=numbers))
         rows = _Rows(fitted, columns, columns.reader(fitted, chunks), for_drift)
         chunks = rows.that_count(chunks)
         if for_drift:
