@@ -10,10 +10,9 @@ from glassformer.data.frames.names import Name
 from glassformer.data.spelling.levels import has_leading_zero
 from glassformer.data.spelling.parsed import as_mask
 
-_POSTCODE = r"(?i:(^|[\W_])(zip|plz|cep)(\d|[\W_]|$)|zip[\W_]?c|postal|post[\W_]?code)|[a-z]Zip$"
+_POSTCODE = r"(?i:(^|[\W_])(zip\d?|plz)$|(zip|postal|post)[\W_]?code\d?$)|[a-z]Zip$"
 _POSTCODE_NAME = re.compile(_POSTCODE)
-_CODE_NAME = re.compile(_POSTCODE + r"|(?i:(^|[\W_])id$|code$)|[a-z](ID|Id)$")
-_POSTCODE_DIGITS = range(4, 9)
+_CODE_NAME = re.compile(_POSTCODE + r"|(?i:(^|[\W_])(id|postal)$|code$)|[a-z](ID|Id)$")
 _LEAST_OF_LENGTH = np.array([0, 0, *10.0 ** np.arange(1, 16), np.inf])
 
 
@@ -26,35 +25,35 @@ def holds_padded_codes(text: Text, values: np.ndarray) -> bool:
     return any(map(has_leading_zero, padded.to_pylist()))
 
 
-def are_named_codes(name: Name, text: Text, values: np.ndarray, in_file: bool) -> bool:
-    """Digits under a name that says so. A file holds all numbers as text, so needs more to show."""
-    if not (_POSTCODE_NAME if in_file else _CODE_NAME).search(str(name)):
+def looks_like_codes(name: Name, values: np.ndarray) -> bool:
+    """Whole numbers named as codes, or of five digits or six, all as long and often repeated."""
+    is_named = has_code_name(name)
+    if _has_fractions(values) or not len(numbers := values[np.isfinite(values)]):
         return False
-    distinct = _distinct_digits(text, values)
-    return len(distinct) > 2 and (not in_file or len(f"{distinct[-1]:.0f}") in _POSTCODE_DIGITS)
-
-
-def look_like_postcodes(text: Text, values: np.ndarray) -> bool:
-    """Five digits or six, all as long and often repeated. Round sums and 202403 are not."""
-    if not 1e4 <= np.nanmin(values) <= np.nanmax(values) < 1e6:
+    low, high = numbers.min(), numbers.max()
+    if low < 0 or not (is_named or 1e4 <= low <= high < 1e5 or 1e5 <= low <= high < 1e6):
         return False
-    distinct = _distinct_digits(text, values)
-    if not 2 < len(distinct) <= np.isfinite(values).sum() / 2:
-        return False
+    distinct = np.unique(numbers)
+    if is_named:
+        return len(distinct) > 2
     year, month = np.divmod(distinct, 100)
-    are_months = ((abs(year - 2000) <= 100) & (month >= 1) & (month <= 12)).all()
-    are_as_long = (distinct[0] < 1e5) == (distinct[-1] < 1e5)
-    return bool(are_as_long and (distinct % 10).any() and not are_months)
+    are_months = ((abs(year - 2000) <= 100) & (month >= 1) & (month <= 12)).all()  # as 202403 is
+    are_round = not (distinct % 10).any()
+    return 2 < len(distinct) <= len(numbers) / 2 and not are_round and not are_months
 
 
-def _distinct_digits(text: Text, values: np.ndarray) -> np.ndarray:
-    """The distinct numbers, if each is written in digits alone."""
-    if _has_fractions(values):
-        return np.empty(0)
+def has_code_name(name: Name) -> bool:
+    return _CODE_NAME.search(str(name)) is not None
+
+
+def has_postcode_name(name: Name) -> bool:
+    return _POSTCODE_NAME.search(str(name)) is not None
+
+
+def is_in_digits_alone(text: Text, values: np.ndarray) -> bool:
+    """A sum that is written with a sign or separators is no code."""
     words, rows = text.distinct
-    is_number = ~np.isnan(values)
-    is_bare = as_mask(pc.utf8_is_decimal(words))[rows[is_number]].all()
-    return np.unique(values[is_number & is_bare])
+    return bool(as_mask(pc.utf8_is_decimal(words))[rows[~np.isnan(values)]].all())
 
 
 def _are_bare_digits(text: Text, values: np.ndarray) -> bool:

@@ -13,7 +13,13 @@ from glassformer.common.messages import quote
 from glassformer.data.frames.columns import Column, Notation, Text, as_text
 from glassformer.data.frames.limits import MAX_CELL_LENGTH, MAX_LEVELS
 from glassformer.data.frames.names import Name
-from glassformer.data.schema.codes import are_named_codes, holds_padded_codes, look_like_postcodes
+from glassformer.data.schema.codes import (
+    has_code_name,
+    has_postcode_name,
+    holds_padded_codes,
+    is_in_digits_alone,
+    looks_like_codes,
+)
 from glassformer.data.schema.feature import Feature, quantity_feature, warn_of_stray_text
 from glassformer.data.schema.levels import arrange_levels
 from glassformer.data.schema.wishes import Wishes
@@ -74,14 +80,17 @@ def _holds_codes(
     (kind, parsed), in_file = found, notation.decimal_from != "default"
     if kind != "number" or wishes.special is not None or wishes.period is not None:
         return False
-    if are_named_codes(name, text, parsed.values, in_file):
-        return True
-    if not in_file and look_like_postcodes(text, parsed.values):
+    # A file holds every number as text, so there text is no sign of codes.
+    if in_file and not has_postcode_name(name):
+        return False
+    if not looks_like_codes(name, parsed.values) or not is_in_digits_alone(text, parsed.values):
+        return False
+    if not has_code_name(name):
         raise InputError(
             f"Column {quote(name)} is text that looks like codes, such as postcodes. To make each "
             f"a level, give categorical=[{quote(name)}]. If it is a quantity, give it as numbers."
         )
-    return False
+    return True
 
 
 def _check_stray_text(name: Name, text: Text, kind: Quantity, parsed: Parsed) -> None:
