@@ -83,6 +83,17 @@ def code_labels(y: Any, classes: np.ndarray) -> np.ndarray:
     return codes[rows]
 
 
+def as_classes(y: Any, classes: np.ndarray) -> Any:
+    """Words in the spelling of their classes. Any other label stays as it is."""
+    if classes.dtype.kind not in "OU":
+        return y
+    rows, distinct = pd.factorize(_labels(y, None))
+    index = LevelIndex(classes.tolist(), range(len(classes)))
+    codes = [index.code(cell_text(label)) for label in distinct]
+    known = [x if k == UNSEEN else classes[k] for k, x in zip(codes, distinct, strict=True)]
+    return np.array(known, dtype=object)[rows]
+
+
 def read_target(y: Any, n_rows: int) -> np.ndarray:
     return _finite_numbers(_target_vector(y, n_rows), "The target")
 
