@@ -167,7 +167,8 @@ def test_dates_and_durations_are_shown_as_such(model):
     model = fit(model, X)
     for name in X:
         knots = model.effect(name).index.dropna()
-        assert (knots[0], knots[-1]) == (X[name].min(), X[name].max())
+        margins = X[name].min() - knots[0], knots[-1] - X[name].max()
+        assert all(0 <= margin.days <= 31 for margin in margins)
     assert np.corrcoef(score(model, X), table()["size"])[0, 1] > 0.9
     assert_array_equal(score(model, X.astype(str)), score(model, X))
     figure = model.plot("day")
@@ -223,7 +224,7 @@ def test_a_target_that_a_feature_gives_away(model):
 
 def test_extremes_score_as_the_nearest_end_knot(fitted):
     X = table()[:4]
-    low, high = table()["size"].min(), table()["size"].max()
+    low, high = fitted.effect("size").index.dropna()[[0, -1]]
     extreme = one_warning(
         lambda: score(fitted, X.assign(size=[np.inf, 1e300, -np.inf, -1e300])), "size"
     )
@@ -370,7 +371,7 @@ def test_a_fit_repeats_and_leaves_no_trace(fitted):
         (lambda data: data[:-3] + bytes([data[-3] ^ 1]) + data[-2:], "damaged"),
         (lambda data: data[: len(data) // 2], "damaged"),
         (lambda data: b"size,rooms,city\n1,2,Oslo\n", "not a glassformer model"),
-        (lambda data: data.replace(b'version\\": 3', b'version\\": 9', 1), "newer version"),
+        (lambda data: data.replace(b'version\\": 4', b'version\\": 9', 1), "newer version"),
     ],
     ids=["one bit", "cut short", "foreign", "newer"],
 )

@@ -70,7 +70,7 @@ def test_a_weekday_that_the_fit_never_saw_is_pointed_out():
     days = pd.bdate_range("2024-01-01", periods=100)
     model = fit(days)
     model.predict(pd.DataFrame({"at": days}))
-    with pytest.warns(gf.InputWarning, match="had 'Saturday', 'Sunday' in 'at.weekday'") as said:
+    with pytest.warns(gf.InputWarning, match="'at.weekday'.*'Saturday', 'Sunday'") as said:
         model.predict(pd.DataFrame({"at": pd.date_range("2024-02-01", periods=14)}))
     assert len(said) == 1
 

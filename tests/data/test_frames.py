@@ -48,7 +48,8 @@ VALUES = [
     ],
 )
 def test_each_type_reads_the_same_from_every_library(make):
-    schema, values = infer_schema(as_frame(make(RECORDS)))
+    frame = as_frame(make(RECORDS))
+    schema, values = infer_schema(frame, categorical=[frame.names[3]])
     assert [feature.kind for feature in schema.features] == KINDS
     assert_array_equal(values, VALUES)
 
@@ -92,7 +93,7 @@ def test_masked_cells_are_missing():
 def test_take_keeps_the_index_in_step():
     table = as_frame(pd.DataFrame({"a": [1, 2, 3], "b": list("xyz")}, index=[7, 8, 9])).take([2, 0])
     assert table.index.tolist() == [9, 7]
-    assert_array_equal(infer_schema(table)[1], [[3, 1], [1, 0]])
+    assert_array_equal(infer_schema(table, categorical=["b"])[1], [[3, 1], [1, 0]])
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import glassformer as gf
-from glassformer.data.frames.frame import as_frame
-from glassformer.data.schema.schema import infer_schema
 
 pytestmark = pytest.mark.filterwarnings("error::glassformer.InputWarning")
 
@@ -67,7 +65,7 @@ def test_codes_that_differ_in_a_trailing_zero_are_two_levels():
     model = repeated(effects, categorical=["a"])
     assert set(model.effect("a").index) == set(effects)
     assert_scores(model, effects)
-    with pytest.warns(gf.InputWarning, match=r"'a' holds numbers.*250\.1.*as text"):
+    with pytest.raises(gf.InputError, match=r"'a' holds numbers.*250\.1.*as text"):
         model.predict(column([250.1]))
 
 
@@ -98,10 +96,10 @@ def test_a_limit_is_no_target():
         gf.GAMformerRegressor().fit(column([1, 2, 3]), ["4", "5", ">20"])
 
 
-def test_postcodes_as_text_are_levels_or_are_pointed_out():
+def test_postcodes_as_text_are_levels_or_are_refused():
     for padded in (["01234", "10115", "80331"], ["０１２３４", "１０１１５", "８０３３１"]):
         assert repeated(dict.fromkeys(padded, 1)).effect("a").index.tolist() == padded
-    with pytest.warns(gf.InputWarning, match=r"'a' is text that looks like codes.*categorical="):
+    with pytest.raises(gf.InputError, match=r"'a' is text that looks like codes.*categorical="):
         repeated({"20095": 0, "10115": 1, "80331": 2})
 
 
@@ -130,11 +128,11 @@ def test_other_numbers_are_no_serial_days(trend, number):
         trend.predict(column([number]))
 
 
-def test_a_short_year_in_the_future_is_noted_and_the_century_can_be_set(tmp_path):
+def test_a_short_year_in_the_future_is_refused_and_the_century_can_be_set(tmp_path):
     soon = datetime.date.today().year + 2
     births = pd.Series(pd.date_range(f"{soon - 100}-03-16", periods=N, freq="100D"))
     text, y = column(births.dt.strftime("%d-%b-%y")), np.linspace(0, 10, N)
-    with pytest.warns(gf.InputWarning, match=rf"'16-Mar-{soon % 100}'.*future.*`century`"):
+    with pytest.raises(gf.InputError, match=rf"'16-Mar-{soon % 100}'.*future.*`century`"):
         fit(text, y)
     expected = fit(column(births), y).predict(column(births))
     for century in (soon - 101, {"a": soon - 101}):
@@ -166,25 +164,12 @@ def test_full_width_characters_in_numbers_dates_and_codes(trend):
         model.predict(column(["10²"]))
 
 
-@pytest.mark.parametrize(
-    "effects",
-    [
-        {"5,875": 5.875, "2,25": 2.25, "3,5": 3.5, "1.2340": 1.234},
-        {"1,234": 1234, "1,234.5": 1234.5, "7.25": 7.25, "2,5": 2.5},
-    ],
-    ids=["commas", "points"],
-)
-def test_a_column_with_both_marks_follows_the_commoner_at_fit_and_at_predict(effects):
-    frame = as_frame(column(list(effects)))
-    with pytest.warns(gf.InputWarning, match="mixes decimal points and commas"):
-        schema, values = infer_schema(frame)
-    with pytest.warns(gf.InputWarning, match="'a' is ambiguous"):
-        assert_array_equal(schema.apply(frame), values)
-    assert values[:, 0].tolist() == list(effects.values())
+def test_a_doubtful_number_among_both_marks_is_refused():
+    with pytest.raises(gf.InputError, match=r"'5,875' could be.*mixes decimal points and commas"):
+        repeated({"5,875": 0, "2,25": 1, "3.5": 2})
+    assert repeated({"2,25": 1, "3.5": 2}).effect("a").index.tolist() == [2.25, 3.5]
 
 
 def test_a_lone_row_follows_the_decimal_comma_of_the_fit():
     model = repeated({"1,5": 0, "1,125": 1, "1.250": 2, "2.000,5": 3})
-    with pytest.warns(gf.InputWarning, match="'1,125' was read as at fit, as 1.125"):
-        assert_scores(model, {"1,125": 1, "1.250": 2})
-    assert_scores(model, {"1.5": 0, "1.125": 1})
+    assert_scores(model, {"1,125": 1, "1.250": 2, "1.5": 0})

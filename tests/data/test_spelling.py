@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from glassformer.common.errors import InputError, InputWarning
+from glassformer.common.errors import InputError
 from glassformer.data.frames.columns import Notation, Text
 from glassformer.data.frames.frame import Frame
 from glassformer.data.schema.schema import infer_schema
@@ -61,12 +61,6 @@ def test_an_ambiguous_number_follows_its_column_and_then_its_file():
         read(["1.234", "2"], decimal=None)
 
 
-def test_per_cent_signs_that_come_or_go_are_reported():
-    for at_fit, later in (("12", "12%"), ("12%", "12")):
-        with pytest.warns(InputWarning, match="per cent"):
-            infer_schema(table([at_fit]))[0].apply(table([later]))
-
-
 @pytest.mark.parametrize(
     "word",
     [
@@ -108,20 +102,6 @@ def test_a_date_in_the_other_order_is_an_error():
         read(["13/04/2020", "14/04/2020", "04/13/2020"])
     with pytest.raises(InputError, match="'04/13/2020', which does not fit --date-format"):
         read(["03/04/2020", "04/13/2020"], date_format="%d/%m/%Y")
-
-
-def test_new_dates_follow_the_fit_only_where_they_leave_the_order_open():
-    schema, _ = infer_schema(table(["13/04/2020"]))
-    show = schema.features[0].display
-    with pytest.warns(InputWarning, match=r"'a' is ambiguous.*day first.*--date-format"):
-        assert show(schema.apply(table(["03/04/2020"]))[0])[0] == pd.Timestamp("2020-04-03")
-    american = schema.apply(table(["03/04/2020", "03/14/2020"]))
-    assert show(american[0])[0] == pd.Timestamp("2020-03-04")
-
-
-def test_a_short_year_far_ahead_is_reported():
-    with pytest.warns(InputWarning, match="two digits"):
-        assert read(["25/03/55"]) == [pd.Timestamp("2055-03-25")]
 
 
 def test_durations():

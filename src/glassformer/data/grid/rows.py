@@ -16,8 +16,6 @@ from glassformer.data.schema.schema import Roles, Schema
 from glassformer.data.schema.survival import with_entry
 from glassformer.data.schema.targets import read_weights, role_groups, role_numbers, role_order
 from glassformer.data.schema.wishes import read_wishes
-from glassformer.data.spelling.decimal_marks import Habit
-from glassformer.data.spelling.quantities import check_all_read, parse_quantity
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +31,7 @@ class NewRows:
     def of(cls, X: Any, schema: Schema, owner: str) -> "NewRows":
         frame = schema.align(as_frame(X), owner)
         values = schema.apply(frame, owner)
-        read = _with_roles_read(frame, schema)
-        return cls(frame, values, _offset(read, schema.roles), _exposure(read, schema.roles))
+        return cls(frame, values, _offset(frame, schema.roles), _exposure(frame, schema.roles))
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,17 +114,6 @@ def _compare(index: pd.Index, given: Any, what: str, whose: str) -> None:
 def name_of(y: Any) -> Name | None:
     name = getattr(y, "name", None)
     return name if isinstance(name, str | int) and name != "" else None
-
-
-def _with_roles_read(frame: Frame, schema: Schema) -> Frame:
-    """The exposure and the offset as numbers, each cell read alone as a feature's is."""
-    columns = list(frame.columns)
-    for name in schema.roles.at_predict.given().values():
-        column = frame.column(name)
-        parsed = parse_quantity(column, "number", frame.notation, name, Habit(schema.decimal))
-        check_all_read(parsed, column, "number", name)
-        columns[frame.position(name)] = parsed.values
-    return replace(frame, columns=tuple(columns))
 
 
 def _order(frame: Frame, name: Name, century: Any) -> np.ndarray:

@@ -11,11 +11,13 @@ import numpy as np
 from glassformer.common.errors import InputError
 from glassformer.common.messages import listing, quote, warn
 from glassformer.common.parallel import map_columns
+from glassformer.data.frames.columns import Text
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name, NameIndex
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.terms import calendar_only, column_features
 from glassformer.data.schema.wishes import ANY_DATES, Wishes, read_wishes
+from glassformer.data.spelling.decimal_marks import Habit
 from glassformer.data.spelling.numbers import DECIMAL_COMMA
 from glassformer.data.spelling.quantities import parse_quantity
 
@@ -88,16 +90,16 @@ class Schema:
         return replace(frame, notation=notation) if markers else frame
 
     def align(self, frame: Frame, owner: str = "the model") -> Frame:
-        """The table with the names and missing markers that it would have had at fit."""
+        """The table with the names, missing markers and roles that it would have had at fit."""
         frame = self.with_markers(frame)
         if frame.named and (self.named or all(name in frame.lookup for name in self.columns)):
-            return frame
+            return self._with_roles_read(frame)
         if len(frame.names) != len(self.columns):
             raise InputError(
                 f"X has {len(frame.names)} features, but {owner} is expecting "
                 f"{len(self.columns)} features as input."
             )
-        return replace(frame, names=self.columns, named=True)
+        return self._with_roles_read(replace(frame, names=self.columns, named=True))
 
     def apply(self, frame: Frame, owner: str = "the model") -> np.ndarray:
         """Values of shape (rows, features): NaN is missing, and level -1 was never seen."""
@@ -111,6 +113,17 @@ class Schema:
             for j, feature in features.items():
                 values[:, j] = feature.transformed(read, column)
         return values
+
+    def _with_roles_read(self, frame: Frame) -> Frame:
+        """The exposure and the offset as numbers, each cell read alone as a feature's is."""
+        for name in self.roles.at_predict.given().values():
+            if name in frame.lookup and isinstance(text := frame.column(name), Text):
+                parsed = parse_quantity(text, "number", frame.notation, name, Habit(self.decimal))
+                if not parsed.unread.any():  # other text is refused where its row is used
+                    columns = list(frame.columns)
+                    columns[frame.position(name)] = parsed.values
+                    frame = replace(frame, columns=tuple(columns))
+        return frame
 
     def _positions_in(self, frame: Frame) -> dict[Name, int]:
         absent = [name for name in self.feature_columns if name not in frame.lookup]
