@@ -89,3 +89,11 @@ def test_compare_takes_a_models_own_probabilities(order):
     plain = columns[:, 1] if len(order) == 2 else columns
     losses = gf.compare({"model": model, "plain": plain}, X, y).measures["log_loss"]
     assert losses["plain"] == pytest.approx(losses["model"], rel=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore::glassformer.InputWarning")
+def test_accuracy_takes_a_class_in_any_case():
+    y = np.array(WORDS, object)[RANK]
+    shouted = np.where(np.arange(300) % 3, y, [word.upper() for word in y])
+    model = graded(WORDS).fit(X, shouted)
+    assert model.score(X, shouted) == model.score(X, y) > 0.75

@@ -15,6 +15,7 @@ from glassformer.common.arguments import check_flag
 from glassformer.common.errors import InputError
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.rows import compare_indexes
+from glassformer.data.schema.targets import as_classes
 from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.partitions import by_partition, is_partitioned
 from glassformer.families.base import Family
@@ -324,7 +325,7 @@ class Classifier(ClassifierMixin, AdditiveEstimator):
         True
         """
         compare_indexes(X, y, sample_weight)
-        return float(super().score(X, y, sample_weight))
+        return float(super().score(X, as_classes(y, self._classes), sample_weight))
 
     def _target_reader(self) -> TargetReader:
         order = given_order(self.ordinal)
