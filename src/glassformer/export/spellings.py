@@ -71,8 +71,9 @@ class LevelSpellings:
 
 
 def own_levels(feature: Feature) -> tuple[Level, ...]:
-    """Every level seen at fit, pooled or not."""
-    return feature.levels[:-1] + feature.pooled if feature.pooled else feature.levels
+    """Every level that the model names, pooled or not. A pool's own label is none."""
+    has_pool = feature.pooled or feature.pools_unseen
+    return feature.levels[:-1] + feature.pooled if has_pool else feature.levels
 
 
 def known_words(schema: Schema, feature: Feature, axis: Axis) -> dict[str, int]:

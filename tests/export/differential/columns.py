@@ -92,7 +92,8 @@ def pick(rng, options):
 
 def draw_column(rng):
     kinds = [_numbers, _numbers, _number_text, _number_text, _dates, _date_text, _date_text]
-    return pick(rng, [*kinds, _durations, _duration_text, _words, _words, _codes, _empty])(rng)
+    kinds += [_durations, _duration_text, _words, _words, _names, _codes, _empty]
+    return pick(rng, kinds)(rng)
 
 
 def _with_gaps(rng, cells):
@@ -185,6 +186,14 @@ def _words(rng):
         [change(level) for change in odd for level in levels],
         {"categorical": True},
     )
+
+
+def _names(rng):
+    """Most are too rare to be named, unless the column is declared."""
+    names = [f"name {k}" for k in range(12)]
+    cells = [*names, *np.resize(["Ann", "Bo", "ann", "Ann"], N_ROWS - len(names))]
+    usual = [*names[:3], "Ann", "ANN", " bo", "new", "(other)", "(OTHER)", "NA"]
+    return Column(_with_gaps(rng, np.array(cells, object)), pd.Series(usual, dtype=object))
 
 
 def _codes(rng):

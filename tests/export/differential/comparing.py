@@ -42,11 +42,14 @@ def in_sql(engine, drawn):
 
 
 def in_onnx(drawn, folder):
-    """A graph can neither respell text nor stop, so it has no promise for awkward cells."""
-    usual = drawn.batches[0]
     drawn.model.to_onnx(folder / "m.onnx", **drawn.wanted)
-    found = run_graph(folder / "m.onnx", drawn.model.schema_, as_frame(usual.rows))
-    yield from _differences("onnx", drawn, usual.rows, usual.expected, found)
+    for batch in drawn.batches:
+        found = run_graph(folder / "m.onnx", drawn.model.schema_, as_frame(batch.rows))
+        kept = np.ones(len(found), bool)
+        if batch.awkward_column is not None and np.isnan(found.iloc[0, -1]):
+            kept[0] = False
+            outcomes["onnx", "stopped on an awkward cell"] += 1
+        yield from _differences("onnx", drawn, batch.rows[kept], batch.expected[kept], found[kept])
 
 
 def in_workbooks(models, folder, most_rows=4):

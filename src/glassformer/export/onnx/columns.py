@@ -71,7 +71,8 @@ class Columns:
         if feature.transform is not None:
             return compute(part_formula(feature.transform), {SECONDS: self.feature(feature.origin)})
         if feature.kind == "levels":
-            is_numeric = all(map(_is_exact_number, own_levels(feature)))
+            levels = own_levels(feature)
+            is_numeric = bool(levels) and all(map(_is_exact_number, levels))
             return self._numeric_levels(feature) if is_numeric else self._text_levels(feature)
         if feature.kind == "number":
             column = snapped(self.number(feature.column), [twins(feature.special)])

@@ -32,8 +32,8 @@ def label_cell(label: object, style: str = "value") -> Cell:
 
 
 def n_listed(axis: Axis) -> int:
-    """How many entries a sheet lists. Only a level can be unseen."""
-    return axis.size - bool(len(axis.knots))
+    """How many entries a sheet lists. Only a level can be unseen, and only with no pool for it."""
+    return axis.size - bool(len(axis.knots) or axis.pools_unseen)
 
 
 def listed_cells(model: AdditiveModel, position: int) -> Iterator[tuple[tuple, list[Cell]]]:

@@ -160,7 +160,8 @@ class ScoreSheet:
         inner, typed = self._example[:, locator.feature], self._inputs[locator.feature]
         [entry], [fraction] = axis.locate(inner)
         read = self._typed[feature.column].value
-        is_exact = feature.kind == "levels" or axis.n_ordinary <= entry < axis.missing
+        is_named = feature.kind == "levels" and entry != axis.unseen
+        is_exact = is_named or axis.n_ordinary <= entry < axis.missing
         match = entry + 1 if is_exact else 0
         shown = with_plain_spaces(read) if isinstance(read, str) else "" if read is None else read
         values = [shown, match, entry + 1, fraction]

@@ -62,6 +62,8 @@ def _counts(profile: Profile, index: tuple) -> Iterator[Cell]:
 
 def _reading_notes(feature: Feature, axis: Axis) -> list[str]:
     if not len(axis.knots):
+        if feature.pools_unseen:
+            return [f"{feature.name}: {feature.levels[-1]} stands for every level not listed."]
         if not feature.pooled:
             return []
         return [f"{feature.name}: {feature.levels[-1]} stands for the rare levels in Lookups."]
