@@ -160,14 +160,25 @@ def test_what_a_card_cannot_do_without():
         read(cells.drop(row_of(cells, "age & region", "< 30 & east, west")))
 
 
-def test_likely_slips_are_pointed_out():
+def test_likely_slips_are_refused():
     cells = sheet()
-    with pytest.warns(gf.InputWarning, match="'grade' has less weight than the others"):
+    with pytest.raises(gf.InputError, match=r"'grade'.* had \d rows, and has"):
         read(cells.drop(row_of(cells, "grade", "very poor")))
-    with pytest.warns(gf.InputWarning, match="'abroad,north' is read as one level"):
+    with pytest.raises(gf.InputError, match="'abroad,north' could be one level or several"):
         read(with_rows(cells, ("region", "abroad,north", 2)))
-    with pytest.warns(gf.InputWarning, match="relativity 2142. Check its decimal mark"):
-        read(changed("age", "< 30", value="2142"))
+    fitted = figures(card("tariff"), "age")["< 30"]
+    with pytest.raises(gf.InputError, match="'age', '< 30'.* as if it lost its decimal mark"):
+        read(changed("age", "< 30", value=f"{1000 * fitted:.0f}"))
+    with pytest.warns(gf.InputWarning, match="relativity 1500. Check its decimal mark"):
+        read(changed("age", "< 30", value="1500"))
+
+
+def test_each_refusal_of_a_slip_has_a_way_out():
+    cells = with_rows(sheet(), ("region", '"abroad,north"', 2)).reset_index(drop=True)
+    cells.loc[cells["term"] == "grade", "check"] = ""
+    found = read(cells.drop(row_of(cells, "grade", "very poor")))
+    assert figures(found, "region")["abroad,north"] == 2
+    assert "very poor" not in figures(found, "grade")
 
 
 def test_levels_that_look_like_formulas_stay_text_and_come_back():

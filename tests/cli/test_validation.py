@@ -47,14 +47,15 @@ def small_chunks(monkeypatch):
 )
 def test_a_file_in_chunks_gives_the_tables_of_the_whole(run, small_chunks, family):
     model, X, y, w = saved(family)
+    toward, flag = ("yes", "--toward yes") if family == "binary" else (None, "")
     for command, expected in {
         "evaluate m.glass new.csv --intervals": model.evaluate(X, y, w, intervals=True),
         "evaluate m.glass new.csv --by shop,curve --bins curve=2": model.evaluate(
             X, y, w, ["shop", "curve"], bins={"curve": 2}
         ),
         "evaluate m.glass new.csv --one-way line": model.one_way(X, y, "line", w),
-        "evaluate m.glass new.csv --fairness shop --threshold 0.4": model.fairness(
-            X, y, "shop", 0.4, w
+        f"evaluate m.glass new.csv --fairness shop --threshold 0.4 {flag}": model.fairness(
+            X, y, "shop", 0.4, w, toward=toward
         ),
         MONTHLY: model.drift(X, y, "day", w, bins="month"),
     }.items():

@@ -52,6 +52,9 @@ class Alarms:
             if (is_empty := np.isnan(figures).all(axis=1)).any():
                 periods = listing(np.array(drift.periods)[is_empty].tolist())
                 unchecked.append(f"There is no {limit.column} to check for {periods}.")
+            if limit.column in FIGURES and (lacks := np.isnan(figures).all(axis=0)).any():
+                lines = listing(np.array(drift.lines)[lacks].tolist())
+                unchecked.append(f"There is no {limit.column} to check for {lines}.")
         return cls(limits, raised, unchecked)
 
     @property
@@ -59,6 +62,8 @@ class Alarms:
         if not self.limits:
             return "No limit was stated."
         stated = "; ".join(limit.words for limit in self.limits)
+        if not self.raised and self.unchecked:
+            return f"Some figures could not be checked. No other is past its limit ({stated})."
         if not self.raised:
             return f"Every figure is within its limit ({stated})."
         verb = "is" if len(self.raised) == 1 else "are"

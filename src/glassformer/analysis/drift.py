@@ -28,7 +28,8 @@ _MOST_PERIODS = 2000
 FIGURES = ["psi", "unseen", "out_of_range", "score_shift"]
 
 _NOT_COUNTED = "The counts of the score at fit were not saved, so it has no PSI."
-_OTHER_TABLES = "The tables have changed since the score was counted."
+_OTHER_TABLES = "The terms have changed since the score was counted, so it has no PSI."
+_NO_WEIGHTS = "The weights of its bands at fit are not known, so it has no PSI and no shift."
 _BEFORE_EDITS = "The PSI and the range are those of the score before the edits."
 
 
@@ -75,7 +76,7 @@ class _Watch:
     """Sums by period, of which no row is kept."""
 
     def __init__(self, model: AdditiveModel) -> None:
-        self.model, self.counted = model, _counted_tables(model)
+        self.model, self.counted = model, counted_tables(model)
         self.lines = _lines(model, self.counted)
         self.sums: dict[int, np.ndarray] = {}
         self._ends: np.ndarray = np.empty(0, int)
@@ -133,7 +134,7 @@ class _Watch:
             }
             return pd.DataFrame([empty] * len(self.lines))
         (n_rows, weight, squares), *by_line = np.split(self.sums[code], self._ends)
-        sizes = float(self.model.profiles[0].rows.sum()), weight**2 / squares
+        sizes = max(float(x.rows.sum()) for x in self.model.profiles), weight**2 / squares
         records = []
         for line, sums in zip(self.lines, by_line, strict=True):
             (unseen, beyond, mean), shares = np.split(sums / weight, [3])
@@ -154,12 +155,13 @@ def _lines(model: AdditiveModel, tables: Tables | None) -> list[_Line]:
         gauge = Gauge.of_main(main)
         is_known = main.profile.histogram or not len(main.table.axes[0].knots)
         note = "" if is_known else "The range at fit is not known."
+        note = note if main.profile.share.any() else _NO_WEIGHTS
         lines += [_Line(main.name, k, gauge, means[main.name][k], note, j) for k in columns]
     notes: dict[Name, str] = defaultdict(lambda: _NOT_COUNTED if counts is None else "")
     if tables is None and counts is not None:
         notes[SCORE] = _OTHER_TABLES
         del histograms[SCORE]
-    elif tables is not None and tables is not model.tables:
+    elif model.edits and tables is not None and tables is not model.tables:
         notes[SCORE] = _BEFORE_EDITS
     others = [*list(means.items())[len(mains) :], (SCORE, np.sum(list(means.values()), axis=0))]
     for name, mean in others:
@@ -173,7 +175,10 @@ def _lines(model: AdditiveModel, tables: Tables | None) -> list[_Line]:
 
 def _means_at_fit(model: AdditiveModel) -> dict[Name, np.ndarray]:
     """Of each part of the score but the intercept, with the features first."""
-    means = {term.name: term.profile.share.ravel() @ term.table.flat for term in model.terms}
+    shares = (
+        x.share.ravel() if x.share.any() else np.full(x.share.size, np.nan) for x in model.profiles
+    )
+    means = {x.name: share @ x.table.flat for x, share in zip(model.terms, shares, strict=True)}
     means, counts = with_pairs_split(model, means), model.score_counts
     for name, part in (("offset", model.schema.roles.offset), ("remainder", model.remainder)):
         if part is not None:
@@ -182,11 +187,13 @@ def _means_at_fit(model: AdditiveModel) -> dict[Name, np.ndarray]:
     return means
 
 
-def _counted_tables(model: AdditiveModel) -> Tables | None:
+def counted_tables(model: AdditiveModel) -> Tables | None:
     """The tables whose score was counted: the model's, or those before some of its edits."""
     counts, tables = model.score_counts, model.tables
     if counts is None or ("remainder" in counts.means) != (model.remainder is not None):
         return None
+    if counts.tables is not None:
+        return counts.tables
     for edit in reversed(model.edits):
         if counts.were_counted_with(tables):
             return tables
@@ -196,9 +203,11 @@ def _counted_tables(model: AdditiveModel) -> Tables | None:
 
 def _of_chance(gauge: Gauge, psi: float, n_fit: float, n_new: float) -> str:
     """With no drift, the PSI is about chi-squared times the sum of one over each number of rows."""
+    if not psi >= NOTABLE_PSI:
+        return ""
     freedom = max(np.count_nonzero(gauge.expected) - 1, 1)
     usual = chdtri(freedom, 0.05) * (1 / n_fit + 1 / n_new)
-    if not NOTABLE_PSI <= psi <= usual:
+    if psi > usual:
         return ""
     return f"With so few rows, chance alone gives a PSI of up to {usual:.2g}."
 

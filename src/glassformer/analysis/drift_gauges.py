@@ -14,6 +14,7 @@ Reading = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Each row's bin; whether the fit never saw its like; and whether it is out of range, or NaN."""
 
 _MOST_LEVEL_BINS, _N_RUNS = 20, 10
+_ROUNDING = 1e-8  # in a score
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,8 @@ class Gauge:
 
     def psi(self, found: np.ndarray, n_fit: float, n_new: float) -> float:
         """The rows may be fresh, or the training rows again, or some of each. None is drift."""
+        if not self.expected.any():
+            return np.nan
         if self.renewal is None or not self.renewal.any():
             return stability_index(self.expected, found, n_fit, n_new)
         mixtures = (self.expected + fresh * self.renewal for fresh in np.linspace(0, 1, 11))
@@ -33,40 +36,42 @@ class Gauge:
 
     @classmethod
     def of_score(cls, histogram: Histogram) -> "Gauge":
-        def read(score: np.ndarray) -> Reading:
-            is_beyond = histogram.is_beyond(score, RESOLUTION * np.ptp(histogram.edges))
-            return histogram.bin_of(score), np.zeros(len(score), bool), is_beyond
+        slack = RESOLUTION * np.ptp(histogram.edges) + _ROUNDING
 
-        return cls(histogram.shares, read)
+        def read(score: np.ndarray) -> Reading:
+            is_beyond = histogram.is_beyond(score, slack)
+            return _bins(histogram, score, is_beyond), np.zeros(len(score), bool), is_beyond
+
+        return cls(np.append(histogram.shares, 0), read)
 
     @classmethod
     def of_main(cls, term: Term) -> "Gauge":
         axis, share, histogram = term.table.axes[0], term.profile.share, term.profile.histogram
         n_knots = len(axis.knots)
-        if not share.any() or (n_knots and histogram is None and not axis.steps):
+        if n_knots and histogram is None and not axis.steps:
             raise InputError(
                 f"The model was saved without the counts of {quote(term.name)} that drift is "
-                "measured against. Fit it again with this version or, in a card, fill in `weight`."
+                "measured against. Fit it again with this version."
             )
-        is_new = (share == 0) & (np.arange(axis.size) >= n_knots)
+        is_new = (share == 0) & (np.arange(axis.size) >= n_knots) & share.any()
         is_new[axis.unseen] = True
         if histogram is None:
             bins = _entry_bins(term)
             expected, renewal = np.bincount(bins, share), _renewal(term, bins)
         else:
             renewal = None
-            bins = np.arange(axis.size) - n_knots + len(histogram.shares)
-            expected = np.append(histogram.shares, share[n_knots:])
+            bins = np.arange(axis.size) - n_knots + len(histogram.shares) + 1
+            expected = np.array([*histogram.shares, 0, *share[n_knots:]])
 
         def read(values: np.ndarray) -> Reading:
             entry = axis.locate(values)[0]
             if histogram is None:
                 return bins[entry], is_new[entry], np.full(len(values), np.nan if n_knots else 0)
-            is_ordinary = entry < n_knots
-            own = np.where(is_ordinary, histogram.bin_of(values), bins[entry])
-            return own, is_new[entry], is_ordinary & histogram.is_beyond(values)
+            is_ordinary, is_beyond = entry < n_knots, histogram.is_beyond(values)
+            own = np.where(is_ordinary, _bins(histogram, values, is_beyond), bins[entry])
+            return own, is_new[entry], is_ordinary & is_beyond
 
-        return cls(expected / expected.sum(), read, renewal)
+        return cls(expected / (expected.sum() or 1), read, renewal)
 
 
 def stability_index(expected: np.ndarray, found: np.ndarray, n_fit: float, n_new: float) -> float:
@@ -76,6 +81,12 @@ def stability_index(expected: np.ndarray, found: np.ndarray, n_fit: float, n_new
     before = np.where(expected > 0, expected, np.minimum(0.5 / n_fit, found))
     after = np.where(found > 0, found, np.minimum(0.5 / n_new, expected))
     return float((after - before) @ np.log(after / before))
+
+
+def _bins(histogram: Histogram, numbers: np.ndarray, is_beyond: np.ndarray) -> np.ndarray:
+    """Values beyond a lump get one more bin. In the lump's own, they would pass for it."""
+    is_apart = is_beyond & histogram.has_lumps
+    return np.where(is_apart, len(histogram.shares), histogram.bin_of(numbers))
 
 
 def _entry_bins(term: Term) -> np.ndarray:

@@ -36,9 +36,9 @@ class OneWay:
         name: Name,
         bins: Bins | None = None,
     ) -> "OneWay":
-        """For rows that are scored already. `frame` is theirs."""
+        """For rows that are scored already. `frame` is theirs. No line is of a few rows."""
         given = Given.of(model, Labelled(frame, rows.target.value, rows.target.weight))
-        segments = Segments.of(given, [By(name, name)], bins, bands_numbers=True)[0]
+        segments = Segments.of(given, [By(name, name)], bins, bands_numbers=True)[0].discreet(frame)
         return cls._gathered(segments, Segmented(rows.family).add(segments.codes(frame), rows))
 
     @classmethod

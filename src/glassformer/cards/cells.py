@@ -5,10 +5,7 @@ import re
 from contextlib import suppress
 from dataclasses import fields
 from typing import Any
-from unicodedata import normalize
-from zlib import crc32
 
-from glassformer.cards.printed import Line
 from glassformer.common.errors import InputError
 from glassformer.common.messages import one_line
 from glassformer.data.spelling.missing import QUANTITY_MARKERS
@@ -16,10 +13,12 @@ from glassformer.files.writing import as_plain_text
 from glassformer.storage.archive import Json
 
 BASE_RATE, FAMILY, TARGET, INPUT, NOTE = "(base rate)", "(family)", "(target)", "(input)", "(note)"
-TOWARD, CONTINUED = "(toward)", "(continued)"
+TOWARD, CONTINUED, WEIGHT = "(toward)", "(continued)", "(sample weight)"
+COUNTS, FORMAT = "(counts)", "(format)"
 ROLES = {"(exposure)": "exposure", "(offset)": "offset"}
 SCALE = {"(points)": "points", "(odds)": "odds", "(pdo)": "pdo"}
-SETTINGS = (BASE_RATE, FAMILY, TARGET, INPUT, NOTE, TOWARD, *ROLES, *SCALE)
+SETTINGS = (BASE_RATE, FAMILY, TARGET, INPUT, NOTE, TOWARD, WEIGHT, COUNTS, FORMAT, *ROLES, *SCALE)
+LONGEST_CELL = 8000  # Excel's limit is 32,767
 
 GARBLED_TERM = "\ufeffterm".encode().decode("cp1252")
 """The first heading, once a spreadsheet has ignored the byte-order mark."""
@@ -63,12 +62,6 @@ def ungarbled(text: str) -> str:
     return text
 
 
-def check_of(line: Line) -> str:
-    """It shows later whether the row's weight and experience are still those of its band."""
-    words = " ".join(normalize("NFC", f"{line.term} {line.band}").split())
-    return f"k{crc32(words.encode(errors='replace')):08x}"
-
-
 def details(record: Any, *left_out: str, usual: Json | None = None) -> Json:
     """A dataclass's fields, where they are not the defaults."""
     defaults = {f.name: f.default for f in fields(record) if f.name not in left_out} | (usual or {})
@@ -81,9 +74,9 @@ def with_details(word: str, more: Json) -> str:
     return f"{word} {json.dumps(more, ensure_ascii=False)}".strip() if more else word
 
 
-def read_details(text: str) -> tuple[str, Json]:
+def read_details(text: str, column: str = "holds") -> tuple[str, Json]:
     word, brace, rest = text.partition("{")
     try:
         return word.strip().lower(), json.loads(brace + rest) if brace else {}
     except (ValueError, RecursionError) as error:
-        raise InputError(f"Its cell under `holds` is damaged: {one_line(error)}") from error
+        raise InputError(f"Its cell under `{column}` is damaged: {one_line(error)}") from error

@@ -1,67 +1,87 @@
-"""What a person's changes to a valid card may have done unasked."""
+"""What a person changed in a card: each change is marked, and a likely slip refused."""
 
 import re
 from dataclasses import replace
+from math import isclose, isnan, nan
 
-import numpy as np
-
-from glassformer.cards.cells import check_of
-from glassformer.cards.labels import UNSEEN, read_band
-from glassformer.cards.printed import Line, Printed
+from glassformer.cards.labels import UNSEEN, unquoted_parts
+from glassformer.cards.printed import Line
 from glassformer.cards.scorer import Scorer
+from glassformer.cards.stamps import Row, Stamp, key_of
 from glassformer.common.messages import counted, listing, quote, warn
 
 _FAR_OFF = 500
-_ROUNDING_IN_WEIGHT = 0.5  # a sheet that is saved as it is shown has whole weights
-_TIGHT_LIST = re.compile(r",\S|;")
+_TIGHT_LIST = re.compile(r",(?!\d{3}\b)\S|;")
 
 
-def after_changes(scorer: Scorer, as_read: list[Line], checks: list[str]) -> Scorer:
-    """Warns of likely slips, and empties the experience of each band that is not as it was."""
-    lines = list(scorer.printed.lines)
-    stale = [k for k, check in enumerate(checks) if check and check.lower() != check_of(lines[k])]
-    typed = [k for k, check in enumerate(checks) if not check]
-    _warn_of_decimal_marks(scorer.printed, as_read)
-    _warn_of_tight_lists(scorer.printed, [as_read[k] for k in stale + typed])
-    _warn_of_lost_rows(scorer.printed, {lines[k].term for k in stale + typed})
-    if not stale:
-        return scorer
-    terms = listing(list(dict.fromkeys(lines[k].term for k in stale)))
-    warn(
-        f"The bands changed in {counted(len(stale), 'row')}, of {terms}. "
-        "Their limits, weights and experience were those of the old bands, and are left empty."
-    )
-    for k in stale:
-        lines[k] = Line(lines[k].term, lines[k].band, lines[k].value)
-    return Scorer(replace(scorer.printed, lines=tuple(lines)))
+def after_changes(scorer: Scorer, rows: list[Row]) -> Scorer:
+    """`rows` are the scorer's lines, as the file has them."""
+    printed, lines = scorer.printed, list(scorer.printed.lines)
+    if not any(row.stamp.key for row in rows):  # so no limit or weight is known to be its band's
+        lines = [Line(line.term, line.band, line.value, fitted=line.value) for line in lines]
+        return Scorer(replace(printed, lines=tuple(lines)))
+    stale = []
+    for term, at in printed.by_term().items():
+        kept = [k for k in at if rows[k].stamp.key == key_of(lines[k])]
+        n_written = max(rows[k].stamp.rows for k in at)
+        if len(at) == len(kept) < n_written:
+            raise rows[at[0]].line.refusal(
+                f"Its term had {n_written} rows, and has {len(at)}. Put the others back, or add "
+                f"what they held to a band, such as that of {UNSEEN}. To do without them, empty "
+                "the term's cells under `check`."
+            )
+        has_levels = term in printed.holds and printed.holds[term].kind == "levels"
+        for k in at:
+            if k in kept:
+                lines[k] = _as_stamped(lines[k], rows[k].stamp)
+                continue
+            if has_levels:
+                _refuse_tight_lists(rows[k].line)
+            stale += [term] * bool(rows[k].stamp.key)
+            lines[k] = _as_typed(lines[k], rows[k].stamp, has_levels and 0 < n_written == len(kept))
+    if printed.scale is None:
+        for line, row in zip(lines, rows, strict=True):
+            _check_decimal_mark(replace(line, place=row.line.place), row.stamp)
+    if stale:
+        warn(
+            f"The bands changed in {counted(len(stale), 'row')}, of "
+            f"{listing(list(dict.fromkeys(stale)))}. Their limits, weights and experience were "
+            "those of the old bands, and are left empty."
+        )
+    return Scorer(replace(printed, lines=tuple(lines)))
 
 
-def _warn_of_decimal_marks(printed: Printed, lines: list[Line]) -> None:
+def refuse_lost_decimal_mark(line: Line, fitted: float) -> None:
     """A spreadsheet that takes the decimal point for grouping turns 1.234 into 1234."""
-    if printed.scale is None and (far := [line for line in lines if line.value >= _FAR_OFF]):
-        warn(f"{far[0].name} has the relativity {far[0].value:g}. Check its decimal mark.")
+    if isclose(line.value, 1000 * fitted):
+        raise line.refusal(
+            f"It is {line.value:g}, and was {fitted:g}, as if it lost its decimal mark. "
+            "If you mean it, empty its cell under `check`."
+        )
 
 
-def _warn_of_tight_lists(printed: Printed, changed: list[Line]) -> None:
-    for line in (each for each in changed if each.term in printed.holds):
-        levels = read_band(line.band, printed.holds[line.term]).levels
-        if tight := [level for level in levels if _TIGHT_LIST.search(level)]:
-            warn(
-                f"{line.name}: {quote(tight[0])} is read as one level. "
-                "Between two levels, put a comma and a space."
-            )
-            return
+def _as_stamped(line: Line, stamp: Stamp) -> Line:
+    fitted, effect = (nan if x is None else x for x in (stamp.fitted, stamp.effect))
+    return replace(line, fitted=fitted, effect=effect)
 
 
-def _warn_of_lost_rows(printed: Printed, changed: set[str]) -> None:
-    """Each term's rows share out the same total weight, unless one was deleted."""
-    weights = np.array([line.weight for line in printed.lines])
-    by_term = {term: weights[at] for term, at in printed.by_term().items() if term not in changed}
-    known = {term: own for term, own in by_term.items() if not np.isnan(own).any()}
-    whole = max((own.sum() - _ROUNDING_IN_WEIGHT * len(own) for own in known.values()), default=0)
-    for term, own in known.items():
-        if own.sum() + _ROUNDING_IN_WEIGHT * len(own) < whole * (1 - 1e-6):
-            warn(
-                f"The term {quote(term)} has less weight than the others, as if a row was deleted. "
-                f"A level with no row scores as {UNSEEN}, and a special code as a plain number."
-            )
+def _as_typed(line: Line, stamp: Stamp, is_new_level: bool) -> Line:
+    """A band that the fit did not have. A row that was added may come with its own experience."""
+    weight, actual = (nan, nan) if stamp.key else (line.weight, line.actual)
+    if is_new_level and isnan(weight):  # the term's other rows still hold all of the weight
+        weight = 0.0
+    return Line(line.term, line.band, line.value, weight=weight, actual=actual)
+
+
+def _check_decimal_mark(line: Line, stamp: Stamp) -> None:
+    refuse_lost_decimal_mark(line, line.fitted)
+    if line.value >= _FAR_OFF and (line.is_changed or not stamp.rows):
+        warn(f"{line.name} has the relativity {line.value:g}. Check its decimal mark.")
+
+
+def _refuse_tight_lists(line: Line) -> None:
+    if tight := [part for part in unquoted_parts(line.band) if _TIGHT_LIST.search(part)]:
+        raise line.refusal(
+            f"{quote(tight[0])} could be one level or several. Between two levels put a comma "
+            "and a space, or put one level in double quotes."
+        )

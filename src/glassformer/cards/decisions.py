@@ -11,6 +11,7 @@ from glassformer.cards.scorer import Scorer
 from glassformer.common.errors import InputError
 from glassformer.data.frames.names import NameIndex
 from glassformer.data.grid.sample import Sample
+from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL
 
 
 def card_reasons(
@@ -70,17 +71,32 @@ def round_cutoffs(table: pd.DataFrame) -> pd.DataFrame:
     return table.iloc[np.unique(gaps.argmin(axis=0))]
 
 
+def spaced_cutoffs(table: pd.DataFrame) -> pd.DataFrame:
+    """Without those so near another that the difference would be a few rows' outcomes."""
+    approved, kept = table["approved"].to_numpy(), [0]
+    for k in range(1, len(table)):
+        if min(approved[kept[-1]] - approved[k], approved[k]) >= ROWS_FOR_ACTUAL:
+            kept.append(k)
+    return table.iloc[kept]
+
+
 def experience(scorer: Scorer, sample: Sample) -> pd.DataFrame:
-    """For each line: these rows' `share` of the weight, and their `actual` and `expected` means."""
+    """For each line: these rows' `share` of the weight, and `actual` and `expected` means.
+
+    A line with a few rows has no `actual`.
+    """
     scale, scored = scorer.printed.scale, scorer.model.scored(sample)
     outcomes = np.array(scored.outcome(), dtype=float)
     if scale is not None and scale.toward:
         outcomes = 1 - outcomes
     share = scored.weight / scored.weight.sum()
-    sums = np.zeros((3, len(scorer.values)))
+    sums = np.zeros((4, len(scorer.values)))
     for placing in scorer.placings:
         line = placing.lines_of(sample.values)
-        sums += [np.bincount(line, x, len(scorer.values)) for x in (share, *(share * outcomes))]
+        sums += [
+            np.bincount(line, x, len(scorer.values)) for x in (None, share, *(share * outcomes))
+        ]
     with np.errstate(invalid="ignore"):
-        actual, expected = sums[1:] / sums[0]
-    return pd.DataFrame({"share": sums[0], "actual": actual, "expected": expected})
+        actual, expected = sums[2:] / sums[1]
+    actual[sums[0] < ROWS_FOR_ACTUAL] = np.nan
+    return pd.DataFrame({"share": sums[1], "actual": actual, "expected": expected})

@@ -13,6 +13,7 @@ from glassformer.common.errors import InputError
 from glassformer.common.messages import listing, quote
 from glassformer.data.frames.columns import cell_text
 from glassformer.data.grid.axes import Axis
+from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL
 from glassformer.data.schema.feature import Feature
 from glassformer.model.model import AdditiveModel
 from glassformer.model.terms import Term
@@ -50,6 +51,17 @@ class Rows:
             return np.full(len(self.labels), np.nan)
         with np.errstate(invalid="ignore"):
             return self._sums(profile.share * profile.actual) / self.share
+
+    @property
+    def is_thin(self) -> np.ndarray:
+        """Whether a row's mean target would be that of a few people."""
+        return self._sums(self.term.profile.rows) < ROWS_FOR_ACTUAL
+
+    def effects_in(self, values: np.ndarray) -> np.ndarray:
+        """Each row's effect in another table on the same axes. NaN if its entries differ there."""
+        own = values.ravel()[self._first]
+        strays = (values[..., 0] != own[self.row]) & (self.term.profile.rows > 0)
+        return np.where(self._sums(strays) > 0, np.nan, own)
 
     def limits(self, base: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The 95% band of each row's effect, less the base's. NaN for a row with no weight."""
@@ -144,6 +156,8 @@ def _bands(
         bands, row = _level_bands(feature, values[: axis.n_levels])
     row += range(len(bands), len(bands) + len(axis.special) + 1)
     bands += [Band(special=(code,)) for code in axis.special]
+    if feature.pools_unseen:  # the last entry is never read
+        return [*bands, Band(missing=True)], np.array([*row, row[axis.unseen]])
     is_alike = not share[axis.missing] and np.array_equal(values[axis.missing], values[axis.unseen])
     if len(axis.knots) or is_alike:
         return [*bands, Band(missing=True, unseen=not len(axis.knots))], np.array([*row, row[-1]])
@@ -155,10 +169,14 @@ def _level_bands(feature: Feature, values: np.ndarray) -> tuple[list[Band], list
     runs = np.append(0, (np.diff(values, axis=0) != 0).any(axis=1).cumsum())
     keys = runs.tolist() if feature.ordered else [(each + 0.0).tobytes() for each in values]
     words = [[cell_text(level)] for level in feature.levels]
-    if feature.pooled:
+    if feature.pooled or feature.pools_unseen:
         words[-1] = [cell_text(level) for level in feature.pooled]
     groups: dict[object, list[str]] = {}
     for key, own in zip(keys, words, strict=True):
         groups.setdefault(key, []).extend(own)
     number = {key: k for k, key in enumerate(groups)}
-    return [Band(levels=tuple(group)) for group in groups.values()], [number[key] for key in keys]
+    bands = [
+        Band(levels=tuple(group), unseen=feature.pools_unseen and key == keys[-1])
+        for key, group in groups.items()
+    ]
+    return bands, [number[key] for key in keys]

@@ -80,6 +80,10 @@ def read_pair(label: str, features: Iterable[Feature]) -> tuple[Band, ...]:
     return tuple(map(read_band, sides, features))
 
 
+def unquoted_parts(label: str) -> list[str]:
+    return [part for part in _split(label, ", ") if not re.fullmatch(_QUOTED, part)]
+
+
 def is_range(label: str) -> bool:
     return any(pattern.fullmatch(label) for pattern in _SPANS[:3])
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from glassformer.analysis.drift import counted_tables
 from glassformer.cards.grouping import Rows, card_rows
 from glassformer.cards.printed import Line, Printed, Scale
 from glassformer.common.arguments import check_count
@@ -116,12 +117,15 @@ def _shares_of(constant: float, terms: list[Rows], slope: float) -> list[float]:
 def _lines(
     rows: Rows, values: np.ndarray, limits: np.ndarray, actual: np.ndarray
 ) -> Iterator[Line]:
-    figures = np.column_stack([values, *limits, rows.weight, actual]) + 0.0
+    figures = (
+        np.column_stack([values, *limits, rows.weight, np.where(rows.is_thin, np.nan, actual)])
+        + 0.0
+    )
     name = str(rows.term.name if rows.term.is_pair else rows.term.features[0].name)
     for label, (value, lower, upper, weight, mean) in zip(
         rows.labels, figures.tolist(), strict=True
     ):
-        yield Line(name, label, value, lower, upper, weight, mean)
+        yield Line(name, label, value, lower, upper, weight, mean, fitted=value)
 
 
 def _printed(model: AdditiveModel, terms: list[Rows], lines: list[Line]) -> Printed:
@@ -129,7 +133,23 @@ def _printed(model: AdditiveModel, terms: list[Rows], lines: list[Line]) -> Prin
     holds = {str(feature.name): _bare(feature) for feature in mains}
     schema = replace(model.schema, features=(), left_out={}, roles=model.schema.roles.at_predict)
     notes = (*(_cycle_note(x) for x in mains if x.period and not x.transform), *_notes(terms))
-    return Printed(tuple(lines), holds, schema, model.family, model.target_name, notes=notes)
+    printed = Printed(tuple(lines), holds, schema, model.family, model.target_name, notes=notes)
+    printed = replace(printed, is_weighted=model.is_weighted, weight_name=model.weight_name)
+    return _with_counts(printed, model, terms)
+
+
+def _with_counts(printed: Printed, model: AdditiveModel, terms: list[Rows]) -> Printed:
+    """Drift places new rows by the exact effects. Rounded ones would move bands across a cut."""
+    counts, tables = model.score_counts, counted_tables(model)
+    if counts is None or tables is None:
+        return printed
+    counted = (tables.by_term[model.terms.index(rows.term)].values for rows in terms)
+    effects = np.concatenate([*map(Rows.effects_in, terms, counted)])
+    lines = (
+        replace(x, effect=float(f"{y:.9g}")) for x, y in zip(printed.lines, effects, strict=True)
+    )
+    counts = replace(counts, fingerprint=np.array([float(len(effects))]))
+    return replace(printed, lines=tuple(lines), counts=counts)
 
 
 def _cycle_note(feature: Feature) -> str:
@@ -139,7 +159,9 @@ def _cycle_note(feature: Feature) -> str:
 def _bare(feature: Feature) -> Feature:
     """Without what the card's rows say. A calendar's levels are part of how it is read."""
     bare = replace(feature, pooled=(), special=(), has_missing=False, unheld=())
-    bare = replace(bare, span=None, fences=None)
+    # A number's range says how to read a cell such as 2.500.
+    span = feature.span if feature.kind == "number" else None
+    bare = replace(bare, span=span, fences=None, pools_unseen=False)
     return bare if feature.transform else replace(bare, levels=(), ordered=False)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import log, nan
 
 from glassformer.common.arguments import check_number
@@ -12,6 +12,7 @@ from glassformer.data.frames.names import Name
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
 from glassformer.families.base import Family
+from glassformer.model.histograms import ScoreCounts
 
 MOST_LINES = 5000
 
@@ -27,8 +28,16 @@ class Line:
     upper: float = nan
     weight: float = nan
     actual: float = nan
+    fitted: float = nan
+    """The value before any change by hand. NaN for a band that the fit did not have."""
+    effect: float = nan
+    """Its part of the score that was counted at fit, before rounding."""
     place: Callable[[], str] | None = None
     """Where it is in the file that it came from."""
+
+    @property
+    def is_changed(self) -> bool:
+        return self.value != self.fitted
 
     def refusal(self, fault: str) -> InputError:
         return InputError(f"{self.name}: {fault}")
@@ -36,9 +45,11 @@ class Line:
     @property
     def name(self) -> str:
         words = ", ".join(quote(word) for word in (self.term, self.band) if word)
-        if self.place is None:
-            return f"The row {words}"
-        return f"Row {self.place().split()[-1]} ({words})"
+        return f"Row {self.row_number} ({words})" if self.place else f"The row {words}"
+
+    @property
+    def row_number(self) -> str | None:
+        return self.place().split()[-1] if self.place else None
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -86,6 +97,12 @@ class Printed:
     base_rate: float | None = None
     scale: Scale | None = None
     notes: tuple[str, ...] = ()
+    changed: Mapping[str, float] = field(default_factory=dict)
+    """For each setting that a person changed, such as the base rate: its figure before."""
+    counts: ScoreCounts | None = None
+    """Of the lines' `effect` on the training rows. Its fingerprint is the number of lines."""
+    is_weighted: bool = False
+    weight_name: Name | None = None
 
     @property
     def title(self) -> str:

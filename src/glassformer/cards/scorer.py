@@ -12,6 +12,7 @@ from glassformer.cards.placing import Placing, place_terms
 from glassformer.cards.printed import MOST_LINES, Line, Printed
 from glassformer.common.errors import InputError
 from glassformer.data.grid.rows import NewRows
+from glassformer.model.histograms import ScoreCounts
 from glassformer.model.model import AdditiveModel
 from glassformer.model.profiles import Profile, importance
 from glassformer.model.tables import Main, Pair, Tables
@@ -57,7 +58,14 @@ class Scorer:
         profiles = tuple(self._profile(placing, effects) for placing in self.placings)
         tables = self._tables(intercept, effects)
         return AdditiveModel(
-            self.schema, printed.family, tables, profiles, target_name=printed.target
+            self.schema,
+            printed.family,
+            tables,
+            profiles,
+            target_name=printed.target,
+            score_counts=self._counts(intercept),
+            is_weighted=printed.is_weighted,
+            weight_name=printed.weight_name,
         )
 
     def term_figures(self, values: np.ndarray) -> np.ndarray:
@@ -86,12 +94,26 @@ class Scorer:
         lines = self.printed.lines
         table = pd.DataFrame({name: [getattr(line, name) for line in lines] for name in COLUMNS})
         table = table.astype(dict.fromkeys(COLUMNS[2:], float))
-        if self.printed.scale is None:
-            return table
-        evidence = np.empty((len(table), 2))
-        for at in self.printed.by_term().values():
-            evidence[at] = _evidence(*table[["weight", "actual"]].to_numpy()[at].T)
-        return table.astype({"value": np.int64}).assign(woe=evidence[:, 0], iv=evidence[:, 1])
+        if self.printed.scale is not None:
+            evidence = np.empty((len(table), 2))
+            for at in self.printed.by_term().values():
+                evidence[at] = _evidence(*table[["weight", "actual"]].to_numpy()[at].T)
+            table = table.astype({"value": np.int64}).assign(woe=evidence[:, 0], iv=evidence[:, 1])
+        is_changed = [line.is_changed for line in lines]
+        if any(is_changed) or self.printed.changed:
+            table = table.assign(fitted=[float(line.fitted) for line in lines], changed=is_changed)
+        return table
+
+    def _counts(self, intercept: float) -> ScoreCounts | None:
+        """With the tables that were counted, unless a band has changed since."""
+        counts, effects = self.printed.counts, np.array([x.effect for x in self.printed.lines])
+        if (
+            counts is None
+            or counts.fingerprint.tolist() != [len(effects)]
+            or np.isnan(effects).any()
+        ):
+            return counts
+        return replace(counts, tables=self._tables(intercept, effects))
 
     def _tables(self, intercept: float, by_line: np.ndarray) -> Tables:
         mains, pairs = [], []
@@ -104,12 +126,15 @@ class Scorer:
         return Tables(np.array([intercept]), tuple(mains), tuple(pairs))
 
     def _profile(self, placing: Placing, effects: np.ndarray) -> Profile:
-        """A card knows weights by the band, so a band's entries share its weight evenly."""
-        weights = np.nan_to_num([line.weight for line in self.printed.lines])
-        weight = weights[placing.line] / np.bincount(placing.line.ravel())[placing.line]
+        """A card knows weights by the band, so a band's entries share its weight evenly.
+
+        If any band's is unknown, the others say nothing of how the rows were spread.
+        """
+        weights = np.array([line.weight for line in self.printed.lines])[placing.line]
+        weight = np.nan_to_num(weights) / np.bincount(placing.line.ravel())[placing.line]
         share, flat = weight / (weight.sum() or 1.0), effects[placing.line].reshape(-1, 1)
         size = importance(flat - share.ravel() @ flat, share.ravel())
-        return Profile(weight, share, None, size)
+        return Profile(weight, share * (not np.isnan(weights).any()), None, size)
 
 
 def _check_value(line: Line, is_points: bool) -> None:
@@ -124,7 +149,10 @@ def _check_value(line: Line, is_points: bool) -> None:
 def _evidence(weight: np.ndarray, bad_rate: np.ndarray) -> np.ndarray:
     """(bands, 2): the weight of evidence, and the band's part of the information value."""
     counts = np.where(weight == 0, 0.0, weight * np.array([1 - bad_rate, bad_rate]))
-    totals = counts.sum(axis=1, keepdims=True)
+    # A band too thin to show its bad rate is left out, or the totals would give that away.
+    totals = np.nansum(counts, axis=1, keepdims=True)
+    if np.isnan(weight).any():
+        totals *= np.nan
     # A band with one class alone would have infinite evidence, so it gets half a row of each.
     counts = counts + 0.5 * (counts.min(axis=0) < 1e-9 * weight)
     with np.errstate(invalid="ignore", divide="ignore"):

@@ -6,16 +6,36 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from glassformer.cards.cells import BASE_RATE, SCALE
 from glassformer.cards.printed import Printed
 from glassformer.cards.scorer import Scorer
-from glassformer.common.messages import number, quote, short
+from glassformer.common.messages import counted, number, quote, short
 from glassformer.data.frames.columns import cell_text
 
 _MOST_DECIMALS = 9
 
 
 def headline(printed: Printed) -> str:
-    """How to use the card, in a sentence or two."""
+    """How to use the card, and what a person has changed in it."""
+    said, now = [_use(printed)], setting_figures(printed)
+    said += [
+        f"The {term[1:-1]} changed by hand from {cell_text(before)} to {cell_text(now[term])}."
+        for term, before in printed.changed.items()
+        if term in now
+    ]
+    if n_changed := sum(line.is_changed for line in printed.lines):
+        said.append(f"{counted(n_changed, 'row')} changed by hand.")
+    return " ".join(said)
+
+
+def setting_figures(printed: Printed) -> dict[str, Any]:
+    """The base rate or the scale, by the names of their rows."""
+    if printed.scale is None:
+        return {BASE_RATE: printed.base_rate}
+    return {term: getattr(printed.scale, name) for term, name in SCALE.items()}
+
+
+def _use(printed: Printed) -> str:
     if (scale := printed.scale) is not None:
         return (
             f"Scorecard: add one figure from each term. At {scale.points:g} points the odds of "
@@ -40,7 +60,8 @@ def weight_words(printed: Printed) -> str:
 
 def decimals(scorer: Scorer) -> int:
     """As many as show every value whole."""
-    enough = (k for k in range(_MOST_DECIMALS) if (scorer.values.round(k) == scorer.values).all())
+    values = np.nan_to_num([(line.value, line.fitted) for line in scorer.printed.lines])
+    enough = (k for k in range(_MOST_DECIMALS) if (values.round(k) == values).all())
     return next(enough, _MOST_DECIMALS)
 
 
@@ -48,9 +69,9 @@ def as_text(scorer: Scorer) -> pd.DataFrame:
     """The table, with an empty cell for what is not known."""
     table, places = scorer.table(), decimals(scorer)
     forms: dict[str, Callable[[float], str]]
-    forms = dict.fromkeys(("value", "lower", "upper"), f"{{:z.{places}f}}".format)
+    forms = dict.fromkeys(("value", "lower", "upper", "fitted"), f"{{:z.{places}f}}".format)
     forms |= {"weight": lambda x: number(x, 3), "woe": "{:z.3f}".format, "iv": "{:.4f}".format}
-    forms["actual"] = outcome_form(scorer.printed)
+    forms |= {"actual": outcome_form(scorer.printed), "changed": lambda x: "changed" if x else ""}
     for name in table.columns[2:]:
         table[name] = ["" if np.isnan(x) else forms[name](x) for x in table[name]]
     return table

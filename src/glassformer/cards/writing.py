@@ -4,6 +4,7 @@ import os
 import textwrap
 from collections.abc import Iterator
 from dataclasses import asdict
+from math import isnan
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,14 +13,14 @@ import pandas as pd
 from glassformer.cards import cells
 from glassformer.cards.printed import Printed
 from glassformer.cards.scorer import Scorer
+from glassformer.cards.stamps import VERSION, Format, Stamp, key_of
+from glassformer.cards.words import class_label, setting_figures
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
 from glassformer.data.frames.columns import cell_text
 from glassformer.files.writing import is_parquet, write_frame
 
 Record = dict[str, Any]
-
-_LONGEST_CELL = 8000  # Excel's limit is 32,767
 
 
 def write_card(scorer: Scorer, path: str | os.PathLike[str]) -> None:
@@ -45,7 +46,7 @@ def file_columns(scorer: Scorer) -> list[str]:
 
 def band_records(scorer: Scorer) -> Iterator[list[Record]]:
     """For each line: its record and, if its levels overflow a cell, those that continue it."""
-    printed = scorer.printed
+    printed, by_term = scorer.printed, scorer.printed.by_term()
     for line, figures in zip(printed.lines, scorer.table().to_dict("records"), strict=True):
         if line.term.lower() in (*cells.SETTINGS, cells.CONTINUED):
             raise InputError(f"A card's file keeps the name {quote(line.term)}. Rename the column.")
@@ -54,40 +55,59 @@ def band_records(scorer: Scorer) -> Iterator[list[Record]]:
             more = cells.details(feature, "kind", usual=cells.USUAL_FEATURE | {"name": line.term})
             holds = cells.with_details(feature.kind, more)
         first, *rest = _pieces(line.band)
-        record = cast(Record, figures) | {
-            "band": first,
-            "holds": holds,
-            "check": cells.check_of(line),
-        }
-        yield [record, *({"term": cells.CONTINUED, "band": piece} for piece in rest)]
+        fitted, effect = (None if isnan(x) else x for x in (line.fitted, line.effect))
+        stamp = Stamp(key_of(line), fitted, effect, len(by_term[line.term]), 1 + len(rest))
+        own = {"band": first, "holds": holds, "check": str(stamp)}
+        continued = (
+            {"term": cells.CONTINUED, "band": piece, "check": str(Stamp(stamp.key, part=part))}
+            for part, piece in enumerate(rest, start=2)
+        )
+        marked = {"changed": "changed" if line.is_changed else None}
+        yield [cast(Record, figures) | own | marked, *continued]
 
 
 def _pieces(label: str) -> list[str]:
     """Cut at spaces, which reading puts back."""
-    if len(label) <= _LONGEST_CELL:
+    if len(label) <= cells.LONGEST_CELL:
         return [label]
     whole_words = {"break_long_words": False, "break_on_hyphens": False}
-    return textwrap.wrap(label, _LONGEST_CELL, replace_whitespace=False, **whole_words)  # type: ignore[arg-type]
+    return textwrap.wrap(label, cells.LONGEST_CELL, replace_whitespace=False, **whole_words)  # type: ignore[arg-type]
 
 
 def settings(printed: Printed) -> Iterator[Record]:
+    records = [*_figures(printed), *_columns(printed)]
+    needs = [x["term"] for x in records if x["term"] in (*cells.ROLES, cells.WEIGHT, cells.INPUT)]
+    yield from records
+    if printed.counts is not None:
+        lists = {name: array.tolist() for name, array in printed.counts.arrays().items()}
+        yield {"term": cells.COUNTS, "holds": cells.with_details("", lists)}
+    holds = cells.with_details("", asdict(Format(VERSION, tuple(needs))))
+    yield {"term": cells.FORMAT, "holds": holds}
+    yield from ({"term": cells.NOTE, "band": note} for note in printed.notes)
+
+
+def _figures(printed: Printed) -> Iterator[Record]:
+    if printed.scale is not None:
+        toward = class_label(printed, printed.scale.toward)
+        yield {"term": cells.TOWARD, "band": cell_text(toward)}
+    for term, value in setting_figures(printed).items():
+        fitted = printed.changed.get(term, value)
+        marked = {"fitted": fitted, "changed": "changed"} if term in printed.changed else {}
+        yield {"term": term, "value": value, "check": str(Stamp(fitted=fitted)), **marked}
+
+
+def _columns(printed: Printed) -> Iterator[Record]:
     schema, family = printed.schema, printed.family
-    if printed.scale is None:
-        yield {"term": cells.BASE_RATE, "value": printed.base_rate}
-    else:
-        yield {
-            "term": cells.TOWARD,
-            "band": cell_text(cast(Any, family).labels[printed.scale.toward]),
-        }
-        yield from ({"term": k, "value": getattr(printed.scale, x)} for k, x in cells.SCALE.items())
     named = {k: getattr(schema.roles, role) for k, role in cells.ROLES.items()}
     for term, name in (named | {cells.TARGET: printed.target}).items():
         if name is not None:
             yield {"term": term, "band": str(name)}
+    if printed.is_weighted:
+        weight = printed.weight_name
+        yield {"term": cells.WEIGHT, "band": None if weight is None else str(weight)}
     parameters = cells.with_details("", asdict(cast(Any, family)))
     yield {"term": cells.FAMILY, "band": family.name, "holds": parameters}
     columns = cells.details(schema, "features", "left_out", "roles")
-    if len(str(columns)) > _LONGEST_CELL:  # these only serve rows that come without names
+    if len(str(columns)) > cells.LONGEST_CELL:  # these only serve rows that come without names
         columns = cells.details(schema, "features", "left_out", "roles", "columns", "header")
     yield {"term": cells.INPUT, "holds": cells.with_details("", columns)}
-    yield from ({"term": cells.NOTE, "band": note} for note in printed.notes)

@@ -8,15 +8,17 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cache
 
 from cyclopts import CycloptsError
 
 from glassformer.cli.app import app
 from glassformer.cli.console import fail, note, outlasting_the_pipe, standard_output
 from glassformer.cli.predict import predict
-from glassformer.common.errors import InputError, InputWarning
+from glassformer.common.errors import InputError
 from glassformer.common.memory import is_out_of_memory
+from glassformer.common.messages import shown_by
 from glassformer.storage.atomic import ENDING_SIGNALS, catching
 
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
@@ -25,7 +27,11 @@ _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status. A command may return one of its own."""
     try:
-        with _warnings_as_notes(), _termination_as_interrupt(), outlasting_the_pipe():
+        with (
+            _warnings_as_notes(arguments is None),
+            _termination_as_interrupt(),
+            outlasting_the_pipe(),
+        ):
             command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
             if arguments is None and command is predict:  # the process is ours, and may be short
                 _collect_garbage_rarely()
@@ -80,20 +86,12 @@ def _drop_unwritable_output() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-@contextmanager
-def _warnings_as_notes() -> Iterator[None]:
+def _warnings_as_notes(owns_process: bool) -> AbstractContextManager[None]:
     """Show each warning once, without a place in the source."""
-    shown: set[str] = set()
-
-    def show(message: Warning | str, *_: object, **__: object) -> None:
-        if str(message) not in shown:
-            shown.add(str(message))
-            note(str(message))
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", InputWarning)
-        warnings.showwarning = show
-        yield
+    show = cache(note)
+    if owns_process:  # those of other libraries and threads too
+        warnings.showwarning = lambda message, *_, **__: show(str(message))
+    return shown_by(show)
 
 
 @contextmanager

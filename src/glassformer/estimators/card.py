@@ -76,6 +76,10 @@ class Card(Validating):
         `lower` and `upper` are the value's 95% limits. `weight` is the training exposure or rows,
         and `actual` their mean target: on a scorecard, the bad rate. A scorecard also has `woe`,
         the weight of evidence, and `iv`, the band's part of its term's information value.
+        A band of under five rows has no `actual`, `woe` or `iv`.
+
+        A card that was changed by hand has two more columns. `changed` marks the rows, and `fitted`
+        is the value that the fit gave, to which the limits belong.
 
         Examples
         --------

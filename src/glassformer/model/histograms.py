@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glassformer.data.grid.sample import Target, at_most
+from glassformer.data.privacy.round_figures import RoundFigures
 from glassformer.model.tables import Tables
 
 _N_BINS, _MOST_ROWS_SORTED = 10, 50_000
@@ -41,6 +42,11 @@ class Histogram:
         """Those beyond the ends fall in the end bins."""
         return self.edges[1:-1].searchsorted(numbers, "right")
 
+    @property
+    def has_lumps(self) -> bool:
+        """Whether many rows shared some values, as in a flag, a count or a constant."""
+        return len(self.shares) < _N_BINS
+
     def is_beyond(self, numbers: np.ndarray, slack: float = 0.0) -> np.ndarray:
         return (numbers < self.edges[0] - slack) | (numbers > self.edges[-1] + slack)
 
@@ -54,6 +60,8 @@ class ScoreCounts:
     means: Mapping[str, np.ndarray]
     fingerprint: np.ndarray
     """Of the tables that were counted, since other tables give another score."""
+    tables: Tables | None = None
+    """Those tables, where a card holds them beside its rounded ones. They are not saved."""
 
     @classmethod
     def of(
@@ -121,7 +129,13 @@ def _histograms(score: np.ndarray, share: np.ndarray) -> tuple[Histogram, ...]:
     even = (
         np.round(x / step) * step if step else x for x, step in zip(score.T, steps, strict=True)
     )
-    return tuple(Histogram.of(x, share) for x in even)
+    return tuple(_with_round_ends(Histogram.of(x, share), x) for x in even)
+
+
+def _with_round_ends(histogram: Histogram, numbers: np.ndarray) -> Histogram:
+    """The least and the greatest offset would each be one row's."""
+    least, most = RoundFigures.of("number", numbers).span()
+    return Histogram(np.array([least, *histogram.edges[1:-1], most]), histogram.shares)
 
 
 def _fingerprint(tables: Tables) -> np.ndarray:

@@ -57,7 +57,12 @@ def plot_term(
     ax.barh(places, shares, height=0.7, color=style.DENSITY, alpha=0.6, transform=across)
     ax.hlines(places, bands["lower"], bands["upper"], style.MAIN, linewidth=1.4)
     ax.plot(bands["value"], places, "o", color=style.MAIN, markersize=4.5)
-    for place, text in zip(places, words.as_text(scorer)["value"][bands.index], strict=True):
+    texts = words.as_text(scorer)["value"][bands.index]
+    if "changed" in bands:
+        fitted = bands["fitted"].where(bands["changed"])
+        ax.plot(fitted, places, "o", color=style.MAIN, markerfacecolor="white", markersize=4.5)
+        texts = texts.mask(bands["changed"], texts + "*")
+    for place, text in zip(places, texts, strict=True):
         ax.text(1.02, place, text, transform=across, va="center", fontsize=8, fontweight="bold")
     ax.set_yticks(places, labels)
     ax.set_ylim(heights.sum() + 0.1, -0.1)
@@ -71,10 +76,11 @@ def plot_term(
 
 def key(scorer: Scorer) -> str:
     printed = scorer.printed
+    marks = " * was changed by hand. A ring is its fitted figure, and the limits are the ring's."
     return (
         f"A dot is a band's {printed.unit}, and a line its 95% limits. "
         f"Grey is its share of the {words.weight_words(printed)}."
-    )
+    ) + marks * any(line.is_changed for line in printed.lines)
 
 
 def leading_terms(scorer: Scorer) -> list[str]:
@@ -116,9 +122,11 @@ def _scale(ax: Axes, scorer: Scorer) -> None:
     """The same for every term. A very wide limit runs off the end, to leave room for the rest."""
     is_ratio = scorer.printed.scale is None
     with np.errstate(divide="ignore"):
-        figures = scorer.table()[["value", "lower", "upper"]].to_numpy(float)
+        figures = np.array(
+            [(x.value, x.fitted, x.lower, x.upper) for x in scorer.printed.lines], float
+        )
         figures = np.log(figures) if is_ratio else figures
-    low, high = figures[:, 0].min(), figures[:, 0].max()
+    low, high = np.nanmin(figures[:, :2]), np.nanmax(figures[:, :2])
     span = high - low or 1.0
     ends = np.clip([np.nanmin(figures), np.nanmax(figures)], low - span / 3, high + span / 3)
     ends += span * np.array([-0.05, 0.05])

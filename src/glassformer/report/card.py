@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from glassformer.cards import words
-from glassformer.cards.decisions import cutoff_table, experience, round_cutoffs
+from glassformer.cards.decisions import cutoff_table, experience, round_cutoffs, spaced_cutoffs
 from glassformer.cards.scorer import Scorer
 from glassformer.common.messages import short
 from glassformer.data.grid.sample import Sample
@@ -66,6 +66,9 @@ def _table(scorer: Scorer, sample: Sample | None) -> pd.DataFrame:
     }
     if printed.scale is not None:
         columns |= {"WoE": text["woe"], "IV": text["iv"]}
+    if "changed" in text:
+        was = ("changed from " + text["fitted"]).mask(text["fitted"] == "", "changed")
+        columns["By hand"] = was.mask(text["changed"] == "", "")
     if sample is not None:
         found, form = experience(scorer, sample), words.outcome_form(printed)
         columns["Test share"] = found["share"].map("{:.1%}".format)
@@ -82,7 +85,7 @@ def _terms(scorer: Scorer, table: pd.DataFrame) -> list[_Term]:
         at, drawn = lines_of[name], None
         if len(terms) < _MOST_DRAWN:
             drawn = picture(card_plots.plot_term(scorer, name, titled=False, width=4.2))
-        value = figures["iv"].iloc[at].sum(skipna=False) if "iv" in figures else np.nan
+        value = figures["iv"].iloc[at].sum(min_count=1) if "iv" in figures else np.nan
         lines = table.iloc[at].to_numpy().tolist()
         terms.append(_Term(name, lines, None if np.isnan(value) else value, drawn))
     return terms
@@ -96,7 +99,7 @@ def _test(scorer: Scorer, sample: Sample) -> dict:
         pictures[name] = picture(style.figure_of(ax))
     cutoffs = []
     if scorer.printed.scale is not None:
-        rounded = round_cutoffs(cutoff_table(scorer, sample))
+        rounded = spaced_cutoffs(round_cutoffs(cutoff_table(scorer, sample)))
         cutoffs = words.cutoffs_as_text(rounded).to_numpy().tolist()
     return pictures | {
         "n_rows": len(scored),

@@ -8,6 +8,7 @@ import numpy as np
 from glassformer.analysis import labels
 from glassformer.analysis.alarms import Alarms
 from glassformer.analysis.drift_periods import Drift
+from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL
 from glassformer.families.measures import MEANINGS
 from glassformer.plots import style
 from glassformer.plots.drift import plot_psi, plot_score_shift
@@ -57,7 +58,9 @@ def _scores(drift: Drift) -> list[list[str]]:
     if drift.measures is None:
         return []
     figures = drift.measures[[measure.name for measure in drift.model.family.measures]].to_numpy()
-    lines = zip(drift.periods, drift.measures["rows_with_target"], figures, strict=True)
+    counts = drift.measures["rows_with_target"].to_numpy()
+    figures = np.where(counts[:, None] < ROWS_FOR_ACTUAL, np.nan, figures)
+    lines = zip(drift.periods, counts, figures, strict=True)
     return [[period, f"{n_rows:,.0f}", *map(cell, own)] for period, n_rows, own in lines]
 
 

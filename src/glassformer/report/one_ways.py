@@ -7,6 +7,7 @@ import numpy as np
 from glassformer.analysis import labels
 from glassformer.analysis.one_way import OneWay
 from glassformer.common.messages import quietly
+from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL
 from glassformer.model.model import AdditiveModel
 from glassformer.plots.choosing import leading_mains
 from glassformer.plots.one_way import plot_one_way, size_for
@@ -61,7 +62,7 @@ class OneWayCard:
 
 def one_way_cards(model: AdditiveModel, rows: GivenRows | None) -> list[OneWayCard]:
     """A feature of hundreds of levels is passed over, since few would have rows enough."""
-    if rows is None or rows.scored is None:
+    if rows is None or rows.scored is None or len(rows.values) < ROWS_FOR_ACTUAL:
         return []
     mains = [k for k, _ in leading_mains(model) if not model.tables.mains[k].axis.is_wide]
     names = [model.schema.features[k].name for k in mains]
