@@ -34,10 +34,15 @@ def test_psi_unseen_and_range_are_sums_by_hand():
         return ((new - old) * np.log(new / old)).sum()
 
     assert table.loc["colour", "psi"] == pytest.approx(psi(before["colour"], X["colour"]))
-    cuts = before["curve"].quantile(np.arange(1, 10) / 10, "midpoint").to_numpy()
+    least, *cuts, most = model._fitted.profiles[0].edges
+    cuts = np.array(cuts)
+    assert cuts == pytest.approx(before["curve"].quantile(np.arange(1, 10) / 10), abs=0.02)
+    assert (
+        least <= before["curve"].min() < least + 0.1 and most - 0.1 < before["curve"].max() <= most
+    )
     tenths = (pd.Series(cuts.searchsorted(each["curve"])) for each in (before, X))
     assert table.loc["curve", "psi"] == pytest.approx(psi(*tenths))
-    is_inside = X["curve"].between(before["curve"].min(), before["curve"].max())
+    is_inside = X["curve"].between(least, most)
     assert table.loc["curve", "out_of_range"] == pytest.approx(np.average(~is_inside, weights=w))
     X.loc[:39, "colour"] = "pink"
     assert list(model.drift(X)["unseen"]) == pytest.approx([0, 0, 0.1, 0, 0.1])

@@ -132,7 +132,8 @@ def test_a_cards_score_has_a_psi(kind):
 
 
 def test_a_card_of_an_edited_model_has_a_psi_for_its_score():
-    edited = simple("tariff").edit("age", lambda effect: 2 * effect)
+    effect = simple("tariff").effect("age")
+    edited = simple("tariff").edit("age", effect.assign(effect=2 * effect["effect"]))
     assert edited.rating_table().drift(rows("tariff")[0]).loc["score", "psi"] < 1e-9
 
 

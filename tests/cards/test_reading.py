@@ -167,7 +167,7 @@ def test_likely_slips_are_refused():
     with pytest.raises(gf.InputError, match="'abroad,north' could be one level or several"):
         read(with_rows(cells, ("region", "abroad,north", 2)))
     fitted = figures(card("tariff"), "age")["< 30"]
-    with pytest.raises(gf.InputError, match="'age', '< 30'.* as if it lost its decimal mark"):
+    with pytest.raises(gf.InputError, match=r"'age', '< 30'.* as if it lost its decimal mark"):
         read(changed("age", "< 30", value=f"{1000 * fitted:.0f}"))
     with pytest.warns(gf.InputWarning, match="relativity 1500. Check its decimal mark"):
         read(changed("age", "< 30", value="1500"))
@@ -215,7 +215,7 @@ def test_accents_survive_a_spreadsheet_that_takes_the_wrong_encoding():
 @pytest.mark.slow
 def test_a_band_of_more_levels_than_a_cell_holds():
     rng = np.random.default_rng(0)
-    codes = rng.zipf(1.2, 6000) % 1500
+    codes = np.arange(6000) % 1500
     X = pd.DataFrame({"district": [f"district number {code}" for code in codes]})
     y = rng.poisson(np.exp(codes % 2))
     made = quick("gamformer", "poisson").fit(X, y).simplify(X, y, max_bands=2).rating_table()

@@ -98,7 +98,7 @@ def test_values_beyond_a_constant_or_a_flag_have_a_large_psi(before, after):
         "evaluate m.glass loans.csv --out t.csv",
         "compare m.glass ./n.glass loans.csv --out t.csv",
         "effect m.glass --out t.csv",
-        "fit loans.csv --target bad --method gamformer --pairs 0 --out t.csv",
+        "fit loans.csv --target bad --method gamformer --pairs 0 --no-verbose --out t.csv",
     ],
 )
 def test_a_closed_pipe_costs_no_file(command, loans, monkeypatch):

@@ -14,7 +14,6 @@ from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.frame import Frame
 from glassformer.data.grid.rows import Labelled
 from glassformer.data.grid.sample import Target
-from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Roles
 from glassformer.data.schema.targets import role_groups
 from glassformer.families.base import ScoredRows
@@ -51,10 +50,6 @@ class Given:
         chunks = Chunks.of(lambda: [rows.frame], rows.frame.n_rows)
         rows = replace(rows, frame=chunks.first)
         return cls(model, chunks, lambda _: rows, (lambda _: rows) if has_target else None)
-
-    def reading(self, feature: Feature) -> "Given":
-        """Ready for one more column to be read alike in every chunk."""
-        return self
 
     def parts(self, *, with_groups: bool = False) -> Iterator[Part]:
         schema = self.model.schema
