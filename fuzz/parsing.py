@@ -18,8 +18,8 @@ from runner import mutate_bytes, run
 from glassformer.common.errors import InputError
 from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.schema.schema import infer_schema
-from glassformer.files.header import FileOptions
 from glassformer.files.opening import read_frame
+from glassformer.files.options import FileOptions
 from glassformer.model_file.schema import restore_schema, schema_json
 
 AWKWARD_TEXT = [

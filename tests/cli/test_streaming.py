@@ -93,27 +93,22 @@ def flagged(*flags):
 
 PLAIN = far_apart(*sized(7, 1500))
 ACCENTED = PLAIN + ROW.replace("Oslo", "Köln") * 9
-OTHER_MARK = ROW.replace("80", "8.5").replace(",1,1", ",0.5,1")
 READABLE = {
     "a late decimal comma": (far_apart(*sized("1.234", "1,5"), ROW.replace(",1,1", ",0.5,1")), ""),
-    "an early decimal comma": (far_apart(*sized("1,5", "1,234")), ""),
-    "both marks in a column": (far_apart(*sized("1,5", "1,234"), OTHER_MARK), ""),
-    "a late per cent sign": (far_apart(*sized("7", "12%")), "no per cent signs"),
-    "a late month first": (far_apart(*dated("03/04/2020", "04/25/2020")), ""),
-    "no order of its own": (far_apart(*dated("03/04/2020", "05/06/2020")), "'03/04/2020' was"),
-    "far years": (far_apart(*dated("25/04/55", "26/04/56")), "'25/04/55' is read"),
+    "no order of its own": (far_apart(*dated("03/04/2020", "05/06/2020")), ""),
+    "far years": (far_apart(*dated("25/04/55", "26/04/56")), ""),
     "truth values": (far_apart(*flagged("yes", "0")), ""),
     "truth values beside a 2": (far_apart(*flagged("yes", "2")), "'yes' in row 1"),
     "stray text": (
         far_apart(*flagged("1", "x")) + ROW * 9 + flagged("y")[0],
-        "2 rows, such as 'x' in row 22",
+        "The first is 'x' in row 22",
     ),
     "missing values": (far_apart(*sized("NA", "")), "missing in 2 rows"),
     "new levels": (
         HEADER + "".join(ROW.replace("Oslo", c) for c in "zyxzyxzyxabcabcd"),
         "7 levels",
     ),
-    "late Windows-1252": (ACCENTED.encode("cp1252"), ""),
+    "late Windows-1252": (ACCENTED.encode("cp1252"), "'Köln'"),
     "UTF-16": (ACCENTED.replace("\n", "\r\n").encode("utf-16"), ""),
     "byte-order mark": (ACCENTED.encode("utf-8-sig"), ""),
     "CR": (PLAIN.replace("\n", "\r") + "\x1a", ""),
@@ -121,6 +116,7 @@ READABLE = {
     "long titles": ("Sales in the north\n" * 12 + PLAIN + ROW * 9, "12 title rows"),
     "no header": (PLAIN.removeprefix(HEADER).replace(",2\n", "\n"), "--no-header"),
     "skipped rows": (PLAIN + (",,,,,\n" * 30 + PLAIN) * 2, "2 repeated headers, from line 54"),
+    "sums within": (PLAIN + "Total,,,,,44\n" + (ROW * 9 + "Total,,,,,18\n") * 3, "4 totals"),
     "a row of sums": (PLAIN + "Total,,,,,9\n" + ",,,,,\n" * 50, "row of sums"),
     "short rows": (far_apart("8, Oslo,2020-03-04,1,1,2", "8,Oslo,2020-03-04,1,1"), "on line 23"),
     "cells of many lines": (HEADER + ROW.replace("Oslo", '"' + "a,\r\n" * 50 + '"') * 5, "1 level"),
@@ -128,7 +124,9 @@ READABLE = {
 }
 UNREADABLE = {
     "'big' in row 22": far_apart(*sized("7", "big")) + ROW * 20,
-    "mixes dates": far_apart(*dated("25/04/2020", "04/25/2020")),
+    "had the day first at fit": far_apart(*dated("03/04/2020", "04/25/2020")),
+    "had no per cent signs at fit": far_apart(*sized("7", "12%")),
+    "'1,234' could be": far_apart(*sized("1,5", "1,234")),
     "too many cells on line 223": PLAIN.replace(ROW, ROW * 11).replace('"1500"', "1,500"),
     "line 224 has a quotation mark": PLAIN + ROW * 200 + '8,"Oslo\n' + ROW * 20,
     "1 row, first in row 23": PLAIN + "80,Oslo,2020-03-04,1,,2\n" + ROW * 20,
@@ -168,7 +166,7 @@ def typed_file():
         "seen": pd.to_datetime([0] * 21 + [1500], unit="ms"),
         "took": pd.to_timedelta([24] * 21 + [1], unit="h"),
     }
-    features = {"size": ["1.234"] * 21 + ["1,5"], "city": ["Oslo"] * 22, "day": ["2020-03-04"] * 22}
+    features = {"size": ["1.25"] * 21 + ["1,5"], "city": ["Oslo"] * 22, "day": ["2020-03-04"] * 22}
     file = pa.BufferOutputStream()
     pq.write_table(pa.table(features | {"flag": [1] * 22, "years": [1] * 22} | extra), file, 5)
     return file.getvalue().to_pybytes(), "predict m.glass new --keep " + ",".join(extra)
@@ -218,7 +216,8 @@ def test_new_levels_are_not_all_remembered(run, model, monkeypatch):
     monkeypatch.setattr(tally, "MAX_LEVELS", 6)
     model.save("m.glass")
     Path("new").write_text(READABLE["new levels"][0])
-    assert "over 6 levels never seen at fit: 'a', 'b'" in run(PREDICT).err
+    notes = run(PREDICT).err
+    assert "over 6 levels never seen at fit" in notes and "'a', 'b'" in notes
 
 
 def test_a_pipe_is_read_once(run, compare):

@@ -12,7 +12,7 @@ from glassformer.data.frames import frame as frame_module
 from glassformer.data.frames.frame import as_frame
 from glassformer.data.schema.schema import infer_schema
 from glassformer.files import opening
-from glassformer.files.header import FileOptions
+from glassformer.files.options import FileOptions
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -74,15 +74,12 @@ FORMS = {
     "space after the comma": text(sep="|", quoting=csv.QUOTE_ALL).replace("|", ", "),
     "byte-order mark": text().encode("utf-8-sig"),
     "UTF-16": text(sep="\t", lineterminator="\r\n").encode("utf-16"),
-    "Windows-1252": text().encode("cp1252"),
     "CRLF": text(lineterminator="\r\n"),
     "CR": text(lineterminator="\r"),
     "mixed line ends": text().replace("\n", "\r\n", 3).rstrip(),
     "blank lines": "\n" + text().replace("\n", "\n\n"),
     "trailing empty columns": text().replace("\n", ",,\n"),
     "a row that begins #N/A": text(na_rep="#N/A"),
-    "day first": text(date_format="%d.%m.%Y"),
-    "month first": text(date_format="%m/%d/%y"),
     "gzip": gzip.compress(text().encode()),
     "Parquet": CLEAN.set_axis(list("abcdefg")).to_parquet(),
     "xlsx": workbook(data=CLEAN),
@@ -93,7 +90,7 @@ FORMS_WITH_A_NOTE = {
     "title rows": "Report,,,,\nExported:,2020-05-01,,,\n,,,,\n" + text(),
     "empty rows": text().replace("\n7.0", "\n,,,,\n7.0") + ",,,,\n",
     "repeated header": text(CLEAN[:3]) + text(CLEAN[3:]),
-    "row of units": text().replace("\n", "\nEUR,,,,pieces\n", 1),
+    "row of units or labels": text().replace("\n", "\nEUR,,,,pieces\n", 1),
     "row of sums": text() + "Total,,,,1054\n",
     "footnote": text() + "\nSource: the land registry\n",
 }
@@ -114,6 +111,20 @@ def test_rows_that_are_not_data_are_skipped_with_a_note(read, form, expected):
         table = read(FORMS_WITH_A_NOTE[form], expected=expected)
     assert table.names == tuple(CLEAN)
     assert_array_equal(values_of(table), VALUES)
+
+
+@pytest.mark.parametrize("date_format", ["%d.%m.%Y", "%m/%d/%y"])
+def test_dates_show_their_order_at_fit_but_new_ones_need_it(read, date_format):
+    content = text(date_format=date_format)
+    assert_array_equal(values_of(read(content)), VALUES)
+    assert_array_equal(SCHEMA.apply(read(content, date_format=date_format)), VALUES)
+    with pytest.raises(InputError, match="--date-format"):
+        SCHEMA.apply(read(content))
+
+
+def test_windows_1252_is_read_with_a_sample(read):
+    with pytest.warns(InputWarning, match="read as Windows-1252.*'São'.*--encoding"):
+        assert_array_equal(values_of(read(text().encode("cp1252"))), VALUES)
 
 
 def test_a_header_may_change_its_case_and_spaces(read):
@@ -143,14 +154,17 @@ def test_a_numeric_marker_covers_each_of_its_spellings(read):
     assert_array_equal(values_of(table), [[np.nan, 1.5], [np.nan, np.nan], [2.5, 3]])
 
 
-def test_a_file_that_never_shows_its_decimal_mark(read):
-    content = "a;b\n1.250;x\n2.500;y\n"
+@pytest.mark.parametrize("delimiter", ";\t|")
+def test_a_file_that_never_shows_its_decimal_mark(read, delimiter):
+    content = "a;b\n1.250;5\n2.500;6\n".replace(";", delimiter)
     with pytest.raises(InputError, match=r"'a' is ambiguous.*--decimal"):
         values_of(read(content))
     assert_array_equal(values_of(read(content, decimal=","))[:, 0], [1250, 2500])
     assert_array_equal(values_of(read(content, decimal="."))[:, 0], [1.25, 2.5])
-    with pytest.warns(InputWarning, match=r"'1,250' is read as 1250.*--decimal"):
-        assert_array_equal(values_of(read('a,b\n"1,250",x\n900,y\n'))[:, 0], [1250, 900])
+
+
+def test_a_comma_within_a_number_groups_it_where_commas_separate_cells(read):
+    assert_array_equal(values_of(read('a,b\n"1,250",5\n900,6\n'))[:, 0], [1250, 900])
 
 
 @pytest.mark.parametrize("n_before", [0, 3, 500])
@@ -176,9 +190,24 @@ def test_a_stray_quote_swallows_no_rows(read, rest):
         read("a,b\n" + "1,w\n" * 200 + '2,"x\n' + rest)
 
 
-def test_two_stray_quotes_that_pair_up_are_reported(read):
-    with pytest.warns(InputWarning, match="line 3 seems to hold whole rows"):
+def test_two_stray_quotes_that_pair_up_are_refused(read):
+    with pytest.raises(InputError, match="whole rows from line 3 to line 5"):
         read('a,b,c\n0,w,0\n1,"x,1\n2,y,2\n3,z",3\n')
+    assert read('a,b,c\n0,w,0\n1,"Main St, Flat B\nLeeds, UK",3\n').n_rows == 2
+
+
+def test_a_short_row_whose_cells_have_moved_is_refused(read):
+    with pytest.raises(InputError, match="line 4 has 2 cells for 3 columns"):
+        read("a,b,c\n1,x,2\n3,y,4\n5,6\n7,x,8\n")
+
+
+def test_a_gap_in_a_lone_column_is_not_passed_over(read):
+    with pytest.raises(InputError, match="Line 3 is blank"):
+        read("a\n1\n\n2\n3\n")
+    assert read("a\n1\n\n2\n3\n\n", skip_rows=(range(3, 4),)).n_rows == 3
+    file = io.BytesIO()
+    pd.DataFrame({"a": [1, None, 2]}).to_excel(file, index=False)
+    assert_array_equal(read(file.getvalue()).columns[0], [1, np.nan, 2])
 
 
 def test_the_sheet_is_named_or_found(read):

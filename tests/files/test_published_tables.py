@@ -29,6 +29,10 @@ FOOTNOTES = [
     "Figures are rounded to one place, so totals may differ\n",
     "Note: rounded, revised, weighted, adjusted, and checked\n",
     "Source: Office of Statistics, London, 2021\n",
+    "---\nProvisional\nSource: Office of Statistics\n",
+    '======,,\nDraft,,\n"Query date: May 1, 2021",,\n',
+    "Provisional\nRevised\n",
+    "---\n" + "Caveat\n" * 80,
     '"Figures are rounded to one place,\nand totals may differ"\n',
 ]
 
@@ -60,7 +64,7 @@ def test_footnotes_are_left_out_and_their_lines_are_given(read, table, notes):
     rows, [said] = read(f"{table}\n{notes}")
     assert rows == read(table)[0] and len(rows) == 24
     last = 26 + (1 if notes.startswith('"') else notes.count("\n"))
-    assert ("on line 27:" if last == 27 else f"on line 27 to line {last}:") in said
+    assert ("on line 27." if last == 27 else f"on line 27 to line {last}.") in said
 
 
 def test_footnotes_below_a_row_of_sums_in_a_long_table(read):
@@ -109,10 +113,10 @@ def test_a_last_row_with_too_many_cells_is_still_an_error(read):
 @pytest.mark.parametrize(
     "label", ["Total,", "TOTAL,", "Subtotal,", "South Total,", "Total for South,", "South,Total"]
 )
-def test_totals_within_a_table_are_kept_and_their_lines_are_given(read, label):
+def test_totals_within_a_table_are_left_out_and_their_lines_are_given(read, label):
     rows, [said] = read(NAMES_FIRST.replace(",4\n", f",4\n{label},8\n", 7))
-    assert len(rows) == 31
-    assert "7 rows labelled as a total, on line 5, line 9, line 13, line 17, line 21 and 2" in said
+    assert rows == read(NAMES_FIRST)[0]
+    assert "7 totals of the rows above, on line 5, line 9, line 13, line 17, line 21 and 2" in said
 
 
 def test_int96_timestamps_far_from_today(read):
@@ -133,3 +137,5 @@ def test_a_file_that_changes_its_encoding_late_is_refused(tmp_path, monkeypatch)
     (tmp_path / "t").write_bytes((NAMES_FIRST + row * 20).encode() + row.encode("cp1252"))
     with pytest.raises(InputError, match="one encoding"), opening.open_chunks(tmp_path / "t"):
         pass
+    with pytest.raises(InputError, match="one encoding"):
+        opening.read_frame(tmp_path / "t")

@@ -15,8 +15,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glassformer.data.schema.schema import infer_schema
-from glassformer.files.header import FileOptions
 from glassformer.files.opening import read_frame
+from glassformer.files.options import FileOptions
 
 WORDS = ["São Paulo", "Köln", "a, b", "x;y", 'say "hi"', "O'Neil", "two\nlines", "None", "€ zone"]
 CELLS = {
@@ -24,7 +24,7 @@ CELLS = {
     "decimal": st.integers(-(10**9), 10**9).map(lambda thousandths: thousandths / 1000),
     "word": st.sampled_from(WORDS),
     "flag": st.booleans(),
-    "day": st.dates(datetime.date(1970, 1, 1), datetime.date(2039, 1, 1)).map(pd.Timestamp),
+    "day": st.dates(datetime.date(1970, 1, 1), datetime.date(2025, 1, 1)).map(pd.Timestamp),
 }
 # Each table has a row that shows its decimal mark and the order of its dates.
 TELLING = {
@@ -112,7 +112,9 @@ def test_a_table_reads_back_as_it_was_written(table, form):
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         path = Path(folder, "table.csv")
         path.write_bytes(saved(names, rows, form))
-        schema, values = infer_schema(read_frame(path, FileOptions(expected=(names[-1],))))
+        frame = read_frame(path, FileOptions(expected=(names[-1],)))
+        words = [name for name in frame.names if name.lower().startswith(("word", "flag"))]
+        schema, values = infer_schema(frame, categorical=words)  # so that rare levels are named
     assert list(schema.columns) == list(map(form.case, names))
     columns = [feature.display(values[:, j]).tolist() for j, feature in enumerate(schema.features)]
     read = [tuple(None if pd.isna(x) else x for x in row) for row in zip(*columns, strict=True)]

@@ -1,6 +1,7 @@
 """The flags that every command has for reading a file."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -12,7 +13,7 @@ from glassformer.common.errors import InputError
 if TYPE_CHECKING:
     from glassformer.data.frames.frame import Frame
     from glassformer.data.frames.names import Name
-    from glassformer.files.header import FileOptions
+    from glassformer.files.options import FileOptions
 
 
 @Parameter(name="*", group=Group("Reading the file", sort_key=9))
@@ -24,7 +25,10 @@ class FileFlags:
         no_header: The first row is data. The columns are called x0, x1 and so on.
         decimal: The decimal mark, "." or ",", where a file does not show it.
         date_format: How dates are written, such as %d/%m/%Y.
-        sheet: The workbook's sheet, by name. The default is the first with the columns needed.
+        sheet: The workbook's sheet, by name. The default is the one with the columns needed.
+        encoding: The file's encoding, such as windows-1251 or gbk, where it is not Unicode.
+        skip_rows: Which lines of the file, or rows of the sheet, to leave out: 2,3 or 1-4. The
+            first is 1.
     """
 
     na: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True, json_list=False)] = None
@@ -32,6 +36,8 @@ class FileFlags:
     decimal: Annotated[Literal[".", ","] | None, Parameter(show_choices=False)] = None
     date_format: str | None = None
     sheet: str | None = None
+    encoding: str | None = None
+    skip_rows: Annotated[list[str] | None, Parameter(json_list=False)] = None
 
     def read(self, path: Path, expected: Sequence["Name"]) -> "Frame":
         """``expected`` are names that the header should hold."""
@@ -39,8 +45,10 @@ class FileFlags:
 
         return read_frame(path, self.options(expected))
 
-    def options(self, expected: Sequence["Name"]) -> "FileOptions":
-        from glassformer.files.header import FileOptions
+    def options(
+        self, expected: Sequence["Name"], levels: Mapping["Name", Sequence[object]] | None = None
+    ) -> "FileOptions":
+        from glassformer.files.options import FileOptions
 
         return FileOptions(
             na=tuple(self.na or ()),
@@ -48,13 +56,25 @@ class FileFlags:
             decimal=self.decimal,
             date_format=self.date_format,
             sheet=self.sheet,
+            encoding=self.encoding,
+            skip_rows=tuple(
+                _rows(word) for text in self.skip_rows or () for word in text.split(",")
+            ),
             expected=tuple(expected),
+            levels=levels or {},
         )
 
 
 Columns = Annotated[list[str] | None, Parameter(json_list=False)]
 Numbers = Annotated[list[str] | None, Parameter(json_list=False, allow_leading_hyphen=True)]
 NO_FILE_FLAGS = FileFlags()
+
+
+def _rows(word: str) -> range:
+    match = re.fullmatch(r"([1-9]\d{0,15})(?:-([1-9]\d{0,15}))?", word.strip())
+    if match and (rows := range(int(match[1]), int(match[2] or match[1]) + 1)):
+        return rows
+    raise InputError(f"--skip-rows takes line numbers from 1, such as 2,3 or 1-4, not {word!r}.")
 
 
 def column_names(given: Sequence[str] | None, frame: "Frame") -> list[str]:

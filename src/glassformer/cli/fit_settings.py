@@ -20,7 +20,7 @@ _STRUCTURE = Parameter(group=Group("Tables", sort_key=3))
 _RUNNING = Parameter(group=Group("Running", sort_key=4))
 _TOML_ONLY = Parameter(parse=False)
 _BY_COLUMN = ("special", "ordered", "calendar", "cyclic", "monotone", "knots", "shape")
-_LISTS = ("na", "drop", "categorical", "base", *_BY_COLUMN)
+_LISTS = ("na", "skip_rows", "drop", "categorical", "base", *_BY_COLUMN)
 _TABLES = ("network", "training")
 
 

@@ -13,25 +13,30 @@ from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 from glassformer.data.schema.schema import Schema
-from glassformer.files.opening import open_chunks
+from glassformer.files.opening import open_chunks, read_frame
+from glassformer.files.options import FileOptions
 
 _MOST_ROWS = 100_000
 
 
 def read_new_rows(model: Any, path: Path, file_flags: FileFlags) -> Frame:
     """A file with no header gets the names of the one that the model was fitted on."""
-    return _as_fitted(file_flags.read(path, _feature_names(model)), model, path)
+    return _as_fitted(read_frame(path, _options(model, file_flags)), model, path)
 
 
 @contextmanager
 def open_new_rows(model: Any, path: Path, file_flags: FileFlags) -> Iterator[Chunks]:
     """What `read_new_rows` gives, in chunks."""
-    with open_chunks(path, file_flags.options(_feature_names(model))) as chunks:
+    with open_chunks(path, _options(model, file_flags)) as chunks:
         yield chunks.changed(lambda frame: _as_fitted(frame, model, path)).split(_MOST_ROWS)
 
 
-def _feature_names(model: Any) -> list[Name]:
-    return list(model.schema_.feature_columns)
+def _options(model: Any, file_flags: FileFlags) -> FileOptions:
+    schema: Schema = model.schema_
+    levels: dict[Name, Any] = {x.column: x.levels for x in schema.features}
+    if model.target_name_ is not None:
+        levels[model.target_name_] = list(getattr(model, "classes_", ()))
+    return file_flags.options(schema.feature_columns, levels)
 
 
 def _target_names(model: Any) -> set[str]:

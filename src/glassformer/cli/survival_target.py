@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from glassformer.cli.console import note
+from glassformer.cli.target_column import find_classes
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, listing, quote
 from glassformer.data.frames.columns import as_text
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 from glassformer.data.schema.survival import read_events, read_times
-from glassformer.data.spelling.levels import UNSEEN, LevelIndex, find_levels
+from glassformer.data.spelling.levels import UNSEEN, LevelIndex, in_one_case
 
 
 def event_of(fitted: Any, given: str | None) -> Name | None:
@@ -60,7 +61,7 @@ def times_and_events(frame: Frame, target: Name, event: Name) -> pd.DataFrame:
 
 def _is_among(frame: Frame, column: Name, values: str) -> np.ndarray:
     """1 where the column holds one of the values, and NaN where it is missing."""
-    levels, codes = find_levels(as_text(frame.column(column)), frame.notation)
+    levels, codes = in_one_case(*find_classes(as_text(frame.column(column)), frame.notation))
     index = LevelIndex(levels, range(len(levels)))
     words = [values.strip()]
     if index.code(words[0]) == UNSEEN:

@@ -60,7 +60,8 @@ class TargetColumns:
         if target is None:
             return lambda frame: (np.empty(0), np.zeros(frame.n_rows, bool))
         if event is None:
-            return lambda frame: target_values(frame, target, hasattr(fitted, "classes_"))
+            classes = list(getattr(fitted, "classes_", ()))
+            return lambda frame: target_values(frame, target, bool(classes), classes)
         # What marks an event depends on the whole column, and survival's measures hold every row.
         whole = chunks.gather([target, event_column(chunks.first, event)])
         y = times_and_events(whole, target, event).set_axis(whole.index)

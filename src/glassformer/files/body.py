@@ -16,12 +16,15 @@ from glassformer.data.frames.columns import Column, Text, as_text
 from glassformer.data.frames.frame import Frame, positional_names
 from glassformer.data.frames.limits import MAX_CELL_LENGTH
 from glassformer.data.frames.names import Name
+from glassformer.data.spelling.missing import QUANTITY_MARKERS
 from glassformer.data.spelling.parsed import as_mask
+from glassformer.files.cells import is_quantity
 from glassformer.files.footnotes import TAIL_ROWS, count_footnotes
 from glassformer.files.header import Header
-from glassformer.files.sums import LABEL_COLUMNS, is_total, labelled_as_sums
+from glassformer.files.sums import is_total, without_sums
 
-_MOST_PLACES = 5
+_MOST_SHORT_ROWS = 200
+_FEWEST_ROWS_ABOVE_A_TOTAL = 20
 
 
 @dataclass(frozen=True)
@@ -41,18 +44,23 @@ Bodies = Callable[[], Iterable[Body]]
 """Gives all the rows below the header, each time that it is called."""
 
 
-def tidy(header: Header, bodies: Bodies) -> Chunks:
-    """The table without empty rows, repeated headers, footnotes, or empty columns with no name."""
-    names = header.names if header.named else _names_of_full_columns(header, bodies)
-    survey = _Survey(names, header.named, bodies)
+def tidy(
+    header: Header, bodies: Bodies, too_wide: Callable[[int], InputError] | None = None
+) -> Chunks:
+    """The table without empty rows, repeated headers, footnotes, sums or empty unnamed columns.
+
+    `too_wide` words the error for a row with a cell beyond the header, where that is no separator.
+    """
+    if not header.named:
+        header = replace(header, names=_names_of_full_columns(header, bodies))
+    survey = _Survey(header, bodies, too_wide)
     survey.skip_footnotes()
     survey.report_skipped()
     survey.skip_total()
-    survey.report_sums()
-    survey.report_uneven()
+    survey.check_uneven()
     if not survey.n_data:
         raise InputError("It has no rows of data.")
-    return replace(Chunks.of(survey.tables, survey.n_data), place=survey.place_of_data)
+    return without_sums(Chunks.of(survey.tables, survey.n_data), survey.place_of_data)
 
 
 @dataclass(frozen=True)
@@ -72,16 +80,19 @@ class _Row:
 class _Survey:
     """What one pass over all the rows shows. A row is known by its position among them all."""
 
-    def __init__(self, names: tuple[Name, ...], named: bool, bodies: Bodies) -> None:
-        self._names, self._named, self._bodies = names, named, bodies
-        self._unnamed = [j for j, name in enumerate(names) if name == f"Unnamed: {j}"]
+    def __init__(
+        self, header: Header, bodies: Bodies, too_wide: Callable[[int], InputError] | None
+    ) -> None:
+        self._names, self._named, self._bodies = header.names, header.named, bodies
+        self._too_wide = too_wide or self._too_many_cells
+        self._unnamed = [j for j in range(len(header.names)) if not header.is_named(j)]
         # Rows by kind: why they are skipped or, for data, how many cells they have.
         self._counts: Counter[str | int] = Counter()
         self._first_rows: dict[str | int, int] = {}
         self._first_filled: dict[int, int] = {}  # by unnamed column
         self._first_too_wide: int | None = None
         self._tail: deque[_Row] = deque(maxlen=TAIL_ROWS)  # the last rows of data
-        self._sums: list[int] = []
+        self._short: list[_Row] = []  # the first rows with fewer cells than the header
         self._end = 0  # no row from here on is data
         for body in bodies():
             self._add(body, start=self._end)
@@ -94,13 +105,14 @@ class _Survey:
 
     def skip_footnotes(self) -> None:
         width = max((len(row.cells) for row in self._tail), default=0)
-        count = count_footnotes([row.cells + [""] * (width - len(row.cells)) for row in self._tail])
+        rows = [row.cells + [""] * (width - len(row.cells)) for row in self._tail]
+        count = count_footnotes(rows, [row.n_written for row in self._tail])
         notes = [self._drop_last() for _ in range(count)][::-1]
         self._refuse_too_wide(before=self._end)
         if notes:
             places = " to ".join(map(self._place, sorted({notes[0].position, notes[-1].position})))
-            text = quote(next(filter(None, notes[0].cells)))
-            warn(f"Skipped {counted(count, 'footnote')} below the table, on {places}: {text}.")
+            text = f"The first is {quote(next(filter(None, notes[0].cells)))}."
+            warn(f"Skipped {counted(count, 'footnote')} below the table, on {places}.", text)
 
     def report_skipped(self) -> None:
         for noun in ("empty row", "repeated header"):
@@ -108,34 +120,40 @@ class _Survey:
                 warn(f"Skipped {counted(count, noun)}, from {self._place(self._first_rows[noun])}.")
 
     def skip_total(self) -> None:
-        """Leave out the last row of data if it alone begins with "Total"."""
-        word = self._tail[-1].cells[0] if self.n_data > 1 else ""
-        if not is_total(word):
+        """Leave out the last row if it alone is labelled "Total", whatever its figures are.
+
+        In a few rows that may be a level, so there a full row is judged by its figures.
+        """
+        cells = self._tail[-1].cells[: len(self._names)] if self.n_data > 1 else []
+        j = next((j for j, cell in enumerate(cells) if cell), None)
+        if j is None or not is_total(cells[j]):
             return
-        if sum(_cells_equal(body.columns[0], word).sum() for body in self._bodies()) == 1:
-            warn(f"Skipped the last row, which begins {quote(word)}, as a row of sums.")
+        if all(cells) and self.n_data <= _FEWEST_ROWS_ABOVE_A_TOTAL:
+            return
+        if sum(_cells_equal(body.columns[j], cells[j]).sum() for body in self._bodies()) == 1:
+            warn("Skipped the last row as a row of sums.", f"It begins {quote(cells[j])}.")
             self._drop_last()
 
-    def report_sums(self) -> None:
-        """They stay, since "Total" may also be a level."""
-        if rows := [row for row in self._sums if row < self._end]:
-            places = ", ".join(map(self._place, rows[:_MOST_PLACES]))
-            more = f" and {len(rows) - _MOST_PLACES:,} more" if rows[_MOST_PLACES:] else ""
-            warn(
-                f"The table has {counted(len(rows), 'row')} labelled as a total, on {places}"
-                f"{more}. Such rows are read as data: remove them if they are sums of other rows."
-            )
-
-    def report_uneven(self) -> None:
-        """A row that is shorter or longer than the rest may have cells in the wrong columns."""
+    def check_uneven(self) -> None:
+        """Some programs leave out a row's last empty cells. A lost cell moves those after it."""
         odd = sorted(self._widths(), key=lambda width: (self._counts[width], width))[:-1]
-        if odd:
-            count = counted(sum(self._counts[width] for width in odd), "row")
-            place = self._place(min(self._first_rows[width] for width in odd))
-            warn(
-                f"The number of cells differs from the usual in {count}, first on {place}. "
-                "Cells that a row lacks are missing."
-            )
+        if not odd:
+            return
+        full = [row.cells for row in self._tail if row.n_written >= len(self._names)]
+        kinds = [set(map(_kind, column)) - {None} for column in zip(*full, strict=False)]
+        for row in self._short:
+            if row.position < self._end and _has_moved(row.cells[: row.n_written], kinds):
+                raise InputError(
+                    f"The row on {self._place(row.position)} has {counted(row.n_written, 'cell')} "
+                    f"for {len(self._names):,} columns, and they are not in their places. Give it "
+                    "an empty cell for each that it lacks, or use --skip-rows."
+                )
+        count = counted(sum(self._counts[width] for width in odd), "row")
+        place = self._place(min(self._first_rows[width] for width in odd))
+        warn(
+            f"The number of cells differs from the usual in {count}, first on {place}. "
+            "Cells that a row lacks at its end are missing."
+        )
 
     def tables(self) -> Iterator[Frame]:
         blank = [j for j in self._unnamed if self._first_filled.get(j, self._end) >= self._end]
@@ -170,16 +188,9 @@ class _Survey:
         for j in set(self._unnamed) - set(self._first_filled):
             if (filled := data & ~_cells_equal(body.columns[j], "")).any():
                 self._first_filled[j] = start + int(filled.argmax())
-        self._sums += (start + np.flatnonzero(data & self._sums_in(body))).tolist()
-        last = np.flatnonzero(data)[-TAIL_ROWS:]
-        columns = [as_text(column[last]) for column in body.columns]
-        for at, row in enumerate(last.tolist()):
-            self._tail.append(_Row(start + row, int(widths[row]), columns, at))
-
-    def _sums_in(self, body: Body) -> np.ndarray:
-        above = self._tail[-1].cells if self._tail else [""] * LABEL_COLUMNS
-        labels = zip(body.columns[:LABEL_COLUMNS], above, strict=False)
-        return np.any([labelled_as_sums(column, cell) for column, cell in labels], axis=0)
+        short = np.flatnonzero(data & (widths < len(self._names)))
+        self._short += _rows(body, short[: _MOST_SHORT_ROWS - len(self._short)], widths, start)
+        self._tail += _rows(body, np.flatnonzero(data)[-TAIL_ROWS:], widths, start)
 
     def _drop_last(self) -> _Row:
         row = self._tail.pop()
@@ -190,11 +201,14 @@ class _Survey:
     def _refuse_too_wide(self, before: int) -> None:
         """A later row may yet prove to be a footnote, whose commas need no quotes."""
         if self._first_too_wide is not None and self._first_too_wide < before:
-            raise InputError(
-                f"There are too many cells on {self._place(self._first_too_wide)}: the table has "
-                f"{counted(len(self._names), 'column')}. Put quotes around a cell that holds the "
-                "separator, and give every column a name."
-            )
+            raise self._too_wide(self._first_too_wide)
+
+    def _too_many_cells(self, row: int) -> InputError:
+        return InputError(
+            f"There are too many cells on {self._place(row)}: the table has "
+            f"{counted(len(self._names), 'column')}. Put quotes around a cell that holds the "
+            "separator, and give every column a name."
+        )
 
     def _skipped(self, body: Body) -> dict[str, np.ndarray]:
         width = len(self._names)
@@ -214,6 +228,23 @@ class _Survey:
                 break
             row -= body.n_rows
         return body.place(row)
+
+
+def _rows(body: Body, chosen: np.ndarray, widths: np.ndarray, start: int) -> list[_Row]:
+    columns = [as_text(column[chosen]) for column in body.columns] if len(chosen) else []
+    rows = enumerate(chosen.tolist())
+    return [_Row(start + row, int(widths[row]), columns, at) for at, row in rows]
+
+
+def _kind(cell: str) -> bool | None:
+    """Whether it is a quantity, unless it is missing."""
+    return None if cell.lower() in QUANTITY_MARKERS or is_total(cell) else is_quantity(cell)
+
+
+def _has_moved(cells: Sequence[str], kinds: Sequence[set[bool | None]]) -> bool:
+    """Whether a word is in a column of quantities, or a quantity in one of words."""
+    own = zip(map(_kind, cells), kinds, strict=False)
+    return any(kind is not None and usual == {not kind} for kind, usual in own)
 
 
 def _names_of_full_columns(header: Header, bodies: Bodies) -> tuple[Name, ...]:

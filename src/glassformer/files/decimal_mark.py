@@ -6,38 +6,32 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glassformer.common.messages import quote, warn
 from glassformer.data.frames.chunks import Chunks
-from glassformer.data.frames.columns import Text, as_text
-from glassformer.data.frames.names import Name
+from glassformer.data.frames.columns import Notation, Text, as_text
+from glassformer.data.spelling.decimal_marks import marks_shown
 from glassformer.data.spelling.missing import is_missing_quantity
-from glassformer.data.spelling.numbers import both_readings, marks_shown
+from glassformer.data.spelling.numbers import both_readings
 
 _SAMPLE_ROWS = 500
 
 
-def find_decimal_mark(chunks: Chunks, delimiter: str | None) -> str | None:
-    """The mark that the file shows. Failing that a point, or None with semicolons."""
+def find_decimal_mark(chunks: Chunks, delimiter: str | None) -> Notation:
+    """The mark that the file shows, or else a point. None if 1.234 could as well be 1,234.
+
+    Commas separate the cells of a file where the mark is a point. Tabs and bars do anywhere.
+    """
     shown: set[str] = set()
-    doubtful: list[tuple[Name, str, float]] = []
-    for name, words, by_point, by_comma in _sampled_numbers(chunks):
-        marks = marks_shown(by_point, by_comma)
-        shown |= marks
-        if not marks:
-            differ = np.flatnonzero(~np.isnan(by_point) & (by_point != by_comma))
-            doubtful += [(name, words[at].as_py(), by_point[at]) for at in differ[:1]]
+    is_doubtful = False
+    for by_point, by_comma in _sampled_numbers(chunks):
+        shown |= (marks := marks_shown(by_point, by_comma))
+        is_doubtful |= not marks and bool((~np.isnan(by_point) & (by_point != by_comma)).any())
     if len(shown) == 1:
-        return shown.pop()
-    if delimiter == ";":
-        return None
-    for name, word, value in doubtful:
-        if "," in word or delimiter in ("\t", "|") or shown:
-            warn(f"In column {quote(name)}, {quote(word)} is read as {value:g}. See --decimal.")
-            break
-    return "."
+        return Notation(shown.pop(), decimal_from="file")
+    is_open = delimiter == ";" or (is_doubtful and (delimiter in ("\t", "|") or bool(shown)))
+    return Notation(None if is_open else ".", decimal_from="delimiter")
 
 
-def _sampled_numbers(chunks: Chunks) -> Iterator[tuple[Name, pa.Array, np.ndarray, np.ndarray]]:
+def _sampled_numbers(chunks: Chunks) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Both readings of some cells, for each column that is mostly numbers."""
     texts = [j for j, column in enumerate(chunks.first.columns) if isinstance(column, Text)]
     if not texts:
@@ -47,11 +41,11 @@ def _sampled_numbers(chunks: Chunks) -> Iterator[tuple[Name, pa.Array, np.ndarra
     n_rows = len(words) // len(texts)
     present = ~is_missing_quantity(words, ())
     by_point, by_comma = both_readings(words)
-    for at, j in enumerate(texts):
+    for at in range(len(texts)):
         part = slice(at * n_rows, (at + 1) * n_rows)
         n_numbers = (~np.isnan(by_point[part]) | ~np.isnan(by_comma[part])).sum()
         if n_numbers >= 0.8 * present[part].sum():
-            yield chunks.first.names[j], words[part], by_point[part], by_comma[part]
+            yield by_point[part], by_comma[part]
 
 
 def _sampled_cells(chunks: Chunks, columns: list[int]) -> pa.Array:

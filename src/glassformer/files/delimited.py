@@ -11,45 +11,69 @@ import pyarrow as pa
 import pyarrow.csv
 
 from glassformer.common.errors import InputError
-from glassformer.common.messages import warn
 from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.columns import from_arrow
 from glassformer.files.blocks import Pieces, marking_last
 from glassformer.files.body import Body, tidy
-from glassformer.files.header import HEAD_ROWS, FileOptions, find_header
+from glassformer.files.header import HEAD_ROWS, find_header
+from glassformer.files.options import FileOptions
 from glassformer.files.records import OpenQuoteError, Record, lines_of, padded_cells, records
 from glassformer.files.spill import Spill
 
 _DELIMITERS = [",", ";", "\t", "|"]
 _SAMPLE_BYTES = 20_000
 _BLOCK_BYTES = 2**20
-_QUOTED = re.compile(r'"[^"]*"')
 _LINE_END = re.compile(rb"\r\n|\r|\n")
-_INNER_BLANK_LINE = re.compile(rb"[^\r\n]\r?\n\r?\n[^\r\n]")
 
 _Place = Callable[[int], str]
 
 
 def read_delimited(blocks: Pieces, options: FileOptions) -> tuple[Chunks, str]:
     """The table in these blocks of UTF-8 lines, and the delimiter that it had."""
+    blocks = partial(_emptied, blocks, options) if options.skip_rows else blocks
     delimiter = _find_delimiter(blocks())
-    lines = itertools.chain.from_iterable(map(lines_of, blocks()))
-    filled = (record for record in records(lines, delimiter) if any(map(str.strip, record.cells)))
+    filled = (record for record in _records(blocks, delimiter) if any(map(str.strip, record.cells)))
     head = list(itertools.islice(filled, HEAD_ROWS))
-    header = find_header([record.cells for record in head], options)
+    header = find_header([x.cells for x in head], options, lambda at: f"line {head[at].line:,}")
     rows = head[header.first_row :]
     if not rows:
         raise InputError("It has no rows of data.")
     width = max(len(header.names), *(len(row.cells) for row in rows))
     # Start right below the header, where a row may hold only missing values.
     first_line = head[header.first_row - 1].next_line if header.first_row else 1
+    if width == 1:
+        _check_no_blank_line(_records(blocks, delimiter), first_line, options)
     reader = _BodyReader(blocks, delimiter, first_line, width)
-    if width == 1 and reader.has_blank_lines():
-        warn("Skipped blank lines. In a file of one column, write a missing value as NA.")
     return tidy(header, reader.bodies), delimiter
 
 
+def _records(blocks: Pieces, delimiter: str) -> Iterator[Record]:
+    return records(itertools.chain.from_iterable(map(lines_of, blocks())), delimiter)
+
+
+def _emptied(blocks: Pieces, options: FileOptions) -> Iterator[bytes]:
+    """The lines to skip are left blank, so that every other keeps its number."""
+    first, stop = 1, max(rows.stop for rows in options.skip_rows)
+    for block in blocks():
+        if first < stop:
+            lines = block.splitlines(keepends=True)
+            block = b"".join(b"\r\n" if options.skips(n) else x for n, x in enumerate(lines, first))
+            first += len(lines)
+        yield block
+
+
+def _check_no_blank_line(rows: Iterator[Record], first_line: int, options: FileOptions) -> None:
+    for row, following in itertools.pairwise(x for x in rows if x.line >= first_line):
+        for line in itertools.filterfalse(options.skips, range(row.next_line, following.line)):
+            raise InputError(
+                f"Line {line:,} is blank, which in a file of one column may be a missing value. "
+                "Write a missing value as NA, or remove the line."
+            )
+
+
 def _find_delimiter(blocks: Iterable[bytes]) -> str:
+    import clevercsv  # slow to import
+
     start = b""
     for block in blocks:
         if len(start := start + block[: _SAMPLE_BYTES + 1]) > _SAMPLE_BYTES:
@@ -57,20 +81,6 @@ def _find_delimiter(blocks: Iterable[bytes]) -> str:
     sample = _LINE_END.sub(b"\n", start[:_SAMPLE_BYTES]).decode(errors="ignore")
     if len(start) > _SAMPLE_BYTES:
         sample = sample.rpartition("\n")[0] or sample
-    return _evident_delimiter(sample) or _likeliest_delimiter(sample)
-
-
-def _evident_delimiter(sample: str) -> str | None:
-    """The only one that cuts every line into as many cells, and more than two."""
-    lines = [line for line in _QUOTED.sub("", sample).split("\n") if line]
-    counts = {mark: {line.count(mark) for line in lines} for mark in _DELIMITERS}
-    regular = [mark for mark, found in counts.items() if len(found) == 1 and min(found)]
-    return regular[0] if len(regular) == 1 and min(counts[regular[0]]) > 1 else None
-
-
-def _likeliest_delimiter(sample: str) -> str:
-    import clevercsv  # which takes longer to import than a small file does to score
-
     dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS)
     return (dialect and dialect.delimiter) or ","
 
@@ -155,14 +165,6 @@ class _BodyReader:
 
     def _place_in(self, block: int, row: int) -> str:
         return next(itertools.islice(self._parsed(), block, None))[1](row)
-
-    def has_blank_lines(self) -> bool:
-        edge = b""
-        for lines, _ in self._below_header():
-            if _INNER_BLANK_LINE.search(text := edge + lines.data[lines.start :]):
-                return True
-            edge = text[-5:]
-        return False
 
     def _below_header(self) -> Iterator[tuple[_Lines, bool]]:
         line = 1

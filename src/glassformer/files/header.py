@@ -1,39 +1,22 @@
-"""What the caller knows about a file, and finding its header among the first rows."""
+"""Finding a file's header among its first rows."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, listing, quote, warn
 from glassformer.data.frames.frame import check_width, positional_names
 from glassformer.data.frames.names import Name, loose_name
-from glassformer.data.spelling.dates import could_be_date
-from glassformer.data.spelling.missing import MARKERS, QUANTITY_MARKERS
+from glassformer.data.spelling.missing import QUANTITY_MARKERS
 from glassformer.data.spelling.numbers import could_be_number
-
-
-@dataclass(frozen=True)
-class FileOptions:
-    """Settles what a file leaves open. Whatever is not given is found from the file.
-
-    Attributes:
-        expected: Names that the header should hold. They tell it from a title or from data.
-    """
-
-    na: tuple[str, ...] = ()
-    no_header: bool = False
-    decimal: str | None = None
-    date_format: str | None = None
-    sheet: str | None = None
-    expected: tuple[Name, ...] = ()
-
+from glassformer.files.cells import Row, is_quantity
+from glassformer.files.options import FileOptions
+from glassformer.files.subheader import count_subheaders
 
 HEAD_ROWS = 100
 _MOST_TITLE_ROWS = 50
-_FEWEST_ROWS_BELOW_UNITS = 5
-
-Row = Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -44,9 +27,12 @@ class Header:
     first_row: int
     named: bool = True
 
+    def is_named(self, j: int) -> bool:
+        return self.names[j] != _unnamed(j)
 
-def find_header(head: Sequence[Row], options: FileOptions) -> Header:
-    """``head`` is the file's first rows that are not empty."""
+
+def find_header(head: Sequence[Row], options: FileOptions, place: Callable[[int], str]) -> Header:
+    """``head`` is the file's first rows that are not empty, and ``place`` says where one is."""
     if not head:
         raise InputError("It is empty.")
     check_width(max(map(len, head)))
@@ -58,11 +44,51 @@ def find_header(head: Sequence[Row], options: FileOptions) -> Header:
         if options.no_header or _is_data(head[at:]):
             return _no_header(head, at, told=options.no_header)
     _report_titles(head[:at])
-    names = tuple(" ".join(cell.split("\n")) or f"Unnamed: {j}" for j, cell in enumerate(head[at]))
-    if _is_units(head[at + 1 :]):
-        warn(f"Skipped the row below the header, as a row of units: {listing(head[at + 1])}.")
-        return Header(names, at + 2)
-    return Header(names, at + 1)
+    count, is_doubtful = count_subheaders(head[at + 1 :], options.na)
+    first = at + 1 + count
+    if is_doubtful:
+        raise InputError(
+            f"The row on {place(first)} is unlike those below it: {_some_cells(head[first])}. "
+            f"If it is part of the header, use --skip-rows {place(first).split()[-1]}. "
+            "If it is data, move it down the table."
+        )
+    if count:
+        warn(
+            f"Skipped {counted(count, 'row')} of units or labels below the header, "
+            f"from {place(at + 1)}.",
+            f"It holds {_some_cells(head[at + 1])}.",
+        )
+    return Header(_names(head[at], head[at + 1] if count else []), first)
+
+
+def fit_of_names(head: Sequence[Row], expected: Sequence[Name]) -> tuple[int, bool]:
+    """The most of these names that a row holds, and whether that is where a header would be.
+
+    A codebook holds a column's name too, but further down.
+    """
+    head = [_trimmed(row) for row in head]
+    found = _count_names(head, expected)
+    if not any(found):
+        return 0, False
+    return max(found), found[_first_full_row(head, _usual_width(head))] == max(found)
+
+
+def _names(row: Row, below: Row) -> tuple[Name, ...]:
+    """A survey names a question once, and each of its further columns in the row below."""
+    counts = Counter([*row, *below])
+    cells = [
+        name or (other if counts[other] == 1 else "")
+        for name, other in zip_longest(row, below, fillvalue="")
+    ]
+    return tuple(" ".join(cell.split("\n")) or _unnamed(j) for j, cell in enumerate(cells))
+
+
+def _unnamed(j: int) -> str:
+    return f"Unnamed: {j}"
+
+
+def _some_cells(row: Row) -> str:
+    return listing([cell for cell in row if cell], most=3)
 
 
 def _trimmed(row: Row) -> Row:
@@ -83,9 +109,14 @@ def _row_with_names(head: Sequence[Row], width: int, expected: Sequence[Name]) -
     first = _first_full_row(head, width)
     # Lower down, a row of data could hold names such as 0 and 1 by chance.
     last = first if all(map(could_be_number, wanted)) else _MOST_TITLE_ROWS
-    found = [len(wanted.intersection(map(loose_name, row))) for row in head[: last + 1]]
-    best = max(range(len(found)), key=lambda at: (found[at], _is_full(head[at], width)))
+    found = _count_names(head[: last + 1], expected)
+    best = max(range(len(found)), key=lambda at: (found[at], sum(map(bool, head[at]))))
     return best if wanted and 2 * found[best] >= len(wanted) else None
+
+
+def _count_names(rows: Sequence[Row], expected: Sequence[Name]) -> list[int]:
+    wanted = set(map(loose_name, expected))
+    return [len(wanted.intersection(map(loose_name, row))) for row in rows]
 
 
 def _first_full_row(head: Sequence[Row], width: int) -> int:
@@ -110,21 +141,8 @@ def _is_data(rows: Sequence[Row]) -> bool:
     return alike
 
 
-def _is_units(rows: Sequence[Row]) -> bool:
-    """The first row has no number, and only words or dashes above columns that are all numbers."""
-    if len(rows) <= _FEWEST_ROWS_BELOW_UNITS or any(map(is_quantity, rows[0])):
-        return False
-    written = [j for j, cell in enumerate(rows[0]) if cell.lower() not in MARKERS]
-    columns = [[row[j] for row in rows[1:] if j < len(row) and row[j]] for j in written]
-    return len(written) > 1 and all(cells and all(map(is_quantity, cells)) for cells in columns)
-
-
 def _below(rows: Sequence[Row], j: int) -> list[str]:
     return [row[j] for row in rows[1:] if j < len(row) and row[j].lower() not in QUANTITY_MARKERS]
-
-
-def is_quantity(cell: str) -> bool:
-    return any(map(str.isdigit, cell)) and (could_be_number(cell) or could_be_date(cell))
 
 
 def _no_header(head: Sequence[Row], first_full: int, told: bool) -> Header:
@@ -144,4 +162,5 @@ def _no_header(head: Sequence[Row], first_full: int, told: bool) -> Header:
 def _report_titles(rows: Sequence[Row]) -> None:
     if rows:
         first = next(filter(None, rows[0]), "")
-        warn(f"Skipped {counted(len(rows), 'title row')} above the table, from {quote(first)}.")
+        skipped = f"Skipped {counted(len(rows), 'title row')} above the table."
+        warn(skipped, f"The first holds {quote(first)}.")

@@ -21,23 +21,25 @@ from glassformer.data.frames.columns import Notation, cell_text
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.limits import MAX_FILE_BYTES
 from glassformer.data.spelling.dates import check_date_format
-from glassformer.files.blocks import Pieces, text_blocks
+from glassformer.files.blocks import Pieces, check_encoding, text_blocks
 from glassformer.files.decimal_mark import find_decimal_mark
 from glassformer.files.delimited import read_delimited
-from glassformer.files.header import FileOptions
+from glassformer.files.options import FileOptions
+from glassformer.files.statistical import read_statistical, statistical_format
 from glassformer.files.workbook import read_workbook
 
 _GZIP = b"\x1f\x8b"
 _PARQUET = b"PAR1\x15"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PIECE_BYTES = 2**23
+_SIGNATURE_BYTES = 32
 _NO_OPTIONS = FileOptions()
 
 _Found = tuple[Chunks, str | None]  # the rows, and any delimiter
 
 
 def read_frame(path: str | os.PathLike[str], options: FileOptions = _NO_OPTIONS) -> Frame:
-    """Read CSV, TSV, Parquet or a workbook, gzipped or not."""
+    """Read CSV, TSV, Parquet, a workbook, or a Stata, SPSS or SAS data set, gzipped or not."""
     return read_with_places(path, options)[0]
 
 
@@ -47,7 +49,7 @@ def read_with_places(
     """With where each row is in the file, for a message. Parquet has no such places."""
     _check_options(options)
     with _naming(path), Path(path).open("rb") as file:
-        found = _read_whole(_contents(file), options)
+        found = _read_whole(_contents(file), Path(path), options)
         return replace(_with_notation(found, options).first, index=None), found[0].place
 
 
@@ -55,12 +57,12 @@ def read_with_places(
 def open_chunks(
     path: str | os.PathLike[str], options: FileOptions = _NO_OPTIONS
 ) -> Iterator[Chunks]:
-    """What `read_frame` gives, in chunks and at any size. Only a workbook is held whole."""
+    """What `read_frame` gives, in chunks and at any size. Only text and Parquet stream."""
     _check_options(options)
     with ExitStack() as stack:
         with _naming(path):
             file = stack.enter_context(Path(path).open("rb"))
-            chunks = _with_notation(_read_in_chunks(file, options, stack), options)
+            chunks = _with_notation(_read_in_chunks(file, Path(path), options, stack), options)
 
         def read() -> Iterator[Frame]:
             with _naming(path):
@@ -72,6 +74,8 @@ def open_chunks(
 def _check_options(options: FileOptions) -> None:
     if options.date_format is not None:
         check_date_format(options.date_format)
+    if options.encoding is not None:
+        check_encoding(options.encoding)
 
 
 @contextmanager
@@ -91,44 +95,53 @@ def _with_notation(found: _Found, options: FileOptions) -> Chunks:
     chunks, delimiter = found
     if not chunks.n_rows:
         raise InputError("It has no rows of data.")
-    decimal = options.decimal or find_decimal_mark(chunks, delimiter)
-    markers = tuple(map(cell_text, options.na))
-    notation = Notation(decimal, markers, options.date_format, decimal_from="file")
+    given = Notation(options.decimal, decimal_from="flag")
+    mark = given if options.decimal else find_decimal_mark(chunks, delimiter)
+    notation = replace(mark, na=tuple(map(cell_text, options.na)), date_format=options.date_format)
     return chunks.changed(lambda frame: replace(frame, notation=notation, header=frame.names))
 
 
-def _read_whole(data: bytes, options: FileOptions) -> _Found:
+def _read_whole(data: bytes, path: Path, options: FileOptions) -> _Found:
     if not data:
         raise InputError("It is empty.")
     if data.startswith(_WORKBOOKS):
         return read_workbook(data, options), None
-    if options.sheet is not None:
-        raise InputError("--sheet is for workbooks, and this file is not one.")
-    if data.startswith(_PARQUET) or data[:4] == data[-4:] == _PARQUET[:4]:
+    is_parquet = data.startswith(_PARQUET) or data[:4] == data[-4:] == _PARQUET[:4]
+    _check_not_workbook(options, is_text=not (is_parquet or statistical_format(data)))
+    if statistical_format(data):
+        return read_statistical(data, path, options), None
+    if is_parquet:
         from glassformer.files.parquet import read_parquet  # slow to import
 
         return read_parquet(data), None
-    text = b"".join(text_blocks(lambda: iter([data]))())
+    text = b"".join(text_blocks(lambda: iter([data]), options.encoding)())
     return read_delimited(lambda: iter([text]), options)
 
 
-def _read_in_chunks(file: IO[bytes], options: FileOptions, stack: ExitStack) -> _Found:
+def _check_not_workbook(options: FileOptions, is_text: bool) -> None:
+    if options.sheet is not None:
+        raise InputError("--sheet is for workbooks, and this file is not one.")
+    if options.skip_rows and not is_text:
+        raise InputError("--skip-rows is for text files and workbooks, and this file is neither.")
+
+
+def _read_in_chunks(file: IO[bytes], path: Path, options: FileOptions, stack: ExitStack) -> _Found:
     mode = os.fstat(file.fileno()).st_mode
     if stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):  # a pipe can be read only once
         file = _copied(file, stack)
     elif not stat.S_ISREG(mode):
-        return _read_whole(_contents(file), options)
+        return _read_whole(_contents(file), path, options)
     unpacked = _unpacked(file)
     start = _start_of(unpacked)
-    if not start or start.startswith(_WORKBOOKS):
-        return _read_whole(_contents(file), options)
-    if options.sheet is not None:
-        return _read_whole(start, options)
-    if start == _PARQUET or (start[:4] == _PARQUET[:4] == _end_of(unpacked)):
+    if not start or start.startswith(_WORKBOOKS) or statistical_format(start):
+        return _read_whole(_contents(file), path, options)
+    is_parquet = start.startswith(_PARQUET) or start[:4] == _PARQUET[:4] == _end_of(unpacked)
+    _check_not_workbook(options, is_text=not is_parquet)
+    if is_parquet:
         from glassformer.files.parquet import read_parquet_in_chunks
 
         return read_parquet_in_chunks(file if unpacked is file else _copied(unpacked, stack)), None
-    return read_delimited(text_blocks(_pieces_of(unpacked, file)), options)
+    return read_delimited(text_blocks(_pieces_of(unpacked, file), options.encoding), options)
 
 
 def _pieces_of(unpacked: IO[bytes], file: IO[bytes]) -> Pieces:
@@ -161,7 +174,7 @@ def _unpacked(file: IO[bytes]) -> IO[bytes]:
 
 
 def _start_of(file: IO[bytes]) -> bytes:
-    start = file.read(len(_PARQUET))
+    start = file.read(_SIGNATURE_BYTES)
     file.seek(0)
     return start
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from glassformer.common.errors import InputError
-from glassformer.common.messages import warn
 from glassformer.data.frames.frame import check_size
 from glassformer.data.frames.limits import MAX_CELL_LENGTH
+from glassformer.files.cells import is_quantity
 
 _BATCH_CELLS = 200_000
 
@@ -78,13 +78,22 @@ def padded_cells(rows: Iterator[Record], width: int, delimiter: str) -> pa.Table
 
 
 def _padded(row: Record, width: int, delimiter: str) -> list[str | None]:
-    if row.next_line - row.line > 1 and width > 2 and _holds_rows(row, width, delimiter):
-        warn(f"A quoted cell on line {row.line:,} seems to hold whole rows. Check its quotes.")
+    if row.next_line - row.line > 1 and _holds_rows(row, width, delimiter):
+        raise InputError(
+            f"A quoted cell holds the whole rows from line {row.line:,} to line "
+            f"{row.next_line - 1:,}. Remove the stray quotation marks on those two lines."
+        )
     if len(row.cells) > width:
         return [*row.cells[:width], "".join(row.cells[width:])]
     return [*row.cells, *[None] * (width + 1 - len(row.cells))]
 
 
 def _holds_rows(row: Record, width: int, delimiter: str) -> bool:
-    """Two stray quotes in one column make a cell with just the delimiters of the rows between."""
-    return any(0 < cell.count("\n") * (width - 1) == cell.count(delimiter) for cell in row.cells)
+    """Without its quotes, the row is several whole ones, with numbers in the same columns."""
+    if not any(0 < cell.count("\n") * (width - 1) == cell.count(delimiter) for cell in row.cells):
+        return False
+    rows = [line.split(delimiter) for line in delimiter.join(row.cells).split("\n")]
+    if any(len(cells) != width for cells in rows):
+        return False
+    kinds = [{is_quantity(cell) for cell in column if cell} for column in zip(*rows, strict=True)]
+    return {True} in kinds and {True, False} not in kinds

@@ -11,7 +11,6 @@ import pandas as pd
 import pyarrow as pa
 
 from glassformer.common.errors import InputError
-from glassformer.files.quick_csv import unquoted_rows
 from glassformer.storage.atomic import replacing
 
 _FORMULA = re.compile(r"[\s\ufeff]*[=+\-@＝＋－＠]|[\t\r]")
@@ -54,10 +53,7 @@ def write_csv(frames: Iterable[pd.DataFrame], file: IO[str], delimiter: str = ",
             if dtype.kind not in "biufMm":
                 safe.isetitem(j, frame.iloc[:, j].map(as_plain_text, na_action="ignore"))
         header = number == 0 and [as_plain_text(str(name)) for name in frame.columns]
-        rows = unquoted_rows(safe, delimiter)
-        rest = safe if rows is None else safe[:0]
-        rest.to_csv(file, sep=delimiter, header=header, index=False, lineterminator="\n")
-        file.write(rows or "")
+        safe.to_csv(file, sep=delimiter, header=header, index=False, lineterminator="\n")
 
 
 def _write_parquet(frames: Iterable[pd.DataFrame], file: IO[bytes]) -> None:

@@ -31,7 +31,7 @@ _TIME = re.compile(r"(?i)(^|[\W_])(t|time|year|month|week|day|hour|period|age|tr
 class TrainingRows:
     frame: Frame
     target: pd.Series | pd.DataFrame
-    weights: np.ndarray | None
+    weights: pd.Series | None
     roles: Roles
     columns: dict[str, Any]
     """The estimator's arguments that say what columns are, if given."""
@@ -69,12 +69,19 @@ def training_rows(
     return TrainingRows(
         frame=X,
         target=y,
-        weights=weights_of(frame, settings.sample_weight),
+        weights=_named_weights(frame, settings.sample_weight, y.index),
         roles=Roles(**roles),
         columns=columns,
         dropped=dropped,
         structure=structure,
     )
+
+
+def _named_weights(frame: Frame, name: str | None, index: pd.Index) -> pd.Series | None:
+    """The model remembers their name, for the commands that come after."""
+    if name is None:
+        return None
+    return pd.Series(weights_of(frame, name), index, name=frame.own_name(name))
 
 
 def _check_apart(frame: Frame, target: str, uses: dict[str, str], dropped: list[str]) -> None:
