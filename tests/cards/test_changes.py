@@ -137,6 +137,14 @@ def test_a_card_of_an_edited_model_has_a_psi_for_its_score():
     assert edited.rating_table().drift(rows("tariff")[0]).loc["score", "psi"] < 1e-9
 
 
+def test_a_constant_that_changes_has_a_large_psi_on_a_card():
+    X = pd.DataFrame({"x": np.arange(200.0), "flag": 0})
+    y = np.exp(np.sin(X["x"] / 30))
+    made = quick("gamformer", "gamma", pairs=0).fit(X, y).simplify(X, y, drop=False).rating_table()
+    assert made.drift(X)["psi"].max() < 1e-9
+    assert quietly(made.drift, X.assign(flag=1)).loc["flag", "psi"] > 1
+
+
 def test_a_dropped_term_leaves_the_score_no_false_psi():
     cells = sheet()
     assert np.isnan(read(cells[cells["term"] != "load"]).drift(rows("tariff")[0])["psi"]["score"])

@@ -47,7 +47,7 @@ class Gauge:
     @classmethod
     def of_main(cls, term: Term) -> "Gauge":
         axis, share, histogram = term.table.axes[0], term.profile.share, term.profile.histogram
-        n_knots = len(axis.knots)
+        n_knots, span = len(axis.knots), term.features[0].span
         if n_knots and histogram is None and not axis.steps:
             raise InputError(
                 f"The model was saved without the counts of {quote(term.name)} that drift is "
@@ -55,6 +55,9 @@ class Gauge:
             )
         is_new = (share == 0) & (np.arange(axis.size) >= n_knots) & share.any()
         is_new[axis.unseen] = True
+        if histogram is None and n_knots == 1 and span and span[0] == span[1]:
+            # A card's one band would hold any change in a constant.
+            histogram = Histogram(np.array(span), share[:1])
         if histogram is None:
             bins = _entry_bins(term)
             expected, renewal = np.bincount(bins, share), _renewal(term, bins)

@@ -42,7 +42,9 @@ class Rows:
         profile = self.term.profile
         counted = self._sums(profile.rows if profile.exposure is None else profile.exposure)
         shared = self.share * counted.sum()
-        return counted if np.allclose(counted, shared, rtol=1e-9) else shared
+        weight = counted if np.allclose(counted, shared, rtol=1e-9) else shared
+        # A lone row's exposure could tell whose it is.
+        return np.where(self.is_thin, [float(f"{x:.2g}") for x in weight], weight)
 
     @property
     def actual(self) -> np.ndarray:

@@ -22,6 +22,7 @@ from glassformer.cards.printed import Line, Printed
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, listing, quote
 from glassformer.data.frames.columns import Notation, as_text, cell_text, from_numpy
+from glassformer.data.frames.tally import Said
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.entries import read_values
 from glassformer.data.schema.feature import Feature
@@ -39,12 +40,10 @@ class _CardFeature(Feature):
             f"and never was at fit. The card's row {MISSING} applies."
         )
 
-    def _say_unseen(self, words: list[str], is_complete: bool) -> str:
+    def _say_unseen(self, words: list[str], is_complete: bool) -> Said:
         count = ("" if is_complete else "over ") + counted(len(words), "level")
-        return (
-            f"Column {quote(self.name)} has {count} that the card does not list: "
-            f"{listing(words)}. Its row {UNSEEN} applies."
-        )
+        message = f"Column {quote(self.name)} has {count} that the card does not list."
+        return f"{message} Its row {UNSEEN} applies.", f"Found: {listing(words)}."
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,8 +27,8 @@ from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Roles, Schema
 from glassformer.families.base import Family
 from glassformer.families.registry import FAMILY_TYPES
-from glassformer.files.header import FileOptions
 from glassformer.files.opening import read_with_places
+from glassformer.files.options import FileOptions
 from glassformer.model.histograms import ScoreCounts
 from glassformer.storage.archive import Json, typed
 
