@@ -6,7 +6,7 @@ from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 import glassformer as gf
-from glassformer.common.errors import InputError, InputWarning
+from glassformer.common.errors import InputError
 from tests.analysis.judged import EVERY_FAMILY, fitted, rows
 
 
@@ -112,7 +112,7 @@ def test_unfit_predictions_are_refused(family, old, message):
         gf.compare({"new": fitted(family), "old": old}, *rows(family)[:2])
 
 
-def test_predictions_in_another_order_are_pointed_out():
+def test_predictions_in_another_order_are_refused():
     X, y, _ = rows("gaussian")
-    with pytest.warns(InputWarning, match="index of predictions differs"):
+    with pytest.raises(gf.InputError, match="index of predictions is that of X in another order"):
         gf.compare({"new": fitted("gaussian"), "old": y[::-1]}, X, y)

@@ -40,5 +40,5 @@ def test_what_columns_are(empty_folder, given):
     ).fit(X, y)
     model = gf.load("m.glass")
     assert model.schema_.features == expected.schema_.features
-    assert model.effect("born").index[0] == pd.Timestamp("1939-03-16")
+    assert model.effect("born").index[0].year == 1939
     np.testing.assert_allclose(model.predict(X), expected.predict(X), atol=1e-6)

@@ -1,3 +1,4 @@
+import io
 from pathlib import Path
 
 import pandas as pd
@@ -60,7 +61,8 @@ def test_what_a_column_is_is_not_guessed_afresh(run, fit, homes):
     Path("new.csv").write_text("size,city\n80,1.0\n")
     result = run(f"{PREDICT} --explain")
     assert result.err == ""
-    assert result.frame["city"][0] == glassformer.load("m.glass").effect("city")["effect"]["1"]
+    written = pd.read_csv(io.StringIO(result.out), float_precision="round_trip")
+    assert written["city"][0] == glassformer.load("m.glass").effect("city")["effect"]["1"]
 
 
 def test_classes_get_a_label_probabilities_and_terms(run, fit, homes):

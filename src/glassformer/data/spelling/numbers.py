@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glassformer.data.frames.columns import Column, Notation, Text
-from glassformer.data.spelling.decimal_marks import Habit, Readings, column_mark, marks_shown  # noqa: F401
+from glassformer.data.spelling.decimal_marks import Habit, Readings, column_mark
 from glassformer.data.spelling.missing import QUANTITY_MARKERS, is_missing_quantity
 from glassformer.data.spelling.parsed import Parsed, as_mask, cast_or_none, matches
 from glassformer.data.spelling.wide import narrow, narrowed
