@@ -59,12 +59,12 @@ DATES = [
     *["03/10/2023", "10/03/2023", "13/01/2023", "01/13/2023", "05/05/2023", "31/02/2023"],
     *["03.10.23", "15/06/50", "23-03-25", "25 Mar 2023", "Jul-23", "20230325", "45000", "45000,5"],
     *["2023-03-04", "2023-03-04 10", "2023-03-04T10:30:15.25", "2023-03-04 10:30+02:00"],
-    *["2023-03-04T10:30Z", "0000-00-00", "soon", "-", None],
+    *["2023-03-04T10:30Z", "0000-00-00", "0000-01-01", "soon", "-", None],
 ]
 NUMBERS = [
     *["2.500", "2,500", "1.125", "1,125", "12.000", "998", "2,5", "7.25", "1.234,5", "1,234.5"],
     *["8", "0.08", "8%", "1,125%", "0", "1", "yes", "no", "<5", "$1,200", "1e3", "inf", "nan"],
-    *["n.d.", "9 kg", "-", None, 2.125, 8],
+    *["+nan", "n.d.", "9 kg", "-", None, 2.125, 8],
 ]
 DURATIONS = ["1:30", "27:00:01", "2 days", "3:00 PM", "90", "1:75", "long", None]
 LEVELS = ["a", "A", " b", "c", "NA", "EU", "-", "1", "1.0", None]
@@ -125,6 +125,12 @@ def test_an_exposure_is_read_alone_too(mark, years):
     assert_allclose(outcome(model, ["1,125"], b=1.0), outcome(model, [years], b=1.0))
     text, numbers = (column([cell] * 2).assign(b=[1, 2]) for cell in ("1,125", years))
     pd.testing.assert_frame_equal(model.evaluate(text, [1, 2]), model.evaluate(numbers, [1, 2]))
+
+
+def test_plain_cells_are_read_as_they_are_among_other_spellings():
+    assert_read_as(fit(RECENT), ["2023-03-04 10", "4 Mar 2023"], ["2023-03-04 10:00", "2023-03-04"])
+    assert_refused(fit(RECENT), ["0000-01-01"], "should hold dates")
+    assert_refused(fit(RATES), ["nan(1)"], "should hold numbers")
 
 
 def test_dates_keep_the_order_of_the_fit():

@@ -113,6 +113,12 @@ class Feature:
         return self.kind == "number" and not (self.has_stray_text and self.marks is None)
 
     @property
+    def could_be_flag(self) -> bool:
+        """Whether true and false are 1 and 0 among its numbers."""
+        low, high = self.span or (0, 1)
+        return low >= 0 and high <= 1 and not self.has_stray_text
+
+    @property
     def habit(self) -> Habit | DateHabit:
         """All that the fit settled about reading one of its cells alone."""
         marks = self.marks or ()
@@ -254,7 +260,7 @@ class Feature:
         notation = replace(given, century=self.century, limits=self.reads_limits)
         parsed = parse_quantity(column, kind, notation, self.name, self.habit)
         if kind == "number":
-            parsed = with_truth_values(parsed, column, self._could_be_flag)
+            parsed = with_truth_values(parsed, column, self.could_be_flag)
             self._check_unit(parsed, column)
         if not self.has_stray_text:
             check_all_read(parsed, column, kind, self.name)
@@ -263,11 +269,6 @@ class Feature:
         if parsed.unread.any():
             warn_of_stray_text(parsed, column, kind, self.name)
         return parsed.values
-
-    @property
-    def _could_be_flag(self) -> bool:
-        low, high = self.span or (0, 1)
-        return low >= 0 and high <= 1 and not self.has_stray_text
 
     def _check_unit(self, parsed: Parsed, column: Column) -> None:
         sizes = sizes_in(self.span)

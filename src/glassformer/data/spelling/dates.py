@@ -29,6 +29,7 @@ _COMPACT_TIME = r"^(\d{8})T(\d\d)(\d\d)(\d\d)"
 _HOUR_ALONE = r"^(\d{4}-\d\d-\d\d[T ]\d\d)$"
 _COLON_BEFORE_TIME = r"^(\d\d?/?[A-Za-z]{3}/?\d\d(?:\d\d)?):"  # SAS, and web servers' logs
 _FULL_YEAR = r"(?s).*\d{4}.*"
+_FIRST_DAY = np.datetime64("0001-01-01")
 _FIRST = {"dmy": "day", "mdy": "month"}
 _MIXED = "mixes dates that have the day first with dates that have the month first, such as {}"
 _NO_DATES = " If these are not dates, name the column as categorical."
@@ -79,7 +80,7 @@ def parse_dates(
     written_as = notation.date_format or (habit.written_as if habit else None)
     if "%" not in (written_as or ""):
         moments = cast_or_none(without_markers(text.cells, notation.na), pa.timestamp("us"))
-        if moments is not None:  # the quick way, for ISO 8601
+        if moments is not None and not (moments < _FIRST_DAY).any():  # the quick way, for ISO 8601
             return Parsed.in_full(to_seconds(moments))
     distinct, codes = text.distinct
     missing = is_missing_quantity(distinct, notation.na)

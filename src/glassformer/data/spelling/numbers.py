@@ -115,6 +115,10 @@ def _leave_no_doubt(
     cells: pa.Array, values: np.ndarray, mark: str | None, notation: Notation, habit: Habit | None
 ) -> bool:
     """Whether the quick reading of these plain numbers is the one that the long way would give."""
+    if np.count_nonzero(is_nan := np.isnan(values)) > cells.null_count:  # Arrow takes nan(1) too
+        words = pc.utf8_trim_whitespace(pc.unique(cells.filter(is_nan)).drop_null())
+        if not is_missing_quantity(words, notation.na).all():
+            return False
     if mark is None or not _holds(cells, mark):
         return True
     if habit is not None:
