@@ -25,7 +25,7 @@ def test_a_level_with_one_extreme_row_is_shrunk_almost_to_the_mean(method, size)
     X, rng = rows()
     X["roof"] = ["clay", *rng.choice(["slate", "tile", "tin"], N - 1)]
     y = X["dose"] + 0.5 * (X["roof"] == "tin") + rng.normal(size=N) - size * (X["roof"] == "clay")
-    model = quick(method, pairs=0).fit(X, y)
+    model = quick(method, pairs=0, categorical=["roof"]).fit(X, y)
     assert abs(model.effect("roof")["effect"]["clay"]) < 0.15 * size
 
 

@@ -48,12 +48,12 @@ class Baseline:
 
     def at(self, times: np.ndarray) -> np.ndarray:
         """Past the end it stays flat, so callers must stop there."""
-        steps, hazards, _ = self._arrays
+        steps, hazards, _ = self._columns
         return hazards[steps.searchsorted(times, side="right")]
 
     def met_by(self, y: np.ndarray) -> np.ndarray:
         """The hazard in each row's own follow-up."""
-        steps, hazards, missed = self._arrays
+        steps, hazards, missed = self._columns
         last = steps.searchsorted(y[:, TIME], side="right")
         met = hazards[last] - self.at(y[:, ENTRY]) - y[:, EVENT] * missed[last]
         return met.clip(min=0)
@@ -64,7 +64,7 @@ class Baseline:
         return np.column_stack([time, event, y[:, ENTRY].clip(max=self.end)])
 
     @cached_property
-    def _arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _columns(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         missed = self.missed or (0.0,) * len(self.times)
         return np.array(self.times), np.array([0.0, *self.hazards]), np.array([0.0, *missed])
 
