@@ -1,7 +1,6 @@
 """The words that an export knows. Each is put to the reader that `predict` uses."""
 
 import unicodedata
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from glassformer.common.errors import InputWarning
+from glassformer.common.messages import quietly
 from glassformer.data.frames.columns import Notation, cell_text, from_numpy
 from glassformer.data.grid.axes import Axis
 from glassformer.data.schema.feature import Feature
@@ -128,7 +127,7 @@ def step_twins(axis: Axis) -> dict[float, float]:
 
 def read_cells(schema: Schema, feature: Feature, cells: np.ndarray) -> np.ndarray:
     """Ask the reader that `predict` uses, so that the two cannot differ."""
-    with warnings.catch_warnings(action="ignore", category=InputWarning):
+    with quietly():
         return np.asarray(feature.read(from_numpy(cells), Notation(na=schema.na)))
 
 

@@ -16,7 +16,6 @@ from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
 from glassformer.data.spelling.durations import DAY
 from glassformer.data.spelling.levels import loose_level
-from glassformer.data.spelling.quantities import parse_quantity
 from glassformer.data.spelling.serial_days import SERIAL_DAY_OF_1970
 from glassformer.export.checking.databases import Database
 from glassformer.export.checking.servers import installed
@@ -106,8 +105,8 @@ def _as_numbers(feature: Feature, frame: Frame) -> np.ndarray:
     if feature.kind != "levels":
         return feature.read(column, frame.notation)
     words, rows = as_text(column).distinct
-    is_unread = parse_quantity(Text(words), "number", frame.notation, feature.column).unread
-    others = np.where(is_unread, np.inf, np.nan)  # no level is infinite, so a word is unseen
+    is_missing = np.isnan(feature.read(Text(words), frame.notation))
+    others = np.where(is_missing, np.nan, np.inf)  # no level is infinite, so a word is unseen
     meanings = zip(map(loose_level, words.to_pylist()), others, strict=True)
     return np.array([other if isinstance(x, str) else x for x, other in meanings], float)[rows]
 

@@ -13,6 +13,7 @@ from glassformer.data.schema.schema import Schema
 from glassformer.data.spelling.float32 import twins
 from glassformer.data.spelling.levels import UNSEEN, Level
 from glassformer.export.calendar import SECONDS, part_formula
+from glassformer.export.doubts import largest_fraction
 from glassformer.export.onnx.graph import Graph, Value
 from glassformer.export.onnx.link import compute
 from glassformer.export.onnx.tables import last_reached, snapped
@@ -64,7 +65,7 @@ class Columns:
         self._graph, self._names, self._schema = graph, names, schema
         self._inputs: dict[Name, Value] = {}
         self.doubts: list[Value] = []
-        """For each column of text that was read: (rows, 1), where its level cannot be told."""
+        """(rows, 1) marks of the cells, among those read, that must give no score."""
 
     def feature(self, feature: Feature) -> Value:
         """(rows, 1) quantities or level codes, with NaN for missing."""
@@ -76,6 +77,8 @@ class Columns:
             return self._numeric_levels(feature) if is_numeric else self._text_levels(feature)
         if feature.kind == "number":
             column = snapped(self.number(feature.column), [twins(feature.special)])
+            if (largest := largest_fraction(feature)) is not None:
+                self.doubts.append(_is_too_large(column, largest, feature.special))
         else:
             column = self._input(feature.column, feature.kind)
         if feature.period is not None:
@@ -108,6 +111,11 @@ class Columns:
             column = self._graph.input(self._names[name], dtype, ["rows"], note)
             self._inputs[name] = column.unsqueeze(1)
         return self._inputs[name]
+
+
+def _is_too_large(column: Value, largest: float, special: Iterable[float]) -> Value:
+    size = snapped(column, [dict.fromkeys([*special, -np.inf, np.inf], 0.0)]).op("Abs")
+    return size.op("Greater", float(largest))
 
 
 def _within_period(column: Value, period: float, special: Iterable[float]) -> Value:

@@ -6,7 +6,7 @@ A cell is read, or it is missing as it is to `predict`, or it stops the query. N
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
-from math import floor, frexp, ldexp
+from math import floor, frexp, inf, ldexp, nextafter
 
 from glassformer.data.frames.columns import cell_text
 from glassformer.data.frames.names import Name
@@ -14,6 +14,7 @@ from glassformer.data.grid.axes import Axis
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
 from glassformer.export.calendar import SECONDS, part_formula
+from glassformer.export.doubts import largest_fraction, shared_numbers, special_codes
 from glassformer.export.spellings import (
     LARGEST_EXACT_INTEGER,
     LevelSpellings,
@@ -85,17 +86,29 @@ class Reader:
         value = self._cell(feature, text, reading)
         if branches:
             value = f"coalesce({work.read(f'{name}_typed', case(branches))}, {value})"
-        return work.add(name, self._settled(value) if feature.kind == "number" else value)
+        if feature.kind != "number":
+            return work.add(name, value)
+        if (largest := largest_fraction(feature)) is None:
+            return work.add(name, self._settled(value))
+        value = work.add(f"{name}_fraction", self._settled(value))
+        fine = [f"abs({value}) NOT BETWEEN {sql.number(nextafter(largest, inf))} AND 1.7e308"]
+        fine += [f"{value} = {sql.number(code)}" for code in special_codes(feature)]
+        fine += [f"{value} IS NULL", reading.has_percent or sql.truth(False)]
+        failure = self._failure(feature, "percentages, such as 8% or 0.08", sql.as_text(value))
+        return work.add(name, case([(" OR ".join(fine), value)], failure))
+
+    def _failure(self, feature: Feature, wanted: str, text: str) -> str:
+        start = self._sql.text(f"Column {feature.column} should hold {wanted}, but has: ")
+        return self._sql.failure(f"{start} || {text}")
 
     def _cell(self, feature: Feature, text: str, reading: Reading) -> str:
         sql, word = self._sql, f"lower({text})"
         is_marker = sql.is_among(word, missing_words(self._schema))
         branches: Branches = [(f"{text} IS NULL OR {is_marker}", "NULL")]
-        if feature.kind == "number" and not feature.has_stray_text:
+        if feature.kind == "number" and feature.could_be_flag:
             truths = enumerate([("false", "no"), ("true", "yes")])
             branches += [(sql.is_among(word, words), sql.number(value)) for value, words in truths]
-        start = f"Column {feature.column} should hold {feature.kind}s that SQL can read, but has: "
-        failure = sql.failure(f"{sql.text(start)} || {text}")
+        failure = self._failure(feature, f"{feature.kind}s that SQL can read", text)
         if not feature.has_stray_text:
             return case(branches, f"coalesce({reading.value}, {failure})")
         branches.append((f"{reading.value} IS NOT NULL", reading.value))
@@ -143,7 +156,13 @@ class Reader:
         if known.numbers:
             number = work.add(f"{name}_number", sql.text_number(sql.replaced(text, {",": "."})))
             found.append(self._number_entry(number, known.numbers))
-        work.add(name, f"coalesce({', '.join(found)}, {axis.unseen})")
+        entry = f"coalesce({', '.join(found)}, {axis.unseen})"
+        if shared := shared_numbers(self._schema, feature, axis):
+            typed = work.read(f"{name}_typed", case(sql.typed_number(column)))
+            is_lost = " OR ".join(f"{typed} = {sql.number(number)}" for number in shared)
+            failure = self._failure(feature, "text, since levels differ only in spelling", text)
+            entry = case([(is_lost, f"CAST({failure} AS integer)")], entry)
+        work.add(name, entry)
 
     def _number_entry(self, number: str, entries: Mapping[float, int]) -> str:
         sql, fractions = self._sql, defaultdict(list)

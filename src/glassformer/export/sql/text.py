@@ -5,8 +5,12 @@ SQLite has no regular expressions, so they cut text into pieces and look up each
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from unicodedata import category
 
+from glassformer.data.schema.feature import Feature
 from glassformer.data.spelling.numbers import SPACES
+from glassformer.data.spelling.quantities import STRAY_WORDS
 from glassformer.export.spellings import WIDE
 from glassformer.export.sql.dialect import DIGITS, Dialect, case
 from glassformer.export.sql.workings import Workings
@@ -14,10 +18,11 @@ from glassformer.export.sql.workings import Workings
 
 @dataclass(frozen=True)
 class Reading:
-    """Some text's value or NULL, and conditions under which `predict` could not read it either."""
+    """Some text's value or NULL, and conditions under which it is stray text to `predict`."""
 
     value: str
     is_stray: Sequence[str]
+    has_percent: str | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,22 @@ class TextSteps:
     def has_no_digit(self, shape: str) -> str:
         return f"{self.sql.position(shape, DIGITS[-1])} = 0"
 
+    def is_word(self, text: str, digits: str = DIGITS) -> str:
+        """Whether it holds none of these digits, and no other script's numeral."""
+        plain = self.add("numerals", self.sql.respelled(text, _numerals()))
+        return f"({' AND '.join(f'{self.sql.position(plain, x)} = 0' for x in digits)})"
+
     def number(self, digits: str) -> str:
         """Of digits that are known to be such. No digits are 0."""
         return self.sql.as_float(f"'0' || {digits}")
+
+
+def has_only_stray_words(feature: Feature) -> bool:
+    """Models of earlier formats also take text with digits for missing."""
+    return STRAY_WORDS in (feature.marks or ())
+
+
+@cache
+def _numerals() -> dict[str, str]:
+    numerals = (x for x in map(chr, range(128, 0x10000)) if category(x).startswith("N"))
+    return {numeral: WIDE.get(numeral, DIGITS[-1]) for numeral in numerals}

@@ -11,7 +11,7 @@ import numpy as np
 from glassformer.common.errors import InputError
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
-from glassformer.data.spelling.dates import is_in_format
+from glassformer.data.spelling.centuries import CENTURIES
 from glassformer.data.spelling.days import FIRST_SHORT_YEAR, MONTHS, possible_days
 from glassformer.data.spelling.durations import DAY
 from glassformer.export.calendar import DAYS_FROM_MARCH_OF_YEAR_0
@@ -35,7 +35,7 @@ def read_day(steps: TextSteps, feature: Feature, day: str, shape: str) -> tuple[
     sql = steps.sql
     name = steps.add("name", sql.trimmed(day, DIGITS + "-/., "))
     own_shape = f"replace(lower(substr({shape}, 1, length({day}))), {name}, '{_NAMED}')"
-    layouts = _layouts(feature.written_as, feature.century)
+    layouts = _layouts(feature.written_as, feature.century, CENTURIES in (feature.marks or ()))
     layout = steps.add("layout", sql.look_up(layouts, own_shape))
     month_digits = case([(f"{name} = ''", "''")], sql.look_up(_MONTH_NUMBERS, name))
     digits = steps.add("digits", f"replace({day}, {name}, {month_digits})")
@@ -79,7 +79,7 @@ def _first_day(steps: TextSteps, months: str) -> str:
 
 
 @cache
-def _layouts(written_as: str | None, century: int | None) -> dict[str, str]:
+def _layouts(written_as: str | None, century: int | None, needs_full_year: bool) -> dict[str, str]:
     """From a day's shape to its layout, as from 99/9/9999 to dd/m/yyyy.
 
     A layout is kept if `predict` reads a day that is so written, and that suits either order.
@@ -87,13 +87,11 @@ def _layouts(written_as: str | None, century: int | None) -> dict[str, str]:
     first = century or FIRST_SHORT_YEAR
     probe = date(first + (11 - first) % 100, 3, 2)
     feature = Feature("", "date", has_stray_text=True, written_as=written_as, century=century)
-    words = {layout: _written(layout, probe) for layout in _candidates()}
+    words = {x: _written(x, probe) for x in _candidates() if "yyyy" in x or not needs_full_year}
     doubtful = [x for x, word in words.items() if len(set(possible_days(word).values())) > 1]
-    values = _read(feature, {x: word for x, word in words.items() if x not in doubtful})
-    values |= _read(feature, {x: words[x] for x in doubtful}) if written_as else {}
-    if written_as and "%" in written_as:  # beside other spellings, a format would be outvoted
-        for layout in (x for x, word in words.items() if is_in_format(word, written_as)):
-            values |= _read(feature, {layout: words[layout]})
+    values = _read(
+        feature, {x: word for x, word in words.items() if written_as or x not in doubtful}
+    )
     return {
         re.sub("[ymd]", "9", layout).replace("N", _NAMED): (
             layout.replace("N", "mm") + _DOUBTFUL * (layout in doubtful)

@@ -6,7 +6,7 @@ from glassformer.data.schema.feature import Feature
 from glassformer.data.spelling.durations import DAY
 from glassformer.data.spelling.serial_days import PLACEHOLDERS, SERIAL_DAY_OF_1970, SERIAL_DAYS
 from glassformer.export.sql.dialect import DIGITS, case
-from glassformer.export.sql.text import Reading, TextSteps
+from glassformer.export.sql.text import Reading, TextSteps, has_only_stray_words
 from glassformer.export.sql.text_days import read_day
 
 _CLOCKS = (":99", ":99:99", ":99:99.9")
@@ -44,6 +44,8 @@ def read_date(steps: TextSteps, feature: Feature, text: str) -> Reading:
     value = steps.add(
         "read", f"coalesce({days} * {DAY} + {clock}, {_serial_seconds(steps, plain)})"
     )
+    if has_only_stray_words(feature):
+        return Reading(value, [steps.is_word(text, DIGITS[1:])])
     is_no_time = f"({is_clock} AND {days} IS NOT NULL AND coalesce({time}, 1e9) > {DAY})"
     is_stray = [steps.has_no_digit(shape), is_no_day, is_no_time]
     if "%" not in (feature.written_as or ""):  # a format of the user's might be all digits
@@ -79,6 +81,8 @@ def read_duration(steps: TextSteps, feature: Feature, text: str) -> Reading:
     value = steps.add("read", f"{days} * {DAY} + {clock}")
     if sql.holds_seconds and not feature.has_stray_text:
         value = f"coalesce({value}, {sql.text_number(plain)})"
+    if has_only_stray_words(feature):
+        return Reading(value, [steps.is_word(text)])
     is_no_time = f"({is_clock} AND {time} IS NULL)"
     no_unit = f"({sql.position(plain, ':')} = 0 AND {sql.position(plain, 'day')} = 0)"
     return Reading(value, [steps.has_no_digit(shape), is_no_time, no_unit])

@@ -20,6 +20,8 @@ _STYLES = {
     "iv": "effect",
     "holds": "note",
     "check": "note",
+    "fitted": "figure",
+    "changed": "text",
 }
 
 

@@ -7,6 +7,7 @@ from glassformer.data.frames.columns import cell_text
 from glassformer.data.grid.axes import Axis
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
+from glassformer.export.doubts import shared_numbers
 from glassformer.export.spellings import (
     LevelSpellings,
     known_words,
@@ -71,6 +72,9 @@ class Lookups:
         found = self._number_entry(feature, known.numbers, _as_number(typed, trimmed))
         for way in (f"EXACT({keys},LOWER({trimmed}))*{near}", f"{is_same}*{own}"):
             found = f"IF(SUMPRODUCT(MAX({way}))>0,SUMPRODUCT(MAX({way})),{found})"
+        if shared := tuple(shared_numbers(self._schema, feature, axis)):
+            is_lost = f"SUMPRODUCT(({self._shared('(several levels)', shared)}={typed})*1)>0"
+            found = f"IF({is_lost},NA(),{found})"
         return found, self._holds_any("(cannot be matched)", _beyond_lower(known.folding), text)
 
     def is_missing(self, feature: Feature, value: str) -> str:

@@ -2,9 +2,9 @@
 
 from glassformer.data.schema.feature import Feature
 from glassformer.data.spelling.durations import DAY
-from glassformer.data.spelling.float32 import twins
 from glassformer.data.spelling.serial_days import SERIAL_DAY_OF_1970
 from glassformer.export.calendar import SECONDS, part_formula
+from glassformer.export.doubts import largest_fraction, special_codes
 from glassformer.export.tables_only import Locator
 from glassformer.export.workbook.link import formula_in_cell
 from glassformer.export.workbook.lookups import OTHER_SPACES, Lookups
@@ -51,7 +51,10 @@ def _read_quantity(lookups: Lookups, feature: Feature, typed: str) -> str:
     number = typed
     if feature.period is not None:
         number = f"MOD({typed},{feature.period / (DAY if feature.kind == 'duration' else 1)})"
-        for code in [*feature.special, *twins(feature.special)]:
+    if (largest := largest_fraction(feature)) is not None:
+        number = f"IF(ABS({typed})>{largest},NA(),{number})"
+    if number != typed:
+        for code in special_codes(feature):
             number = f"IF({typed}={code},{typed},{number})"
     if feature.kind == "number":
         number = lookups.unless_missing_code(typed, number)
