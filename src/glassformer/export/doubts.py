@@ -33,7 +33,7 @@ def special_codes(feature: Feature) -> list[float]:
 
 
 def shared_numbers(schema: Schema, feature: Feature, axis: Axis) -> list[float]:
-    """Those that several levels spell, as 250.1 and 250.10 do. Only text can tell which is meant."""
+    """Those that several levels spell, as 250.1 and 250.10 do. Only text tells them apart."""
     entries, found = known_words(schema, feature, axis), defaultdict(set)
     for word in map(cell_text, own_levels(feature)):
         if not isinstance(number := loose_level(word), str) and abs(number) < LARGEST_EXACT_INTEGER:
