@@ -14,6 +14,7 @@ from tests.export.differential.models import draw_model
 from tests.export.engines import open_engine
 from tests.export.spelled_cases import joined_case, spelled_case
 from tests.export.table_cases import WORDS, assert_agrees, case, expected, small
+from tests.export.test_new_cells import CASES
 from tests.tables import mixed_table, quick
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::glassformer.InputWarning")]
@@ -65,6 +66,15 @@ def test_a_model_that_does_not_know_its_zone_scores_only_unambiguous_times(engin
         engine.score(model, X)
     with setting(engine, "spark.sql.session.timeZone", "UTC"):
         assert_agrees(engine.score(model, X), model, X)
+
+
+def test_cells_that_are_read_by_the_fit(engine):
+    names = ["hundreds", "euros", "rates", "stray", "names"]
+    X = pd.DataFrame({name: np.resize(CASES[name][0], 63) for name in names})
+    rows = pd.DataFrame({name: np.resize(CASES[name][2], 7) for name in names})
+    X["codes"], rows["codes"] = ["250.1", "250.10", "3"] * 21, 3.0
+    model = small(X, special={"rates": [-7]}, categorical=["codes"])
+    assert_agrees(engine.score(model, rows), model, rows)
 
 
 def test_levels_under_a_collation_that_ignores_case(engine):

@@ -41,9 +41,7 @@ def read_date(steps: TextSteps, feature: Feature, text: str) -> Reading:
         f"AND {sql.position(plain, ':')} - length({start}) <= 3"
     )
     clock = steps.add("moment", case([(f"{rest} = ''", "0e0"), (is_time, f"{time} - {offset}")]))
-    value = steps.add(
-        "read", f"coalesce({days} * {DAY} + {clock}, {_serial_seconds(steps, plain)})"
-    )
+    value = steps.add("read", f"coalesce({days} * {DAY} + {clock}, {_serial_seconds(steps, text)})")
     if has_only_stray_words(feature):
         return Reading(value, [steps.is_word(text, DIGITS[1:])])
     is_no_time = f"({is_clock} AND {days} IS NOT NULL AND coalesce({time}, 1e9) > {DAY})"
@@ -53,10 +51,10 @@ def read_date(steps: TextSteps, feature: Feature, text: str) -> Reading:
     return Reading(value, is_stray)
 
 
-def _serial_seconds(steps: TextSteps, plain: str) -> str:
+def _serial_seconds(steps: TextSteps, text: str) -> str:
     sql, (first, stop) = steps.sql, SERIAL_DAYS
-    is_plain = f"{steps.holds_only(plain, DIGITS + '.,')} AND NOT {sql.like(plain, '0%')}"
-    day = steps.add("serial", sql.text_number(sql.replaced(plain, {",": "."})), is_plain)
+    is_plain = f"{steps.holds_only(text, DIGITS + '.,')} AND NOT {sql.like(text, '0%')}"
+    day = steps.add("serial", sql.text_number(sql.replaced(text, {",": "."})), is_plain)
     is_day = f"{day} >= {first} AND {day} < {stop} AND {day} NOT IN {PLACEHOLDERS}"
     return case([(is_day, sql.rounded("floor", f"({day} - {SERIAL_DAY_OF_1970}) * {DAY} + 5e-1"))])
 
