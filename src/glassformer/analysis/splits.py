@@ -140,9 +140,11 @@ def by_band(chunks: Chunks, feature: Feature, bins: Bins | None) -> Split:
     if len(few) <= most:
         labels = [-np.inf, *_shown(feature, few), np.inf]
         return _with_codes(feature, labels, np.append(-np.inf, few).searchsorted)
-    cuts = _round_cuts(sample, int(bins or _USUAL_BANDS), feature.kind != "number")
-    low, high = RoundFigures.of(feature.kind, sample).span()
-    return _between(feature, np.array([low, *cuts, high]))
+    cuts = np.array(_round_cuts(sample, int(bins or _USUAL_BANDS), feature.kind != "number"))
+    figures = RoundFigures.of(feature.kind, sample)
+    # A cut is never finer than a knot may be: a day among birth dates could be somebody's.
+    (low, high), cuts = figures.span(), np.unique(figures.between(cuts, cuts)[1])
+    return _between(feature, np.array([low, *cuts[cuts <= high], high]))
 
 
 def _read(feature: Feature, frame: Frame) -> np.ndarray:
@@ -163,7 +165,10 @@ def _survey(chunks: Chunks, feature: Feature, most: int) -> tuple[np.ndarray, np
         few = few if len(few) > most else np.union1d(few, values)[: most + 1]
         sample.append(values[rng.random(len(values)) < rate])
         ends += [values.min(), values.max()] if len(values) else []
-    return few, np.sort(np.concatenate([*sample, [min(ends), max(ends)] if ends else []]))
+    drawn = np.concatenate(sample)
+    return few, np.sort(
+        np.append(drawn, np.setdiff1d([min(ends), max(ends)] if ends else [], drawn))
+    )
 
 
 def _round_cuts(sample: np.ndarray, n_bands: int, is_time: bool) -> list[float]:
