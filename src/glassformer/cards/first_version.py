@@ -34,7 +34,8 @@ def _with_fitted(row: Row) -> Row:
 def _joined(rows: list[Row]) -> list[Row]:
     """A band's pieces are those that give its key or, if it was changed, those below it."""
     pieces = [row for row in rows if row.line.term == CONTINUED]
-    found, used = [], []
+    found: list[Row] = []
+    used: list[Row] = []
     for k, row in enumerate(rows):
         if row.line.term == CONTINUED:
             continue
