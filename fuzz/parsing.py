@@ -6,13 +6,13 @@ import decimal
 import gzip
 import io
 import json
-import logging
 import random
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 from runner import mutate_bytes, run
 
 from glassformer.common.errors import InputError
@@ -27,7 +27,7 @@ AWKWARD_TEXT = [
     *["", '""', "\r\n", "NA", "nan", "inf", "-inf", "1e999", "1e-999", "1e", "0x1F", "(1)", "1-"],
     *["1,234", "1.234", "1,2,3", "1_0", "007", "Total", "0000-00-00", "9999-12-31", "Feb-30"],
     *["0001-01-01T00:00+23:59", "31/02/2020", "13/13/13", "25:61", "99999999999:00", "1 day"],
-    *["13:00 PM", "9" * 400, "x" * 5000, "," * 300],
+    *["13:00 PM", "---", "Response", "North total", "9" * 400, "x" * 5000, "," * 300],
 ]
 AWKWARD_OBJECTS = [
     *[None, np.nan, pd.NA, pd.NaT, True, np.True_, 0, -0.0, 1.234, 10**30, 10**400, np.inf, 1j],
@@ -66,17 +66,22 @@ def random_rows(rng: random.Random, awkward: list[object]) -> list[list[object]]
     return [[cell(spell(rng.randrange(200))) for spell in spellings] for _ in range(n_rows)]
 
 
-def random_file(rng: random.Random) -> bytes:
+def random_file(rng: random.Random, folder: Path) -> bytes:
     rows = random_rows(rng, AWKWARD_TEXT)
     frame = pd.DataFrame(rows, dtype=object).add_prefix("c")
     frame = frame.map(lambda text: text.encode(errors="replace").decode())
-    form = rng.choice(["csv"] * 6 + ["gzip", "parquet", "xlsx"])
+    form = rng.choice(["csv"] * 6 + ["gzip", "parquet", "xlsx", "dta", "sav"])
     if form in ("csv", "gzip"):
         text = frame.to_csv(sep=rng.choice(",;\t|"), index=False, header=rng.random() < 0.9)
         data = text.encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]), "replace")
         return gzip.compress(data, mtime=0) if form == "gzip" else data
     file = io.BytesIO()
     frame["number"] = np.arange(len(frame)) / 4
+    if form in ("dta", "sav"):
+        frame = frame.map(lambda cell: cell[:50] if isinstance(cell, str) else cell)
+        write = getattr(pyreadstat, f"write_{form}")
+        write(frame, folder / "written", variable_value_labels={"number": {0: "no", 1: "Refused"}})
+        return (folder / "written").read_bytes()
     if form == "parquet":
         frame.to_parquet(file, compression=None)
     else:
@@ -85,7 +90,7 @@ def random_file(rng: random.Random) -> bytes:
 
 
 def table_from_file(rng: random.Random, folder: Path) -> Frame:
-    data = random_file(rng)
+    data = random_file(rng, folder)
     if rng.random() < 0.6:
         data = mutate_bytes(data, rng, [text.encode(errors="replace") for text in AWKWARD_TEXT])
     (folder / "table").write_bytes(data)
@@ -94,6 +99,8 @@ def table_from_file(rng: random.Random, folder: Path) -> Frame:
         no_header=rng.random() < 0.1,
         decimal=rng.choice([None, None, ".", ","]),
         date_format=rng.choice(DATE_FORMATS),
+        encoding=rng.choice([None] * 12 + ["gbk", "utf-16", "cp1251"]),
+        skip_rows=rng.choice([()] * 8 + [(range(1, 2),), (range(2, 4), range(9, 10**6))]),
         expected=rng.choice([(), ("c0",), ("c0", "c1", "c2"), (0, 1)]),
     )
     return read_frame(folder / "table", options)
@@ -126,5 +133,4 @@ def case(rng: random.Random, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    logging.getLogger("bs4.dammit").disabled = True
     sys.exit(run(case))
