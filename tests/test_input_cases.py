@@ -198,7 +198,7 @@ def test_tens_of_thousands_of_levels_are_pooled(model):
     X = table(len(shops)).assign(shop=shops)
     if hasattr(model, "training"):
         model.set_params(training__max_epochs=1, training__batch_size=1024)
-    model = one_warning(lambda: fit(model, X), "shop")
+    model = one_warning(lambda: fit(model.set_params(categorical=["shop"]), X), "shop")
     effect = model.effect("shop")
     assert (len(effect), effect["rows"]["common"], effect["rows"]["(other)"]) == (20_000, 4000, 502)
     pooled = X[X["shop"].isin(feature(model, "shop").pooled)]
