@@ -122,7 +122,7 @@ def test_a_models_own_reasons_take_a_threshold():
 
 def test_unseen_levels_score_as_their_printed_row():
     X = rows("points", 1)[0]
-    with pytest.warns(gf.InputWarning, match="card does not list: 'abroad'"):
+    with pytest.warns(gf.InputWarning, match=r"card does not list.*'abroad'"):
         unseen = card("points").score(X.assign(region="abroad"))
     assert unseen == quietly(card("points").score, X.assign(region=None))
 
