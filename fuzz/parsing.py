@@ -123,8 +123,10 @@ def case(rng: random.Random, folder: Path) -> None:
         again = saved.apply(table)
     except ValueError as error:
         raise AssertionError(f"refused the rows that it was inferred from: {error}") from error
-    np.testing.assert_array_equal(again, values)
-    for feature, column in zip(schema.features, values.T, strict=True):
+    for feature, column, read in zip(schema.features, values.T, again.T, strict=True):
+        # A level that is too rare to be named is a new one when it comes again.
+        known = read >= 0 if feature.rare_share else slice(None)
+        np.testing.assert_array_equal(read[known], column[known])
         feature.display(column)
     other = make(rng, folder)
     for feature in schema.features:

@@ -16,6 +16,7 @@ BELOW_THE_HEADER = {
     "SurveyMonkey": ",Open-Ended Response,Response\n",
     "SurveyMonkey, one question": ",,Response\n",
     "questions and kinds": QUESTIONS + ",Number,Choice\n",
+    "no units": "-,-,\n",
     "one unit": ",years,\n",
 }
 

@@ -54,6 +54,14 @@ def test_each_format_is_known_by_its_bytes(table, saved, tmp_path, kind):
         table(saved(kind)[:200])
 
 
+def test_a_labelled_missing_value_of_stata(table, tmp_path):
+    options = {"missing_user_values": {"arm": ["a"]}}
+    options["variable_value_labels"] = {"arm": ARMS | {"a": "lost"}}
+    pyreadstat.write_dta(pd.DataFrame({"arm": [1, "a", 2]}), tmp_path / "saved", **options)
+    found = table((tmp_path / "saved").read_bytes())
+    assert found["arm"].fillna("").tolist() == ["placebo", "", "drug"]
+
+
 def test_spss_gives_an_order_and_its_own_missing_values(saved, tmp_path):
     measures, missing = {"arm": "ordinal"}, {"age": [30]}
     saved("sav", variable_value_labels=LABELS, variable_measure=measures, missing_ranges=missing)

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from glassformer.common.arguments import require_extra
@@ -94,7 +93,7 @@ def _holds_levels(values: pd.Series, labels: _Labels, options: FileOptions) -> b
         words = (loose_level(label.strip()) for label in labels.values())
         return len(fitted.intersection(words)) > len(fitted.intersection(codes))
     distinct = values.dropna().unique()
-    return 2 * np.isin(distinct, list(labels)).sum() > len(distinct)
+    return 2 * sum(code in labels for code in distinct) > len(distinct)
 
 
 def _without_non_answers(values: pd.Series, labels: _Labels) -> pd.Series:

@@ -13,7 +13,7 @@ _FEWEST_NUMBERS = 3
 _FEWEST_LEVELS = 10
 _FROM_A_SURVEY = re.compile(r'(Open-Ended )?Response$|\{"ImportId":')  # SurveyMonkey, Qualtrics
 
-_Fit = Literal["fits", "word above numbers", "unknown level", "open"]
+_Fit = Literal["fits", "word above numbers", "dash above numbers", "unknown level", "open"]
 
 
 def count_subheaders(rows: Sequence[Row], na: Collection[str]) -> tuple[int, bool]:
@@ -24,9 +24,10 @@ def count_subheaders(rows: Sequence[Row], na: Collection[str]) -> tuple[int, boo
         written = [j for j, cell in enumerate(row) if cell.lower() not in markers]
         fits = Counter(_fit(row[j], _column(rows[_MOST_ROWS:], j)) for j in written)
         words, unknown = fits["word above numbers"], fits["unknown level"]
-        if fits["fits"] or max(map(len, rows)) < 2 or (not words and unknown < 2):
+        is_units = words + fits["dash above numbers"] == len(written) > 1
+        if fits["fits"] or max(map(len, rows)) < 2 or not (words or is_units or unknown > 1):
             return at, False
-        if not words or (words + unknown < 2 and fits["open"]):
+        if not (is_units or (words and (words + unknown > 1 or not fits["open"]))):
             return at, True
     return min(len(rows), _MOST_ROWS), False
 
@@ -48,10 +49,11 @@ def _column(rows: Sequence[Row], j: int) -> list[str]:
 def _fit(cell: str, below: Sequence[str]) -> _Fit:
     if is_quantity(cell) or cell.lower() in map(str.lower, below):
         return "fits"
-    if cell.lower() in QUANTITY_MARKERS:
-        return "open"
+    is_marker = cell.lower() in QUANTITY_MARKERS
     if len(below) >= _FEWEST_NUMBERS and all(map(is_quantity, below)):
-        return "word above numbers"
+        return "dash above numbers" if is_marker else "word above numbers"
+    if is_marker:
+        return "open"
     # Where no level comes only once, there is little chance of one that has not come at all.
     is_closed = len(below) >= _FEWEST_LEVELS and min(Counter(below).values()) > 1
     return "unknown level" if is_closed else "open"
