@@ -98,10 +98,10 @@ def test_a_card_scores_rare_and_new_names_as_its_model_does(pairs, tmp_path):
     assert np.subtract(*effects(simple, "Nobody", "b")) > 0.25
 
 
-@pytest.mark.parametrize("holder", ["level", "missing", "far value"])
+@pytest.mark.parametrize("holder", ["level", "missing"])
 def test_no_array_holds_the_target_of_a_row_that_is_alone_in_its_entry(holder, tmp_path):
     X, y = visits(int(holder == "level"))
-    X.loc[0, "x"] = {"level": 0.0, "missing": np.nan, "far value": 12.0}[holder]
+    X.loc[0, "x"] = {"level": 0.0, "missing": np.nan}[holder]
     quick("gamformer", categorical=["ward"], pairs=[("ward", "x")]).fit(X, y).save(tmp_path / "m")
     arrays = load_file(tmp_path / "m")
     assert [

@@ -120,7 +120,7 @@ def _without_names(
 
 
 def _among(levels: Sequence[Level], chosen: np.ndarray) -> tuple[Level, ...]:
-    return tuple(levels[at] for at in np.flatnonzero(chosen))
+    return tuple(levels[at] for at in np.flatnonzero(chosen).tolist())
 
 
 def _in_order(
