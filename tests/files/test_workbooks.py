@@ -79,7 +79,7 @@ def test_a_codebook_is_not_a_second_table(table):
     assert len(table(workbook(codebook=codebook, data=[HEADER, *ROWS]), expected=["price"])) == 12
 
 
-@pytest.mark.parametrize("cell", ["D182", "E182", "F5", "AB14"])
+@pytest.mark.parametrize("cell", ["D182", "B15", "E182", "F5", "AB14"])
 def test_a_stray_cell_is_named(table, cell):
     content = workbook(lambda sheet: sheet.__setitem__(cell, "check"))
     with pytest.raises(InputError, match=f"Cell {cell} holds 'check'"):

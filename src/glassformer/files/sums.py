@@ -47,7 +47,7 @@ def without_sums(chunks: Chunks, place: Callable[[int], str]) -> Chunks:
     if verdict is None:
         return replace(chunks, place=place)
     labels = choices[verdicts.index(verdict)]
-    rows = np.concatenate([x.index[_labelled(x.columns, labels)] for x in chunks])
+    rows = np.concatenate([_positions(x)[_labelled(x.columns, labels)] for x in chunks])
     places = ", ".join(map(place, rows[:_MOST_PLACES].tolist()))
     places += f" and {len(rows) - _MOST_PLACES:,} more" * (len(rows) > _MOST_PLACES)
     if verdict == "doubtful":
@@ -58,7 +58,7 @@ def without_sums(chunks: Chunks, place: Callable[[int], str]) -> Chunks:
     warn(f"Skipped {counted(len(rows), 'total')} of the rows above, on {places}.")
 
     def tables() -> Iterator[Frame]:
-        return (chunk.take(~np.isin(chunk.index, rows)) for chunk in chunks)
+        return (chunk.take(~np.isin(_positions(chunk), rows)) for chunk in chunks)
 
     kept_before = rows - np.arange(len(rows))
     return replace(
@@ -148,6 +148,10 @@ class _Figures:
         """A small count may equal the sum of those above it by luck, once or twice."""
         totals = self._filled[self.is_labelled][telling]
         return len(totals) > 2 or bool(((np.abs(totals) >= 10) | (totals % 1 != 0)).any())
+
+
+def _positions(chunk: Frame) -> np.ndarray:
+    return np.asarray(chunk.index)
 
 
 def _first(column: Column, n_rows: int) -> Column:

@@ -116,11 +116,14 @@ def _fill_across(rows: _Rows, merged: _Merged, header: Header) -> None:
 
 
 def _check_none_astray(rows: _Rows, numbers: Sequence[int]) -> None:
-    """A last cell, alone and apart, is no row of the table. Only at its left edge is it a note."""
-    if len(numbers) > 1 and numbers[-1] - numbers[-2] > 2:
-        filled = _filled(rows[numbers[-1] - 1])
-        if len(filled) == 1 and all(filled > _filled(rows[n - 1])[:1] for n in numbers[:-1]):
-            raise _astray(rows, numbers[-1])
+    """A lone cell some way below the table is no row of it. Only at its left edge is it a note."""
+    lone = list(itertools.takewhile(lambda n: len(_filled(rows[n - 1])) < 2, reversed(numbers)))
+    if not lone or not (table := numbers[: -len(lone)]):
+        return
+    edge = min(_filled(rows[n - 1])[:1] for n in table)
+    for count, number in enumerate(reversed(lone), start=1):
+        if number > table[-1] + count and _filled(rows[number - 1]) > edge:
+            raise _astray(rows, number)
 
 
 def _astray(rows: _Rows, number: int) -> InputError:
