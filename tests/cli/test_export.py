@@ -95,12 +95,14 @@ def test_check_reports_the_largest_difference(attempt, flags, said):
 
 
 def test_check_names_the_row_that_disagrees(refuse):
-    X.assign(colour=[*X["colour"][:-1], "gReEn"]).to_csv("rows.csv", index=False)
-    assert "In row 100, prediction is" in refuse("export m.glass --check rows.csv --format onnx")
+    rows = X.assign(colour=np.resize(["office", "home"], len(X)))
+    quick("gamformer", pairs=0).fit(rows, Y).save("own.glass")
+    rows.assign(colour=[*rows["colour"][:-1], "oﬃce"]).to_csv("rows.csv", index=False)
+    assert "In row 100, prediction is" in refuse("export own.glass --check rows.csv --format onnx")
 
 
 def test_check_names_the_column_that_stops_the_query(refuse):
-    X.assign(curve="$1,234").to_csv("rows.csv", index=False)
+    X.assign(curve="$1.5").to_csv("rows.csv", index=False)
     assert "Column curve should hold numbers" in refuse("export m.glass --check rows.csv")
 
 

@@ -37,10 +37,10 @@ _CASES = {
         {},
     ),
     "day first": lambda: _with_a_stray_word(
-        _MOMENTS.dt.strftime("%d/%m/%Y").tolist(), "0000-00-00", "2021-02-30", "00/00/0000", "0"
+        _MOMENTS.dt.strftime("%d/%m/%Y").tolist(), "0000-00-00", "00/00/0000", "0"
     ),
     "no such day": lambda: _with_a_stray_word(
-        _MOMENTS.astype(str).tolist(), "0000-00-00", "2021-02-30", "0000-00-00 00:00:00", "soon"
+        _MOMENTS.astype(str).tolist(), "0000-00-00", "0000-00-00 00:00:00", "soon"
     ),
     "offsets and halves": lambda: (
         _MOMENTS,

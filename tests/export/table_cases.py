@@ -155,8 +155,9 @@ def expected(model, rows, times=None, level=None):
     with warnings.catch_warnings(action="ignore", category=InputWarning):
         outputs = {"prediction": model.predict(rows)}
         if hasattr(model, "classes_"):
-            shares = zip(model.classes_, model.predict_proba(rows).T, strict=True)
-            outputs |= {f"probability_{label}": p for label, p in shares}
+            shares = dict(zip(model.classes_, model.predict_proba(rows).T, strict=True))
+            labels = model.ordinal if isinstance(model.ordinal, list) else shares
+            outputs |= {f"probability_{label}": shares[label] for label in labels}
         if times is not None:
             curves = model.predict_survival(rows, times)
             outputs |= {f"survival_{time}": curves[time].to_numpy() for time in times}

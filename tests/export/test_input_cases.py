@@ -65,7 +65,7 @@ def test_levels_under_a_collation_that_ignores_case(engine):
 def test_outputs_whose_names_differ_only_in_case_or_after_63_bytes(engine):
     labels = ["a", "A", "é" * 40 + "x", "é" * 40 + "y"]
     X = pd.DataFrame({"x": np.arange(40.0)})
-    model = small(X, "multiclass", np.resize(labels, 40))
+    model = small(X, "multiclass", pd.Series(np.resize(labels, 40), dtype="category"))
     engine.load(X)
     with pytest.warns(InputWarning, match="cannot tell the output"):
         query = model.to_sql(engine.dialect, "data")

@@ -100,7 +100,10 @@ def in_onnx(model, folder, **inputs):
         (["O'Neil (a-z)*", "x.y", "\\d"], ["o’neiL (A–Z)*", "X.y ", "xzy", "\\D", "1"]),
         (["007", "1.5", "x", "0"], ["+0000000007", "7,000", "01.500", "-.0", "70", "15", "."]),
         (["Na", "K", "yes"], ["  Na  ", "nA", "Ｎａ", "tRUE", "1.0", "k"]),
-        (["Αθήνα", "Москва", "서울"], ["αΘΉνΑ", "мОсКвА", unicodedata.normalize("NFD", "서울")]),
+        (
+            ["Αθήνα", "Москва", "서울", "İzmir"],
+            ["αΘΉνΑ", "мОсКвА", " İZMIR", unicodedata.normalize("NFD", "서울")],
+        ),
         ([f"zone {k}x" for k in range(400)], [f" zOnE  {k}X" for k in range(410)]),
     ],
     ids=["case", "accents", "punctuation", "numbers", "markers", "scripts", "many"],

@@ -54,7 +54,8 @@ def test_numbers_held_as_text(engine, line):
     rows = pd.DataFrame({"x": ["1.5", " 2 ", "1e-1", "", "NA", "n/a", "NaN", "none", None]})
     assert_agrees(engine.score(line, rows), line, rows)
     rows = pd.DataFrame({"x": ["yes", "FALSE", "1", "?"]})
-    assert_agrees(engine.score(line, rows), line, rows)
+    flag = small(pd.DataFrame({"x": [0, 1] * 20}))
+    assert_agrees(engine.score(flag, rows), flag, rows)
 
 
 def test_nan_infinity_and_tiny_numbers(engine, line):

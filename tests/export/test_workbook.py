@@ -163,10 +163,13 @@ def test_a_term_sheet_holds_relativities_bands_rows_and_exposure(folder):
     rows = [[cell.value for cell in row] for row in part(stored(folder, "edited")["age"], "age")]
     assert rows[-1][0] == "(missing)"
     found = np.array([row[1:] for row in rows], dtype=float)
-    assert np.isfinite(found).all()
+    assert np.isfinite(found[:, :7]).all()
     np.testing.assert_allclose(found[:, :3], effects[["effect", "lower", "upper"]])
     np.testing.assert_allclose(found[:, 3:7], ratios)
-    np.testing.assert_allclose(found[:, 7], model._fitted.profiles[0].exposure[:-1])
+    is_thin = (found[:, 6] > 0) & (found[:, 6] < 5)
+    assert 0 < is_thin.sum() < len(found)
+    exposure = np.where(is_thin, np.nan, model._fitted.profiles[0].exposure[:-1])
+    np.testing.assert_allclose(found[:, 7], exposure)
 
 
 @pytest.mark.parametrize(

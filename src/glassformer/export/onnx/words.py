@@ -15,8 +15,11 @@ IN_DOUBT = -1
 
 _LONGEST_PATTERN = 20_000  # a runtime limits the memory of each
 _ACCENTS = "".join(map(chr, range(0x300, 0x370)))
-_ODD_NUMBER = (
-    r"[-+0-9.,]*(?:[0-9.,][eE][-+]?[0-9]|[0-9]{16}|[＋－０-９．，])[-+0-9.,＋－０-９．，]*"
+_PAIRS = ("ss", "i\u0307")  # what ß and İ fold to
+_ODD_NUMBERS = (
+    "[-+]?[0-9.,]+[eE](?:-[0-9]+|[+]?0*[0-9][0-9]?)",
+    "[-+0-9.,]*[0-9]{16}[0-9.,]*",
+    "[-+0-9.,]*[＋－０-９．，][-+0-9.,＋－０-９．，]*",
 )
 
 
@@ -32,7 +35,7 @@ def level_entry(text: Value, words: Mapping[str, int], known: LevelSpellings, un
     is_other = listed.op("Equal", IN_DOUBT)
     other, letters = is_other.where(text, np.array("", object)), _Letters(known.folding)
     doubts = [f"(?s:.*{_one_of(odd)}.*)"] if (odd := letters.unmatched(known.loose)) else []
-    doubts += [_ODD_NUMBER] * bool(known.numbers)
+    doubts += _ODD_NUMBERS if known.numbers else ()
     by_rising_priority = [
         dict.fromkeys(doubts, IN_DOUBT),
         {_number(number): entry for number, entry in known.numbers.items()},
@@ -78,18 +81,18 @@ class _Letters:
             self._forms[unicodedata.normalize("NFC", fold)] += character
 
     def pattern(self, key: str) -> str:
-        return "".join(map(self._letter, re.findall("(?s)ss|.", unicodedata.normalize("NFC", key))))
+        letters = re.findall(f"(?s){'|'.join(_PAIRS)}|.", unicodedata.normalize("NFC", key))
+        return "".join(map(self._letter, letters))
 
     def unmatched(self, keys: Iterable[str]) -> str:
         """Characters that fold to several letters, such as ™, and accents in another order."""
-        joined = (forms for fold, forms in self._forms.items() if len(fold) > 1 and fold != "ss")
+        joined = (x for fold, x in self._forms.items() if len(fold) > 1 and fold not in _PAIRS)
         return "".join([*joined, *sorted(set("".join(keys)) & set(_ACCENTS))])
 
     def _letter(self, letter: str) -> str:
         forms = self._forms.get(letter, "")
-        if letter == "ss":
-            return f"(?:{self._letter('s') * 2}|{_one_of(forms)})"
-        whole = _one_of(letter + letter.upper() * letter.isascii() + forms)
+        own = "" if letter in _PAIRS else letter + letter.upper() * letter.isascii()
+        whole = _one_of(own + forms)
         if len(parts := unicodedata.normalize("NFD", letter)) > 1:
             return f"(?:{whole}|{''.join(map(self._letter, parts))})"
         return whole + "+" * (letter == " ")
