@@ -145,7 +145,7 @@ def test_every_kind_of_target_has_a_whole_page(page_of, model, target, expected)
     X, targets = new_targets()
     y = targets[target]
     model.set_params(pairs=0, random_state=0).fit(X[:350], y[:350])
-    page = page_of(model, X[350:], y[350:])
+    page = page_of(model, X[350:], y[350:], examples=1)
     assert expected in text(page, "main") and "nan" not in text(page, "main").split()
     assert "lower than the base rate's" in text(page, "#summary")
     assert len(page.select(".one-way")) == 2
