@@ -4,7 +4,7 @@ A cell is read, or it is missing as it is to `predict`, or it stops the query. N
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from math import floor, frexp, inf, ldexp, nextafter
 
@@ -75,9 +75,12 @@ class Reader:
     def _quantity(self, feature: Feature, name: str, is_fraction: bool = False) -> str:
         """Dates and durations are seconds."""
         sql, column, work = self._sql, self._column(feature.column), self.workings
-        typed_date = partial(sql.typed_date, has_zone=feature.has_zone)
-        typed = {"number": sql.typed_number, "date": typed_date, "duration": sql.typed_duration}
-        branches = sql.typed_fraction(column) if is_fraction else typed[feature.kind](column)
+        typed: dict[str, Callable[[str], Branches]] = {
+            "number": sql.typed_fraction if is_fraction else sql.typed_number,
+            "date": partial(sql.typed_date, has_zone=feature.has_zone),
+            "duration": sql.typed_duration,
+        }
+        branches = typed[feature.kind](column)
         not_typed = case(
             [(test, "NULL") for test, _ in branches], sql.stripped(sql.as_text(column))
         )
