@@ -132,3 +132,14 @@ def test_a_product_scores_rare_and_new_levels_as_its_factors_do(counts):
         severity = quick("gamformer", "gamma", pairs=0).fit(rows, 1 + rows["site"].str.len())
         product = gf.combine(frequency, severity).predict(new)
         assert_allclose(product, frequency.predict(new) * severity.predict(new))
+
+
+@pytest.mark.parametrize("role", ["offset", "exposure"])
+def test_monotonize_keeps_the_total_beside_an_offset_and_after_saving(role, tmp_path):
+    X, rng = book()
+    X["size"], weight = X["age"] / 30 + rng.uniform(0, 1, len(X)), rng.uniform(1, 3, len(X))
+    y = rng.poisson(np.exp(np.sin(X["age"] / 8) + X["size"]))
+    quick("gamformer", "poisson", pairs=0, **{role: "size"}).fit(X, y, weight).save(tmp_path / "m")
+    model = gf.load(tmp_path / "m")
+    total = weight @ model.monotonize("age", -1).predict(X)
+    assert total == pytest.approx(weight @ y, rel=2e-3)

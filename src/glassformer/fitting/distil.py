@@ -49,13 +49,15 @@ def imitate(
 
 def without_remainder(model: AdditiveModel, sample: Sample, whole: ScoredRows) -> AdditiveModel:
     """Monotone and edited terms stay. The validation scores go: they were the whole model's."""
-    fixed = {*model.monotone, *(edit.position for edit in model.edits)}
+    fixed, earlier = {*model.monotone, *(edit.position for edit in model.edits)}, model.profiles
     tables = imitate(model.tables, model.family, sample, whole.score - sample.base, fixed)
     for position, (old, new) in enumerate(zip(model.terms, tables.by_term, strict=True)):
         if position not in fixed:
             # These rows may hold levels or gaps that the fit never saw. Those stay as they were.
             known = reached(old.table, old.profile)[..., None]
             model = set_values(model, position, np.where(known, new.values, old.values))
+    profiles = (new.with_typical_of(old) for new, old in zip(model.profiles, earlier, strict=True))
+    model = replace(model, profiles=tuple(profiles))
     return replace(model, remainder=None, remainder_share=0.0, intervals=None).unvalidated()
 
 

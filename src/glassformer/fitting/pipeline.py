@@ -150,13 +150,12 @@ def assemble(
     """The model, with all that must be learnt from the rows before they are let go."""
     sample, target, score = problem.actual, problem.as_given, draft.score
     family = problem.family.finished(target, sample.base + score)
-    outcome = family.outcome(target.value, sample.base + score)[0] if family.n_scores == 1 else None
     remainder = None if draft.remainder is None else score - draft.tables.score(sample.values)
     return AdditiveModel(
         problem.schema,
         family,
         draft.tables,
-        profile_terms(draft.tables, sample.values, score, target.weight, target.exposure, outcome),
+        profile_terms(draft.tables, family, sample, score),
         uncertainties,
         draft.remainder,
         draft.remainder_share,

@@ -35,10 +35,14 @@ def monotonize_main(model: AdditiveModel, position: int, direction: int) -> Addi
     values = nearest_monotone(main, profile.share, direction).values
     action = "monotonize up" if direction > 0 else "monotonize down"
     edited = edit_term(model, position, values, action)
-    has_rows = profile.share > 0
-    before = model.tables.intercept + cast(np.ndarray, profile.marginal)[has_rows]
-    after = before + (values - main.values)[has_rows]
-    shift = match_totals(model.family, before, after, profile.share[has_rows])
+    before = model.tables.intercept + cast(np.ndarray, profile.marginal)
+    weight = profile.share[:, None]
+    if profile.to_typical is not None:
+        before, weight = before + profile.to_typical, weight * profile.typical_shares
+    after, has_rows = before + values - main.values, weight > 0
+    shift = match_totals(
+        model.family, before[has_rows, None], after[has_rows, None], weight[has_rows]
+    )
     return replace(_moved(edited, shift), monotone={**model.monotone, position: direction})
 
 

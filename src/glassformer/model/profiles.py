@@ -6,10 +6,14 @@ import numpy as np
 
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.binning import bin_rows
+from glassformer.data.grid.sample import Sample
+from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL
 from glassformer.data.privacy.round_figures import RoundFigures
 from glassformer.data.privacy.thin_entries import discreet_means
+from glassformer.families.base import Family
 from glassformer.model.histograms import Histogram
 from glassformer.model.tables import Main, Pair, Table, Tables
+from glassformer.model.typical_scores import TypicalScores
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,13 @@ class Profile:
     edges: np.ndarray | None = None
     between: np.ndarray | None = None
     """With `edges`, the parts of `histogram`."""
+    to_typical: np.ndarray | None = None
+    """(entries, 2): from intercept plus `marginal` to an entry's `TypicalScores`.
+
+    Only for a main with one score. None counts as zero.
+    """
+    typical_shares: np.ndarray | None = None
+    """With `to_typical`, how the entry's weight is split between the two."""
 
     @property
     def histogram(self) -> Histogram | None:
@@ -42,20 +53,26 @@ class Profile:
             return None
         return Histogram(self.edges, self.between)
 
+    def with_typical_of(self, earlier: "Profile") -> "Profile":
+        """For a term that changed while its entries' predictions did not."""
+        if self.marginal is None or earlier.marginal is None or earlier.to_typical is None:
+            return self
+        return replace(self, to_typical=earlier.to_typical + earlier.marginal - self.marginal)
+
 
 def profile_terms(
-    tables: Tables,
-    values: np.ndarray,
-    score: np.ndarray,
-    weight: np.ndarray,
-    exposure: np.ndarray | None = None,
-    outcome: np.ndarray | None = None,
+    tables: Tables, family: Family, sample: Sample, score: np.ndarray
 ) -> tuple[Profile, ...]:
     """Profiles from the training rows and their (rows, scores) score, offset aside."""
-    weight = weight / weight.sum()
+    values, target, whole = sample.values, sample.target, sample.base + score
+    weight, exposure = target.weight / target.weight.sum(), target.exposure
+    outcome = typical = None
+    if family.n_scores == 1:
+        outcome = family.outcome(target.value, whole)[0]
+        typical = TypicalScores(family, whole, weight, float(tables.intercept[0]))
     deviation = score - weight @ score
     mains = [
-        _profile_main(main, column, deviation, weight, exposure, outcome)
+        _profile_main(main, column, deviation, weight, exposure, outcome, typical)
         for main, column in zip(tables.mains, values.T, strict=True)
     ]
     pairs = [_profile_pair(pair, values, weight, exposure, outcome) for pair in tables.pairs]
@@ -73,6 +90,7 @@ def _profile_main(
     weight: np.ndarray,
     exposure: np.ndarray | None,
     outcome: np.ndarray | None,
+    typical: TypicalScores | None,
 ) -> Profile:
     rows = bin_rows(column[:, None], [main.axis])
     term, share = rows.look_up(0, main.values), rows.totals(0, weight)
@@ -89,6 +107,13 @@ def _profile_main(
         None if exposure is None else rows.counts(0, exposure),
         None if outcome is None else _actual(main, rows.totals(0, weight * outcome), share, counts),
     )
+    if typical is not None:
+        scores, shares = typical.by_entry(rows, share)
+        gaps = scores - main.values - means
+        # Beside a mean that is not smoothed, a thin entry's gap would be its rows' offset.
+        is_thin = (counts < ROWS_FOR_ACTUAL) & (np.arange(len(gaps)) >= n_knots * (n_knots > 2))
+        gaps[is_thin], shares[is_thin] = share @ (shares * gaps).sum(axis=1), 0.5
+        profile = replace(profile, to_typical=gaps, typical_shares=shares)
     if not n_knots:
         return profile
     is_ordinary = (rows.entry[:, 0] < n_knots) & np.isfinite(column)

@@ -132,6 +132,8 @@ def _restore_profile(arrays: Arrays, table: Table) -> Profile:
     }
     parts: Json = {name: require_shape(arrays[name], shape) for name, shape in shapes.items()}
     marginal = require_shape(arrays["marginal"], table.values.shape) if len(grid) == 1 else None
+    if "to_typical" in arrays:
+        parts |= {x: require_shape(arrays[x], (*grid, 2)) for x in ("to_typical", "typical_shares")}
     if "edges" in arrays:
         histogram = Histogram.checked(arrays["edges"], arrays["between"])
         parts |= {"edges": histogram.edges, "between": histogram.shares}

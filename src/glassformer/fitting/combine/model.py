@@ -19,6 +19,7 @@ from glassformer.fitting.combine.terms import (
     joint_uncertainty,
 )
 from glassformer.model.model import AdditiveModel
+from glassformer.model.profiles import Profile
 from glassformer.model.tables import Main, Pair, Tables
 from glassformer.model.terms import Term
 
@@ -33,7 +34,8 @@ def combine_models(frequency: AdditiveModel, severity: AdditiveModel) -> Additiv
     features = [joint_feature([t.features[0] for t in x]) for x in gathered if not x[0].is_pair]
     position = {str(feature.name): j for j, feature in enumerate(features)}
     mains: list[Main] = []
-    pairs, profiles, tests, edits = [], [], [], []
+    profiles: list[Profile] = []
+    pairs, tests, edits = [], [], []
     for terms in gathered:
         at = [position[str(feature.name)] for feature in terms[0].features]
         axes = [

@@ -54,8 +54,8 @@ def simplify_model(
     simple = profiled_on(simple, sample)
     after = replace(whole, score=simple.scored(sample).score)
     # The networks may have seen these rows, and would then be flattered by them.
-    deviances = (whole.deviance, after.deviance) if model.remainder is None else (None, None)
-    cost = Distillation(len(sample), *deviances, simplified=True)
+    old, new = (whole.deviance, after.deviance) if model.remainder is None else (None, None)
+    cost = Distillation(len(sample), old, new, simplified=True)
     return replace(simple, distillation=cost)
 
 
@@ -63,8 +63,7 @@ def profiled_on(model: AdditiveModel, sample: Sample) -> AdditiveModel:
     """With these rows for its training rows, and the same tables."""
     target, tables, score = sample.target, model.tables, model.score(sample.values)
     family = model.family.finished(target, sample.base + score)
-    outcome = family.outcome(target.value, sample.base + score)[0] if family.n_scores == 1 else None
-    profiles = profile_terms(tables, sample.values, score, target.weight, target.exposure, outcome)
+    profiles = profile_terms(tables, family, sample, score)
     counts = ScoreCounts.of(tables, score, target)
     return replace(model, family=family, profiles=profiles, score_counts=counts)
 

@@ -1,0 +1,57 @@
+"""Two scores that stand for each entry's rows, so that an edit can keep their predicted total."""
+
+import numpy as np
+
+from glassformer.data.grid.binning import BinnedRows
+from glassformer.families.base import Family
+
+_STEPS_TO_INVERT, _ROUNDS = 10_000, 8
+
+
+class TypicalScores:
+    """An entry's two have the spread and skew of its rows' scores, and give their mean prediction.
+
+    One would do under a log link. A probability's answer to an edit depends on the spread too.
+    """
+
+    def __init__(
+        self, family: Family, score: np.ndarray, weight: np.ndarray, intercept: float
+    ) -> None:
+        """The (rows, 1) score includes the offset."""
+        self._family, self._intercept = family, intercept
+        self._steps = np.linspace(score.min(), score.max(), _STEPS_TO_INVERT)
+        self._at_steps = self._predicted(self._steps)
+        self._unit = float(np.ptp(score)) or 1.0  # so that no square overflows
+        scaled = (score[:, 0] - score.min()) / self._unit
+        square = scaled * scaled
+        powers = scaled, square, square * scaled
+        self._amounts = [weight * each for each in (self._predicted(score[:, 0]), *powers)]
+
+    def by_entry(self, rows: BinnedRows, share: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The scores less the intercept, and their shares of the entry. Both are (entries, 2)."""
+        mean, *moments = (rows.totals(0, x) / np.maximum(share, 1e-300) for x in self._amounts)
+        steps, shares = _two_points(*moments)
+        wanted = self._score_for(mean)
+        scores = wanted[:, None] + self._unit * steps
+        for _ in range(_ROUNDS):
+            found = (shares * self._predicted(scores)).sum(axis=1)
+            scores += (wanted - self._score_for(found))[:, None]
+        return scores - self._intercept, shares
+
+    def _predicted(self, scores: np.ndarray) -> np.ndarray:
+        """What `match_totals` adds up. It rises with the score."""
+        found = self._family.imitator(scores.reshape(-1, 1))[1]
+        return found.reshape(*scores.shape, -1)[..., -1]
+
+    def _score_for(self, predicted: np.ndarray) -> np.ndarray:
+        return np.interp(predicted, self._at_steps, self._steps)
+
+
+def _two_points(
+    first: np.ndarray, second: np.ndarray, third: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Gauss's quadrature for these raw moments: two steps from the mean, and their weights."""
+    variance = (second - first**2).clip(1e-10)
+    lean = (third - 3 * first * second + 2 * first**3) / (2 * variance)
+    steps = lean[:, None] + np.outer(np.sqrt(lean**2 + variance), [-1, 1])
+    return steps, np.abs(steps[:, ::-1]) / np.diff(steps)
