@@ -66,7 +66,7 @@ def test_rows_with_no_target_are_dropped_and_counted(fit, homes, is_text):
 def test_a_wild_target_is_named_by_its_row_in_the_file(fit, homes):
     homes = homes.astype({"price": float})
     homes.loc[2, "price"], homes.loc[7, "price"] = np.nan, 1e12
-    assert "wild in row 8:" in " ".join(fit(homes).err.split())
+    assert "Check row 8," in " ".join(fit(homes).err.split())
 
 
 def test_ids_counters_and_dropped_columns_are_left_out(fit, homes):
@@ -187,3 +187,9 @@ def test_a_file_s_text_is_printed_as_text(fit, homes):
     result = fit(homes.rename(columns={"size": "[bold]a[/x] :smile:", "city": "\x1b[2Jb"}))
     assert "[bold]a[/x] :smile:" in result.out
     assert "\x1b" not in result.out
+
+
+def test_the_description_says_when_rare_levels_are_unnamed(fit, homes):
+    assert "unnamed" not in fit(homes, "--target price").out
+    homes.loc[:3, "city"] = ["Ayr", "Ely", "Rye", "Wem"]
+    assert "rare ones unnamed" in fit(homes, "--target price").out

@@ -98,7 +98,7 @@ def test_values_beyond_a_constant_or_a_flag_have_a_large_psi(before, after):
         "evaluate m.glass loans.csv --out t.csv",
         "compare m.glass ./n.glass loans.csv --out t.csv",
         "effect m.glass --out t.csv",
-        "fit loans.csv --target bad --method gamformer --pairs 0 --no-verbose --out t.csv",
+        "fit loans.csv --target bad --method gamformer --pairs 0 --out t.csv",
     ],
 )
 def test_a_closed_pipe_costs_no_file(command, loans, monkeypatch):
@@ -130,3 +130,13 @@ def test_a_full_disk_gives_one_message(run, loans, name):
 
 def test_monitor_has_no_threshold(refuse):
     assert "--threshold" in refuse("monitor m.glass new.csv --threshold 0.25")
+
+
+@pytest.mark.slow
+def test_a_fit_outlasts_the_reader_of_its_progress(loans):
+    command = "-m glassformer fit loans.csv --target bad --method gamformer --pairs 0 --out t.glass"
+    pipe = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen([sys.executable, *command.split()], **pipe) as process:
+        process.stdout.readline()
+        process.stdout.close()
+    assert process.returncode == 141 and Path("t.glass").exists()

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-SLOW_TO_IMPORT = {"torch", "sklearn", "matplotlib", "narwhals", "rich"}
+SLOW_TO_IMPORT = {"torch", "sklearn", "matplotlib", "narwhals", "rich", "openpyxl", "pyreadstat"}
 SLOW_TO_IMPORT |= {f"scipy.{x}" for x in ("stats", "special", "optimize", "sparse", "linalg")}
 PROGRAM = """
 import sys

@@ -276,6 +276,17 @@ def test_the_mark_of_a_file_changes_no_value_but_the_flag_does(tmp_path):
     assert predict_file(tmp_path, model, german, "--decimal", ",")[0] == pytest.approx(large)
 
 
+@pytest.mark.parametrize(("mark", "other"), [".,", ",."])
+def test_a_doubtful_number_is_refused_where_its_column_goes_against_the_flag(
+    tmp_path, capsys, mark, other
+):
+    rows = [f"{k}{other}{'375' if k % 2 else '75'};{k % 7 + k / 9:.0f}0" for k in range(10, 60)]
+    (tmp_path / "d.csv").write_text("\n".join(["a;y", *rows]))
+    command = ["fit", str(tmp_path / "d.csv"), "--target", "y", "--out", str(tmp_path / "m.glass")]
+    assert main([*command, "--task", "regression", "--decimal", mark]) == 1
+    assert "go against --decimal" in capsys.readouterr().err
+
+
 def test_a_date_that_means_missing_is_so_in_any_batch(tmp_path):
     model, flag = fit([None, *RECENT[1:]]), ("--na", "9999-12-31")
     [missing] = model.predict(column([None]))

@@ -80,10 +80,11 @@ def _with_notes(cause: str, error: BaseException) -> str:
 
 def _drop_unwritable_output() -> None:
     """Or exiting would try to write it again, and fail with a traceback."""
-    try:
-        sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _warnings_as_notes(owns_process: bool) -> AbstractContextManager[None]:

@@ -1,8 +1,9 @@
 """A progress bar on standard error, for work that takes a while."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 _LONGEST_SILENCE = 60
 
@@ -25,12 +26,18 @@ def progress_bar(title: str, *, show: bool) -> Iterator[Progress]:
 
     console = Console(stderr=True)
     if not console.is_terminal:
-        yield _line_writer(title, console.out)
+        yield _line_writer(title, _log)
         return
     columns = (title, BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), "{task.description}")
     with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task("", total=1.0)
         yield lambda fraction, status: bar.update(task, completed=fraction, description=status)
+
+
+def _log(line: str) -> None:
+    """The work goes on if the log's reader has gone, where rich would end the process."""
+    with suppress(BrokenPipeError):
+        print(line, file=sys.stderr, flush=True)
 
 
 def _line_writer(title: str, write: Callable[[str], None]) -> Progress:

@@ -87,6 +87,8 @@ def _entry(feature: Feature) -> str:
         details.append("cyclic")
     if feature.pooled:
         details.append(f"{len(feature.pooled):,} rare ones pooled")
+    if feature.rare_share:
+        details.append("rare ones unnamed")
     if feature.has_missing and feature.kind != "empty":
         details.append("some missing")
     return f"{feature.name} ({', '.join(details)})" if details else str(feature.name)

@@ -59,6 +59,8 @@ def marks_shown(by_point: np.ndarray, by_comma: np.ndarray) -> set[str]:
 def column_mark(readings: Readings, notation: Notation, name: object) -> str | None:
     """The decimal mark of a whole column: the one that it shows, or else its file's."""
     shown, doubtful = marks_shown(readings.by_point, readings.by_comma), readings.doubtful
+    if notation.decimal_from == "flag" and shown and notation.decimal not in shown:
+        readings.refuse(doubtful, name, ", and other cells of the column go against --decimal")
     if len(shown) == 1 or (shown and not doubtful.any()):
         is_comma = np.isnan(readings.by_point).sum() > np.isnan(readings.by_comma).sum()
         return "," if is_comma else "."
