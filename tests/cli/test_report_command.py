@@ -24,7 +24,9 @@ def test_data_adds_test_scores_if_it_holds_the_target(run, fit, homes):
     homes.drop(columns="price").to_csv("new.csv", index=False)
     assert "no test scores" in run("report m.glass --out r.html --data new.csv").err
     page = Path("r.html").read_text(encoding="utf-8")
-    assert "Example rows" in page and "<h3>Calibration" not in page
+    assert "Example rows" not in page and "<h3>Calibration" not in page
+    run("report m.glass --out r.html --data new.csv --examples 3")
+    assert "Example rows" in Path("r.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

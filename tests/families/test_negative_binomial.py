@@ -56,12 +56,14 @@ def test_poisson_counts_have_no_dispersion():
     assert counts().fit(*claims(3000, 0)).dispersion_ < 0.02
 
 
-def test_one_wild_count_is_named_and_decides_nothing():
+def test_one_wild_count_is_named_and_bends_no_shape():
     X, y = claims(600, 0.3)
     clean = counts().fit(X, y)
     y[7] = 100_000
-    with pytest.warns(gf.InputWarning, match="wild in row 7"):
-        assert_allclose(counts().fit(X, y).predict(X), clean.predict(X), rtol=0.2)
+    with pytest.warns(gf.InputWarning, match="Check row 7,"):
+        found, expected = counts().fit(X, y).predict(X), clean.predict(X)
+    assert found.sum() == pytest.approx(y.sum())
+    assert_allclose(found / found.sum(), expected / expected.sum(), rtol=0.2)
 
 
 def test_it_becomes_a_rating_table():

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from glassformer import InputWarning
+from glassformer import InputError
 from tests.tables import BOTH_METHODS, quick
 
 GRADES = list("GFEDCBA")
@@ -55,7 +55,7 @@ def test_ordered_levels_borrow_strength_from_their_neighbours():
 
 
 @pytest.mark.parametrize("method", BOTH_METHODS)
-def test_knots_that_remove_a_feature_are_reported(method):
+def test_knots_that_remove_a_feature_are_refused(method):
     X, y = loans(200)
-    with pytest.warns(InputWarning, match="knots of 'up'.*no effect"):
+    with pytest.raises(InputError, match=r"knots of 'up'.*no effect"):
         quick(method, epochs=1, pairs=0, shape="steps", knots={"up": 5}).fit(X, y)

@@ -57,7 +57,6 @@ def freeze_model_files(folder):
         model.save(folder / f"{name}.glass")
     write_outputs(models, folder)
     backbone = load_checkpoint(cases.FROZEN / "1" / "bins.safetensors", torch.device("cpu"))
-    backbone.is_polished = True
     save_checkpoint(backbone, folder / "bins.safetensors", {})
 
 

@@ -53,7 +53,7 @@ def test_one_wild_target_is_named_and_gives_no_feature_an_effect(method, family,
     X, rng = uniform_features(600, 30)
     y = draw_target(rng, X["x0"].to_numpy(), family)
     y[7] = wild
-    with pytest.warns(gf.InputWarning, match="wild in row 7"):
+    with pytest.warns(gf.InputWarning, match="Check row 7,"):
         found = p_values(family, X, y, method)
     assert found["x0"] < 1e-3 and (found.drop("x0") < 0.05).sum() <= 4
 

@@ -12,7 +12,9 @@ from tests.tables import quick
 @pytest.mark.parametrize("true_effect", [0.0, 2.0, 5.0])
 def test_a_row_learnt_by_heart_is_no_effect_of_its_level(true_effect):
     X = pd.DataFrame({"x": np.arange(100.0), "kind": ["rare"] + ["usual"] * 99})
-    sample = read_problem(X, X["x"], None, quick("namformer", categorical=["kind"])._recipe()).sample
+    sample = read_problem(
+        X, X["x"], None, quick("namformer", categorical=["kind"])._recipe()
+    ).sample
     rare, (line, kind) = sample.values[0, 1], quantile_axes(sample.features, sample.values)
 
     def networks(values):
