@@ -5,7 +5,8 @@ from glassformer import __version__
 project, release = "glassformer", __version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
 # The source is the project's root, so that links work as they do in the repository.
-root_doc, include_patterns = "docs/index", ["README.md", "CONTRIBUTING.md", "docs/**"]
+root_doc = "docs/index"
+include_patterns = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/**"]
 exclude_patterns = [".*", "build", "docs/api/templates"]
 templates_path = ["api/templates"]
 html_theme, html_show_copyright = "furo", False

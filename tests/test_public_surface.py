@@ -1,4 +1,4 @@
-"""Everything in public_surface.txt is promised to keep working. Add lines; never change one."""
+"""What public_surface.txt lists keeps working, unless CHANGELOG.md gives the upgrade step."""
 
 from tests.surface import pinned, surface, unpinned
 
