@@ -107,7 +107,7 @@ def test_the_accuracy_lost_with_the_remainder_is_that_on_new_rows():
     whole = gf.NAMformerRegressor(random_state=0, bands=False).fit(X[:2000], y[:2000])
     tables = whole.to_additive(X[:2000], y[:2000])
     after, before = (((m.predict(X) - y)[2000:] ** 2).mean() for m in (tables, whole))
-    assert tables.accuracy_lost_ == pytest.approx(after / before - 1, abs=0.12)
+    assert tables.accuracy_lost_ == pytest.approx(after / before - 1, abs=0.05)
     assert whole.simplify(X[:2000], y[:2000]).accuracy_lost_ is None
 
 
