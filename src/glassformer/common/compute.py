@@ -10,6 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from glassformer.common.errors import InputError
 from glassformer.common.messages import one_line
+from glassformer.common.parallel import on_threads
 
 
 def find_device(name: str) -> torch.device:
@@ -31,7 +32,7 @@ def threads(n_jobs: int | None) -> Iterator[None]:
     """Use `n_jobs` threads, in scikit-learn's sense: None is one, and -1 is every core."""
     count = 1 if n_jobs is None else joblib.effective_n_jobs(n_jobs)
     before = torch.get_num_threads()
-    with _blas().limit(limits=count):
+    with _blas().limit(limits=count), on_threads(count):
         torch.set_num_threads(count)
         try:
             yield

@@ -25,12 +25,12 @@ from glassformer.estimators.reporting import Reporting
 from glassformer.families.base import Family
 from glassformer.fitting.pipeline import fit_model
 from glassformer.fitting.problem import Recipe, TargetReader
+from glassformer.gam.structure import Shape
 from glassformer.methods.draft import Method
 from glassformer.model.model import Description
 from glassformer.model_file.migrations import MODEL
 from glassformer.model_file.model import model_state, restore_model
 from glassformer.model_file.parameters import parameter_json
-from glassformer.smoothing.structure import Shape
 
 _COLUMN_ARGUMENTS = ("categorical", "special", "ordered", "calendar", "cyclic", "century")
 

@@ -33,6 +33,8 @@ class Family(ABC):
     has_own_baseline: ClassVar[bool] = False
     """Whether `finished` fits what a score of zero predicts, so that it holds for one model."""
     is_quadratic: ClassVar[bool] = False
+    ties_rows: ClassVar[bool] = False
+    """Whether a row's loss depends on other rows, so that it is no sum over chunks."""
     card: ClassVar[Literal["rating table", "scorecard"] | None] = None
     """The card that its models can be printed as."""
     follows_wild_targets: ClassVar[bool] = False

@@ -1,7 +1,6 @@
 """How much real rows can be trusted, where they break what a family assumes."""
 
 from dataclasses import dataclass, replace
-from typing import cast
 
 import numpy as np
 import scipy
@@ -22,12 +21,10 @@ class EmpiricalObjective(Objective):
     On independent rows from the family it agrees with the plain objective, on average.
     """
 
-    groups: np.ndarray | None = None
-
     @classmethod
     def of(cls, family: Family, sample: Sample) -> "EmpiricalObjective":
         plain = Objective.of(family, sample)
-        objective = cls(**vars(plain), groups=sample.target.groups)
+        objective = cls(**vars(plain) | {"clusters": sample.target.clusters})
         if not family.has_known_dispersion:
             return objective
         # Weights that undo an oversampling of rare events do not make those events any fewer.
@@ -35,20 +32,18 @@ class EmpiricalObjective(Objective):
         worth = (squares / plain.weight).sum() / squares.sum()
         return replace(objective, weight=plain.weight * worth)
 
-    def take(self, rows: np.ndarray | slice) -> Objective:
-        groups = None if self.groups is None else self.groups[rows]
-        return replace(cast(EmpiricalObjective, super().take(rows)), groups=groups)
-
     def _total_noise(self, squares: np.ndarray, curvature: np.ndarray) -> float:
         """A ratio of sums: one claim on a tiny exposure would swamp a mean of ratios."""
         return np.count_nonzero(self.weight) * squares.sum() / (curvature.sum() + 1e-300)
 
     def design_effects(self, rows: BinnedRows, score: np.ndarray | float = 0.0) -> np.ndarray:
         """A feature that is alike within a group has less evidence than its rows suggest."""
-        if self.groups is None:
+        if self.clusters is None:
             return super().design_effects(rows)
         gradient = self.gradient(score)
-        members = scipy.sparse.csr_array((np.ones(len(rows)), (self.groups, np.arange(len(rows)))))
+        members = scipy.sparse.csr_array(
+            (np.ones(len(rows)), (self.clusters, np.arange(len(rows))))
+        )
 
         def effects(features: slice) -> np.ndarray:
             position = rows.entry[:, features] + rows.fraction[:, features]
@@ -64,7 +59,7 @@ class EmpiricalObjective(Objective):
 
 def design_effects(family: Family, sample: Sample) -> np.ndarray | float:
     """How many of the sample's rows are worth one independent row, for each feature."""
-    if sample.target.groups is None:
+    if sample.target.clusters is None:
         return 1.0
     rows = bin_rows(sample.values, quantile_axes(sample.features, sample.values))
     return EmpiricalObjective.of(family, sample).design_effects(rows)

@@ -25,6 +25,8 @@ class Objective:
     y: np.ndarray
     weight: np.ndarray
     base: np.ndarray
+    clusters: np.ndarray | None = None
+    """Rows that err together. The plain objective takes every row to be independent."""
 
     @classmethod
     def of(cls, family: Family, sample: Sample) -> "Objective":
@@ -42,13 +44,9 @@ class Objective:
         return cls(family, intercept, scale, y, effective_weights(sample.target.weight), base)
 
     def take(self, rows: np.ndarray | slice) -> "Objective":
-        return replace(self, y=self.y[rows], weight=self.weight[rows], base=self.base[rows])
-
-    def only(self, rows: np.ndarray) -> "Objective":
-        """All rows stay, but the others have no weight."""
-        weight = np.zeros(len(self.weight))
-        weight[rows] = self.weight[rows]
-        return replace(self, weight=weight)
+        clusters = None if self.clusters is None else self.clusters[rows]
+        parts = self.y[rows], self.weight[rows], self.base[rows], clusters
+        return type(self)(self.family, self.intercept, self.scale, *parts)
 
     def shifted(self, score: np.ndarray | float) -> "Objective":
         """The loss of what is added to this score."""
@@ -73,14 +71,14 @@ class Objective:
     def hessian(self, score: np.ndarray) -> Hessian:
         return self.family.hessian(self.y, self.weight, self.base + score)
 
-    def dispersion(self, score: np.ndarray | float, freedom_used: float) -> float:
+    def dispersion(self, score: np.ndarray | float, edf: float) -> float:
         """The noise's variance, relative to what the family assumes."""
         if self.family.has_known_dispersion:
             return 1.0
         n_rows, n_free_scores = np.count_nonzero(self.weight), max(self.base.shape[1] - 1, 1)
         squares = (self.gradient(score) ** 2).sum(axis=1) / n_free_scores
         noise = self._total_noise(squares, self.curvature(score))
-        return float(np.clip(noise / max(n_rows - freedom_used, n_rows / 4), 1e-6, 1e6))
+        return float(np.clip(noise / max(n_rows - edf, n_rows / 4), 1e-6, 1e6))
 
     def design_effects(self, rows: BinnedRows, score: np.ndarray | float = 0.0) -> np.ndarray:
         """How many rows are worth one independent row, for each feature."""

@@ -15,11 +15,12 @@ from glassformer.data.grid.axes import MOST_DENSE_LEVELS, Axis
 from glassformer.data.grid.entries import read_values
 from glassformer.data.grid.knots import around_the_cycle, quantile_axes, step_axis
 from glassformer.data.grid.sample import Sample
+from glassformer.data.schema.calendar import PERIODS
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
 from glassformer.families.base import Family
 from glassformer.fitting.directions import UNDECIDED, with_directions
-from glassformer.smoothing.structure import PairsWanted, Shape, Structure
+from glassformer.gam.structure import PairsWanted, Shape, Structure
 
 MOST_PAIRS, MOST_KNOTS = 500, 256
 
@@ -47,8 +48,18 @@ def read_structure(
         if shapes[j] == "steps" and j not in axes and feature.kind not in ("levels", "empty"):
             axes[j] = step_axis(feature, sample.values[:, j])
     smooth = frozenset(j for j, each in enumerate(shapes) if each == "smooth")
-    structure = Structure(axes, _read_pairs(schema, pairs, directions), directions, smooth)
+    structure = Structure(
+        axes, _read_pairs(schema, pairs, directions), directions, smooth, _seasons(schema)
+    )
     return with_directions(structure, sample, family)
+
+
+def _seasons(schema: Schema) -> dict[int, tuple[float, ...]]:
+    parts = [(each.source, PERIODS[each.transform]) for each in schema.features if each.transform]
+    return {
+        j: tuple(period for source, period in parts if source == feature.name)
+        for j, feature in enumerate(schema.features)
+    }
 
 
 def names_in_pairs(pairs: Any) -> list[Name]:

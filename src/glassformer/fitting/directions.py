@@ -9,11 +9,10 @@ from glassformer.data.grid.knots import quantile_axes
 from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family
 from glassformer.families.empirical import EmpiricalObjective
+from glassformer.gam.mains import rough_mains
+from glassformer.gam.structure import Structure
 from glassformer.model.edits import nearest_monotone
 from glassformer.model.tables import Main
-from glassformer.smoothing.basis import Basis
-from glassformer.smoothing.mains import learn_mains
-from glassformer.smoothing.structure import Structure
 
 UNDECIDED = 0
 
@@ -29,11 +28,10 @@ def with_directions(structure: Structure, sample: Sample, family: Family) -> Str
     objective = EmpiricalObjective.of(family, sample)
     axes = structure.table_axes(quantile_axes(sample.features, sample.values, _KNOTS))
     rows = bin_rows(sample.values, axes)
-    fit = learn_mains(Basis(rows, objective.weight), objective)
-    tables, curvature = fit.smoother.basis.tables(fit.coefficients), objective.curvature(fit.score)
-    noise = fit.dispersion * objective.design_effects(rows, fit.score)
+    gam = rough_mains(rows, objective)
+    tables, weights = gam.tables, [gam.point.information[span] for span in gam.design.spans]
     directions = {
-        j: given or _supported(Main(axes[j], tables[j]), rows.totals(j, curvature) / noise[j])
+        j: given or _supported(Main(axes[j], tables[j]), weights[j] / gam.noise(gam.terms[j]))
         for j, given in structure.monotone.items()
     }
     return replace(structure, monotone={j: way for j, way in directions.items() if way})

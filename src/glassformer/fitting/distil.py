@@ -9,17 +9,14 @@ from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family, ScoredRows
 from glassformer.families.empirical import EmpiricalObjective
+from glassformer.gam.mains import ROUGHLY, start_mains, with_pairs_of
+from glassformer.gam.tables import as_tables
 from glassformer.methods.draft import Fold
 from glassformer.model.edits import reached, set_values
 from glassformer.model.model import AdditiveModel, Distillation
-from glassformer.model.tables import Main, Tables
-from glassformer.smoothing.backfit import backfit
-from glassformer.smoothing.basis import Basis
-from glassformer.smoothing.mains import learn_mains
-from glassformer.smoothing.pairs.grid import PairGrid
-from glassformer.smoothing.pairs.purify import add_pairs
+from glassformer.model.tables import Tables
 
-_ROUNDS = 2
+_SWEEPS = 2
 
 
 def imitate(
@@ -33,18 +30,20 @@ def imitate(
     if not free:
         return tables
     imitator, y = family.imitator(teacher + sample.base)
-    target, settled = replace(sample.target, value=y, groups=None), tables.score(sample.values)
+    target, settled = (
+        replace(sample.target, value=y, groups=None, spells=None),
+        tables.score(sample.values),
+    )
     objective = EmpiricalObjective.of(imitator, replace(sample, target=target, settled=settled))
     rows = bin_rows(sample.values, [main.axis for main in tables.mains])
-    pairs = [p.features for j, p in enumerate(tables.pairs, len(tables.mains)) if j not in fixed]
-    grid = PairGrid.of(tables, rows, objective.weight)
-    start = learn_mains(Basis(rows.select(free), objective.weight), objective)
-    fit = backfit(start, pairs, grid, objective, rounds=_ROUNDS)
-    corrections, mains = fit.mains.tables(objective), list(tables.mains)
-    for j, correction in zip(free, corrections.mains, strict=True):
-        mains[j] = Main(correction.axis, mains[j].values + correction.values)
-    tables = Tables(tables.intercept + corrections.intercept, tuple(mains), tables.pairs)
-    return add_pairs(tables, grid, fit.pairs, objective.scale, fixed)
+    pairs = {j: pair for j, pair in enumerate(tables.pairs, len(tables.mains)) if j not in fixed}
+    gam = start_mains(rows, objective).among(free).solved().learnt(ROUGHLY)
+    change = as_tables(with_pairs_of(gam, list(pairs.values())).learnt(ROUGHLY, sweeps=_SWEEPS))
+    for j, own in zip(
+        [*free, *pairs], [*(change.mains[j] for j in free), *change.pairs], strict=True
+    ):
+        tables = tables.with_values(j, tables.by_term[j].values + own.values)
+    return tables.shifted(change.intercept)
 
 
 def without_remainder(model: AdditiveModel, sample: Sample, whole: ScoredRows) -> AdditiveModel:

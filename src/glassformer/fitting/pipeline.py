@@ -9,27 +9,25 @@ from typing import Any
 import numpy as np
 
 from glassformer.common.progress import Progress, stay_quiet
+from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.rows import name_of
 from glassformer.data.grid.sample import Sample
-from glassformer.data.grid.splits import inner_splits
+from glassformer.data.grid.splits import inner_splits, split_by_content
 from glassformer.families.base import Family
-from glassformer.fitting.bypass import Bypass, fit_bypass
 from glassformer.fitting.distil import held_out_cost, imitate, without_remainder
+from glassformer.fitting.intervals.conformal import fit_intervals, holds_out_enough
 from glassformer.fitting.problem import Problem, Recipe, read_problem
-from glassformer.fitting.validation import best_constant, validated
-from glassformer.inference.assess import assess
-from glassformer.inference.intervals import fit_intervals, holds_out_enough
+from glassformer.fitting.validation import best_constant, fit_linear, validated
+from glassformer.gam.inference.assess import assess
+from glassformer.gam.mains import fit_tables
 from glassformer.methods.draft import Draft, Fold, Method
 from glassformer.model.edits import match_totals
 from glassformer.model.histograms import ScoreCounts
 from glassformer.model.intervals import Intervals
 from glassformer.model.model import AdditiveModel, Distillation
 from glassformer.model.profiles import profile_terms
+from glassformer.model.tables import Tables
 from glassformer.model.uncertainty import Uncertainty
-from glassformer.smoothing.credibility import shrink_thin_levels
-from glassformer.smoothing.levels import correct_levels
-from glassformer.smoothing.linear import fit_linear
-from glassformer.smoothing.polish import polish
 
 _FOLDS_FOR_INTERVALS = 5
 
@@ -48,16 +46,10 @@ def fit_model(
     if recipe.validation_folds is not None:
         folds = cross_validate(problem, method, recipe.validation_folds, recipe.rng, progress)
         draft = replace(draft, folds=folds)
-    uncertainties: tuple[Uncertainty, ...] = ()
-    if recipe.bands:
-        progress(1.0, "working out the bands")
-        uncertainties = assess(
-            draft.tables,
-            problem.family,
-            problem.sample,
-            problem.structure,
-            insist=recipe.bands != "auto",
-        )
+    elif not draft.folds and (problem.structure.pairs == "auto" or draft.gam is None):
+        draft = replace(draft, folds=hold_out_a_fifth(problem, method, draft.tables))
+    progress(1.0, "working out the bands")
+    uncertainties, draft = infer(problem, draft, recipe.bands), replace(draft, gam=None)
     excess = balance(problem.family, problem.actual, draft.score)  # of any outliers
     whole = draft.shifted(excess)
     model = validated(assemble(problem, whole, uncertainties), problem.actual, whole.folds)
@@ -75,36 +67,25 @@ def fit_model(
 
 
 def draft_terms(problem: Problem, method: Method, progress: Progress = stay_quiet) -> Draft:
-    """The method's terms beside the mains that bypass it, with the totals in balance."""
-    bypass, task = set_task(problem, method)
-    if bypass.others:
-        inner = method.draft(task.sample, task.family, task.structure, progress)
-    else:
-        inner = bypass.empty_draft(problem)
-    draft = bypass.join(inner, problem)
-    chosen = [j for j in bypass.others if method.is_polished or j in problem.structure.smooth]
-    draft = settle_mains(draft, problem, chosen, shrinks=method.is_polished)
+    """The method's terms, with the totals in balance."""
+    draft = method.draft(problem.sample, problem.family, problem.structure, progress)
     return draft.shifted(balance(problem.family, problem.sample, draft.score))
 
 
-def settle_mains(draft: Draft, problem: Problem, features: list[int], shrinks: bool) -> Draft:
-    """These features' mains in the forms that the rows choose, and thin levels made credible."""
-    family, sample = problem.family, problem.sample
-    tables = polish(draft.tables, draft.score, family, sample, features, problem.structure.smooth)
-    draft = draft.with_mains(tables, sample.values)
-    if draft.remainder is not None:
-        tables = correct_levels(tables, draft.score, family, sample, features)
-        draft = draft.with_mains(tables, sample.values)
-    if shrinks:
-        fixed = problem.structure.monotone
-        tables = shrink_thin_levels(tables, draft.score, family, sample, fixed)
-    return draft.with_mains(tables, sample.values)
+def infer(problem: Problem, draft: Draft, bands: bool | str) -> tuple[Uncertainty, ...]:
+    """Bands and tests rest on the target alone: networks have seen the rows, and hide their noise."""
+    family, sample, structure = problem.family, problem.sample, problem.structure
+    gam = draft.gam or fit_tables(draft.tables, sample, family, structure)
+    return assess(gam, draft.tables, family, sample, bands, bool(structure.named_pairs))
 
 
-def set_task(problem: Problem, method: Method) -> tuple[Bypass, Problem]:
-    """The mains that bypass the method, and what is left for it to do."""
-    bypass = fit_bypass(problem, method.most_features)
-    return bypass, bypass.leave(problem)
+def hold_out_a_fifth(problem: Problem, method: Method, tables: Tables) -> list[Fold]:
+    """One more draft, if there are rows to spare. It needs no seed."""
+    sample = problem.sample
+    rows = bin_rows(sample.values, [main.axis for main in tables.mains])
+    if (split := split_by_content(sample, rows, problem.family.strata)) is None:
+        return []
+    return [Fold(split, draft_terms(problem.on(split.train), method).tables.score(sample.values))]
 
 
 def cross_validate(

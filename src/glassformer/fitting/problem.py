@@ -22,10 +22,9 @@ from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.objective import Objective
 from glassformer.fitting.constraints import names_in_pairs, read_structure
 from glassformer.fitting.outliers import winsorised
-from glassformer.smoothing.basis import Basis
-from glassformer.smoothing.mains import MainsFit, learn_mains
-from glassformer.smoothing.solver import NewtonSystem
-from glassformer.smoothing.structure import Structure
+from glassformer.gam.fit import Gam
+from glassformer.gam.mains import rough_mains
+from glassformer.gam.structure import Structure
 
 TargetReader = Callable[[Frame, Any, Any, Roles], tuple[Labelled, Family]]
 """From X, y, the weights and the roles to the rows that count, and their family."""
@@ -121,17 +120,17 @@ def _piloted(family: Family, sample: Sample) -> Family:
     family = family.adapted(target, sample.base + Objective.of(family, sample).intercept)
     for _ in range(_PILOT_ROUNDS):
         objective = EmpiricalObjective.of(family, sample)
-        score = _as_if_left_out(learn_mains(Basis(rows, objective.weight), objective), objective)
+        score = _as_if_left_out(rough_mains(rows, objective))
         family = family.adapted(target, sample.base + objective.intercept + objective.scale * score)
     return family
 
 
-def _as_if_left_out(fit: MainsFit, objective: Objective) -> np.ndarray:
+def _as_if_left_out(fit: Gam) -> np.ndarray:
     """About each row's standard score in a fit without it, as in generalised cross-validation.
 
     A fit's own residuals are too small. A quantile's pile up at zero, and a loss that was sharpened
     to suit them would overfit more in each round.
     """
-    used = NewtonSystem(fit.smoother, objective, fit.score).freedom()
+    objective, used = fit.objective, fit.edf
     spare = max(1 - used / objective.weight.sum(), 0.5) * objective.curvature(fit.score).sum()
     return fit.score + objective.gradient(fit.score) * used / (spare + 1e-12)

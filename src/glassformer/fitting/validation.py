@@ -5,11 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from glassformer.data.grid.sample import Sample, Target
+from glassformer.data.grid.binning import bin_rows
+from glassformer.data.grid.knots import quantile_axes
+from glassformer.data.grid.sample import Sample, Target, at_most
 from glassformer.families.base import Family, ScoredRows
+from glassformer.families.objective import Objective
+from glassformer.gam.mains import linear_prior, start_mains
+from glassformer.gam.tables import as_tables
+from glassformer.gam.terms.smooth import Smooth
 from glassformer.methods.draft import Fold
 from glassformer.model.model import AdditiveModel
-from glassformer.smoothing.linear import fit_linear
+from glassformer.model.tables import Tables
+
+_MOST_LINEAR_ROWS = 100_000
 
 
 def validated(model: AdditiveModel, sample: Sample, folds: Sequence[Fold]) -> AdditiveModel:
@@ -29,6 +37,16 @@ def validated(model: AdditiveModel, sample: Sample, folds: Sequence[Fold]) -> Ad
         linear_scores=measure_held_out(family, target, linear),
         base_scores=without_features(family, target.take(held_out)).measure(),
         n_validation_rows=len(held_out),
+    )
+
+
+def fit_linear(sample: Sample, family: Family) -> Tables:
+    """A ridge GLM on standardised numbers and on levels. Its lines end where the rows do."""
+    sample = sample.take(at_most(_MOST_LINEAR_ROWS, len(sample)))
+    rows = bin_rows(sample.values, quantile_axes(sample.features, sample.values, 2))
+    gam = start_mains(rows, Objective.of(family, sample))
+    return as_tables(
+        gam.solved([linear_prior(x, 1.0) if isinstance(x, Smooth) else x for x in gam.terms])
     )
 
 

@@ -16,7 +16,7 @@ table's entries: a value between knots, say, or the difference between two value
 
 @dataclass(frozen=True, eq=False)
 class FactoredBand:
-    """The error of the table that is shown.
+    """The error of a term's estimate. Its limits also hold the table that is shown.
 
     Each score's covariance is factor @ factor.T, plus an independent variance for each entry.
     """
@@ -27,11 +27,10 @@ class FactoredBand:
     """(entries, scores)"""
     unit: float
     """The errors are counted in this, so that huge or tiny targets cannot overflow a square."""
-
-    def allowing_for(self, gap: np.ndarray) -> "FactoredBand":
-        """Wider by the (entries, scores) gap between the table and the fit that gave the errors."""
-        direction = (gap / self.unit).T[:, :, None]
-        return replace(self, factor=np.concatenate([self.factor, direction], axis=2))
+    shift: np.ndarray | None = None
+    """(entries, scores): from a shrunk table to the estimate that the band lies around."""
+    stretch: np.ndarray | None = None
+    """(2, entries): how far each entry's band reaches down and up, over a symmetric one."""
 
     def compressed(self, most: int) -> "FactoredBand":
         """With at most so many directions. Each entry's own variance stays as it is."""
@@ -49,11 +48,21 @@ class FactoredBand:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The lower and upper 95% limits: in the shape of `values`, or (points, scores)."""
         weights, shape = _weights(values, read_out)
+        shown = middle = weights @ values.reshape(self.variance.shape)
+        if self.shift is not None:
+            middle = shown + self.unit * (weights @ self.shift)
+        down = up = self._reach(weights)
+        if self.stretch is not None:
+            rising, falling = weights.maximum(0), weights.minimum(0)
+            sides = self.stretch, self.stretch[::-1]
+            down, up = (self._reach((rising * a + falling * b).tocsr()) for a, b in sides)
+        lower, upper = np.minimum(middle - down, shown), np.maximum(middle + up, shown)
+        return lower.reshape(shape), upper.reshape(shape)
+
+    def _reach(self, weights: ReadOut) -> np.ndarray:
         variance = weights.power(2) @ self.variance
         variance += np.column_stack([((weights @ each) ** 2).sum(axis=1) for each in self.factor])
-        middle = weights @ values.reshape(self.variance.shape)
-        reach = Z_95 * self.unit * np.sqrt(variance)
-        return (middle - reach).reshape(shape), (middle + reach).reshape(shape)
+        return Z_95 * self.unit * np.sqrt(variance)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +100,9 @@ class StretchedBand:
 
 
 def band_arrays(band: FactoredBand | StretchedBand) -> dict[str, np.ndarray]:
-    return {name: np.asarray(part, dtype=float) for name, part in vars(band).items()}
+    return {
+        name: np.asarray(part, dtype=float) for name, part in vars(band).items() if part is not None
+    }
 
 
 def band_from_arrays(
@@ -109,7 +120,9 @@ def band_from_arrays(
         spread = part("spread", shape, (n_scores, size, size))
         return StretchedBand(part("centre", shape), spread, unit)
     factor = part("factor", (n_scores, size, *arrays["factor"].shape[-1:]))
-    return FactoredBand(factor, part("variance", shape), unit)
+    optional = {"shift": shape, "stretch": (2, size)}
+    further = {name: part(name, own) for name, own in optional.items() if name in arrays}
+    return FactoredBand(factor, part("variance", shape), unit, **further)
 
 
 def _weights(values: np.ndarray, read_out: "ReadOut | None") -> tuple[ReadOut, tuple[int, ...]]:
@@ -130,6 +143,8 @@ class Uncertainty:
     """Why there is no p-value, or what a reader of it must know."""
     proportional_p: float = np.nan
     """In a survival model, the p-value for an effect that stays the same over time."""
+    edf: float = np.nan
+    """The term's effective degrees of freedom."""
 
 
 NOT_ASKED_FOR = Uncertainty(note="The model was fitted without bands.")

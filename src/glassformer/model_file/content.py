@@ -46,6 +46,7 @@ class Content:
     distillation: Distillation | None
     proportional_p: tuple[float | None, ...] = ()
     """Each term's, in a survival model."""
+    edf: tuple[float | None, ...] = ()
     base_scores: Scores = ()
     base_score: tuple[float, ...] = ()
     n_validation_rows: int = 0

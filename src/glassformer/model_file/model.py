@@ -46,6 +46,7 @@ def model_state(model: AdditiveModel, description: Description) -> tuple[Json, A
         edits=tuple((edit.position, edit.action, edit.intercept_change) for edit in model.edits),
         distillation=model.distillation and _finite(model.distillation),
         proportional_p=tuple(_or_null(each.proportional_p) for each in model.uncertainties),
+        edf=tuple(_or_null(each.edf) for each in model.uncertainties),
         notes=model.notes,
         base_scores=_scores(model.base_scores),
         base_score=model.base_score,
@@ -144,12 +145,15 @@ def _restore_profile(arrays: Arrays, table: Table) -> Profile:
 def _restore_uncertainties(
     content: Content, arrays: Arrays, tables: Tables
 ) -> tuple[Uncertainty, ...]:
-    found, proportional = [], content.proportional_p or (None,) * len(content.tests)
-    parts = zip(tables.by_term, content.tests, proportional, strict=bool(content.tests))
-    for j, (table, (p_value, note), proportional_p) in enumerate(parts):
+    found, unknown = [], (None,) * len(content.tests)
+    later = content.proportional_p or unknown, content.edf or unknown
+    parts = zip(tables.by_term, content.tests, *later, strict=bool(content.tests))
+    for j, (table, (p_value, note), proportional_p, edf) in enumerate(parts):
         saved = unnest(f"bands/{j}", arrays)
         band = band_from_arrays(saved, table.flat.shape) if saved else None
-        found.append(Uncertainty(band, _or_nan(p_value), note, _or_nan(proportional_p)))
+        found.append(
+            Uncertainty(band, _or_nan(p_value), note, _or_nan(proportional_p), _or_nan(edf))
+        )
     return tuple(found)
 
 

@@ -10,7 +10,6 @@ from glassformer.common.errors import InputError
 from glassformer.data.grid.sample import Sample
 from glassformer.estimators.namformer import _NAMformer
 from glassformer.families.objective import Objective
-from glassformer.fitting.pipeline import set_task
 from glassformer.fitting.problem import Problem
 from glassformer.methods.namformer.bags import Place, pack_size
 from glassformer.methods.namformer.method import MOST_TOKENS, places_of
@@ -39,10 +38,10 @@ def set_contest(estimator: _NAMformer, problem: Problem, seed: int, fixed: Chang
     network, training = changed(estimator._settings(), fixed)
     method = estimator._method(np.random.default_rng(seed))
     method = replace(method, network=network, training=training)
-    bypass, task = set_task(problem, method)
+    bypass = method.bypass(problem.sample, problem.family, problem.structure)
     if not bypass.others:
         raise InputError("Every feature is monotone, so there is no network to tune.")
-    sample, family = task.sample, task.family
+    sample, family = bypass.leave(problem.sample), problem.family
     splits = replace(method, n_bags=pack_size(sample, network)).splits(sample, family)
     direct = method.direct_mains(sample, family, splits) if network.token_width else []
     places, objective = places_of(splits, direct), Objective.of(family, sample)

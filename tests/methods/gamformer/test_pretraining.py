@@ -17,7 +17,7 @@ from glassformer.methods.gamformer.presets import PRESETS
 from glassformer.methods.gamformer.pretraining import CHECKPOINT_NAME, Run
 from glassformer.methods.gamformer.priors.tasks import Prior, draw_task
 from glassformer.smoothing.solver import Smoother
-from glassformer.smoothing.structure import Structure
+from glassformer.gam.structure import Structure
 from tests.frozen.cases import FROZEN
 from tests.tables import FAMILIES, link_score, mixed_table, quick
 

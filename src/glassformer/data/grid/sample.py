@@ -21,6 +21,13 @@ class Target:
     offset: np.ndarray
     groups: np.ndarray | None = None
     exposure: np.ndarray | None = None
+    spells: np.ndarray | None = None
+    """Each row's stretch of time, where errors are serially correlated."""
+
+    @property
+    def clusters(self) -> np.ndarray | None:
+        """Rows that err together."""
+        return self.spells if self.groups is None else self.groups
 
     def __len__(self) -> int:
         return len(self.weight)

@@ -16,6 +16,8 @@ PARTS: dict[Transform, tuple[Level, ...]] = {
     "hour": tuple(range(24)),
 }
 
+PERIODS: dict[Transform, float] = {"weekday": 7 * DAY, "month": 365.2425 * DAY, "hour": DAY}
+
 _HOUR = 3600
 _FIRST_WEEKDAY = 3  # 1 January 1970 was a Thursday
 # Two rounds, less one step. With fewer, a part cannot be told from the trend.

@@ -42,7 +42,7 @@ class Survival(Family):
     event_name: Name | None = None
     """The event's column at fit, or COLUMN=VALUE if the command line named the value."""
 
-    has_known_dispersion = has_own_baseline = True
+    has_known_dispersion = has_own_baseline = ties_rows = True
 
     @property
     def name(self) -> str:

@@ -88,10 +88,12 @@ def joint_uncertainty(sources: Sequence[Source], has_exact_weights: bool) -> Unc
         filter(None, dict.fromkeys([PRODUCT, *notes, ESTIMATED * (not has_exact_weights)]))
     )
     factors, variance = [], np.zeros((sources[0].weights.shape[0], 1))
+    shift = np.zeros(variance.shape)
     for source in sources:
         band = source.term.uncertainty.band
         if not isinstance(band, FactoredBand):
             return Uncertainty(note=note)
         factors.append(band.unit * (source.weights @ band.factor[0]))
+        shift += 0 if band.shift is None else band.unit * (source.weights @ band.shift)
         variance += band.unit**2 * (source.weights.power(2) @ band.variance)
-    return Uncertainty(FactoredBand(np.hstack(factors)[None], variance, 1.0), note=note)
+    return Uncertainty(FactoredBand(np.hstack(factors)[None], variance, 1.0, shift), note=note)

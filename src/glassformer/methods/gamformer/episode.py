@@ -7,10 +7,12 @@ from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.knots import quantile_axes
 from glassformer.data.grid.sample import Sample
 from glassformer.families.objective import Objective
+from glassformer.gam.fit import Gam
+from glassformer.gam.mains import start_mains
+from glassformer.gam.rows import Design, Placing
+from glassformer.gam.structure import Structure
 from glassformer.methods.gamformer.backbones.base import Backbone
 from glassformer.methods.gamformer.priors.tasks import Task
-from glassformer.smoothing.basis import Basis
-from glassformer.smoothing.structure import Structure
 
 # Shares of the intercept-only loss, added so that easy tasks do not dominate the logarithm.
 # They go by whether the dispersion is known, since a log loss falls towards zero sooner.
@@ -18,11 +20,9 @@ _FLOORS = {True: 0.03, False: 0.003}
 _EARLY_DRAFT_WEIGHT = 0.25
 
 
-def lay_out(
-    backbone: Backbone, sample: Sample, objective: Objective, structure: Structure
-) -> Basis:
+def lay_out(backbone: Backbone, sample: Sample, objective: Objective, structure: Structure) -> Gam:
     axes = quantile_axes(sample.features, sample.values, backbone.n_knots(len(sample)))
-    return Basis(bin_rows(sample.values, structure.table_axes(axes)), objective.weight)
+    return start_mains(bin_rows(sample.values, structure.table_axes(axes)), objective, structure)
 
 
 class Episode:
@@ -30,9 +30,9 @@ class Episode:
 
     def __init__(self, backbone: Backbone, task: Task) -> None:
         objective = Objective.of(task.family, task.train)
-        basis = lay_out(backbone, task.train, objective, Structure())
-        self._drafts = backbone(basis, objective)
-        self._design = basis.design_for(bin_rows(task.query.values, basis.rows.axes))
+        gam, self._drafts = backbone(lay_out(backbone, task.train, objective, Structure()))
+        query = bin_rows(task.query.values, gam.rows.axes)
+        self._design = Design([Placing.of(query, term.features) for term in gam.terms], len(query))
         self._query = Objective.at(task.family, task.query, objective.intercept, objective.scale)
         self._null_loss = self._query.loss(0.0) + 1e-12
         self._floor = _FLOORS[task.family.has_known_dispersion]
@@ -47,13 +47,13 @@ class Episode:
         gradients = []
         for draft in self._drafts:
             score = self._score(draft)
-            slope = self._design.T @ self._query.gradient(score) / self._floored_loss(score)
+            slope = self._design.totals(self._query.gradient(score)) / self._floored_loss(score)
             weight = 1.0 if draft is self._drafts[-1] else _EARLY_DRAFT_WEIGHT
             gradients.append(torch.from_numpy(weight * slope).to(draft))
         torch.autograd.backward(self._drafts, gradients)
 
     def _score(self, draft: torch.Tensor) -> np.ndarray:
-        return self._design @ draft.detach().cpu().double().numpy()
+        return self._design.score(draft.detach().cpu().double().numpy())
 
     def _floored_loss(self, score: np.ndarray) -> float:
         return self._query.loss(score) + self._floor * self._null_loss

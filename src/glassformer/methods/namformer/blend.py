@@ -16,9 +16,9 @@ from glassformer.data.grid.splits import Split
 from glassformer.families.base import Family
 from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.objective import Objective
+from glassformer.gam.mains import rough_mains
+from glassformer.gam.tables import as_tables
 from glassformer.model.tables import Main, Tables
-from glassformer.smoothing.basis import Basis
-from glassformer.smoothing.mains import learn_mains
 
 _MOST_KNOTS, _MOST_ROWS = 24, 150_000
 _SHARES_WHILE_TRAINING = (1.0, 0.85, 0.7, 0.5)
@@ -50,10 +50,8 @@ def fit_direct_mains(sample: Sample, family: Family, splits: Sequence[Split]) ->
     for split in splits:
         used = split.train[at_most(_MOST_ROWS, len(split.train))]
         train = objective.take(used)
-        fit = learn_mains(Basis(bin_rows(sample.values[used], axes), train.weight), train)
-        basis = fit.smoother.basis
-        values = basis.tables(fit.coefficients)
-        tables = Tables.centred(fit.coefficients[-1], values, basis.rows, train.weight)
+        standard = replace(train, intercept=0 * train.intercept, scale=1.0)
+        tables = as_tables(rough_mains(bin_rows(sample.values[used], axes), standard))
         fits.append(DirectMains(split, tables, tables.score(sample.values)))
     return fits
 

@@ -9,14 +9,13 @@ import numpy as np
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.knots import add_tree_knots, quantile_axes
 from glassformer.data.grid.sample import Sample
-from glassformer.data.grid.splits import Split
 from glassformer.families.base import Family
 from glassformer.families.empirical import design_effects
+from glassformer.gam.structure import Structure
 from glassformer.methods.namformer.bags import Bag
 from glassformer.methods.namformer.network import Network
-from glassformer.methods.namformer.projection import project, unexplained_share
+from glassformer.methods.namformer.projection import Projection, project, unexplained_share
 from glassformer.model.tables import Main, Pair, Tables, across_classes
-from glassformer.smoothing.structure import Structure
 
 # The tables need not be as coarse, or as fine, as the network's own encoding.
 _QUANTILE_KNOTS, _TREE_LEAVES = 41, 24
@@ -26,29 +25,27 @@ def by_projection(
     sample: Sample,
     family: Family,
     score: np.ndarray,
-    split: Split,
     structure: Structure,
     least_gain: float,
-) -> tuple[Tables, float]:
-    """The best additive stand-in for the networks' score, and the share that it leaves."""
-    deviation = score[split.train] - score.mean(axis=0)
+) -> Projection:
+    """The best additive stand-in for the networks' score."""
+    deviation = score - score.mean(axis=0)
     deviation /= np.abs(deviation).max() or 1.0
     axes = add_tree_knots(
         quantile_axes(sample.features, sample.values, _QUANTILE_KNOTS),
-        sample.values[split.train],
+        sample.values,
         deviation,
-        sample.target.weight[split.train],
+        sample.target.weight,
         n_leaves=_TREE_LEAVES,
         design_effects=design_effects(family, sample),
     )
     rows = bin_rows(sample.values, structure.table_axes(axes))
-    return project(score, rows, sample.target, split, structure.pairs, least_gain)
+    return project(score, rows, sample.target, structure.pairs, least_gain)
 
 
 def by_shape_heads(
     sample: Sample,
     score: np.ndarray,
-    split: Split,
     structure: Structure,
     bags: Sequence[Bag],
     scale: float,
@@ -61,7 +58,7 @@ def by_shape_heads(
     mains = [_mean_main(group) for group in zip(*heads, strict=True)]
     rows, pairs = bin_rows(sample.values, [main.axis for main in mains]), cast(tuple[Pair, ...], ())
     if structure.pairs and structure.pairs != "auto":
-        pairs = project(score, rows, sample.target, split, structure.pairs)[0].pairs
+        pairs = project(score, rows, sample.target, structure.pairs).tables.pairs
     intercept = np.average(score, axis=0, weights=sample.target.weight)
     centred = Tables.centred(intercept, [main.values for main in mains], rows, sample.target.weight)
     shares = [

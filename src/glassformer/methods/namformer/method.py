@@ -1,7 +1,7 @@
 """A whole NAMformer fit: from training rows to tables and a remainder."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 import torch
@@ -11,6 +11,7 @@ from glassformer.data.grid.sample import Sample
 from glassformer.data.grid.splits import Split, inner_splits
 from glassformer.families.base import Family
 from glassformer.families.objective import Objective, deviation
+from glassformer.gam.structure import Structure
 from glassformer.methods.draft import Draft, Fold
 from glassformer.methods.namformer.bags import Bag, Place, fit_bags
 from glassformer.methods.namformer.blend import (
@@ -19,13 +20,13 @@ from glassformer.methods.namformer.blend import (
     mean_tables,
     networks_share,
 )
+from glassformer.methods.namformer.bypass import Bypass, fit_bypass
 from glassformer.methods.namformer.ensemble import Ensemble, NetworkRemainder
 from glassformer.methods.namformer.identify import by_projection, by_shape_heads
+from glassformer.methods.namformer.mains import fit_mains
 from glassformer.methods.namformer.settings import Training, Transformer
-from glassformer.methods.namformer.thin_levels import with_probed_levels
-from glassformer.smoothing.structure import Structure
+from glassformer.model.tables import Tables
 
-_PROJECTION_HELD_OUT = 0.2
 # A pair is worth a reader's time if it is worth this share of the loss, and this many nats.
 _LEAST_SHARE_OF_LOSS, _LEAST_NATS = 3e-4, 2.0
 # Attention costs the square of the tokens. Further features keep their mains, and get no token.
@@ -48,10 +49,6 @@ class NAMformer:
         return MOST_NARROW_TOKENS if self.network.token_width else MOST_TOKENS
 
     @property
-    def is_polished(self) -> bool:
-        return self.identify == "projection"
-
-    @property
     def settings(self) -> tuple[Transformer, Training]:
         """As the networks get them. Feature dropout serves only to identify the shape heads."""
         if self.identify == "dropout":
@@ -69,9 +66,44 @@ class NAMformer:
         """One fit a split. The paper's shape heads stand alone, and get none."""
         return fit_direct_mains(sample, family, splits) if self.identify == "projection" else []
 
+    def bypass(self, sample: Sample, family: Family, structure: Structure) -> Bypass:
+        return fit_bypass(sample, family, structure, self.most_features)
+
     def draft(
         self, sample: Sample, family: Family, structure: Structure, progress: Progress
     ) -> Draft:
+        """The networks' tables are the mains' prior means, in the model and in each fold."""
+        bypass = self.bypass(sample, family, structure)
+        inner, guides = _without_networks(sample, family), cast(list[Tables], [])
+        if bypass.others:
+            own = structure.select(bypass.others)
+            inner, guides = self._networks(bypass.leave(sample), family, own, progress)
+        is_paper = self.identify == "dropout"
+        held = [j for j in bypass.others if is_paper and j not in structure.smooth]
+
+        def fitted(guide: Tables, score: np.ndarray, rows: np.ndarray | slice) -> Draft:
+            before, whole = bypass.join(guide), score + bypass.score(sample.values)
+            part = sample.take(rows)
+            after = fit_mains(before, whole[rows], part, family, structure, bypass, held)
+            whole = whole + _mains_score(after, sample) - _mains_score(before, sample)
+            shift = family.balance(part.target.value, part.target.weight, whole[rows] + part.base)
+            return Draft(after, whole).shifted(shift)
+
+        draft, weight = fitted(inner.tables, inner.score, slice(None)), sample.target.weight
+        folds = [
+            Fold(split, fitted(guide, score, split.train).score)
+            for guide, (split, score) in zip(guides, inner.folds, strict=True)
+        ]
+        if inner.remainder is None:
+            return draft
+        ratio = deviation(inner.score, weight) / (deviation(draft.score, weight) or np.inf)
+        remainder, share = inner.remainder.among(bypass.others), inner.remainder_share * ratio**2
+        return replace(draft, folds=folds, remainder=remainder, remainder_share=min(share, 1.0))
+
+    def _networks(
+        self, sample: Sample, family: Family, structure: Structure, progress: Progress
+    ) -> tuple[Draft, list[Tables]]:
+        """Their score as tables and a remainder, and each fold's own tables."""
         objective = Objective.of(family, sample)
         bags, direct = self._train(sample, family, self.splits(sample, family), progress)
         share = networks_share(objective, [bag.score for bag in bags], direct) if direct else 1.0
@@ -82,15 +114,15 @@ class NAMformer:
             ensemble, final = self._blend(bags, direct, objective, share)
         score = np.mean([fold.score for fold in final], axis=0)
         progress(1.0, "writing the tables")
-        [split] = inner_splits(sample, 1, _PROJECTION_HELD_OUT, self.rng, family.strata)
         if self.identify == "projection":
-            tables, share = by_projection(sample, family, score, split, structure, least_gain)
-            if family.follows_wild_targets:
-                tables = with_probed_levels(tables, ensemble.score, sample)
+            projection = by_projection(sample, family, score, structure, least_gain)
+            tables, share = projection.tables, projection.share
+            guides = [projection.of_another(fold.score) for fold in folds]
         else:
-            tables, share = by_shape_heads(sample, score, split, structure, bags, objective.scale)
+            tables, share = by_shape_heads(sample, score, structure, bags, objective.scale)
+            guides = [tables] * len(folds)
         remainder = NetworkRemainder(ensemble, tables, tuple(range(len(sample.features))))
-        return Draft(tables, score, folds, remainder, share)
+        return Draft(tables, score, folds, remainder, share), guides
 
     def _train(
         self, sample: Sample, family: Family, splits: list[Split], progress: Progress
@@ -119,6 +151,16 @@ class NAMformer:
         networks, tables = tuple(bag.network for bag in bags), mean_tables(direct, rest)
         folds = [Fold(bag.split, score) for bag, score in zip(bags, scores, strict=True)]
         return Ensemble(networks, replace(self.network), intercept, scale, tables), folds
+
+
+def _without_networks(sample: Sample, family: Family) -> Draft:
+    """Where every feature bypasses them."""
+    intercept = Objective.of(family, sample).intercept
+    return Draft(Tables(intercept, ()), np.tile(intercept, (len(sample), 1)))
+
+
+def _mains_score(tables: Tables, sample: Sample) -> np.ndarray:
+    return replace(tables, pairs=()).score(sample.values)
 
 
 def places_of(splits: list[Split], direct: list[DirectMains]) -> list[Place]:

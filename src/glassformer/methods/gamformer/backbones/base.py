@@ -2,15 +2,14 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import torch
 from torch import nn
 
 from glassformer.common.errors import InputError
-from glassformer.families.objective import Objective
-from glassformer.smoothing.basis import Basis
+from glassformer.gam.fit import Gam
 
 _LARGEST = {
     "width": 512,
@@ -44,6 +43,13 @@ class Architecture:
             raise ValueError(f"width {self.width} does not divide into {self.n_heads} heads")
 
 
+class Written(NamedTuple):
+    gam: Gam
+    """With the priors that the network wrote, and solved for."""
+    drafts: list[torch.Tensor]
+    """The coefficients after each round, for pretraining to judge."""
+
+
 class Backbone(nn.Module, ABC):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
@@ -54,8 +60,8 @@ class Backbone(nn.Module, ABC):
         """How many knots a numeric feature should have."""
 
     @abstractmethod
-    def forward(self, basis: Basis, objective: Objective) -> list[torch.Tensor]:
-        """Drafts of the (basis.size, scores) coefficients. The last one is the answer."""
+    def forward(self, gam: Gam) -> Written:
+        """From a GAM of mains."""
 
     def tensor(self, array: np.ndarray) -> torch.Tensor:
         device = next(self.parameters()).device

@@ -5,17 +5,20 @@ feature's bins and then across features, and says how much of each atom every ta
 A Newton solve turns that into the tables.
 """
 
+from typing import cast
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from glassformer.families.objective import Objective
-from glassformer.methods.gamformer.backbones.base import Architecture, Backbone
+from glassformer.gam.fit import Gam
+from glassformer.gam.terms.atoms import LOCALS, TRENDS
+from glassformer.gam.terms.smooth import Smooth
+from glassformer.methods.gamformer.backbones.base import Architecture, Backbone, Written
+from glassformer.methods.gamformer.backbones.blocks import blocks_of
 from glassformer.methods.gamformer.backbones.rounds import Standing, run_rounds
 from glassformer.methods.gamformer.backbones.tokens import ENTRY_INPUTS, FEATURE_INPUTS, Tokeniser
-from glassformer.smoothing.atoms import LOCALS, TRENDS
-from glassformer.smoothing.basis import Basis
 
 _LOWEST, _HIGHEST = -16.0, 9.0
 _GAIN = 3.0
@@ -53,10 +56,11 @@ class BinsBackbone(Backbone):
                 for parameter in (*layer.project_out.parameters(), *layer.narrow.parameters()):
                     nn.init.zeros_(parameter)
 
-    def forward(self, basis: Basis, objective: Objective) -> list[Tensor]:
-        tokenise = Tokeniser(basis, objective)
-        masks = [self.tensor(_attention_mask(block.mass)) for block in basis.blocks]
-        is_knot = [self.tensor(block.is_knot) > 0 for block in basis.blocks]
+    def forward(self, gam: Gam) -> Written:
+        blocks = blocks_of(cast(tuple[Smooth, ...], gam.terms))
+        tokenise = Tokeniser(gam, blocks)
+        masks = [self.tensor(_attention_mask(block.mass)) for block in blocks]
+        is_knot = [self.tensor(block.is_knot) > 0 for block in blocks]
         memory = self.tensor(np.zeros(self.architecture.width))
 
         def choose(standing: Standing) -> list[Tensor]:
@@ -64,10 +68,10 @@ class BinsBackbone(Backbone):
             entries, features = tokenise(standing)
             tokens = self.embed_feature(self.tensor(features)) + self.recall(memory)
             states, memory = self._attend([self.tensor(e) for e in entries], tokens, masks)
-            blocks = zip(states, memory.split([len(s) for s in states]), is_knot, strict=True)
-            return [self._log_variances(*block) for block in blocks]
+            parts = zip(states, memory.split([len(s) for s in states]), is_knot, strict=True)
+            return [self._log_variances(*part) for part in parts]
 
-        return run_rounds(choose, basis, objective, self.architecture.n_rounds)
+        return run_rounds(choose, gam, blocks, self.architecture.n_rounds)
 
     def _attend(
         self, entries: list[Tensor], features: Tensor, masks: list[Tensor]

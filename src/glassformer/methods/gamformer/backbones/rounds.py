@@ -1,23 +1,32 @@
-"""The rounds of the bins backbone: weigh the evidence, choose a smoother, update the tables."""
+"""The rounds of the bins backbone: weigh the evidence, write the variances, solve for the tables."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
 
-from glassformer.families.objective import Objective
-from glassformer.methods.gamformer.backbones.base import require_finite
-from glassformer.smoothing.basis import Basis, Block
-from glassformer.smoothing.evidence import Evidence, weigh_atoms
-from glassformer.smoothing.linear import linear_atoms
-from glassformer.smoothing.solver import NewtonSystem, Smoother, minimise
+from glassformer.gam.fit import Gam
+from glassformer.gam.mains import linear_prior
+from glassformer.gam.newton import System
+from glassformer.gam.terms.smooth import Smooth
+from glassformer.methods.gamformer.backbones.base import Written, require_finite
+from glassformer.methods.gamformer.backbones.blocks import Block
 
 # In nats of training likelihood, so the same tolerance suits every size of table.
 _TOLERANCE = 0.03
-_MAX_STEPS = 8
+
+
+class BlockEvidence(NamedTuple):
+    """A block's `Evidence`, as it would be from as many independent rows as these are worth."""
+
+    variance: np.ndarray
+    signal: np.ndarray
+    noise: np.ndarray
+    pull: np.ndarray
+    table: np.ndarray
+    """(features, entries, scores)"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +34,9 @@ class Standing:
     """Where a fit stands as a round begins. Variances are relative to `dispersion`."""
 
     round: int
-    evidence: list[Evidence]
+    evidence: list[BlockEvidence]
     dispersion: float
-    freedom: float
+    edf: float
     loss: float
     curvature: float
 
@@ -36,109 +45,79 @@ Chooser = Callable[[Standing], list[torch.Tensor]]
 """Gives each block's (features, atoms) log variances, in units of the standard score."""
 
 
-class Fit:
-    """The tables that one smoother gives."""
-
-    def __init__(
-        self, smoother: Smoother, objective: Objective, start: np.ndarray, dispersion: float
-    ) -> None:
-        self.smoother, self.objective = smoother, objective
-        self.coefficients = minimise(
-            smoother, objective, start, max_steps=_MAX_STEPS, tolerance=_TOLERANCE * dispersion
-        )
-        self.score = smoother.basis.design @ self.coefficients
-
-    @cached_property
-    def system(self) -> NewtonSystem:
-        return NewtonSystem(self.smoother, self.objective, self.score)
-
-    def standing(self, round_number: int, design_effects: list[np.ndarray]) -> Standing:
-        freedom = self.system.freedom()
-        dispersion = self.objective.dispersion(self.score, freedom)
-        gradient = self.objective.gradient(self.score) / np.sqrt(dispersion)
-        evidence = weigh_atoms(self.system, self.coefficients, gradient)
-        return Standing(
-            round_number,
-            list(map(_discounted, evidence, design_effects)),
-            dispersion,
-            freedom,
-            self.objective.mean_loss(self.score),
-            self.objective.curvature(self.score).sum() / self.objective.weight.sum(),
-        )
-
-    def sensitivities(self, upstream: np.ndarray) -> list[np.ndarray]:
-        """The derivative of `upstream · coefficients` in each log variance.
-
-        It comes from differentiating the optimality condition, which takes one more solve.
-        """
-        adjoint = self.smoother.pull(self.system.solve(upstream, 0.0, reduction=1e-4))
-        pull = self.smoother.pull(self.coefficients)
-        return [
-            variance * (_along_atoms(block, adjoint) * _along_atoms(block, pull)).sum(axis=2)
-            for block, variance in zip(
-                self.smoother.basis.blocks, self.smoother.variances, strict=True
-            )
-        ]
-
-
-def _linear_start(basis: Basis, objective: Objective, design_effects: list[np.ndarray]) -> Fit:
-    """A ridge GLM on the numbers and the levels."""
-    dispersion = objective.dispersion(0.0, 1)
-    n_features = len(basis.rows.axes)
-    # Past 100 features the start tightens fast, or it would fit every row and leave no evidence.
-    variance = min(1 / np.sqrt(n_features), 1000 / n_features**2) / dispersion
-    blocks = zip(basis.blocks, design_effects, strict=True)
-    smoother = Smoother(basis, [linear_atoms(b) * variance / effect for b, effect in blocks])
-    return Fit(smoother, objective, np.zeros((basis.size, objective.family.n_scores)), dispersion)
-
-
-def run_rounds(
-    choose: Chooser, basis: Basis, objective: Objective, n_rounds: int
-) -> list[torch.Tensor]:
-    """The coefficients after each round, differentiable in what `choose` gave in that round."""
-    by_feature = objective.design_effects(basis.rows)
-    effects = [by_feature[block.features, None] for block in basis.blocks]
-    fit, drafts = _linear_start(basis, objective, effects), []
+def run_rounds(choose: Chooser, gam: Gam, blocks: Sequence[Block], n_rounds: int) -> Written:
+    """Each round's coefficients are differentiable in what `choose` gave in that round."""
+    gam, drafts = _linear_start(gam), []
     for round_number in range(n_rounds):
-        standing = fit.standing(round_number, effects)
-        chosen = choose(standing)
-        variances = [
-            np.exp(_array(log_variance)) / standing.dispersion / effect
-            for log_variance, effect in zip(chosen, effects, strict=True)
-        ]
-        require_finite(*variances)
-        fit = Fit(Smoother(basis, variances), objective, fit.coefficients, standing.dispersion)
-        drafts.append(_Solved.apply(fit, *chosen))
-    return drafts
+        chosen = choose(_standing(gam, blocks, round_number))
+        gam = with_written(gam, blocks, [np.exp(_array(each)) for each in chosen])
+        drafts.append(_Solved.apply(gam, blocks, *chosen))
+    return Written(gam, drafts)
+
+
+def with_written(gam: Gam, blocks: Sequence[Block], variances: Sequence[np.ndarray]) -> Gam:
+    require_finite(*variances)
+    terms = _mains(gam)
+    for block, padded in zip(blocks, variances, strict=True):
+        for position, k in enumerate(block.members):
+            own = padded[position, block.own_atoms(position)]
+            terms[k] = replace(terms[k], written=own).with_variances(own / gam.noise(terms[k]))
+    return gam.solved(terms, _TOLERANCE)
+
+
+def sensitivities(gam: Gam, upstream: np.ndarray) -> list[np.ndarray]:
+    """Each term's derivative of `upstream · coefficients` in its log variances.
+
+    It comes from differentiating the optimality condition, which takes one more solve. At a
+    solution the penalty's gradient is what the rows' own leaves.
+    """
+    system = System(gam.hessian, [term.prior for term in gam.terms])
+    adjoint = system.expand(system.solve(system.reduce(upstream), 0.0, reduction=1e-6))
+    pulls = upstream - gam.hessian @ adjoint, gam.point.descent
+    return [
+        term.variances * np.multiply(*(term.atoms.T @ each[span] for each in pulls)).sum(axis=1)
+        for term, span in zip(_mains(gam), gam.design.spans, strict=True)
+    ]
+
+
+def _linear_start(gam: Gam) -> Gam:
+    """A ridge GLM on the numbers and the levels."""
+    # Past 100 features the start tightens fast, or it would fit every row and leave no evidence.
+    variance = min(1 / np.sqrt(len(gam.terms)), 1000 / len(gam.terms) ** 2)
+    return gam.solved([linear_prior(x, variance / gam.noise(x)) for x in _mains(gam)], _TOLERANCE)
+
+
+def _standing(gam: Gam, blocks: Sequence[Block], round_number: int) -> Standing:
+    by_term = []
+    for k, term in enumerate(_mains(gam)):
+        rows, effect = gam.hessian.likelihood(k, gam.point), gam.noise(term) / gam.dispersion
+        signal, noise, pull = term.evidence(rows.in_units(gam.dispersion), term.variances)
+        by_term.append((term.variances * effect, signal / effect**2, noise / effect, pull / effect))
+    parts, n_rows = list(zip(*by_term, strict=True)), gam.objective.weight.sum()
+    evidence = [BlockEvidence(*map(b.by_atom, parts), table=b.by_entry(gam.tables)) for b in blocks]
+    loss, curvature = gam.point.loss / n_rows, gam.point.information[-1] / n_rows
+    return Standing(round_number, evidence, gam.dispersion, gam.edf, loss, curvature)
+
+
+def _mains(gam: Gam) -> list[Smooth]:
+    return cast(list[Smooth], list(gam.terms))
 
 
 class _Solved(torch.autograd.Function):
     """Ties a fit's coefficients to the log variances that it was solved with."""
 
     @staticmethod
-    def forward(context: Any, fit: Fit, *log_variances: torch.Tensor) -> torch.Tensor:
-        context.fit, context.like = fit, log_variances[0].new_empty(0)
-        return torch.from_numpy(fit.coefficients)
+    def forward(
+        context: Any, gam: Gam, blocks: Sequence[Block], *log_variances: torch.Tensor
+    ) -> torch.Tensor:
+        context.gam, context.blocks, context.like = gam, blocks, log_variances[0].new_empty(0)
+        return torch.from_numpy(gam.point.coefficients)
 
     @staticmethod
     def backward(context: Any, *upstream: torch.Tensor) -> Sequence[torch.Tensor | None]:
-        slopes = context.fit.sensitivities(_array(upstream[0]))
-        return None, *(torch.from_numpy(slope).to(context.like) for slope in slopes)
-
-
-def _discounted(evidence: Evidence, design_effect: np.ndarray) -> Evidence:
-    """The evidence as it would be from correspondingly fewer rows."""
-    return replace(
-        evidence,
-        variance=evidence.variance * design_effect,
-        signal=evidence.signal / design_effect**2,
-        noise=evidence.noise / design_effect,
-        pull=evidence.pull / design_effect[..., None],
-    )
-
-
-def _along_atoms(block: Block, flat: np.ndarray) -> np.ndarray:
-    return block.atoms.transpose(0, 2, 1) @ block.view(flat)
+        slopes = sensitivities(context.gam, _array(upstream[0]))
+        by_block = (torch.from_numpy(block.by_atom(slopes)) for block in context.blocks)
+        return None, None, *(each.to(context.like) for each in by_block)
 
 
 def _array(tensor: torch.Tensor) -> np.ndarray:

@@ -12,9 +12,16 @@ import torch
 from torch import Tensor, nn
 
 from glassformer.common.errors import InputError
+from glassformer.data.grid.axes import Axis
 from glassformer.families.objective import Objective
-from glassformer.methods.gamformer.backbones.base import Architecture, Backbone
-from glassformer.smoothing.basis import Basis
+from glassformer.gam.fit import Gam
+from glassformer.gam.mains import guided
+from glassformer.methods.gamformer.backbones.base import (
+    Architecture,
+    Backbone,
+    Written,
+    require_finite,
+)
 
 MAX_ROWS = 10_000
 
@@ -45,22 +52,31 @@ class RowsBackbone(Backbone):
     def n_knots(self, n_rows: int) -> int:
         return self.architecture.n_bins
 
-    def forward(self, basis: Basis, objective: Objective) -> list[Tensor]:
-        if len(basis.rows) > MAX_ROWS:
+    def forward(self, gam: Gam) -> Written:
+        """The tables that it writes are the engine's prior means."""
+        if len(gam.rows) > MAX_ROWS:
             raise InputError(
                 f"A checkpoint with rows as tokens takes at most {MAX_ROWS:,} rows, not "
-                f"{len(basis.rows):,}. The shipped weights have no such limit."
+                f"{len(gam.rows):,}. The shipped weights have no such limit."
             )
-        slots = self._slots(basis)
-        nearest = basis.rows.entry + (basis.rows.fraction > 0.5) + basis.starts
-        cells = self.embed_cell(self.tensor(slots[nearest]).long())
+        objective, slots = gam.objective, [self._slots(term.axes[0]) for term in gam.terms]
+        places = (term.placing.arrays for term in gam.terms)
+        nearest = [
+            own[entry + (fraction > 0.5)]
+            for own, (entry, fraction) in zip(slots, places, strict=True)
+        ]
+        cells = self.embed_cell(self.tensor(np.column_stack(nearest)).long())
         weight = self.tensor(objective.weight)
         labels = self.tensor(_labels(objective)).T
         tables = torch.stack([self._contrast(cells, label, weight) for label in labels], dim=2)
         if len(labels) == 1:
             # One score has two sides, and which of them is called positive must not matter.
             tables = tables - self._contrast(cells, -labels[0], weight)[..., None]
-        return [self._as_coefficients(tables.float(), basis, slots, objective)]
+        draft = self._as_coefficients(tables.float(), gam, slots)
+        require_finite(written := draft.detach().cpu().double().numpy())
+        guides = [written[span] for span in gam.design.spans]
+        terms = [guided(*each, gam.hessian.total) for each in zip(gam.terms, guides, strict=True)]
+        return Written(gam.at(terms, guides), [draft])
 
     def _contrast(self, cells: Tensor, label: Tensor, weight: Tensor) -> Tensor:
         """(features, slots) values for the rows whose label is positive."""
@@ -72,27 +88,18 @@ class RowsBackbone(Backbone):
             torch.einsum("r,rfw->fw", membership / (membership.sum() + 1e-9), tokens)
         )
 
-    def _slots(self, basis: Basis) -> np.ndarray:
-        """Each coefficient's bin: entries spread evenly over the bins, and one more for missing."""
-        n_bins, slots = self.architecture.n_bins, np.zeros(basis.size, dtype=int)
-        for block in basis.blocks:
-            n_ordinary = np.array([[axis.n_ordinary] for axis in block.axes])
-            entries = np.arange(block.mass.shape[1])
-            spread = (entries + 0.5) * n_bins / np.maximum(n_ordinary, 1)
-            block.view(slots)[:] = np.where(entries < n_ordinary, spread, n_bins)
-        return slots
+    def _slots(self, axis: Axis) -> np.ndarray:
+        """Each entry's bin: they spread evenly over the bins, with one more for missing."""
+        n_bins, entries = self.architecture.n_bins, np.arange(axis.size)
+        spread = (entries + 0.5) * n_bins / max(axis.n_ordinary, 1)
+        return np.where(entries < axis.n_ordinary, spread, n_bins).astype(int)
 
-    def _as_coefficients(
-        self, tables: Tensor, basis: Basis, slots: np.ndarray, objective: Objective
-    ) -> Tensor:
+    def _as_coefficients(self, tables: Tensor, gam: Gam, slots: list[np.ndarray]) -> Tensor:
         """Tables with mean zero, so that the intercept-only fit supplies the intercept."""
         parts = []
-        for block in basis.blocks:
-            values = tables[block.features[:, None], block.view(slots)]
-            share = self.tensor(block.mass / objective.weight.sum())[..., None]
-            parts.append(
-                ((values - (share * values).sum(1, keepdim=True)) * (share > 0)).flatten(0, 1)
-            )
+        for term, table, own in zip(gam.terms, tables, slots, strict=True):
+            share = self.tensor(term.mass / term.mass.sum())[:, None]
+            parts.append((table[own] - (share * table[own]).sum(0)) * (share > 0))
         return torch.cat([*parts, tables.new_zeros(1, tables.shape[2])])
 
 

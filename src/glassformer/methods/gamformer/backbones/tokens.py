@@ -7,11 +7,10 @@ the order of rows, columns or classes. A checkpoint is tied to these definitions
 import numpy as np
 
 from glassformer.data.grid.sample import at_most
-from glassformer.families.objective import Objective
-from glassformer.methods.gamformer.backbones.rounds import Standing
-from glassformer.smoothing.atoms import LOCALS, TRENDS
-from glassformer.smoothing.basis import Basis, Block
-from glassformer.smoothing.evidence import Evidence
+from glassformer.gam.fit import Gam
+from glassformer.gam.terms.atoms import LOCALS, TRENDS
+from glassformer.methods.gamformer.backbones.blocks import Block
+from glassformer.methods.gamformer.backbones.rounds import BlockEvidence, Standing
 
 ENTRY_INPUTS = 32
 FEATURE_INPUTS = 58
@@ -25,16 +24,16 @@ _MOST_ROWS_COMPARED = 100_000
 class Tokeniser:
     """Holds the parts of the tokens that stay the same through the rounds."""
 
-    def __init__(self, basis: Basis, objective: Objective) -> None:
-        self._blocks = basis.blocks
+    def __init__(self, gam: Gam, blocks: list[Block]) -> None:
+        self._blocks, objective = blocks, gam.objective
         self._n_rows = objective.weight.sum()
         self._null_loss = objective.mean_loss(0.0) + 1e-12
-        sizes = [self._n_rows, len(basis.rows.axes), objective.family.n_scores]
+        sizes = [self._n_rows, len(gam.terms), objective.family.n_scores]
         log_sizes = np.log(np.minimum(sizes, _LARGEST_SIZES) / _USUAL_SIZES) / 1.5
         self._task = np.concatenate([log_sizes, objective.family.link.token])
-        redundancy = _redundancy(basis)
+        redundancy = _redundancy(gam)
         self._entries = [_describe_entries(block) for block in self._blocks]
-        self._features = [_describe_features(b, redundancy[b.features]) for b in self._blocks]
+        self._features = [_describe_features(b, redundancy[b.members]) for b in self._blocks]
 
     def __call__(self, standing: Standing) -> tuple[list[np.ndarray], np.ndarray]:
         """(features, entries, ENTRY_INPUTS) a block, and (all features, FEATURE_INPUTS)."""
@@ -60,14 +59,15 @@ class Tokeniser:
             standing.dispersion,
             standing.loss / self._null_loss + 1e-4,
             standing.curvature + 1e-4,
-            10 * standing.freedom / self._n_rows,
+            10 * standing.edf / self._n_rows,
         ]
         return np.concatenate([np.log(ratios) / 2, [standing.round == 0, standing.round == 1]])
 
 
-def _redundancy(basis: Basis) -> np.ndarray:
+def _redundancy(gam: Gam) -> np.ndarray:
     """The log of how much the other numeric features inflate each one's variance."""
-    rows = basis.rows.take(at_most(_MOST_ROWS_COMPARED, len(basis.rows)))
+    rows = gam.rows.take(at_most(_MOST_ROWS_COMPARED, len(gam.rows)))
+    rows = rows.select([term.features[0] for term in gam.terms])
     n_knots = np.array([len(axis.places) for axis in rows.axes])
     position = np.where(rows.entry < n_knots, rows.entry + rows.fraction, (n_knots - 1) / 2)
     position -= position.mean(axis=0)
@@ -82,8 +82,8 @@ def _describe_entries(block: Block) -> np.ndarray:
     is_extra = np.arange(block.mass.shape[1]) >= n_ordinary[:, None]
     share = block.mass / block.mass.sum(axis=1, keepdims=True)
     from_middle = np.abs(2 * share.cumsum(axis=1) - share - 1) * block.is_knot
-    line = np.abs(block.atoms[..., 0])
-    gap_after = np.abs(np.roll(block.atoms[..., 1], -1, axis=1) - block.atoms[..., 1])
+    line = np.abs(block.trends[..., 0])
+    gap_after = np.abs(np.roll(block.trends[..., 1], -1, axis=1) - block.trends[..., 1])
     gap_after[:, -1] = 0
     gap_after *= np.roll(block.is_knot, -1, axis=1)
     logs = [np.log1p(block.mass) / 3, np.log(share + 1e-3) / 3 + 1, np.log1p(line)]
@@ -95,20 +95,20 @@ def _describe_features(block: Block, redundancy: np.ndarray) -> np.ndarray:
         [(len(axis.places), axis.n_ordinary - len(axis.places)) for axis in block.axes]
     )
     share = block.mass / block.mass.sum(axis=1, keepdims=True)
-    line, rank = (block.atoms[..., TRENDS.index(name)] for name in ("line", "rank"))
+    line, rank = (block.trends[..., TRENDS.index(name)] for name in ("line", "rank"))
     unevenness = np.sqrt((share * (line - rank) ** 2).sum(axis=1))
     return np.column_stack([np.log1p(sizes) / 2, redundancy / 2, share.max(axis=1), 2 * unevenness])
 
 
-def _atom_inputs(evidence: Evidence, dispersion: float) -> np.ndarray:
+def _atom_inputs(evidence: BlockEvidence, dispersion: float) -> np.ndarray:
     """(features, atoms, 6): how strongly the rows ask for each atom, and how much it has."""
     surprise = evidence.signal / (evidence.noise + 1e-6)
-    freedom = np.minimum(evidence.variance * evidence.noise, 0.999)
+    edf = np.minimum(evidence.variance * evidence.noise, 0.999)
     inputs = np.empty((*surprise.shape, 6))
     inputs[..., 0] = 1 + surprise
-    inputs[..., 1] = 1 + surprise / (1 - freedom)
+    inputs[..., 1] = 1 + surprise / (1 - edf)
     inputs[..., 2] = 1 + evidence.variance * evidence.signal
-    inputs[..., 3] = 100 * freedom + 0.01
+    inputs[..., 3] = 100 * edf + 0.01
     inputs[..., 4] = evidence.noise / dispersion + 1e-3
     inputs[..., 5] = 100 * evidence.variance * dispersion + 1e-4
     return np.log(inputs) / [1, 2, 1, 3, 4, 4] * (evidence.noise > 1e-9)[..., None]
@@ -130,8 +130,8 @@ def _peaks(local: np.ndarray) -> np.ndarray:
     return np.dstack([np.exp(4 * (surprise - surprise.max(axis=1, keepdims=True))), sharpness])
 
 
-def _sums_by_kind(evidence: Evidence) -> np.ndarray:
-    """(2, features, kinds): the freedom that the rows ask for, and the freedom in use."""
+def _sums_by_kind(evidence: BlockEvidence) -> np.ndarray:
+    """(2, features, kinds): the edf that the rows ask for, and the edf in use."""
     both = evidence.variance * np.stack([evidence.signal, evidence.noise])
     local = both[..., _N_TRENDS:].reshape(2, both.shape[1], _N_LOCALS, -1).sum(axis=3)
     return np.concatenate([both[..., :_N_TRENDS], local], axis=2)
@@ -142,7 +142,7 @@ def _demand(sums: np.ndarray) -> np.ndarray:
 
 
 def _table_inputs(
-    block: Block, evidence: Evidence, dispersion: float
+    block: Block, evidence: BlockEvidence, dispersion: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The size and the direction of the current table, by entry and by feature."""
     share = block.mass / block.mass.sum(axis=1, keepdims=True)

@@ -1,0 +1,101 @@
+"""Conformal prediction intervals: the quantiles of held-out errors, each over its row's noise.
+
+A fold learns the noise from its training rows, so its held-out rows shape neither the prediction
+nor the noise that they are judged by.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from glassformer.common.errors import InputError
+from glassformer.data.grid.sample import Sample, at_most
+from glassformer.data.grid.splits import Split
+from glassformer.families.base import Family
+from glassformer.families.objective import effective_weights
+from glassformer.fitting.intervals.noise import Errors, fit_powers, fit_spread, mean_spread
+from glassformer.model.intervals import Intervals
+from glassformer.model.tables import Tables
+
+Folds = Sequence[tuple[Split, np.ndarray]]
+"""Each split, and the score on all rows, offset aside, of a fit to its training rows."""
+
+_LEVELS = np.array([*np.arange(99) / 100, 0.985, 0.99, 0.995, 0.998, 0.999])
+_FEWEST_ROWS = 19  # the fewest that can vouch for a level of 0.9
+_ROWS_A_ZONE, _MOST_ZONES = 200, 10
+_MOST_NOISE_ROWS = 50_000
+_FAR = 1e6  # in typical errors
+
+
+def holds_out_enough(folds: Folds, sample: Sample, enough: int) -> bool:
+    """Whether more fits are needless: these hold out enough rows, or all that others would."""
+    if not folds:
+        return False
+    n_held_out = len(np.unique(np.concatenate([split.held_out for split, _ in folds])))
+    return sample.time is not None or n_held_out >= min(enough, 0.9 * len(sample))
+
+
+def fit_intervals(family: Family, sample: Sample, tables: Tables, folds: Folds) -> Intervals:
+    """`tables` are the model's, and lend their axes."""
+    is_positive, axes = family.valid_range[0] == 0, [main.axis for main in tables.mains]
+    powers = fit_powers(Errors.of(family, sample, folds[0][1]), is_positive)
+    spreads, sums, counts = [], np.zeros((len(sample), 2)), np.zeros(len(sample))
+    for (train, held_out), score in folds:
+        train = train[at_most(_MOST_NOISE_ROWS, len(train))]
+        spreads.append(fit_spread(Errors.of(family, sample, score).take(train), powers, axes))
+        # A row that several folds hold out is judged by their mean, as the model is their mean.
+        spread = spreads[-1].score(sample.values[held_out])
+        sums[held_out] += np.hstack([score[held_out], spread])
+        counts[held_out] += 1
+    rows = np.flatnonzero(counts)
+    score, spread = np.hsplit(sums[rows] / counts[rows, None], 2)
+    errors = Errors.of(family, sample.take(rows), score)
+    errors = replace(errors, miss=errors.miss / np.exp(spread[:, 0] + errors.log_noise(powers)))
+    table = _tabulate(errors, is_zero=is_positive & (errors.sample.target.value == 0))
+    return Intervals(mean_spread(spreads), *powers, *table, len(rows), is_positive)
+
+
+def _tabulate(errors: Errors, is_zero: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The levels, the zones' edges and the quantiles.
+
+    Where zeros are common the interval must start at zero, and elsewhere it need not. So a zero
+    counts as a far lower error than any other, and rows are zoned by their predicted total.
+    """
+    n_rows = effective_weights(errors.weight).sum()
+    if round(n_rows) < _FEWEST_ROWS:
+        raise InputError(
+            f"`intervals` needs {_FEWEST_ROWS} held-out rows, and these are worth {n_rows:.0f}."
+        )
+    n_zones = int(np.clip(n_rows // _ROWS_A_ZONE, 1, _MOST_ZONES)) if is_zero.any() else 1
+    cuts = np.quantile(errors.total, np.arange(1, n_zones) / n_zones, method="higher")
+    edges = _thinned(np.unique(cuts), errors.total)
+    zone = edges.searchsorted(errors.total, side="right")
+    zones = [np.flatnonzero(zone == k) for k in range(len(edges) + 1)]
+    weights = [effective_weights(errors.weight[rows]) for rows in zones]
+    fewest = max(round(min(weight.sum() for weight in weights)), _FEWEST_ROWS)
+    levels = _LEVELS[: _LEVELS.searchsorted((fewest - 1) / (fewest + 1) + 1e-9)]
+    low = np.where(is_zero, -_FAR * np.abs(errors.miss).mean(), errors.miss)
+    ends = (low, (1 - levels) / 2), (np.where(is_zero, 0.0, errors.miss), (1 + levels) / 2)
+    quantiles = [
+        [_quantiles(miss[rows], w, shares) for rows, w in zip(zones, weights, strict=True)]
+        for miss, shares in ends
+    ]
+    return levels, edges, np.array(quantiles)
+
+
+def _thinned(edges: np.ndarray, total: np.ndarray) -> np.ndarray:
+    """Tied totals can leave a zone nearly empty. It then joins the next."""
+    kept, start = [], 0
+    for edge, below in zip(edges, np.sort(total).searchsorted(edges), strict=True):
+        if below - start >= _ROWS_A_ZONE / 2:
+            kept.append(edge)
+            start = below
+    return np.array(kept, dtype=float)
+
+
+def _quantiles(values: np.ndarray, weight: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """A new value falls under the k-th smallest of n with a chance of k / (n + 1)."""
+    order = values.argsort()
+    ranks = weight[order].cumsum() - weight[order] / 2 + 0.5
+    return np.interp(shares * (weight.sum() + 1), ranks, values[order])

@@ -1,0 +1,198 @@
+"""A penalised GAM at its posterior mode, with variances by marginal likelihood (REML).
+
+Newton's method finds the tables. The likelihood's quadratic approximation there gives each term's
+marginal likelihood, with the other mains integrated out, as in performance iteration (Gu 1992).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from glassformer.data.grid.binning import BinnedRows
+from glassformer.families.objective import Objective
+from glassformer.gam.likelihood import Likelihood, Prior, edf_of, sweep
+from glassformer.gam.newton import Hessian, System, minimise
+from glassformer.gam.rows import MOST_JOINT_ENTRIES, Design, Point
+from glassformer.gam.terms.base import Hyperprior, Term
+from glassformer.model.tables import centre
+
+_TOLERANCE = 0.003  # in nats: a step of under a tenth of a standard error
+# Rows' worth of information for each table. With few, no feature's own rows can tell its form, and
+# a method that weighs all the features together does better.
+_CROWDED, _AMPLE = 15, 60
+
+
+@dataclass(frozen=True, eq=False)
+class Gam:
+    """Everything is in the objective's standard units."""
+
+    rows: BinnedRows
+    """On the mains' axes."""
+    objective: Objective
+    terms: tuple[Term, ...]
+    point: Point
+    hessian: Hessian
+    design_effects: np.ndarray
+    """How many rows are worth one independent row, for each feature."""
+    dispersion: float
+    edf: float = 1.0
+    """Summed over terms as if they were unrelated, which overstates it."""
+    edf_elsewhere: float = 0.0
+    """That of terms which are part of the offset."""
+
+    @classmethod
+    def start(cls, rows: BinnedRows, objective: Objective, terms: Sequence[Term]) -> Self:
+        """With every table at zero."""
+        design = Design([term.placing for term in terms], len(rows))
+        point = design.point(objective, np.zeros((design.size, objective.base.shape[1])))
+        noise = objective.design_effects(rows), objective.dispersion(0.0, 1)
+        return cls(rows, objective, tuple(terms), point, Hessian(design, objective, point), *noise)
+
+    @property
+    def design(self) -> Design:
+        return self.hessian.design
+
+    @property
+    def score(self) -> np.ndarray:
+        return self.point.score
+
+    @property
+    def tables(self) -> list[np.ndarray]:
+        """Each term's (entries, scores) table, neither centred nor purified."""
+        return [self.point.coefficients[span] for span in self.design.spans]
+
+    def noise(self, term: Term) -> float:
+        """The dispersion as a term feels it, which clusters can make larger."""
+        effects = self.design_effects[list(term.features)]
+        return self.dispersion * float(effects.prod() ** (1 / len(effects)))
+
+    def at(
+        self,
+        terms: Sequence[Term],
+        tables: Sequence[np.ndarray],
+        objective: Objective | None = None,
+        intercept: np.ndarray | None = None,
+    ) -> Self:
+        """Other terms at these tables, not yet solved for."""
+        design, objective = (
+            Design([t.placing for t in terms], len(self.rows)),
+            objective or self.objective,
+        )
+        last = self.point.coefficients[-1] if intercept is None else intercept
+        point = design.point(objective, np.vstack([*tables, last]))
+        hessian = Hessian(design, objective, point)
+        return replace(self, objective=objective, terms=tuple(terms), point=point, hessian=hessian)
+
+    def among(self, kept: Sequence[int]) -> Self:
+        """Some of the terms, with the others as an offset."""
+        if len(kept) == len(self.terms):
+            return self
+        rest = self.point.coefficients.copy()
+        for span in (*(self.design.spans[k] for k in kept), -1):
+            rest[span] = 0
+        objective, tables = self.objective.shifted(self.design.score(rest)), self.tables
+        return self.at([self.terms[k] for k in kept], [tables[k] for k in kept], objective)
+
+    def updated(self, kept: Sequence[int], part: "Gam") -> "Gam":
+        """With these terms as they are in a fit `among` them."""
+        if len(kept) == len(self.terms):
+            return part
+        terms, tables = list(self.terms), self.tables
+        for k, term, table in zip(kept, part.terms, part.tables, strict=True):
+            terms[k], tables[k] = term, table
+        moved = self.at(terms, tables, intercept=part.point.coefficients[-1])
+        return replace(moved, dispersion=part.dispersion)
+
+    def centred(self) -> Self:
+        """With each main's mean moved into the intercept, and zero where no row reaches."""
+        coefficients = self.point.coefficients.copy()
+        for term, span in zip(self.terms, self.design.spans, strict=True):
+            if len(term.axes) == 1:
+                [axis], share = term.axes, term.mass / term.mass.sum()
+                coefficients[-1] += share @ coefficients[span]
+                coefficients[span] = centre(coefficients[span], axis, share)
+                if axis.ends_meet:
+                    coefficients[span][len(axis.knots) - 1] = coefficients[span][0]
+        return replace(self, point=self.point._replace(coefficients=coefficients))
+
+    def solved(self, terms: Sequence[Term] | None = None, tolerance: float = _TOLERANCE) -> Self:
+        """The posterior mode under these terms' priors."""
+        terms = self.terms if terms is None else tuple(terms)
+        system = System(self.hessian, [term.prior for term in terms])
+        point = minimise(
+            system, self.objective, self.point.coefficients, tolerance * self.dispersion
+        )
+        if system.hessian is not self.hessian:
+            system = System(system.hessian, [term.prior for term in terms])
+        edf = 1 + sum(map(edf_of, system.information))
+        dispersion = self.objective.dispersion(point.score, edf + self.edf_elsewhere)
+        return replace(
+            self, terms=terms, point=point, hessian=system.hessian, dispersion=dispersion, edf=edf
+        )
+
+    def learnt(self, hyperprior: Hyperprior, sweeps: int = 1) -> Self:
+        """With each term's prior learnt in turn, and solved for."""
+        for _ in range(sweeps):
+            gam = replace(self, design_effects=self.objective.design_effects(self.rows, self.score))
+            self = gam.solved(gam._relearnt(hyperprior))
+        return self
+
+    def for_tables(self, gamma: float = 1.0) -> Hyperprior:
+        """The more rows there are for each main, the more they decide and the less is shrunk."""
+        if self.objective.family.has_known_dispersion:  # in tosses of a fair coin
+            n_rows = 4 * self.hessian.total
+        else:
+            n_rows = self.objective.weight.sum()
+        n_tables = len(self.rows.axes) * max(self.score.shape[1] - 1, 1)
+        each = n_rows / n_tables / self.design_effects.mean() + 1e-12
+        trust = float(np.interp(np.log(each), np.log([_CROWDED, _AMPLE]), [0, 1]))
+        return Hyperprior(trust, min(each / (4 * _AMPLE), 50), gamma)
+
+    def term_edfs(self) -> list[float]:
+        """Each term's effective degrees of freedom for each score, beside the other mains."""
+        found = [0.0] * len(self.terms)
+
+        def count(term: int, rows: Likelihood) -> Prior:
+            factor = self.terms[term].prior.factor
+            information = factor.T @ (rows.information @ factor)
+            is_diagonal = self.terms[term].placing.is_diagonal
+            values = information.diagonal() if is_diagonal else np.linalg.eigvalsh(information)
+            found[term] = edf_of(values.clip(min=0))
+            return self.terms[term].prior
+
+        self._visit(count)
+        return found
+
+    def _relearnt(self, hyperprior: Hyperprior) -> list[Term]:
+        terms = list(self.terms)
+
+        def learn(term: int, rows: Likelihood) -> Prior:
+            terms[term] = terms[term].learnt(rows, self.noise(terms[term]), hyperprior)
+            return terms[term].prior
+
+        self._visit(learn)
+        return terms
+
+    def _visit(self, visit) -> None:  # type: ignore[no-untyped-def]  # noqa: ANN001
+        """Show each term its likelihood. Mains that fit in one matrix are integrated out for each
+        other, the strongest first, so the order of the columns does not matter."""
+        joint = [k for k, term in enumerate(self.terms) if term.placing.is_narrow]
+        if len(joint) < 2 or sum(len(self.terms[k].mass) for k in joint) >= MOST_JOINT_ENTRIES:
+            joint = []
+        for k in sorted(set(range(len(self.terms))).difference(joint)):
+            visit(k, self.hessian.likelihood(k, self.point))
+        if joint:
+            mains = self.among(joint)
+            strengths = [_variance(*each) for each in zip(mains.terms, mains.tables, strict=True)]
+            order = np.argsort(-np.array(strengths), kind="stable").tolist()
+            entries = np.r_[tuple(mains.design.spans[k] for k in order)]
+            whole = mains.hessian.joint_likelihood(mains.point).among(entries)
+            sweep(
+                whole, [mains.terms[k].prior for k in order], lambda k, x: visit(joint[order[k]], x)
+            )
+
+
+def _variance(term: Term, table: np.ndarray) -> float:
+    return float((term.mass @ (table - np.average(table, 0, term.mass)) ** 2).sum())

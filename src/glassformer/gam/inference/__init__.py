@@ -1,0 +1,1 @@
+"""Bands and tests, from a fit's posterior."""

@@ -1,0 +1,134 @@
+"""Each term's band, p-value and edf, from the fit with its terms freed.
+
+A prediction wants shrinkage, and a contrast does not. So trends and factors of few levels get weak
+priors here, and curves more room. With ample rows that changes next to nothing.
+"""
+
+from dataclasses import replace
+from math import comb
+
+import numpy as np
+from scipy import stats
+
+from glassformer.data.grid.sample import Sample
+from glassformer.families.base import Family
+from glassformer.gam.fit import Gam
+from glassformer.gam.inference.bands import profile_stretch, skews, term_band
+from glassformer.gam.inference.concurvity import name_concurvity
+from glassformer.gam.inference.posterior import Posterior, posteriors
+from glassformer.gam.inference.proportional import check_proportionality
+from glassformer.gam.inference.significance import p_value
+from glassformer.gam.inference.validity import CONSTANT, UNTESTABLE, Limits, NotValid, require_noise
+from glassformer.gam.likelihood import Prior
+from glassformer.gam.tables import purified
+from glassformer.gam.terms.base import Hyperprior
+from glassformer.gam.terms.smooth import Smooth
+from glassformer.gam.terms.tensor import Tensor
+from glassformer.model.tables import Tables
+from glassformer.model.uncertainty import NOT_ASKED_FOR, Z_95, Uncertainty
+
+FREED = Hyperprior(floor=50.0, share_straight=0.3, evidence_for_a_break=0.3, room=2.4)
+"""A band must also hold what the rows cannot rule out. A floor of 50 shrinks by 2%."""
+
+
+def assess(
+    gam: Gam, shown: Tables, family: Family, sample: Sample, bands: bool | str, are_named: bool
+) -> tuple[Uncertainty, ...]:
+    """For the tables that are shown, whose terms are the GAM's. `are_named` is about its pairs."""
+    found = [NOT_ASKED_FOR] * len(gam.terms)
+    try:
+        if bands:
+            limits = Limits.of(family, sample, insist=bands != "auto")
+            found = _assess(gam, shown, limits, are_named)
+            found = [*check_proportionality(name_concurvity(found, sample), shown, family, sample)]
+    except NotValid as reason:
+        found = [Uncertainty(note=str(reason))] * len(gam.terms)
+    n_free = max(family.n_scores - 1, 1) * bool(gam.objective.scale)
+    return tuple(
+        replace(x, edf=n_free * edf) for x, edf in zip(found, gam.term_edfs(), strict=True)
+    )
+
+
+def assess_terms(
+    gam: Gam,
+    shown: list[np.ndarray],
+    limits: Limits,
+    nuisance: np.ndarray | None = None,
+    reach: float = Z_95,
+) -> list[Uncertainty]:
+    """For a GAM whose tables are centred or purified. Bands are `reach` standard errors wide."""
+    gam, residual_df, trusts_family = limits.residuals(gam)
+    widening, skew, found = reach / Z_95 * stats.t.isf(0.025, residual_df) / Z_95, skews(gam), []
+    for k, posterior in enumerate(posteriors(gam, limits.columns, nuisance)):
+        if trusts_family:
+            posterior = replace(posterior, rows=replace(posterior.rows, meat=None))
+        found.append(_assess_term(gam, k, posterior, shown[k], widening, residual_df, skew))
+    return found
+
+
+def _assess_term(
+    gam: Gam,
+    k: int,
+    posterior: Posterior,
+    shown: np.ndarray,
+    widening: float,
+    residual_df: float,
+    skew: np.ndarray | None,
+) -> Uncertainty:
+    term, span = gam.terms[k], gam.design.spans[k]
+    band = term_band(gam, k, posterior, shown, widening)
+    if skew is not None and term.is_level.any():
+        variance = (band.factor[0] ** 2).sum(axis=1) + band.variance[:, 0]
+        stretch = profile_stretch(
+            variance, gam.point.information[span] / gam.dispersion, skew[span]
+        )
+        band = replace(band, stretch=np.where(term.is_level, stretch, 1.0))
+    if not (len(posterior.probes.emphasis) or term.placing.is_diagonal):
+        return Uncertainty(band, note=CONSTANT)
+    chance = p_value(gam, k, posterior, residual_df)
+    return Uncertainty(band, note=UNTESTABLE) if np.isnan(chance) else Uncertainty(band, chance)
+
+
+def _assess(gam: Gam, shown: Tables, limits: Limits, are_named: bool) -> list[Uncertainty]:
+    """Purified pairs owe nothing to their mains, so the mains are freed beside them as they are."""
+    require_noise(gam.objective, None)
+    n_mains, pair_edf = len(shown.mains), 0.0
+    if shown.pairs:
+        pair_edf = sum(gam.term_edfs()[n_mains:])
+        gam = purified(gam)
+    mains = replace(gam.among(range(n_mains)), edf_elsewhere=pair_edf)
+    unwritten = (
+        replace(x, written=None, direction=0) if isinstance(x, Smooth) else x for x in mains.terms
+    )
+    mains = replace(mains, terms=tuple(unwritten)).learnt(FREED).centred()
+    require_noise(mains.objective, mains.score)
+    found = assess_terms(mains, [main.values for main in shown.mains], limits)
+    n_free = sum(not getattr(term, "direction", 0) for term in gam.terms[:n_mains])
+    n_candidates = 1 if are_named else max(comb(n_free, 2), 1)
+    for k, pair in enumerate(shown.pairs, n_mains):
+        share = min(len(shown.pairs) / n_candidates, 1.0)
+        one = _assess_pair(mains, gam.terms[k], gam.tables[k], pair.flat, limits, share)
+        found.append(replace(one, p_value=np.minimum(one.p_value * n_candidates, 1.0)))
+    return found
+
+
+def _assess_pair(
+    mains: Gam, term: Tensor, table: np.ndarray, shown: np.ndarray, limits: Limits, share: float
+) -> Uncertainty:
+    """Beside its own two mains, with the other terms held fixed.
+
+    A pair that the rows chose has its p-value multiplied by the number of candidates (Bonferroni).
+    Its band is wider as a smaller `share` of them was chosen (Benjamini and Yekutieli 2005).
+    """
+    probes = term.probes()
+    if not len(probes.emphasis):
+        return Uncertainty(note=CONSTANT)
+    floor = probes.tables * probes.emphasis * np.sqrt(FREED.room / mains.hessian.total)
+    term = replace(term, prior=Prior(np.hstack([term.purified(term.prior.factor), floor])))
+    objective = mains.objective.shifted(mains.score - term.placing.look_up(table))
+    alone = mains.at([term], [table], objective, 0 * table[0])
+    alone = replace(alone, edf=0.0, edf_elsewhere=mains.edf + mains.edf_elsewhere)
+    limits = replace(limits, columns=min(limits.columns, 90))
+    return assess_terms(
+        alone, [shown], limits, term.main_modes()[0], stats.norm.isf(0.025 * share)
+    )[0]

@@ -1,0 +1,77 @@
+"""Setting up a GAM of mains from binned rows, and fitting it by the evidence alone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from glassformer.data.grid.binning import BinnedRows, bin_rows
+from glassformer.data.grid.sample import Sample
+from glassformer.families.base import Family
+from glassformer.families.empirical import EmpiricalObjective
+from glassformer.families.objective import Objective
+from glassformer.gam.fit import Gam
+from glassformer.gam.pairs import with_pairs
+from glassformer.gam.structure import Structure
+from glassformer.gam.terms.atoms import KINDS, atom_kinds
+from glassformer.gam.terms.base import Hyperprior, Term
+from glassformer.gam.terms.random import Random
+from glassformer.gam.terms.smooth import Smooth
+from glassformer.model.tables import Pair, Tables
+
+ROUGHLY = Hyperprior(trust=0.0)
+"""For a pilot: variances alone, and no forms."""
+
+
+def start_mains(rows: BinnedRows, objective: Objective, structure: Structure | None = None) -> Gam:
+    """A main a feature, all at zero."""
+    structure = structure or Structure()
+    # Many features start tight, or they would fit every row and leave no noise to judge by.
+    variance = min(0.1, 20 / len(rows.axes) ** 2)
+
+    def main(j: int) -> Term:
+        if rows.axes[j].is_wide:
+            return Random.of(rows, j, objective.weight, variance)
+        return replace(
+            Smooth.of(rows, j, objective.weight, variance),
+            has_breaks=j not in structure.smooth,
+            direction=structure.monotone.get(j, 0),
+            seasons=structure.seasons.get(j, ()),
+        )
+
+    return Gam.start(rows, objective, [main(j) for j in range(len(rows.axes))])
+
+
+def rough_mains(rows: BinnedRows, objective: Objective, gamma: float = 1.0) -> Gam:
+    return start_mains(rows, objective).solved().learnt(replace(ROUGHLY, gamma=gamma), sweeps=2)
+
+
+def learn_mains(gam: Gam, gamma: float = 1.0) -> Gam:
+    """From the start: variances first, since a form needs the other terms to be about right."""
+    gam = gam.solved().learnt(replace(ROUGHLY, gamma=gamma))
+    return gam.learnt(gam.for_tables(gamma))
+
+
+def guided(term: Term, table: np.ndarray, information: float) -> Smooth:
+    """With a method's table for its prior mean, and at first as little room as the rows can resolve."""
+    assert isinstance(term, Smooth)
+    return replace(term, guide=table).with_variances((term.variances > 0) / information)
+
+
+def fit_tables(tables: Tables, sample: Sample, family: Family, structure: Structure) -> Gam:
+    """A GAM with the same terms as these tables, fitted to the target by the evidence alone."""
+    rows = bin_rows(sample.values, [main.axis for main in tables.mains])
+    gam = start_mains(rows, EmpiricalObjective.of(family, sample), structure)
+    gam = with_pairs_of(gam.solved().learnt(ROUGHLY), tables.pairs)
+    return gam.learnt(gam.for_tables())
+
+
+def with_pairs_of(gam: Gam, pairs: Sequence[Pair]) -> Gam:
+    axes = {j: axis for pair in pairs for j, axis in zip(pair.features, pair.axes, strict=True)}
+    return with_pairs(gam, tuple(pair.features for pair in pairs), axes=axes)
+
+
+def linear_prior(term: Smooth, variance: float) -> Smooth:
+    """A ridge on a line and on levels, with next to no room for other atoms."""
+    is_linear = np.isin(atom_kinds(term.axes[0]), [KINDS.index("line"), KINDS.index("level")])
+    return term.with_variances(np.where(is_linear, variance, 1e-7 * variance))

@@ -1,0 +1,200 @@
+"""Newton's method on loss plus penalty, with conjugate gradients for each step."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from glassformer.families.objective import Objective
+from glassformer.gam.likelihood import Likelihood, Prior, principal
+from glassformer.gam.rows import Design, Matrix, Point
+
+_MOST_STEPS, _MOST_HALVINGS, _MOST_DIRECTIONS = 12, 20, 80
+# X'WX serves until an entry's information has changed by this share. Newton's method then still
+# gains a digit a step.
+_STALE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Hessian:
+    """The loss's second derivative at a point."""
+
+    design: Design
+    objective: Objective
+    point: Point
+
+    def at(self, objective: Objective, point: Point) -> "Hessian":
+        """At another point, without a pass over the rows if this one is near."""
+        old, new = self.point.information, point.information
+        if not self._is_stored or (np.abs(new - old) > _STALE * old).any():
+            return Hessian(self.design, objective, point)
+        return self
+
+    def __matmul__(self, change: np.ndarray) -> np.ndarray:
+        if self._is_stored:
+            return self.matrix @ change
+        return self.design.totals(self._by_row(self.design.score(change)))
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        """X'WX. With several scores, or Cox's loss, it stands for the Hessian on average."""
+        return self.design.cross_products(self.point.curvature)
+
+    @cached_property
+    def own(self) -> list[Matrix]:
+        """Each term's diagonal block of it."""
+        if self._is_stored:
+            return [self.matrix[span, span] for span in self.design.spans]
+        return self.design.own_grams(self.point.curvature)
+
+    @cached_property
+    def centres(self) -> np.ndarray:
+        """Each entry's share of the information: how the intercept gives way to it."""
+        return self.point.information / self.total
+
+    @property
+    def total(self) -> float:
+        return float(self.point.information[-1]) + 1e-300
+
+    def directions(self, term: int, factor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A prior's `principal` directions and their information, with the intercept free."""
+        own = self.own[term]
+        if self.design.placings[term].is_diagonal:
+            return factor, own.diagonal() * factor.diagonal() ** 2
+        mean = self.centres[self.design.spans[term]] @ factor
+        return principal(factor, factor.T @ (own @ factor) - self.total * np.outer(mean, mean))
+
+    def likelihood(self, term: int, point: Point) -> Likelihood:
+        """One term's, with the other terms held where they are. A main's intercept is free."""
+        span, own = self.design.spans[term], self.own[term]
+        descent = point.descent[span] - np.outer(self.centres[span], point.descent[-1])
+        if self.design.placings[term].is_narrow:
+            own = own - self.total * np.outer(self.centres[span], self.centres[span])
+        return Likelihood(own, descent + own @ point.coefficients[span])
+
+    def joint_likelihood(self, point: Point) -> Likelihood:
+        """All terms', with the intercept free."""
+        centres = self.centres[:-1]
+        information = self.matrix[:-1, :-1] - self.total * np.outer(centres, centres)
+        descent = point.descent[:-1] - np.outer(centres, point.descent[-1])
+        return Likelihood(information, descent + information @ point.coefficients[:-1])
+
+    @cached_property
+    def _is_stored(self) -> bool:
+        """Whether X'WX is the Hessian, and quicker to multiply by than the rows are."""
+        design = self.design
+        is_exact = self.point.score.shape[1] == 1 and not self.objective.family.ties_rows
+        return is_exact and design.is_joint and design.n_rows > design.size
+
+    @cached_property
+    def _by_row(self) -> Callable[[np.ndarray], np.ndarray]:
+        if self.point.score.shape[1] == 1 and not self.objective.family.ties_rows:
+            return lambda change: self.point.curvature[:, None] * change
+        return self.objective.hessian(self.point.score)
+
+
+class System:
+    """The penalised Hessian in coordinates where the penalty is a plain sum of squares.
+
+    They run along each term's principal directions, and the last is the intercept. So the diagonal
+    is each term's exact solution, and makes a good preconditioner.
+    """
+
+    def __init__(self, hessian: Hessian, priors: Sequence[Prior]) -> None:
+        self.hessian, self._priors, self._centres = hessian, priors, hessian.centres[:-1]
+        found = [hessian.directions(term, prior.factor) for term, prior in enumerate(priors)]
+        self.directions, self.information = [x for x, _ in found], [x for _, x in found]
+        ends = np.cumsum([0, *map(len, self.information)]).tolist()
+        spans = hessian.design.spans, map(slice, ends, ends[1:])
+        self._parts = list(zip(self.directions, *spans, strict=True))
+        self.penalty = np.append(np.ones(ends[-1]), 0)[:, None]
+        self._diagonal = (
+            np.concatenate([*self.information, [hessian.total]])[:, None] + self.penalty
+        )
+
+    def means(self, n_scores: int) -> np.ndarray:
+        means = np.zeros((self.hessian.design.size, n_scores))
+        for prior, span in zip(self._priors, self.hessian.design.spans, strict=True):
+            means[span] = 0 if prior.mean is None else prior.mean
+        return means
+
+    def expand(self, coordinates: np.ndarray) -> np.ndarray:
+        """From coordinates to coefficients."""
+        tables = np.empty((self.hessian.design.size, coordinates.shape[1]))
+        for directions, entries, own in self._parts:
+            tables[entries] = directions @ coordinates[own]
+        tables[-1] = coordinates[-1] - self._centres @ tables[:-1]
+        return tables
+
+    def reduce(self, descent: np.ndarray) -> np.ndarray:
+        """The transpose of `expand`."""
+        centred = descent[:-1] - self._centres[:, None] * descent[-1]
+        return np.vstack(
+            [*(each.T @ centred[entries] for each, entries, _ in self._parts), descent[-1]]
+        )
+
+    def nearest(self, coefficients: np.ndarray) -> np.ndarray:
+        """The coordinates that each term's prior would choose, if the rows showed these tables."""
+        hessian, totals = self.hessian, np.empty(coefficients.shape)
+        for own, span in zip(hessian.own, hessian.design.spans, strict=True):
+            totals[span] = own @ (coefficients[span] - hessian.centres[span] @ coefficients[span])
+        totals[-1] = 0
+        found = self.reduce(totals) / self._diagonal
+        found[-1] = hessian.centres @ coefficients
+        return found
+
+    def solve(self, right_side: np.ndarray, tolerance: float, reduction: float) -> np.ndarray:
+        """Until the squared residual is under `tolerance`, or `reduction` times the first.
+
+        Each direction is made conjugate to all earlier ones. The usual short recurrence amplifies
+        rounding, and the result would then depend on the order of the rows.
+        """
+        solution, residual = np.zeros(right_side.shape), right_side.copy()
+        directions, images = np.empty((2, _MOST_DIRECTIONS, right_side.size))
+        for k in range(_MOST_DIRECTIONS):
+            direction = residual / self._diagonal
+            size = np.vdot(direction, residual)
+            tolerance = tolerance if k else max(tolerance, reduction * size)
+            if k and size <= tolerance:
+                break
+            direction -= ((images[:k] @ direction.ravel()) @ directions[:k]).reshape(
+                direction.shape
+            )
+            image = self.reduce(self.hessian @ self.expand(direction)) + self.penalty * direction
+            if not (length := np.vdot(direction, image)) > 1e-30:
+                break
+            directions[k], images[k] = direction.ravel(), image.ravel() / length
+            distance = np.vdot(direction, residual) / length
+            solution += distance * direction
+            residual -= distance * image
+        return solution
+
+
+def minimise(system: System, objective: Objective, start: np.ndarray, tolerance: float) -> Point:
+    """From these coefficients, until a step would gain under `tolerance`.
+
+    No step is taken that does not lower loss plus penalty. The system's Hessian follows the fit.
+    """
+    design, means = system.hessian.design, system.means(start.shape[1])
+
+    def at(coordinates: np.ndarray) -> tuple[np.ndarray, Point, float]:
+        point = design.point(objective, means + system.expand(coordinates))
+        return (
+            coordinates,
+            point,
+            point.loss + np.vdot(coordinates, system.penalty * coordinates) / 2,
+        )
+
+    coordinates, point, cost = at(system.nearest(start - means))
+    for _ in range(_MOST_STEPS):
+        system.hessian = system.hessian.at(objective, point)
+        descent = system.reduce(point.descent) - system.penalty * coordinates
+        step = system.solve(descent, tolerance, reduction=1e-4)
+        if not np.vdot(step, descent) / 2 > tolerance:
+            break
+        trials = (at(coordinates + step / 2**k) for k in range(_MOST_HALVINGS))
+        if (better := next((each for each in trials if each[2] < cost), None)) is None:
+            break
+        coordinates, point, cost = better
+    return point

@@ -1,0 +1,172 @@
+"""Choosing pairs: FAST (Lou et al. 2013) draws up a shortlist, and the marginal likelihood decides."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from glassformer.data.grid.axes import Axis
+from glassformer.data.grid.knots import fewer_knots
+from glassformer.data.grid.sample import at_most
+from glassformer.gam.fit import Gam
+from glassformer.gam.likelihood import Prior, solve_penalised
+from glassformer.gam.structure import PairsWanted
+from glassformer.gam.terms.base import Hyperprior, Term
+from glassformer.gam.terms.smooth import Smooth
+from glassformer.gam.terms.tensor import Side, Tensor
+
+_PATIENCE = 6  # the walk down FAST's ranking ends after this many pairs in a row show nothing
+_MOST_SCREENED_ROWS = 100_000  # a pair that these do not hint at is too slight to read
+
+
+class _Trial(NamedTuple):
+    term: Tensor
+    evidence: float
+    gain: float
+    """The fall in the loss that it promises."""
+
+
+def with_pairs(
+    gam: Gam,
+    wanted: PairsWanted,
+    most: int = 0,
+    least_gain: float = 0.0,
+    axes: Mapping[int, Axis] | None = None,
+) -> Gam:
+    """A GAM of mains with pairs added and solved for: those named, the best so many, or "auto".
+
+    "auto" keeps up to `most` whose posterior odds are clearly in favour, when a priori one pair
+    among all is expected, and which lower the loss by `least_gain`. `axes` settle the pairs' knots.
+    """
+    if not wanted or not gam.objective.scale and not isinstance(wanted, tuple | int):
+        return gam
+    weight, n_knots = (
+        gam.objective.weight,
+        np.clip(1.2 * gam.objective.weight.sum() ** (1 / 3), 5, 32),
+    )
+
+    @cache
+    def side(j: int) -> Side:
+        axis = (axes or {}).get(j) or fewer_knots(gam.rows.axes[j], gam.terms[j].mass, int(n_knots))
+        return Side.of(gam.rows, j, axis, weight)
+
+    named = wanted if isinstance(wanted, tuple) else _shortlist(gam)
+    candidates = (Tensor.of(side(i), side(j), weight) for i, j in named)
+    if isinstance(wanted, tuple):
+        chosen = [each.term for each in _trials(gam, candidates, 0.0, 0.0)]
+    else:
+        count, at_least = (most, 0) if wanted == "auto" else (wanted, wanted)
+        chosen = _best(gam, candidates, np.log(max(len(named), 1)) + 2, least_gain, count, at_least)
+    if not chosen:
+        return gam
+    zeros = [np.zeros((len(term.mass), gam.score.shape[1])) for term in chosen]
+    return gam.at([*gam.terms, *chosen], [*gam.tables, *zeros]).solved()
+
+
+def _best(
+    gam: Gam,
+    candidates: Iterator[Tensor],
+    needed: float,
+    least_gain: float,
+    most: int,
+    at_least: int,
+) -> list[Tensor]:
+    found, idle = [], 0
+    for trial in _trials(gam, candidates, needed, least_gain):
+        is_supported = trial.evidence > needed and trial.gain >= least_gain
+        found.append((is_supported, trial.evidence, trial.term))
+        idle = 0 if is_supported else idle + 1
+        if (idle >= _PATIENCE and len(found) >= at_least) or len(found) >= 2 * most + _PATIENCE:
+            break
+    found.sort(key=lambda each: each[:2], reverse=True)
+    n_supported = sum(is_supported for is_supported, _, _ in found)
+    return [term for _, _, term in found[: np.clip(n_supported, at_least, most)]]
+
+
+def _trials(
+    gam: Gam, candidates: Iterator[Tensor], needed: float, least_gain: float
+) -> Iterator[_Trial]:
+    """Each is judged on what the supported ones before it left, so that a mere proxy falls behind."""
+    objective, spent = gam.objective.shifted(gam.score), gam.edf
+    for term in candidates:
+        zero = np.zeros((len(term.mass), gam.score.shape[1]))
+        alone = gam.at([term], [zero], objective, zero[0])
+        alone = replace(alone, dispersion=objective.dispersion(0.0, spent), edf_elsewhere=spent)
+        rows, noise = alone.hessian.likelihood(0, alone.point), alone.noise(term)
+        term = term.learnt(rows, noise, Hyperprior())
+        factor = term.purified(term.prior.factor)
+        pull = factor.T @ rows.pull
+        step = solve_penalised(factor.T @ (rows.information @ factor), pull)
+        trial = _Trial(term, term.evidence, np.vdot(step, pull) / 2)
+        if trial.evidence > needed and (excess := _excess_noise(alone, factor @ step)) > 1:
+            trial = trial._replace(
+                evidence=term.learnt(rows, noise, Hyperprior(gamma=excess)).evidence
+            )
+        yield trial
+        if trial.evidence > needed and trial.gain >= least_gain:
+            alone = alone.solved([replace(term, prior=Prior(factor))], tolerance=1.0)
+            objective, spent = objective.shifted(alone.score), spent + alone.edf - 1
+
+
+def _excess_noise(alone: Gam, table: np.ndarray) -> float:
+    """The sandwich's variance along a table, over the model's. A few odd rows make it large."""
+    change, objective = alone.design.placings[0].look_up(table), alone.objective
+    observed = ((objective.gradient(0.0) * change).sum(axis=1) ** 2).sum()
+    expected = np.vdot(change, objective.hessian(0 * change)(change)) * alone.dispersion
+    return float(observed / (expected + 1e-300))
+
+
+def _shortlist(gam: Gam) -> list[tuple[int, int]]:
+    """Every pair of features that may join one, in FAST's order."""
+    features = np.array([j for j, term in enumerate(gam.terms) if _may_pair(term)], dtype=int)
+    first, second = np.triu_indices(len(features), 1)
+    if not len(first):
+        return []
+    order = np.argsort(-fast_gains(gam, features.tolist())[first, second], kind="stable")
+    return list(zip(features[first[order]].tolist(), features[second[order]].tolist(), strict=True))
+
+
+def _may_pair(term: Term) -> bool:
+    return isinstance(term, Smooth) and not term.direction and np.count_nonzero(term.mass) > 1
+
+
+def fast_gains(gam: Gam, features: Sequence[int]) -> np.ndarray:
+    """(features, features): the fall in the loss from the best cut on each of two features."""
+    rows = at_most(_MOST_SCREENED_ROWS, len(gam.rows))
+    design, objective, score = gam.design.take(rows), gam.objective.take(rows), gam.score[rows]
+    n_cuts, curvature = int(np.clip(2000 // len(features), 1, 8)), objective.curvature(score)
+    sums = design.totals(np.column_stack([curvature**0, score[:, 0]]))
+    columns = [(j, _cuts(gam.rows.axes[j], *sums[design.spans[j]].T, n_cuts)) for j in features]
+
+    def quadrants(amounts: np.ndarray) -> list[np.ndarray]:
+        """For every two cuts, the sums over rows inside both, the first, the second and neither."""
+        both = design.gram(columns, np.ascontiguousarray(amounts))
+        own = design.along(columns, design.totals(amounts[:, None]))
+        return [both, own - both, own.T - both, amounts.sum() - own - own.T + both]
+
+    # One row's worth in each quadrant keeps a nearly empty one from winning.
+    masses = [mass.clip(min=0) + curvature.mean() + 1e-12 for mass in quadrants(curvature)]
+    contrast_noise, gains = sum(1 / mass for mass in masses), np.zeros(masses[0].shape)
+    for gradient in objective.gradient(score).T:
+        both, first, second, neither = map(np.divide, quadrants(gradient), masses)
+        gains += (both - first - second + neither) ** 2 / contrast_noise
+    gains = gains.reshape(len(features), n_cuts, len(features), n_cuts).max(axis=(1, 3)) / 2
+    np.fill_diagonal(gains, 0)
+    return gains
+
+
+def _cuts(axis: Axis, counts: np.ndarray, scores: np.ndarray, n_cuts: int) -> np.ndarray:
+    """(entries, cuts): which side of each cut an entry is on. Levels go by their mean score."""
+    entries = place = np.arange(axis.size)
+    if not len(axis.places):
+        place = (scores / np.maximum(counts, 1)).argsort(kind="stable").argsort()
+    # Common levels, special codes and the missing value may also stand against all the rest.
+    loose = entries[len(axis.knots) :][counts[len(axis.knots) :] > 0]
+    alone = loose[np.argsort(-counts[loose], kind="stable")][: n_cuts // 2]
+    n_ordered = n_cuts - len(alone)
+    below = np.bincount(place, counts).cumsum() / counts.sum()
+    edges = below.searchsorted((np.arange(n_ordered) + 1) / (n_ordered + 1) + 1e-9)
+    edges = edges.clip(max=place[counts > 0].max() - 1)
+    return 1.0 * np.hstack([place[:, None] <= edges, entries[:, None] == alone])

@@ -1,0 +1,38 @@
+"""What the user has laid down about a model's form."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from glassformer.data.grid.axes import Axis
+
+PairsWanted = Literal["auto"] | int | tuple[tuple[int, int], ...]
+Shape = Literal["linear", "steps", "smooth"]
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """Features go by their positions."""
+
+    axes: Mapping[int, Axis] = field(default_factory=dict)
+    """Those that `knots` or `shape` settle."""
+    pairs: PairsWanted = 0
+    monotone: Mapping[int, int] = field(default_factory=dict)
+    smooth: frozenset[int] = frozenset()
+    """Those that may have no jump or spike."""
+    seasons: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
+    """For a date, the periods of the calendar terms that come from it, in seconds."""
+
+    @property
+    def named_pairs(self) -> tuple[tuple[int, int], ...]:
+        return self.pairs if isinstance(self.pairs, tuple) else ()
+
+    def table_axes(self, defaults: Sequence[Axis]) -> tuple[Axis, ...]:
+        return tuple(self.axes.get(j, axis) for j, axis in enumerate(defaults))
+
+    def select(self, features: Sequence[int]) -> "Structure":
+        """The same among some of the features, which include those of the named pairs."""
+        new = {j: position for position, j in enumerate(features)}
+        named = tuple((new[i], new[j]) for i, j in self.named_pairs)
+        axes = {new[j]: axis for j, axis in self.axes.items() if j in new}
+        return Structure(axes, named or self.pairs)

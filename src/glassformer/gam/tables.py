@@ -1,0 +1,53 @@
+"""A fitted GAM as a model's tables: on the link scale, centred, and with its pairs purified."""
+
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from glassformer.gam.fit import Gam
+from glassformer.gam.terms.smooth import Smooth
+from glassformer.gam.terms.tensor import Tensor
+from glassformer.model.edits import nearest_monotone
+from glassformer.model.tables import Main, Pair, Tables, across_classes
+
+
+def as_tables(gam: Gam) -> Tables:
+    """A feature that has no main in the GAM gets one of zeros."""
+    gam, scale = purified(gam), gam.objective.scale
+    mains = [Main(axis, np.zeros((axis.size, gam.score.shape[1]))) for axis in gam.rows.axes]
+    pairs = []
+    for term, table in zip(gam.terms, gam.tables, strict=True):
+        values = scale * across_classes(table).reshape(*term.placing.shape, -1)
+        if len(term.features) == 1:
+            mains[term.features[0]] = _kept_monotone(term, Main(term.axes[0], values))
+        else:
+            pairs.append(Pair(cast(tuple, term.features), cast(tuple, term.axes), values))
+    intercept = across_classes(gam.objective.intercept + scale * gam.point.coefficients[-1])
+    return Tables(intercept, tuple(mains), tuple(pairs))
+
+
+def purified(gam: Gam) -> Gam:
+    """The same scores, from centred mains and from pairs that hold nothing that those could.
+
+    This is the functional ANOVA decomposition over the training rows (Lengerich et al. 2020).
+    """
+    coefficients = gam.point.coefficients.copy()
+    tables = [coefficients[span] for span in gam.design.spans]
+    mains = {term.features[0]: k for k, term in enumerate(gam.terms) if len(term.features) == 1}
+    for term, table in zip(gam.terms, tables, strict=True):
+        if isinstance(term, Tensor):
+            sides = tuple(side for side, j in enumerate(term.features) if j in mains)
+            for side, part in zip(sides, term.purifier(sides).mains(table), strict=True):
+                k = mains[term.features[side]]
+                tables[k] += Main(term.axes[side], part).on(gam.terms[k].axes[0])
+            table[:] = term.purified(table, sides)
+    return replace(gam, point=gam.point._replace(coefficients=coefficients)).centred()
+
+
+def _kept_monotone(term: object, main: Main) -> Main:
+    """The constraint's active set is that of the last quadratic approximation, so rounding and
+    the step after it can leave a little slack."""
+    if isinstance(term, Smooth) and term.direction:
+        return nearest_monotone(main, term.mass, term.direction)
+    return main

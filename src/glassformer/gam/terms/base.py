@@ -1,0 +1,64 @@
+"""What every kind of term provides."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from glassformer.data.grid.axes import Axis
+from glassformer.gam.likelihood import Likelihood, Prior
+from glassformer.gam.rows import Placing
+
+WEAK = 3.0
+"""The deviation of a weak prior, in standard units: odds ratios up to 400 are unremarkable."""
+
+
+@dataclass(frozen=True)
+class Hyperprior:
+    """How priors are learnt. The defaults suit a table, which shows what the rows clearly ask for."""
+
+    trust: float = 1.0
+    """How far the rows suffice to choose each term's form, from 0 to 1. The rest is the method's."""
+    floor: float = 0.0
+    """The least prior variance of a trend, or of one of a few levels, over its sampling variance."""
+    gamma: float = 1.0
+    """As in mgcv, above one it asks for that many times the evidence."""
+    share_straight: float = 0.6
+    """The prior chance that a curve does not depart from its trend."""
+    evidence_for_a_break: float = 2.3
+    """In nats. At ten to one, about one jump or spike in a hundred is false."""
+    room: float = 1.0
+    """Multiplies the variance that the rows choose for a curve."""
+
+
+class Probes(NamedTuple):
+    """The shapes along which a term is tested. They owe nothing to the target."""
+
+    tables: np.ndarray
+    """(entries, probes)"""
+    emphasis: np.ndarray
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Term(ABC):
+    """A table, where the rows lie on it, and its prior. Variances are relative to the noise's."""
+
+    features: tuple[int, ...]
+    axes: tuple[Axis, ...]
+    placing: Placing
+    mass: np.ndarray
+    """The weight of the rows at each entry."""
+    prior: Prior
+
+    @abstractmethod
+    def learnt(self, rows: Likelihood, noise: float, hyperprior: Hyperprior) -> Self:
+        """With the prior that the marginal likelihood favours, given what the rows say of it."""
+
+    @abstractmethod
+    def probes(self) -> Probes: ...
+
+    @property
+    def is_level(self) -> np.ndarray:
+        """Which entries stand alone, and so may have lopsided bands."""
+        return np.zeros(self.placing.size, dtype=bool)

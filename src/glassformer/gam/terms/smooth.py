@@ -1,0 +1,221 @@
+"""A main on knots, on levels, or on both. Its prior is a sum of components with a variance each."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from glassformer.data.grid.binning import BinnedRows
+from glassformer.data.privacy.fewest_rows import SEVERAL_ROWS
+from glassformer.gam.likelihood import Likelihood, Prior
+from glassformer.gam.rows import Placing
+from glassformer.gam.terms import constraints
+from glassformer.gam.terms.atoms import KINDS, atom_kinds, build_atoms, knot_shares
+from glassformer.gam.terms.base import WEAK, Hyperprior, Probes, Term
+from glassformer.gam.terms.levels import level_floors, lone_levels, updated_levels
+from glassformer.gam.terms.modes import find_modes
+from glassformer.gam.terms.splines import Form, candidate_breaks, choose_form
+
+_FEWEST_KNOTS = 5  # fewer make no curve, and count as levels
+_LEVEL = KINDS.index("level")
+
+
+class Evidence(NamedTuple):
+    """By atom, the two terms of the marginal likelihood's derivative in its variance.
+
+    If that variance is right, `signal` is about `noise`. If it is larger, the rows ask for more.
+    """
+
+    signal: np.ndarray
+    noise: np.ndarray
+    pull: np.ndarray
+    """(atoms, scores): the loss's descent at the fit. `signal` is its square."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Smooth(Term):
+    atoms: np.ndarray
+    variances: np.ndarray
+    """Each atom's, as the marginal likelihood has them so far."""
+    is_piled: np.ndarray
+    """Which knots are values that several rows share, and so may have a spike."""
+    is_lone: np.ndarray
+    written: np.ndarray | None = None
+    """The variances that a method wrote, in standard units."""
+    guide: np.ndarray | None = None
+    """The table that a method wrote."""
+    has_breaks: bool = True
+    direction: int = 0
+    """+1 if it may never fall, and -1 if it may never rise."""
+    seasons: tuple[float, ...] = ()
+    """The periods of cycles that other terms hold, and this one must leave to them."""
+
+    @classmethod
+    def of(cls, rows: BinnedRows, feature: int, weight: np.ndarray, variance: float) -> Self:
+        axis, placing = rows.axes[feature], Placing.of(rows, [feature])
+        on_entry = weight * (placing.arrays[1] == 0)
+        mass, pile, n_rows = placing.totals(np.column_stack([weight, on_entry, on_entry > 0])).T
+        atoms, n_rows = build_atoms(axis, mass, pile), np.maximum(n_rows, pile)
+        is_knot = np.arange(axis.size) < len(axis.places)
+        is_piled = is_knot & (atoms[:, -axis.size :].diagonal() > 0) & (n_rows >= SEVERAL_ROWS)
+        variances = np.full(atoms.shape[1], variance)
+        variances[-axis.size :] *= is_piled | ~is_knot
+        return cls(
+            features=(feature,),
+            axes=(axis,),
+            placing=placing,
+            mass=mass,
+            prior=Prior(_root((atoms * variances) @ atoms.T)),
+            atoms=atoms,
+            variances=variances,
+            is_piled=is_piled[is_knot],
+            is_lone=lone_levels(n_rows[~is_knot], len(weight)),
+        )
+
+    def with_variances(self, variances: np.ndarray) -> Self:
+        prior = Prior(_root((self.atoms * variances) @ self.atoms.T), self.guide)
+        return replace(self, variances=variances, prior=prior)
+
+    def evidence(self, rows: Likelihood, variances: np.ndarray) -> Evidence:
+        covariance = (self.atoms * variances) @ self.atoms.T
+        shrinking = np.eye(len(covariance)) + rows.information @ covariance
+        left = np.linalg.solve(shrinking, np.hstack([rows.information, rows.pull]))
+        noise = np.einsum("ea,ea->a", self.atoms, left[:, : len(left)] @ self.atoms)
+        pull = self.atoms.T @ left[:, len(left) :]
+        return Evidence((pull**2).sum(axis=1) / rows.n_free_scores, noise.clip(min=0), pull)
+
+    def learnt(self, rows: Likelihood, noise: float, hyperprior: Hyperprior) -> Self:
+        """The atoms' variances by Fellner–Schall steps and, as far as the rows suffice, a form."""
+        variances = self._updated(rows.less(self.guide).in_units(noise * hyperprior.gamma))
+        used = self._blended(variances, noise, hyperprior.trust) + self._floors(
+            rows, noise, hyperprior
+        )
+        covariance, mean = (self.atoms * used) @ self.atoms.T, self.guide
+        trust = hyperprior.trust if self.has_breaks else 1.0
+        if trust and (form := self._form(rows.in_units(noise), hyperprior)):
+            covariance, mean = self._with_form(covariance, form, trust, rows, noise, hyperprior)
+        levels = np.flatnonzero(self.is_level)
+        floors = level_floors(
+            rows.information.diagonal()[levels].clip(min=0), len(levels), noise, hyperprior
+        )
+        covariance[levels, levels] += (floors - used[-len(self.mass) :][levels]).clip(min=0)
+        factor = self._constrained(_root(covariance), rows)
+        return replace(self, variances=variances, prior=Prior(factor, mean))
+
+    def probes(self) -> Probes:
+        """The smoothest modes count most. One that rests on few rows counts for little."""
+        axis = self.axes[0]
+        vectors = find_modes(axis, self.atoms, self.mass, 24 if axis.n_levels else 8).vectors
+        n_rows = self.mass.sum() ** 2 / (self.mass @ vectors**4)  # by its kurtosis
+        order = 1.0 if axis.n_levels else np.arange(1, vectors.shape[1] + 1)
+        return Probes(vectors, n_rows / (n_rows + 20) / order)
+
+    @property
+    def is_level(self) -> np.ndarray:
+        is_loose = np.arange(len(self.mass)) >= self._n_knots
+        is_few = self._n_knots < _FEWEST_KNOTS and not self.axes[0].ends_meet
+        return (is_loose | is_few) & (self.mass > 0)
+
+    @property
+    def _n_knots(self) -> int:
+        return len(self.axes[0].places)
+
+    def _updated(self, rows: Likelihood) -> np.ndarray:
+        """Atoms of one kind rise or fall together. Levels have their own rule."""
+        kinds, variances = atom_kinds(self.axes[0]), self.variances
+        is_level = kinds == _LEVEL
+        for _ in range(3):
+            signal, noise, _ = self.evidence(rows, variances)
+            asked, used = (
+                np.bincount(kinds, variances * x)[kinds] + 1e-12 for x in (signal, noise)
+            )
+            levels = (each[is_level] for each in (variances.clip(min=1e-12), signal, noise))
+            variances = (variances * (asked / used).clip(0.02, 50)).clip(max=1e8)
+            variances[is_level] = updated_levels(*levels, self.is_lone)
+        return variances
+
+    def _blended(self, variances: np.ndarray, noise: float, trust: float) -> np.ndarray:
+        """A method's variances stand, but for a lone level's."""
+        if self.written is None:
+            return variances
+        blended = self.written / noise
+        lone = len(variances) - len(self.is_lone) + np.flatnonzero(self.is_lone)
+        blended[lone] = np.minimum(blended[lone], variances[lone])
+        return blended
+
+    def _floors(self, rows: Likelihood, noise: float, hyperprior: Hyperprior) -> np.ndarray:
+        """Room for a line, and a little for steps and bends."""
+        kinds, floors = atom_kinds(self.axes[0]), np.zeros(len(self.variances))
+        if hyperprior.floor and self._n_knots >= _FEWEST_KNOTS:
+            information = max(self.atoms[:, 0] @ rows.information @ self.atoms[:, 0], 1e-300)
+            floors[0] = min(hyperprior.floor / information, WEAK**2 / noise)
+            floors[(kinds > 0) & (kinds < KINDS.index("knot"))] = (
+                (hyperprior.room - 1) * floors[0] / hyperprior.floor
+            )
+        return floors
+
+    def _form(self, rows: Likelihood, hyperprior: Hyperprior) -> Form | None:
+        axis, n_knots = self.axes[0], self._n_knots
+        if n_knots < _FEWEST_KNOTS or axis.steps:
+            return None
+        breaks = (
+            candidate_breaks(axis, self.is_piled) if self.has_breaks else np.empty((n_knots, 0))
+        )
+        scales, share = self.atoms[:n_knots, :3], knot_shares(axis, self.mass)
+        return choose_form(axis, scales, share, self._on_knots(rows), breaks, hyperprior)
+
+    def _on_knots(self, rows: Likelihood) -> Likelihood:
+        if self.is_level.any():
+            rows = rows.beside(np.eye(len(self.mass))[:, self.is_level])
+        return rows.among(slice(self._n_knots))
+
+    def _with_form(
+        self,
+        covariance: np.ndarray,
+        form: Form,
+        trust: float,
+        rows: Likelihood,
+        noise: float,
+        hyperprior: Hyperprior,
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """The form takes the knots over. It keeps the method's trend, or its room for one.
+
+        How far to trust a trend among correlated features is what a method knows best.
+        """
+        knots, share, mean = slice(self._n_knots), knot_shares(self.axes[0], self.mass), self.guide
+        slope = form.trend.T * share
+        if mean is not None:
+            mean = mean.copy()
+            mean[knots] += trust * (
+                share @ mean[knots] + form.trend @ slope @ mean[knots] - mean[knots]
+            )
+        rows = self._on_knots(rows.less(mean).in_units(noise * hyperprior.gamma))
+        information = (form.trend * (rows.information @ form.trend)).sum(axis=0).clip(min=1e-9)
+        surprise = ((form.trend.T @ rows.pull) ** 2).sum(axis=1) / rows.n_free_scores / information
+        floor = np.minimum(hyperprior.floor / information, WEAK**2 / noise)
+        size = np.maximum((surprise - 1) / information, floor)
+        if self.written is not None:
+            size = np.maximum(size, (slope @ covariance[knots, knots] * slope).sum(axis=1))
+        factor = np.hstack([form.trend * np.sqrt(size), form.departure])
+        covariance[knots, knots] += trust * (factor @ factor.T - covariance[knots, knots])
+        return covariance, mean
+
+    def _constrained(self, factor: np.ndarray, rows: Likelihood) -> np.ndarray:
+        axis, n_knots = self.axes[0], self._n_knots
+        if self.seasons and n_knots >= _FEWEST_KNOTS:
+            waves = constraints.seasonal_parts(
+                axis.knots, knot_shares(axis, self.mass), self.seasons
+            )
+            factor = constraints.conditioned(
+                factor, np.pad(waves, ((0, 0), (0, axis.size - n_knots)))
+            )
+        if self.direction:
+            factor = constraints.monotone(factor, rows, axis.n_ordinary, self.direction)
+        return factor
+
+
+def _root(covariance: np.ndarray) -> np.ndarray:
+    """A factor with no needless column."""
+    values, vectors = np.linalg.eigh(covariance)
+    kept = values > 1e-13 * max(values[-1], 0)
+    return vectors[:, kept] * np.sqrt(values[kept])

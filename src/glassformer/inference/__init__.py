@@ -1,1 +1,0 @@
-"""Confidence bands and p-values, from the real targets."""

@@ -1,1 +1,0 @@
-"""The algebra that fits tables: atoms, the solver, the backfit and constraints."""

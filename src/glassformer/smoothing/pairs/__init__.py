@@ -1,1 +1,0 @@
-"""Finding pairs, fitting them, and purifying them."""
