@@ -190,7 +190,7 @@ def minimise(system: System, objective: Objective, start: np.ndarray, tolerance:
     for _ in range(_MOST_STEPS):
         system.hessian = system.hessian.at(objective, point)
         descent = system.reduce(point.descent) - system.penalty * coordinates
-        step = system.solve(descent, tolerance, reduction=1e-4)
+        step = system.solve(descent, tolerance / 100, reduction=1e-3)
         if not np.vdot(step, descent) / 2 > tolerance:
             break
         trials = (at(coordinates + step / 2**k) for k in range(_MOST_HALVINGS))

@@ -1,7 +1,6 @@
 """Choosing pairs: FAST (Lou et al. 2013) draws up a shortlist, and the marginal likelihood decides."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -11,21 +10,19 @@ from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.knots import fewer_knots
 from glassformer.data.grid.sample import at_most
 from glassformer.gam.fit import Gam
-from glassformer.gam.likelihood import Prior, solve_penalised
+from glassformer.gam.likelihood import Likelihood, edf_of, principal
 from glassformer.gam.structure import PairsWanted
 from glassformer.gam.terms.base import Hyperprior, Term
 from glassformer.gam.terms.smooth import Smooth
-from glassformer.gam.terms.tensor import Side, Tensor
+from glassformer.gam.terms.tensor import Purifier, Side, Tensor
 
 _PATIENCE = 6  # the walk down FAST's ranking ends after this many pairs in a row show nothing
 _MOST_SCREENED_ROWS = 100_000  # a pair that these do not hint at is too slight to read
 
 
 class _Trial(NamedTuple):
+    is_supported: bool
     term: Tensor
-    evidence: float
-    gain: float
-    """The fall in the loss that it promises."""
 
 
 def with_pairs(
@@ -75,47 +72,46 @@ def _best(
 ) -> list[Tensor]:
     found, idle = [], 0
     for trial in _trials(gam, candidates, needed, least_gain):
-        is_supported = trial.evidence > needed and trial.gain >= least_gain
-        found.append((is_supported, trial.evidence, trial.term))
-        idle = 0 if is_supported else idle + 1
+        found.append(trial)
+        idle = 0 if trial.is_supported else idle + 1
         if (idle >= _PATIENCE and len(found) >= at_least) or len(found) >= 2 * most + _PATIENCE:
             break
-    found.sort(key=lambda each: each[:2], reverse=True)
-    n_supported = sum(is_supported for is_supported, _, _ in found)
-    return [term for _, _, term in found[: np.clip(n_supported, at_least, most)]]
+    found.sort(key=lambda each: (each.is_supported, each.term.evidence), reverse=True)
+    n_supported = sum(each.is_supported for each in found)
+    return [each.term for each in found[: np.clip(n_supported, at_least, most)]]
 
 
 def _trials(
     gam: Gam, candidates: Iterator[Tensor], needed: float, least_gain: float
 ) -> Iterator[_Trial]:
     """Each is judged on what the supported ones before it left, so that a mere proxy falls behind."""
-    objective, spent = gam.objective.shifted(gam.score), gam.edf
+    objective, edf = gam.objective.shifted(gam.score), gam.edf
+    gradient, curvature, dispersion = objective.gradient(0.0), gam.point.curvature, gam.dispersion
     for term in candidates:
-        zero = np.zeros((len(term.mass), gam.score.shape[1]))
-        alone = gam.at([term], [zero], objective, zero[0])
-        alone = replace(alone, dispersion=objective.dispersion(0.0, spent), edf_elsewhere=spent)
-        rows, noise = alone.hessian.likelihood(0, alone.point), alone.noise(term)
-        term = term.learnt(rows, noise, Hyperprior())
-        factor = term.purified(term.prior.factor)
-        pull = factor.T @ rows.pull
-        step = solve_penalised(factor.T @ (rows.information @ factor), pull)
-        trial = _Trial(term, term.evidence, np.vdot(step, pull) / 2)
-        if trial.evidence > needed and (excess := _excess_noise(alone, factor @ step)) > 1:
-            trial = trial._replace(
-                evidence=term.learnt(rows, noise, Hyperprior(gamma=excess)).evidence
-            )
-        yield trial
-        if trial.evidence > needed and trial.gain >= least_gain:
-            alone = alone.solved([replace(term, prior=Prior(factor))], tolerance=1.0)
-            objective, spent = objective.shifted(alone.score), spent + alone.edf - 1
+        rows = Likelihood(term.placing.gram(curvature), term.placing.totals(-gradient))
+        effect = gam.noise(term) / gam.dispersion
+        term, is_supported = term.learnt(rows, dispersion * effect, Hyperprior()), False
+        if term.evidence > needed:
+            change, leverage = _fitted(term, rows, curvature)
+            # A pair that chases a few odd rows has evidence, and does not help those left out.
+            own = (leverage * effect).clip(max=0.99)[:, None]
+            left_out = (change + own * gradient / (curvature[:, None] + 1e-300)) / (1 - own)
+            is_supported = objective.loss(0.0) - objective.loss(left_out) > least_gain
+        yield _Trial(is_supported, term)
+        if is_supported:
+            objective, edf = objective.shifted(change), edf + leverage.sum()
+            gradient, curvature = objective.gradient(0.0), objective.curvature(0.0)
+            dispersion = objective.dispersion(0.0, edf)
 
 
-def _excess_noise(alone: Gam, table: np.ndarray) -> float:
-    """The sandwich's variance along a table, over the model's. A few odd rows make it large."""
-    change, objective = alone.design.placings[0].look_up(table), alone.objective
-    observed = ((objective.gradient(0.0) * change).sum(axis=1) ** 2).sum()
-    expected = np.vdot(change, objective.hessian(0 * change)(change)) * alone.dispersion
-    return float(observed / (expected + 1e-300))
+def _fitted(term: Tensor, rows: Likelihood, curvature: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's change in one Newton step with the two mains free, and about its leverage."""
+    factor = Purifier(term.axes, rows.information).pure(term.prior.factor)
+    vectors, information = principal(factor, factor.T @ (rows.information @ factor))
+    errors = vectors / np.sqrt(1 + information)
+    leverage = curvature * term.placing.look_up((errors**2).sum(axis=1, keepdims=True))[:, 0]
+    leverage *= edf_of(information) / (leverage.sum() + 1e-300)
+    return term.placing.look_up(errors @ (errors.T @ rows.pull)), leverage
 
 
 def _shortlist(gam: Gam) -> list[tuple[int, int]]:
