@@ -18,7 +18,8 @@ from glassformer.gam.rows import MOST_JOINT_ENTRIES, Design, Point
 from glassformer.gam.terms.base import Hyperprior, Term
 from glassformer.model.tables import centre
 
-_TOLERANCE = 0.003  # in nats: a step of under a tenth of a standard error
+# In nats for every ten degrees of freedom: each is then within 2% of a standard error.
+_TOLERANCE = 0.002
 # Rows' worth of information for each table. With few, no feature's own rows can tell its form, and
 # a method that weighs all the features together does better.
 _CROWDED, _AMPLE = 15, 60
@@ -121,6 +122,7 @@ class Gam:
         """The posterior mode under these terms' priors."""
         terms = self.terms if terms is None else tuple(terms)
         system = System(self.hessian, [term.prior for term in terms])
+        tolerance *= 1 + sum(map(edf_of, system.information)) / 10
         point = minimise(
             system, self.objective, self.point.coefficients, tolerance * self.dispersion
         )

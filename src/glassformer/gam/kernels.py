@@ -14,20 +14,25 @@ _compiled = numba.njit(nogil=True, cache=True)
 @_compiled
 def look_up(table: ndarray, entry: ndarray, fraction: ndarray, out: ndarray) -> None:
     """From an (entries, columns) table to (rows, columns)."""
-    for k in range(out.shape[1]):
+    if out.shape[1] == 1:
         for i in range(len(entry)):
-            start, past = table[entry[i], k], uint32(entry[i] + (fraction[i] > 0))
-            out[i, k] += start + fraction[i] * (table[past, k] - start)
+            start, past = table[entry[i], 0], uint32(entry[i] + (fraction[i] > 0))
+            out[i, 0] += start + fraction[i] * (table[past, 0] - start)
+        return
+    for i in range(len(entry)):
+        at, past, share = entry[i], uint32(entry[i] + (fraction[i] > 0)), fraction[i]
+        for k in range(out.shape[1]):
+            out[i, k] += table[at, k] + share * (table[past, k] - table[at, k])
 
 
 @_compiled
 def add_up(amounts: ndarray, entry: ndarray, fraction: ndarray, out: ndarray) -> None:
     """From (rows, columns) amounts to (entries + 1, columns)."""
-    for k in range(out.shape[1]):
-        for i in range(len(entry)):
-            passed_on = amounts[i, k] * fraction[i]
-            out[entry[i], k] += amounts[i, k] - passed_on
-            out[uint32(entry[i] + 1), k] += passed_on
+    for i in range(len(entry)):
+        at, past, share = entry[i], uint32(entry[i] + 1), fraction[i]
+        for k in range(out.shape[1]):
+            out[at, k] += amounts[i, k] - amounts[i, k] * share
+            out[past, k] += amounts[i, k] * share
 
 
 @_compiled

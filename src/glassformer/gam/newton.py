@@ -145,19 +145,15 @@ class System:
         return found
 
     def solve(self, right_side: np.ndarray, tolerance: float, reduction: float) -> np.ndarray:
-        """Until the squared residual is under `tolerance`, or `reduction` times the first.
+        """Until two steps together gain under `tolerance`, or `reduction` times all before them.
 
         Each direction is made conjugate to all earlier ones. The usual short recurrence amplifies
         rounding, and the result would then depend on the order of the rows.
         """
-        solution, residual = np.zeros(right_side.shape), right_side.copy()
+        solution, residual, gains = np.zeros(right_side.shape), right_side.copy(), []
         directions, images = np.empty((2, _MOST_DIRECTIONS, right_side.size))
         for k in range(_MOST_DIRECTIONS):
             direction = residual / self._diagonal
-            size = np.vdot(direction, residual)
-            tolerance = tolerance if k else max(tolerance, reduction * size)
-            if k and size <= tolerance:
-                break
             direction -= ((images[:k] @ direction.ravel()) @ directions[:k]).reshape(
                 direction.shape
             )
@@ -168,6 +164,9 @@ class System:
             distance = np.vdot(direction, residual) / length
             solution += distance * direction
             residual -= distance * image
+            gains.append(distance**2 * length / 2)
+            if k and sum(gains[-2:]) < max(tolerance, reduction * sum(gains)):
+                break
         return solution
 
 
@@ -190,7 +189,7 @@ def minimise(system: System, objective: Objective, start: np.ndarray, tolerance:
     for _ in range(_MOST_STEPS):
         system.hessian = system.hessian.at(objective, point)
         descent = system.reduce(point.descent) - system.penalty * coordinates
-        step = system.solve(descent, tolerance / 100, reduction=1e-3)
+        step = system.solve(descent, tolerance / 4, reduction=2e-3)
         if not np.vdot(step, descent) / 2 > tolerance:
             break
         trials = (at(coordinates + step / 2**k) for k in range(_MOST_HALVINGS))

@@ -15,7 +15,7 @@ from glassformer.methods.gamformer.backbones.base import Written, require_finite
 from glassformer.methods.gamformer.backbones.blocks import Block
 
 # In nats of training likelihood, so the same tolerance suits every size of table.
-_TOLERANCE = 0.03
+_TOLERANCE = 0.01
 
 
 class BlockEvidence(NamedTuple):
