@@ -10,26 +10,19 @@ import pandas as pd
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
 from glassformer.data.frames.frame import Frame, as_frame
-from glassformer.data.grid.binning import bin_rows
-from glassformer.data.grid.knots import quantile_axes
 from glassformer.data.grid.rows import Labelled, compare_indexes, name_of
-from glassformer.data.grid.sample import Sample, Target, at_most
+from glassformer.data.grid.sample import Sample, Target
 from glassformer.data.schema.schema import Roles, Schema, infer_schema
 from glassformer.data.schema.targets import read_labels, read_weights
 from glassformer.families.base import Family
 from glassformer.families.classification import classification_family
-from glassformer.families.empirical import EmpiricalObjective
-from glassformer.families.objective import Objective
 from glassformer.fitting.constraints import names_in_pairs, read_structure
 from glassformer.fitting.outliers import winsorised
-from glassformer.gam.fit import Gam
-from glassformer.gam.mains import rough_mains
+from glassformer.fitting.pilot import piloted
 from glassformer.gam.structure import Structure
 
 TargetReader = Callable[[Frame, Any, Any, Roles], tuple[Labelled, Family]]
 """From X, y, the weights and the roles to the rows that count, and their family."""
-
-_PILOT_KNOTS, _PILOT_ROUNDS, _MOST_PILOT_ROWS = 12, 3, 50_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -79,7 +72,7 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
     given = rows.sample(schema.features, values, recipe.roles, recipe.columns.get("century"))
     sample = winsorised(given, family, rows.frame.index)
     if family.has_fitted_parameters:
-        family = _piloted(family, sample)
+        family, sample = piloted(family, sample)
     structure = read_structure(schema, sample, family, **recipe.constraints)
     is_weighted = bool(np.ptp(read_weights(sample_weight, frame.n_rows)))
     return Problem(schema, family, sample, structure, given.target, is_weighted)
@@ -110,27 +103,3 @@ def read_classes(
     if len(classes) > 2 and roles.offset is not None:
         raise InputError(f"An `offset` needs two classes, and the target has {len(classes)}.")
     return replace(rows, y=codes), classification_family(classes)
-
-
-def _piloted(family: Family, sample: Sample) -> Family:
-    """The family's own parameters, settled in turn with some coarse mains."""
-    sample = sample.take(at_most(_MOST_PILOT_ROWS, len(sample)))
-    rows = bin_rows(sample.values, quantile_axes(sample.features, sample.values, _PILOT_KNOTS))
-    target = sample.target
-    family = family.adapted(target, sample.base + Objective.of(family, sample).intercept)
-    for _ in range(_PILOT_ROUNDS):
-        objective = EmpiricalObjective.of(family, sample)
-        score = _as_if_left_out(rough_mains(rows, objective))
-        family = family.adapted(target, sample.base + objective.intercept + objective.scale * score)
-    return family
-
-
-def _as_if_left_out(fit: Gam) -> np.ndarray:
-    """About each row's standard score in a fit without it, as in generalised cross-validation.
-
-    A fit's own residuals are too small. A quantile's pile up at zero, and a loss that was sharpened
-    to suit them would overfit more in each round.
-    """
-    objective, used = fit.objective, fit.edf
-    spare = max(1 - used / objective.weight.sum(), 0.5) * objective.curvature(fit.score).sum()
-    return fit.score + objective.gradient(fit.score) * used / (spare + 1e-12)
