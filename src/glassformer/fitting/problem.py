@@ -17,8 +17,10 @@ from glassformer.data.schema.targets import read_labels, read_weights
 from glassformer.families.base import Family
 from glassformer.families.classification import classification_family
 from glassformer.fitting.constraints import names_in_pairs, read_structure
+from glassformer.fitting.far_values import with_ends_drawn_in, without_strays
 from glassformer.fitting.outliers import winsorised
 from glassformer.fitting.pilot import piloted
+from glassformer.fitting.serial import with_spells
 from glassformer.gam.structure import Structure
 
 TargetReader = Callable[[Frame, Any, Any, Roles], tuple[Labelled, Family]]
@@ -70,7 +72,11 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
     paired = names_in_pairs(recipe.constraints["pairs"])
     schema, values = infer_schema(rows.frame, roles=recipe.roles, capped=paired, **recipe.columns)
     given = rows.sample(schema.features, values, recipe.roles, recipe.columns.get("century"))
-    sample = winsorised(given, family, rows.frame.index)
+    if family.has_known_dispersion:
+        given, row_names = with_ends_drawn_in(given), rows.frame.index
+    else:
+        given, row_names = without_strays(given, rows.frame.index)
+    sample = with_spells(winsorised(given, family, row_names))
     if family.has_fitted_parameters:
         family, sample = piloted(family, sample)
     structure = read_structure(schema, sample, family, **recipe.constraints)

@@ -4,7 +4,7 @@ Newton's method finds the tables. The likelihood's quadratic approximation there
 marginal likelihood, with the other mains integrated out, as in performance iteration (Gu 1992).
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -126,19 +126,23 @@ class Gam:
         point = minimise(
             system, self.objective, self.point.coefficients, tolerance * self.dispersion
         )
-        if system.hessian is not self.hessian:
-            system = System(system.hessian, [term.prior for term in terms])
-        edf = 1 + sum(map(edf_of, system.information))
+        edf = 1 + sum(map(edf_of, system.information_now()))
+        effects = self.objective.design_effects(self.rows, point.score)
         dispersion = self.objective.dispersion(point.score, edf + self.edf_elsewhere)
         return replace(
-            self, terms=terms, point=point, hessian=system.hessian, dispersion=dispersion, edf=edf
+            self,
+            terms=terms,
+            point=point,
+            hessian=system.hessian,
+            dispersion=dispersion,
+            edf=edf,
+            design_effects=effects,
         )
 
     def learnt(self, hyperprior: Hyperprior, sweeps: int = 1) -> Self:
         """With each term's prior learnt in turn, and solved for."""
         for _ in range(sweeps):
-            gam = replace(self, design_effects=self.objective.design_effects(self.rows, self.score))
-            self = gam.solved(gam._relearnt(hyperprior))
+            self = self.solved(self._relearnt(hyperprior))
         return self
 
     def for_tables(self, gamma: float = 1.0) -> Hyperprior:
@@ -174,13 +178,13 @@ class Gam:
             terms[term] = terms[term].learnt(rows, self.noise(terms[term]), hyperprior)
             return terms[term].prior
 
-        self._visit(learn)
+        self._visit(learn, is_joint=hyperprior.trust > 0)
         return terms
 
-    def _visit(self, visit) -> None:  # type: ignore[no-untyped-def]  # noqa: ANN001
+    def _visit(self, visit: Callable[[int, Likelihood], Prior], is_joint: bool = True) -> None:
         """Show each term its likelihood. Mains that fit in one matrix are integrated out for each
         other, the strongest first, so the order of the columns does not matter."""
-        joint = [k for k, term in enumerate(self.terms) if term.placing.is_narrow]
+        joint = [k for k, term in enumerate(self.terms) if term.placing.is_narrow and is_joint]
         if len(joint) < 2 or sum(len(self.terms[k].mass) for k in joint) >= MOST_JOINT_ENTRIES:
             joint = []
         for k in sorted(set(range(len(self.terms))).difference(joint)):

@@ -1,6 +1,6 @@
 """Newton's method on loss plus penalty, with conjugate gradients for each step."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -112,6 +112,15 @@ class System:
         self._diagonal = (
             np.concatenate([*self.information, [hessian.total]])[:, None] + self.penalty
         )
+
+    def information_now(self) -> Iterator[np.ndarray]:
+        """Along each term's directions, under the Hessian that the fit has reached."""
+        hessian = self.hessian
+        for (directions, span, _), own in zip(self._parts, hessian.own, strict=True):
+            mean = hessian.centres[span] @ directions
+            yield ((directions * (own @ directions)).sum(axis=0) - hessian.total * mean**2).clip(
+                min=0
+            )
 
     def means(self, n_scores: int) -> np.ndarray:
         means = np.zeros((self.hessian.design.size, n_scores))

@@ -1,0 +1,76 @@
+"""Rows with a feature's value so far from all the rest that it would be a lever on its curve."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from glassformer.common.messages import counted, listing, quote, warn
+from glassformer.data.grid.knots import quantile_axes
+from glassformer.data.grid.sample import Sample, at_most
+from glassformer.data.privacy.fewest_rows import SEVERAL_ROWS
+from glassformer.data.schema.feature import Feature
+
+
+def with_ends_drawn_in(sample: Sample) -> Sample:
+    """With a lone far value at the end of the rest, for a target whose rows say little each.
+
+    A class or a censored time cannot hold a curve back, so its trend would run on without support.
+    """
+    values = sample.values
+    for j, feature in enumerate(sample.features):
+        column = values[:, j]
+        numbers = column[_is_ordinary(feature, column)]
+        if feature.period is None and len(numbers) > 4 * SEVERAL_ROWS:
+            low, high = -_last_supported(-numbers), _last_supported(numbers)
+            if low > numbers.min() or high < numbers.max():
+                values = values.copy(order="K") if values is sample.values else values
+                values[:, j] = np.where(
+                    np.isin(column, feature.special), column, column.clip(low, high)
+                )
+    return replace(sample, values=values)
+
+
+def without_strays(sample: Sample, row_names: pd.Index) -> tuple[Sample, pd.Index]:
+    """Less the few rows with a value past the table's end, such as a mistyped 88888.
+
+    Such a row would be fitted as the nearest end, and would bend the curve there.
+    """
+    is_kept = np.ones(len(sample), dtype=bool)
+    for feature, column in zip(sample.features, sample.values.T, strict=True):
+        if feature.period is None and _has_a_long_reach(feature, column):
+            [axis] = quantile_axes([feature], column[:, None], 2)
+            is_stray = _is_ordinary(feature, column) & (column != column.clip(*axis.knots[[0, -1]]))
+            if is_stray.any():
+                warn(
+                    f"Column {quote(feature.name)} is far from all its other values in "
+                    f"{counted(int(is_stray.sum()), 'row')}, which the fit leaves out.",
+                    f"Check {listing(row_names[is_stray].tolist())}.",
+                )
+            is_kept &= ~is_stray
+    if is_kept.all() or is_kept.mean() < 0.5:
+        return sample, row_names
+    return sample.take(np.flatnonzero(is_kept)), row_names[is_kept]
+
+
+def _is_ordinary(feature: Feature, column: np.ndarray) -> np.ndarray:
+    if feature.kind in ("levels", "empty"):
+        return np.zeros(len(column), dtype=bool)
+    return np.isfinite(column) & ~np.isin(column, feature.special)
+
+
+def _last_supported(numbers: np.ndarray) -> float:
+    """The largest, unless a gap of half the others' range parts it from them."""
+    top = np.sort(np.partition(numbers, -SEVERAL_ROWS)[-SEVERAL_ROWS:])
+    halves, least = top / 2, numbers.min() / 2
+    is_gap = (np.diff(halves) > (halves[:-1] - least) / 2) & (halves[:-1] > least)
+    return float(top[is_gap.argmax() if is_gap.any() else -1])
+
+
+def _has_a_long_reach(feature: Feature, column: np.ndarray) -> bool:
+    """A quick look, which spares most columns a sort."""
+    halves = column[_is_ordinary(feature, column)] / 2
+    if not len(halves):
+        return False
+    low, high = np.quantile(halves[at_most(1000, len(halves))], [0.3, 0.7])
+    return bool(np.ptp(halves) / 50 > high - low)
