@@ -31,7 +31,7 @@ def n_draws(method, count):
 
 
 def contrast(model, name, level, reference):
-    return model.effect(name, reference=reference).loc[level, ["effect", "lower", "upper"]]
+    return model.effect(name, reference=reference, at=[level]).to_numpy()[0, :3]
 
 
 def rare_flag(seed):
