@@ -56,7 +56,9 @@ class FactoredBand:
             rising, falling = weights.maximum(0), weights.minimum(0)
             sides = self.stretch, self.stretch[::-1]
             down, up = (self._reach((rising * a + falling * b).tocsr()) for a, b in sides)
-        lower, upper = np.minimum(middle - down, shown), np.maximum(middle + up, shown)
+        # The table lies inside with some room, which never reaches across zero.
+        room = np.minimum(np.minimum(down, up) / 4, np.abs(shown) / 2)
+        lower, upper = np.minimum(middle - down, shown - room), np.maximum(middle + up, shown + room)
         return lower.reshape(shape), upper.reshape(shape)
 
     def _reach(self, weights: ReadOut) -> np.ndarray:

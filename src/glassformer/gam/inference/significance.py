@@ -10,6 +10,7 @@ from scipy import stats
 
 from glassformer.gam.fit import Gam
 from glassformer.gam.inference.posterior import Posterior, at_least_the_models
+from glassformer.gam.inference.sandwich import score_contrasts
 
 _NEARLY_QUADRATIC = 0.15  # over so small an effect, a loss's curvature changes by a few per cent
 
@@ -19,15 +20,22 @@ def p_value(gam: Gam, position: int, posterior: Posterior, residual_df: float) -
     if gam.terms[position].placing.is_diagonal:
         return _variance_test(gam, position)
     n_free = max(gam.score.shape[1] - 1, 1)
-    rows = posterior.rows.among(slice(posterior.directions.shape[1] * n_free, None))
+    size, ratio = posterior.directions.shape[1] * n_free, _deviance_over_wald(gam, position)
+    rows = posterior.rows.among(slice(size, None))
     unit = 1 / np.sqrt(rows.information.diagonal().clip(min=1e-300))
     values, vectors = np.linalg.eigh(unit[:, None] * rows.information * unit)
     kept = values > 1e-4 * min(values[-1], 1)
     whitening = (vectors[:, kept] / np.sqrt(values[kept])) @ vectors[:, kept].T * unit
     whitening *= np.sqrt(posterior.probes.emphasis).repeat(n_free)[:, None]
     variance = whitening @ at_least_the_models(rows, gam.dispersion) @ whitening.T
-    statistic = ((whitening @ rows.pull) ** 2).sum() * _deviance_over_wald(gam, position)
-    return _tail(statistic, np.linalg.eigvalsh(variance).clip(min=0), residual_df)
+    statistic = ((whitening @ rows.pull) ** 2).sum() * ratio
+    chance = _tail(statistic, np.linalg.eigvalsh(variance).clip(min=0), residual_df)
+    # Probes are blind to a sharp effect. The fit's own shape is not, and pays for every entry.
+    rows, df = posterior.rows.among(slice(size)), np.count_nonzero(gam.terms[position].mass) * n_free
+    along = (posterior.coordinates @ score_contrasts(gam.score.shape[1])).ravel()
+    variance = along @ at_least_the_models(rows, gam.dispersion) @ along + 1e-300
+    statistic = (along @ rows.pull[:, 0]) ** 2 / variance * ratio
+    return float(np.minimum(chance, 10 * stats.f.sf(statistic / df, df, residual_df)))
 
 
 def _deviance_over_wald(gam: Gam, position: int) -> float:

@@ -86,7 +86,7 @@ class Smooth(Term):
 
     def learnt(self, rows: Likelihood, noise: float, hyperprior: Hyperprior) -> Self:
         """The atoms' variances by Fellner–Schall steps and, as far as the rows suffice, a form."""
-        variances = self._updated(rows.less(self.guide).in_units(noise * hyperprior.gamma))
+        variances = self._updated(rows.less(self.guide).in_units(noise * self._gamma(hyperprior)))
         used = self._blended(variances, noise, hyperprior.trust) + self._floors(
             rows, noise, hyperprior
         )
@@ -119,6 +119,10 @@ class Smooth(Term):
     @property
     def _n_knots(self) -> int:
         return len(self.axes[0].places)
+
+    def _gamma(self, hyperprior: Hyperprior) -> float:
+        """To overrule a method's table takes more evidence: 1.4 is Kim and Gu's (2004) factor."""
+        return max(hyperprior.gamma, 1.0 if self.guide is None else 1.4)
 
     def _updated(self, rows: Likelihood) -> np.ndarray:
         """Atoms of one kind rise or fall together. Levels have their own rule."""
@@ -189,7 +193,7 @@ class Smooth(Term):
             mean[knots] += trust * (
                 share @ mean[knots] + form.trend @ slope @ mean[knots] - mean[knots]
             )
-        rows = self._on_knots(rows.less(mean).in_units(noise * hyperprior.gamma))
+        rows = self._on_knots(rows.less(mean).in_units(noise * self._gamma(hyperprior)))
         information = (form.trend * (rows.information @ form.trend)).sum(axis=0).clip(min=1e-9)
         surprise = ((form.trend.T @ rows.pull) ** 2).sum(axis=1) / rows.n_free_scores / information
         floor = np.minimum(hyperprior.floor / information, WEAK**2 / noise)

@@ -19,9 +19,6 @@ from glassformer.gam.tables import as_tables
 from glassformer.methods.namformer.bypass import Bypass
 from glassformer.model.tables import Tables
 
-# The networks were fitted to these rows, so among many features some pull is only chance.
-_GAMMA = 1.5
-
 
 def fit_mains(
     tables: Tables,
@@ -52,6 +49,6 @@ def fit_mains(
     gam = gam.at(terms, start, objective.shifted(rest), zero).solved()
     if bypass.mains:
         gam = gam.learnt(replace(ROUGHLY, gamma=bypass.gamma))
-    found = as_tables(gam.learnt(gam.for_tables(max(bypass.gamma, _GAMMA))))
+    found = as_tables(gam.learnt(gam.for_tables(bypass.gamma)))
     mains = tuple(x if j in held else found.mains[j] for j, x in enumerate(tables.mains))
     return Tables(tables.intercept + found.intercept - objective.intercept, mains, tables.pairs)
