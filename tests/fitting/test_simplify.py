@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import mean_poisson_deviance
 
 import glassformer as gf
-from glassformer.fitting.simplify.merging import Bins, best_runs
+from glassformer.fitting.simplify.merging import BinSums, best_runs
 from tests.cards.books import GRADES, card, figures, fitted, rows, simple, true_score
 from tests.tables import mixed_table, quick
 
@@ -130,7 +130,7 @@ def test_a_bad_argument_is_named(wrong):
 def test_no_other_runs_lose_less(seed):
     rng, n = np.random.default_rng(seed), 9
     share, wanted = rng.dirichlet(np.ones(n)), rng.normal(size=(n, 1))
-    bins = Bins.of(np.arange(n), (n, 1), share, 100 * share, wanted)
+    bins = BinSums.of(np.arange(n), (n, 1), share, 100 * share, wanted)
 
     def worth(run):
         merged = bins.merged(run)

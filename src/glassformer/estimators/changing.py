@@ -18,7 +18,7 @@ from glassformer.estimators.card import Card
 from glassformer.estimators.fitted import Fitted
 from glassformer.fitting.constraints import read_direction
 from glassformer.fitting.pipeline import to_tables
-from glassformer.fitting.simplify.bands import Wishes
+from glassformer.fitting.simplify.bins import CardSpec
 from glassformer.fitting.simplify.model import simplify_model
 from glassformer.model.edits import edit_term, keep_total, monotonize_main
 from glassformer.model.model import AdditiveModel
@@ -104,13 +104,13 @@ class Changing(Fitted):
         True
         """
         require_weights(self._fitted, sample_weight)
-        wishes = Wishes(max_bands, min_share, digits, drop, self._fixed_knots())
+        spec = CardSpec(max_bands, min_share, digits, drop, self._fixed_knots())
         frame, sample = self._labelled_rows(X, y, sample_weight)
         groups = self._fitted.schema.roles.groups
         if groups is not None:
             target = replace(sample.target, groups=role_groups(frame, groups)[0])
             sample = replace(sample, target=target)
-        return self._with(simplify_model(self._fitted, sample, wishes, frame.index))
+        return self._with(simplify_model(self._fitted, sample, spec, frame.index))
 
     def edit(
         self,

@@ -1,4 +1,4 @@
-"""The round values at which a band may start."""
+"""The round values at which a bin may start."""
 
 from collections.abc import Callable, Iterator
 from math import floor, log10
@@ -42,7 +42,7 @@ def round_edges(
 
 
 def fixed_edges(feature: Feature, axis: Axis, knots: np.ndarray, column: np.ndarray) -> np.ndarray:
-    """The user's knots as the starts of bands. A curve's end may have no rows beyond it."""
+    """The user's knots as the starts of bins. A curve's end may have no rows beyond it."""
     if axis.steps:
         return axis.knots
     ordinary = column[np.isfinite(column) & ~np.isin(column, axis.special)]

@@ -11,7 +11,7 @@ _MOST_BINS = 300
 
 
 @dataclass(frozen=True, eq=False)
-class Bins:
+class BinSums:
     """Sums over the rows of each bin. In a two-way table, a bin has several columns.
 
     Near a fit the loss is a sum of squares, weighted by the curvature. So a run's best value is
@@ -35,7 +35,7 @@ class Bins:
         weight: np.ndarray,
         curvature: np.ndarray,
         score: np.ndarray,
-    ) -> "Bins":
+    ) -> "BinSums":
         def sums(amounts: np.ndarray) -> np.ndarray:
             return np.bincount(cell, amounts, shape[0] * shape[1]).reshape(shape)
 
@@ -67,8 +67,8 @@ class Bins:
         least = 1e-12 * self.curvature.sum() + 1e-300
         return (squares / np.maximum(_between(self.curvature), least)).sum(axis=2)
 
-    def transposed(self) -> "Bins":
-        return Bins(self.weight.T, self.curvature.T, self.total.swapaxes(0, 1))
+    def transposed(self) -> "BinSums":
+        return BinSums(self.weight.T, self.curvature.T, self.total.swapaxes(0, 1))
 
     def order(self) -> np.ndarray:
         """For bins with no order of their own: along the direction in which they differ most."""
@@ -83,10 +83,10 @@ class Bins:
 
 
 @dataclass(frozen=True, eq=False)
-class SteepBins(Bins):
+class SteepSums(BinSums):
     """With the loss itself, for effects so far apart that the curvature changes between them.
 
-    Log-odds of 5 and of 9 are both near certainty, so they lose little by sharing a band.
+    Log-odds of 5 and of 9 are both near certainty, so they lose little by sharing a bin.
     """
 
     trials: np.ndarray
@@ -121,7 +121,7 @@ class SteepBins(Bins):
 
 
 def best_runs(
-    bins: Bins, most: int, least_share: float, price: float, least: int = 1
+    bins: BinSums, most: int, least_share: float, price: float, least: int = 1
 ) -> np.ndarray:
     """Each bin's run, numbered from 0. Every cell of a run costs `price`, and has `least_share`.
 

@@ -1,4 +1,4 @@
-"""`simplify` from end to end: choose the bands, refit them, and make the new model."""
+"""`simplify` from end to end: choose the bins, refit them, and make the new model."""
 
 from dataclasses import replace
 
@@ -12,10 +12,10 @@ from glassformer.data.schema.schema import Schema
 from glassformer.families.empirical import EmpiricalObjective
 from glassformer.fitting.outliers import winsorised
 from glassformer.fitting.pipeline import balance
-from glassformer.fitting.simplify.bands import Choice, Wishes
+from glassformer.fitting.simplify.bins import CardSpec, Choice
 from glassformer.fitting.simplify.certainty import assess_steps
 from glassformer.fitting.simplify.page import choose_terms
-from glassformer.fitting.simplify.steps import Steps
+from glassformer.fitting.simplify.steps import Refit
 from glassformer.model.histograms import ScoreCounts
 from glassformer.model.model import AdditiveModel, Distillation, Edit
 from glassformer.model.profiles import profile_terms
@@ -26,16 +26,16 @@ _TOO_WEAK = "too weak to keep when the model was simplified"
 
 
 def simplify_model(
-    model: AdditiveModel, actual: Sample, wishes: Wishes, row_names: pd.Index
+    model: AdditiveModel, actual: Sample, spec: CardSpec, row_names: pd.Index
 ) -> AdditiveModel:
     _refuse_edited_pairs(model)
     sample = winsorised(actual, model.family, row_names)
     objective = EmpiricalObjective.of(model.family, sample)
-    choice = Choice(model, sample, objective, wishes)
-    steps = Steps(choice, *choose_terms(choice), objective)
-    tables, tests = steps.tables(), assess_steps(steps, model.family, sample)
+    choice = Choice(model, sample, objective, spec)
+    refit = Refit(choice, *choose_terms(choice))
+    tables, tests = refit.tables(), assess_steps(refit, model.family, sample)
     tests = [EDITED if j in choice.edited else test for j, test in enumerate(tests)]
-    kept = _features_kept(choice, steps)
+    kept = _features_kept(choice, refit)
     whole, sample = model.scored(actual), replace(actual, values=actual.values[:, kept])
     simple = AdditiveModel(
         _schema_of(model.schema, kept, sample.values),
@@ -45,7 +45,7 @@ def simplify_model(
         uncertainties=(*(tests[j] for j in kept), *tests[len(tables.mains) :]),
         target_name=model.target_name,
         monotone={kept.index(j): way for j, way in model.monotone.items() if j in kept},
-        edits=tuple(_on_steps(edit, model, steps, kept) for edit in model.edits),
+        edits=tuple(_on_steps(edit, model, refit, kept) for edit in model.edits),
         notes=model.notes,
         is_weighted=model.is_weighted,
         weight_name=model.weight_name,
@@ -77,11 +77,11 @@ def _refuse_edited_pairs(model: AdditiveModel) -> None:
             )
 
 
-def _features_kept(choice: Choice, steps: Steps) -> list[int]:
+def _features_kept(choice: Choice, refit: Refit) -> list[int]:
     """A model needs a feature, so the first stays if no other does."""
-    needed = {*choice.wishes.fixed, *choice.edited, *(j for x in steps.pairs for j in x.features)}
-    mains, drop = enumerate(steps.mains), choice.wishes.drop
-    return [j for j, main in mains if not drop or main.n_bands > 1 or j in needed] or [0]
+    needed = {*choice.spec.fixed, *choice.edited, *(j for x in refit.pairs for j in x.features)}
+    mains, drop = enumerate(refit.mains), choice.spec.drop
+    return [j for j, main in mains if not drop or main.n_bins > 1 or j in needed] or [0]
 
 
 def _schema_of(schema: Schema, kept: list[int], values: np.ndarray) -> Schema:
@@ -102,8 +102,8 @@ def _among(tables: Tables, kept: list[int]) -> Tables:
     return Tables(tables.intercept, tuple(tables.mains[j] for j in kept), tuple(pairs))
 
 
-def _on_steps(edit: Edit, model: AdditiveModel, steps: Steps, kept: list[int]) -> Edit:
+def _on_steps(edit: Edit, model: AdditiveModel, refit: Refit, kept: list[int]) -> Edit:
     """The record of an edit, read at the start of each step."""
-    old, [axis] = model.tables.mains[edit.position].axis, steps.layouts()[edit.position].axes
+    old, [axis] = model.tables.mains[edit.position].axis, refit.layouts()[edit.position].axes
     before, after = (Main(old, values).on(axis) for values in (edit.before, edit.after))
     return replace(edit, position=kept.index(edit.position), before=before, after=after)

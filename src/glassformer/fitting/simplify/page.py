@@ -2,22 +2,22 @@
 
 from dataclasses import replace
 
-from glassformer.fitting.simplify.bands import Banding, Choice
+from glassformer.fitting.simplify.bins import Binning, Choice
 from glassformer.fitting.simplify.two_way import TwoWay, choose_pairs
 
 _FIRST_SWEEPS, _HALVINGS = 3, 5
-_ROWS_ON_A_PAGE, _USUAL_BANDS = 80, 8
+_ROWS_ON_A_PAGE, _USUAL_BINS = 80, 8
 
-Terms = tuple[list[Banding], list[TwoWay]]
+Terms = tuple[list[Binning], list[TwoWay]]
 
 
 def choose_terms(choice: Choice) -> Terms:
-    """More bands a feature ask for a longer page. One that the highest price overruns, runs on."""
-    page = _ROWS_ON_A_PAGE * max(choice.wishes.max_bands / _USUAL_BANDS, 1)
+    """More bins a feature ask for a longer page. One that the highest price overruns, runs on."""
+    page = _ROWS_ON_A_PAGE * max(choice.spec.max_bands / _USUAL_BINS, 1)
     for _ in range(_FIRST_SWEEPS):
         terms = _sweep(choice)
     low, high = choice.prices.of_row, choice.prices.highest
-    if not choice.wishes.drop or _count_rows(*terms) <= page or high <= low:
+    if not choice.spec.drop or _count_rows(*terms) <= page or high <= low:
         return terms
     best = None
     for _ in range(_HALVINGS):
@@ -35,11 +35,11 @@ def _sweep(choice: Choice, price: float | None = None) -> Terms:
     return choose_pairs(choice, choice.mains())
 
 
-def _count_rows(mains: list[Banding], pairs: list[TwoWay]) -> int:
+def _count_rows(mains: list[Binning], pairs: list[TwoWay]) -> int:
     """As a card prints them, with a row for the values that no training row had."""
     rows = [pair.shape[0] * pair.shape[1] + 1 for pair in pairs]
-    for main in (each for each in mains if each.n_bands > 1):
-        has_missing = main.band[main.axis.missing] >= 0
-        lacking = (main.band[main.axis.n_ordinary : main.axis.missing] < 0).sum()
-        rows.append(main.n_bands + lacking + (main.axis.n_levels > 0 or not has_missing))
+    for main in (each for each in mains if each.n_bins > 1):
+        has_missing = main.bin_of[main.axis.missing] >= 0
+        lacking = (main.bin_of[main.axis.n_ordinary : main.axis.missing] < 0).sum()
+        rows.append(main.n_bins + lacking + (main.axis.n_levels > 0 or not has_missing))
     return sum(rows)

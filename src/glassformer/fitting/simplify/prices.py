@@ -1,4 +1,4 @@
-"""What a band, a term and a pair's cell must take off the deviance to earn their rows.
+"""What a bin, a term and a pair's cell must take off the deviance to earn their rows.
 
 Prices are in units of noise, so 4 is about what a test at 5% would ask. The model has shrunk its
 noise already, and much of a small table's signal lies in pieces that would each fail such a test.
@@ -7,10 +7,10 @@ So a piece may also earn its place by its share of the signal.
 
 from dataclasses import dataclass
 
-_SURE_BAND, _SURE_TERM = 4.0, 8.0
+_SURE_BIN, _SURE_TERM = 4.0, 8.0
 _LEAST = 0.15
-_BAND_IN_TERM = 0.015
-_BAND_IN_SIGNAL, _TERM_IN_SIGNAL, _HIGHEST_IN_SIGNAL = 0.0002, 0.004, 0.003
+_BIN_IN_TERM = 0.015
+_BIN_IN_SIGNAL, _TERM_IN_SIGNAL, _HIGHEST_IN_SIGNAL = 0.0002, 0.004, 0.003
 
 
 @dataclass(frozen=True)
@@ -22,18 +22,18 @@ class Prices:
 
     @classmethod
     def of(cls, signal: float) -> "Prices":
-        return cls(signal, max(_LEAST, _BAND_IN_SIGNAL * signal))
+        return cls(signal, max(_LEAST, _BIN_IN_SIGNAL * signal))
 
-    def of_band(self, term_signal: float) -> float:
-        return max(self.of_row, min(_SURE_BAND, _BAND_IN_TERM * term_signal))
+    def of_bin(self, term_signal: float) -> float:
+        return max(self.of_row, min(_SURE_BIN, _BIN_IN_TERM * term_signal))
 
-    def of_term(self, n_bands: int) -> float:
-        return max(self.of_row * n_bands, min(_SURE_TERM, _TERM_IN_SIGNAL * self.signal))
+    def of_term(self, n_bins: int) -> float:
+        return max(self.of_row * n_bins, min(_SURE_TERM, _TERM_IN_SIGNAL * self.signal))
 
     @property
     def of_cell(self) -> float:
         """A two-way table is harder to read than a main."""
-        return max(2 * self.of_row, min(_SURE_BAND, _TERM_IN_SIGNAL * self.signal) / 2)
+        return max(2 * self.of_row, min(_SURE_BIN, _TERM_IN_SIGNAL * self.signal) / 2)
 
     @property
     def highest(self) -> float:

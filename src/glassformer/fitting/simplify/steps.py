@@ -1,21 +1,22 @@
-"""The chosen bands with their values, and the same as a model's tables."""
+"""The chosen bins' values, fitted by the engine, and the same as a model's tables."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import isotonic_regression
 
 from glassformer.data.grid.axes import Axis
-from glassformer.families.objective import Objective
-from glassformer.fitting.simplify.bands import NO_BAND, Banding, Choice
-from glassformer.fitting.simplify.refit import Design, Part
+from glassformer.data.grid.binning import BinnedRows
+from glassformer.fitting.simplify.bins import NO_BIN, Binning, Choice
 from glassformer.fitting.simplify.two_way import TwoWay
-from glassformer.model.tables import Main, Pair, Tables
+from glassformer.gam.fit import Gam
+from glassformer.gam.terms.steps import Steps
+from glassformer.model.tables import Main, Pair, Tables, across_classes
 
-# How far the rows may pull a band from where the model puts it, in standard units. A band with
-# a few hundred events follows its own experience, and a thin one stays near the model.
-_PRIOR_SPREAD = 0.15
+# The prior deviation of a bin from where the model puts it, in standard units. A bin with a few
+# hundred events follows its own experience, and a thin one stays near the model.
+_PRIOR_DEVIATION = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,111 +31,151 @@ class Layout:
         return np.pad(by_cell, ((0, 1), (0, 0)))[self.cell]
 
 
-class Steps:
-    """Values are in the objective's standard units. An edited main is not refitted."""
+class Refit:
+    """Values are in the objective's standard units. An edited main is an offset."""
 
-    def __init__(
-        self, choice: Choice, mains: list[Banding], pairs: list[TwoWay], objective: Objective
-    ) -> None:
+    def __init__(self, choice: Choice, mains: list[Binning], pairs: list[TwoWay]) -> None:
         self._choice, self.mains, self.pairs = choice, mains, pairs
-        self._held = {j: self._means(j, choice.terms[j]) for j in choice.edited}
-        held = sum(self._part(mains[j]).at(values) for j, values in self._held.items())
-        self.objective, self._teacher = objective.shifted(held), choice.teacher - held
+        self._held = {j: self._means(j) for j in choice.edited}
         self._fit()
         while self._join_wrong_ways():
             self._fit()
 
+    def solved(self, gam: Gam, deviations: Sequence[np.ndarray | float]) -> Gam:
+        """With each term's prior centred on its table in `gam`."""
+        each = zip(self.terms.values(), gam.tables, deviations, strict=True)
+        return gam.solved([x.around(mean, sd / np.sqrt(gam.noise(x))) for x, mean, sd in each])
+
+    def credibility(self, position: int) -> np.ndarray:
+        """By entry, one over the number of levels that a bin pools, or 1 if it pools none.
+
+        Levels were sorted by their effects, noise and all, so a group's own experience overstates
+        it. The model has given each level its credibility, and the more a group pools, the closer
+        it keeps to that.
+        """
+        size = len(self.terms[position].mass)
+        if position >= len(self.mains) or self.mains[position].is_ordered:
+            return np.ones(size)
+        bin_of = self.mains[position].bin_of
+        return 1 / np.bincount(bin_of[bin_of != NO_BIN], minlength=size)[:size].clip(min=1)
+
     def tables(self) -> Tables:
-        unit, layouts = self.objective.scale or 1.0, self.layouts()
-        intercept, *by_cell = self.design.values(self.coefficients)
-        by_cell = [self._held.get(j, values) for j, values in enumerate(by_cell)]
+        objective, layouts = self.gam.objective, self.layouts()
+        unit, intercept = objective.scale or 1.0, across_classes(self.gam.point.coefficients[-1])
+        by_cell = [self._values(k) for k in range(len(layouts))]
         values = [unit * layout.spread(x) for layout, x in zip(layouts, by_cell, strict=True)]
         mains = [self._main(j, layouts[j], values[j]) for j in range(len(self.mains))]
         pairs = [
             Pair(pair.features, (layouts[k].axes[0], layouts[k].axes[1]), values[k])
             for k, pair in enumerate(self.pairs, len(mains))
         ]
-        return Tables(self.objective.intercept + unit * intercept[0], tuple(mains), tuple(pairs))
+        return Tables(objective.intercept + unit * intercept, tuple(mains), tuple(pairs))
 
     def layouts(self) -> list[Layout]:
-        fixed, layouts = self._choice.wishes.fixed, []
+        fixed, layouts = self._choice.spec.fixed, []
         for j, main in enumerate(self.mains):
-            axis, band = _coarse(main, self._filled(j, main), j, fixed)
-            layouts.append(Layout((axis,), band))
+            axis, bin_of = _coarse(main, self._filled(j, main), j, fixed)
+            layouts.append(Layout((axis,), bin_of))
         for pair in self.pairs:
             (first, down), (second, across) = (
                 _coarse(side, self._filled(j, side), j, ())
                 for j, side in zip(pair.features, pair.sides, strict=True)
             )
             cell = down[:, None] * pair.shape[1] + across
-            cell[(down == NO_BAND)[:, None] | (across == NO_BAND)] = NO_BAND
+            cell[(down == NO_BIN)[:, None] | (across == NO_BIN)] = NO_BIN
             layouts.append(Layout((first, second), cell))
         return layouts
 
     def _fit(self) -> None:
-        parts = [self._part(main, j in self._held) for j, main in enumerate(self.mains)]
-        parts += [Part.of(pair.of_rows, pair.shape, self._choice.share) for pair in self.pairs]
-        self.design = Design(parts, len(self._teacher))
-        centre, own = self.design.nearest(self._teacher, self._choice.curvature), self.objective
-        if own.family.card is not None:  # match the model's predictions, and not only its scores
-            family, y = own.family.imitator(own.base + self._teacher)
-            centre = self.design.fit(replace(own, family=family, y=y), centre, self._choice.noise)
-        precision = self._choice.noise / _PRIOR_SPREAD**2
-        self.coefficients = self.design.fit(self.objective, centre, precision)
+        """First to the model's predictions, and from there to the targets."""
+        choice, self.terms = self._choice, self._free_terms()
+        held = sum(values[self.mains[j].of_rows] for j, values in self._held.items())
+        entry = np.column_stack([main.entry for main in self.mains])
+        axes = tuple(main.axis for main in self.mains)
+        rows = BinnedRows(axes, entry, np.broadcast_to(0.0, entry.shape))
+        terms, score = list(self.terms.values()), choice.teacher
+        tables = [np.zeros((len(term.mass), score.shape[1])) for term in terms]
+        for k, table in zip(self.terms, tables, strict=True):
+            if k < len(self.mains) and k not in self._held:
+                table[: self.mains[k].n_bins] = self._means(k)
+        gam = Gam.start(rows, choice.imitation.shifted(held), terms)
+        gam = gam.at(terms, tables, intercept=choice.share @ score)
+        gam = self.solved(replace(gam, dispersion=choice.noise), [1.0] * len(terms))
+        gam = replace(
+            gam.at(terms, gam.tables, choice.objective.shifted(held)),
+            dispersion=choice.noise,
+            design_effects=choice.objective.design_effects(rows, score),
+        )
+        self.gam = self.solved(gam, [_PRIOR_DEVIATION * self.credibility(k) for k in self.terms])
 
-    def _part(self, main: Banding, is_held: bool = False) -> Part:
-        part = Part.of(main.of_rows, (main.n_bands,), self._choice.share)
-        return replace(part, directions=part.directions[:, :0]) if is_held else part
+    def _free_terms(self) -> dict[int, Steps]:
+        """By position. A GAM needs a term, so with none it gets one of a single bin."""
+        weight, terms = self._choice.objective.weight, {}
+        for j, main in enumerate(self.mains):
+            if main.n_bins > 1 and j not in self._held:
+                terms[j] = Steps.of((j,), (main.n_bins,), main.of_rows, weight)
+        for k, pair in enumerate(self.pairs, len(self.mains)):
+            terms[k] = Steps.of(pair.features, pair.shape, pair.of_rows, weight)
+        return terms or {0: Steps.of((0,), (1,), np.zeros(len(weight), int), weight)}
 
-    def _means(self, j: int, term: np.ndarray) -> np.ndarray:
-        """By band, centred."""
-        main = self.mains[j]
-        bins = self._choice.bins(main.entry, (main.axis.size, 1), term).merged(main.band)
+    def _values(self, position: int) -> np.ndarray:
+        """(cells, scores)"""
+        if position in self._held:
+            return self._held[position]
+        tables = dict(zip(self.terms, self.gam.tables, strict=True))
+        return across_classes(tables.get(position, np.zeros((1, self.gam.score.shape[1]))))
+
+    def _means(self, j: int) -> np.ndarray:
+        """The model's main by bin, centred."""
+        main, term = self.mains[j], self._choice.terms[j]
+        bins = self._choice.sums(main.of_rows, (main.n_bins, 1), term)
         return bins.means[:, 0] - np.average(bins.means[:, 0], axis=0, weights=bins.weight[:, 0])
 
     def _join_wrong_ways(self) -> bool:
-        """Whether the refit broke a monotone constraint, so that bands had to be joined."""
-        values, joined = self.design.values(self.coefficients)[1:], False
+        """Whether the refit broke a monotone constraint, so that bins had to be joined."""
+        joined = False
         for j, direction in self._choice.model.monotone.items():
             main = self.mains[j]
-            own = direction * values[j][: main.n_ordinary, 0]
+            own = direction * self._values(j)[: main.n_ordinary, 0]
             if j not in self._held and (np.diff(own) < 0).any():
                 weight = np.bincount(main.of_rows + 1, self._choice.share)[1 : len(own) + 1]
                 sizes = np.diff(isotonic_regression(own, weights=weight).blocks)
-                run = np.append(np.arange(len(sizes)).repeat(sizes), NO_BAND)
-                self.mains[j] = main.with_ordinary(run[main.band[: main.axis.n_ordinary]])
+                run = np.append(np.arange(len(sizes)).repeat(sizes), NO_BIN)
+                self.mains[j] = main.with_ordinary(run[main.bin_of[: main.axis.n_ordinary]])
                 joined = True
         return joined
 
-    def _filled(self, j: int, side: Banding) -> np.ndarray:
+    def _filled(self, j: int, side: Binning) -> np.ndarray:
         """A knot or level that these rows lack joins its neighbour, or the level most like it."""
-        band, ordinary = side.band.copy(), side.band[: side.axis.n_ordinary]
-        known = np.flatnonzero(ordinary != NO_BAND)
+        bin_of, ordinary = side.bin_of.copy(), side.bin_of[: side.axis.n_ordinary]
+        known = np.flatnonzero(ordinary != NO_BIN)
         effects = self._choice.model.tables.mains[j].values
-        for entry in np.flatnonzero(ordinary == NO_BAND) if len(known) else ():
+        for entry in np.flatnonzero(ordinary == NO_BIN) if len(known) else ():
             if side.is_ordered:
-                band[entry] = band[known[max(int(known.searchsorted(entry)) - 1, 0)]]
+                bin_of[entry] = bin_of[known[max(int(known.searchsorted(entry)) - 1, 0)]]
             else:
-                band[entry] = band[known[np.abs(effects[known] - effects[entry]).sum(1).argmin()]]
-        return band
+                bin_of[entry] = bin_of[
+                    known[np.abs(effects[known] - effects[entry]).sum(1).argmin()]
+                ]
+        return bin_of
 
     def _main(self, j: int, layout: Layout, values: np.ndarray) -> Main:
         """A special code or missing value that these rows lack keeps the effect that it had."""
         [axis], old = layout.axes, self._choice.model.tables.mains[j]
         if self._choice.is_held(j):
             entry = self.mains[j].entry[0]
-            moved = self._held[j][self.mains[j].band[entry]] * (self.objective.scale or 1.0)
+            moved = self._held[j][self.mains[j].bin_of[entry]] * (self.gam.objective.scale or 1.0)
             return Main(axis, old.on(axis) + moved - old.values[entry])
-        lacking = (layout.cell == NO_BAND)[axis.n_ordinary :]
+        lacking = (layout.cell == NO_BIN)[axis.n_ordinary :]
         values[axis.n_ordinary :][lacking] = old.values[old.axis.n_ordinary :][lacking]
         return Main(axis, values)
 
 
 def _coarse(
-    side: Banding, band: np.ndarray, feature: int, fixed: Collection[int]
+    side: Binning, bin_of: np.ndarray, feature: int, fixed: Collection[int]
 ) -> tuple[Axis, np.ndarray]:
-    """The axis with a knot only where a band starts, and its entries' bands."""
-    n_knots, kept = len(side.axis.knots), np.ones(len(band), bool)
+    """The axis with a knot only where a bin starts, and its entries' bins."""
+    n_knots, kept = len(side.axis.knots), np.ones(len(bin_of), bool)
     if n_knots and feature not in fixed:
-        kept[1:n_knots] = np.diff(band[:n_knots]) != 0
-    return replace(side.axis, knots=side.axis.knots[kept[:n_knots]]), band[kept]
+        kept[1:n_knots] = np.diff(bin_of[:n_knots]) != 0
+    return replace(side.axis, knots=side.axis.knots[kept[:n_knots]]), bin_of[kept]

@@ -1,4 +1,4 @@
-"""Choosing each main's bands, and the features that are worth having."""
+"""Choosing each main's bins, and the features that are worth having."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -13,14 +13,14 @@ from glassformer.data.grid.sample import Sample
 from glassformer.families.objective import Objective
 from glassformer.fitting.pipeline import balance
 from glassformer.fitting.simplify.edges import fixed_edges, round_edges
-from glassformer.fitting.simplify.merging import Bins, SteepBins, best_runs
+from glassformer.fitting.simplify.merging import BinSums, SteepSums, best_runs
 from glassformer.fitting.simplify.prices import Prices
 from glassformer.model.model import AdditiveModel
 
-NO_BAND = -1
+NO_BIN = -1
 
 _USUAL_SHARE, _FEWEST_ROWS = 0.05, 50
-# The model has already told signal from noise, so the bands mainly follow it. The rows' own
+# The model has already told signal from noise, so the bins mainly follow it. The rows' own
 # residuals count for this much: enough to place a jump, and too little to chase noise.
 _TRUST_IN_RESIDUALS = 0.2
 _STEEP, _TRIALS = 4.0, 33  # over a wider range of scores, the loss is no sum of squares
@@ -28,7 +28,7 @@ _WELL_KNOWN = 100.0  # the curvature at which a level's residual gets half of th
 
 
 @dataclass(frozen=True)
-class Wishes:
+class CardSpec:
     max_bands: int
     min_share: float | Literal["auto"]
     digits: int
@@ -46,7 +46,7 @@ class Wishes:
     def least_share(self, commonest: float = 0.0, n_rows: int = 1) -> float:
         """For a column whose commonest value has this share of the weight.
 
-        If that leaves room for one more band at most, "auto" takes the share of the other rows.
+        If that leaves room for one more bin at most, "auto" takes the share of the other rows.
         """
         if self.min_share != "auto":
             return self.min_share
@@ -56,43 +56,43 @@ class Wishes:
 
 
 @dataclass(frozen=True, eq=False)
-class Banding:
-    """One feature's rows on a fine axis of steps, and the band of each entry."""
+class Binning:
+    """One feature's rows on a fine axis of steps, and the bin of each entry."""
 
     axis: Axis
     entry: np.ndarray
-    band: np.ndarray
-    """Ordinary bands come first. Each special code, and missing, is a band if it has rows."""
+    bin_of: np.ndarray
+    """Ordinary bins come first. Each special code, and missing, is a bin if it has rows."""
     is_ordered: bool
 
     @property
     def n_ordinary(self) -> int:
-        return int(self.band[: self.axis.n_ordinary].max(initial=NO_BAND)) + 1
+        return int(self.bin_of[: self.axis.n_ordinary].max(initial=NO_BIN)) + 1
 
     @property
-    def n_bands(self) -> int:
-        return int(self.band.max()) + 1
+    def n_bins(self) -> int:
+        return int(self.bin_of.max()) + 1
 
     @property
     def of_rows(self) -> np.ndarray:
-        return self.band[self.entry]
+        return self.bin_of[self.entry]
 
-    def with_ordinary(self, ordinary: np.ndarray) -> "Banding":
-        others = self.band[self.axis.n_ordinary :] != NO_BAND
-        later = np.where(others, ordinary.max(initial=NO_BAND) + others.cumsum(), NO_BAND)
-        return replace(self, band=np.concatenate([ordinary, later]))
+    def with_ordinary(self, ordinary: np.ndarray) -> "Binning":
+        others = self.bin_of[self.axis.n_ordinary :] != NO_BIN
+        later = np.where(others, ordinary.max(initial=NO_BIN) + others.cumsum(), NO_BIN)
+        return replace(self, bin_of=np.concatenate([ordinary, later]))
 
-    def as_one(self) -> "Banding":
-        return replace(self, band=np.zeros_like(self.band))
+    def as_one(self) -> "Binning":
+        return replace(self, bin_of=np.zeros_like(self.bin_of))
 
 
 class Choice:
-    """Each term in turn gets the bands that best fill the gap between the model and the others."""
+    """Each term in turn gets the bins that best fill the gap between the model and the others."""
 
     def __init__(
-        self, model: AdditiveModel, sample: Sample, objective: Objective, wishes: Wishes
+        self, model: AdditiveModel, sample: Sample, objective: Objective, spec: CardSpec
     ) -> None:
-        self.model, self.wishes, unit = model, wishes, objective.scale or 1.0
+        self.model, self.spec, unit = model, spec, objective.scale or 1.0
         self.share = sample.target.weight / sample.target.weight.sum()
         score = model.score(sample.values)
         score += balance(model.family, sample, score)
@@ -103,36 +103,40 @@ class Choice:
         self.gap = self._centred(self.teacher - sum(self.terms))
         self.prices = Prices.of(self._signal(self.teacher))
         self._own_signals = [self._signal(term) for term in self.terms]
-        self._objective = objective
+        self.objective = objective
+        family, y = objective.family.imitator(objective.base + self.teacher)
+        self.imitation = replace(objective, family=family, y=y)
         self.edited = {edit.position for edit in model.edits}
         self.fine = [self._finest(j, sample) for j in range(len(sample.features))]
         self._descent = -objective.gradient(self.teacher) / self.noise
 
-    def mains(self) -> list[Banding]:
-        """One sweep. A feature that is not worth having ends with one band."""
+    def mains(self) -> list[Binning]:
+        """One sweep. A feature that is not worth having ends with one bin."""
         weakest_first = np.argsort([each.importance for each in self.model.profiles], kind="stable")
-        bandings = list(self.fine)
-        for j in weakest_first[weakest_first < len(bandings)].tolist():
+        binnings = list(self.fine)
+        for j in weakest_first[weakest_first < len(binnings)].tolist():
             wanted = self.terms[j] if j in self.edited else self.wanted(j)
             bins = self._bins_of(j, wanted)
-            bandings[j] = self._best(j, bins)
-            if isinstance(bins, SteepBins):
-                wanted = np.append(bins.merged(bandings[j].band).best, 0)[bandings[j].of_rows, None]
-            self.settle(j, bandings[j].of_rows, wanted)
-        return bandings
+            binnings[j] = self._best(j, bins)
+            if isinstance(bins, SteepSums):
+                wanted = np.append(bins.merged(binnings[j].bin_of).best, 0)[
+                    binnings[j].of_rows, None
+                ]
+            self.settle(j, binnings[j].of_rows, wanted)
+        return binnings
 
     def wanted(self, position: int) -> np.ndarray:
         return self._centred(self.terms[position] + self.gap)
 
     def settle(self, position: int, cell: np.ndarray, wanted: np.ndarray) -> None:
         """Give a term its cells' means."""
-        means = self.bins(cell + 1, (cell.max() + 2, 1), wanted).means[:, 0]
+        means = self.sums(cell + 1, (cell.max() + 2, 1), wanted).means[:, 0]
         means[0] = 0.0
         self.gap += self.terms[position] - means[cell + 1]
         self.terms[position] = means[cell + 1]
 
-    def bins(self, cell: np.ndarray, shape: tuple[int, int], wanted: np.ndarray) -> Bins:
-        return Bins.of(cell, shape, self.share, self.curvature, wanted)
+    def sums(self, cell: np.ndarray, shape: tuple[int, int], wanted: np.ndarray) -> BinSums:
+        return BinSums.of(cell, shape, self.share, self.curvature, wanted)
 
     def _signal(self, score: np.ndarray) -> float:
         return float(self.curvature @ (self._centred(score) ** 2).sum(axis=1))
@@ -145,26 +149,26 @@ class Choice:
         axis = self.model.tables.mains[j].axis
         return j in self.edited and (axis.steps or not len(axis.knots))
 
-    def _finest(self, j: int, sample: Sample) -> Banding:
-        """With a band for each entry that has rows."""
+    def _finest(self, j: int, sample: Sample) -> Binning:
+        """With a bin for each entry that has rows."""
         feature, column = sample.features[j], sample.values[:, j]
         axis = self.model.tables.mains[j].axis
-        if j in self.wishes.fixed:
+        if j in self.spec.fixed:
             axis = replace(
-                axis, knots=fixed_edges(feature, axis, self.wishes.fixed[j], column), steps=True
+                axis, knots=fixed_edges(feature, axis, self.spec.fixed[j], column), steps=True
             )
         elif len(axis.knots) and not self.is_held(j):
-            edges = round_edges(feature, column, self.share, self.wishes.digits)
+            edges = round_edges(feature, column, self.share, self.spec.digits)
             axis = replace(axis, knots=edges, steps=True)
         entry = axis.locate(column)[0]
         has_rows = np.bincount(entry, minlength=axis.size) > 0
         has_rows[-1] = False
-        band = np.where(has_rows, has_rows.cumsum() - 1, NO_BAND)
-        return Banding(axis, entry, band, feature.kind != "levels" or feature.ordered)
+        bin_of = np.where(has_rows, has_rows.cumsum() - 1, NO_BIN)
+        return Binning(axis, entry, bin_of, feature.kind != "levels" or feature.ordered)
 
-    def _bins_of(self, j: int, wanted: np.ndarray) -> Bins:
+    def _bins_of(self, j: int, wanted: np.ndarray) -> BinSums:
         fine = self.fine[j]
-        bins = self.bins(fine.entry, (fine.axis.size, 1), wanted)
+        bins = self.sums(fine.entry, (fine.axis.size, 1), wanted)
         if j in self.edited:
             return bins
         means = bins.means[bins.weight[:, 0] > 0]
@@ -173,34 +177,34 @@ class Choice:
             return self._with_residuals(fine, bins)
         trials, others = np.linspace(means.min(), means.max(), _TRIALS), self.teacher - wanted
         noise = (1 - _TRUST_IN_RESIDUALS) * self._descent[:, 0]
-        slopes = (self._objective.gradient(others + x)[:, 0] / self.noise + noise for x in trials)
+        slopes = (self.objective.gradient(others + x)[:, 0] / self.noise + noise for x in trials)
         sums = np.column_stack([np.bincount(fine.entry, each, len(bins)) for each in slopes])
-        return SteepBins(bins.weight, bins.curvature, bins.total, trials, sums)
+        return SteepSums(bins.weight, bins.curvature, bins.total, trials, sums)
 
-    def _best(self, j: int, bins: Bins) -> Banding:
-        fine, wishes = self.fine[j], self.wishes
-        if j in wishes.fixed:
+    def _best(self, j: int, bins: BinSums) -> Binning:
+        fine, spec = self.fine[j], self.spec
+        if j in spec.fixed:
             return fine
         if self.is_held(j):
             return _by_value(fine, self.model.tables.mains[j].values)
-        ordinary = fine.band[: fine.axis.n_ordinary].copy()
-        if len(filled := np.flatnonzero(ordinary != NO_BAND)):
+        ordinary = fine.bin_of[: fine.axis.n_ordinary].copy()
+        if len(filled := np.flatnonzero(ordinary != NO_BIN)):
             if not fine.is_ordered:
                 filled = filled[bins.take(filled).order()]
             ordinary[filled] = best_runs(
                 _monotone(bins.take(filled), self.model.monotone.get(j)),
-                wishes.max_bands,
-                wishes.least_share(bins.weight[filled].max(), len(self.share)),
-                self.prices.of_band(bins.take(filled).gain_over_one),
-                least=1 if wishes.drop else 2,
+                spec.max_bands,
+                spec.least_share(bins.weight[filled].max(), len(self.share)),
+                self.prices.of_bin(bins.take(filled).gain_over_one),
+                least=1 if spec.drop else 2,
             )
-        banding = fine.with_ordinary(ordinary)
-        # By chance, any column's bands fit some of the residuals and of what other terms leave.
-        gain = min(bins.merged(banding.band).gain, self._own_signals[j])
-        is_weak = gain < self.prices.of_term(banding.n_bands)
-        return banding.as_one() if wishes.drop and is_weak and j not in self.edited else banding
+        binning = fine.with_ordinary(ordinary)
+        # By chance, any column's bins fit some of the residuals and of what other terms leave.
+        gain = min(bins.merged(binning.bin_of).gain, self._own_signals[j])
+        is_weak = gain < self.prices.of_term(binning.n_bins)
+        return binning.as_one() if spec.drop and is_weak and j not in self.edited else binning
 
-    def _with_residuals(self, fine: Banding, bins: Bins) -> Bins:
+    def _with_residuals(self, fine: Binning, bins: BinSums) -> BinSums:
         descent = [np.bincount(fine.entry, each, fine.axis.size) for each in self._descent.T]
         trust = np.full_like(bins.curvature, _TRUST_IN_RESIDUALS)
         if not fine.is_ordered:  # sorting many thin levels by their noise would find groups in it
@@ -208,10 +212,10 @@ class Choice:
         return replace(bins, total=bins.total + (trust * np.column_stack(descent))[:, None])
 
 
-def _by_value(fine: Banding, values: np.ndarray) -> Banding:
-    """Only entries of one value share a band, and in an order only neighbours."""
-    ordinary = fine.band[: fine.axis.n_ordinary].copy()
-    filled = np.flatnonzero(ordinary != NO_BAND)
+def _by_value(fine: Binning, values: np.ndarray) -> Binning:
+    """Only entries of one value share a bin, and in an order only neighbours."""
+    ordinary = fine.bin_of[: fine.axis.n_ordinary].copy()
+    filled = np.flatnonzero(ordinary != NO_BIN)
     kinds = np.unique(values[filled].round(12), axis=0, return_inverse=True)[1].ravel()
     ordinary[filled] = (
         (np.diff(kinds, prepend=kinds[:1]) != 0).cumsum() if fine.is_ordered else kinds
@@ -219,7 +223,7 @@ def _by_value(fine: Banding, values: np.ndarray) -> Banding:
     return fine.with_ordinary(ordinary)
 
 
-def _monotone(bins: Bins, direction: int | None) -> Bins:
+def _monotone(bins: BinSums, direction: int | None) -> BinSums:
     """The nearest means that go this way. Any runs of them then go this way too."""
     if direction is None:
         return bins
