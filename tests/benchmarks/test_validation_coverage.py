@@ -15,7 +15,7 @@ def test_limits_cover_92_to_98_per_cent(case):
     assert all(92 <= share <= 98 for share in found.values()), found
 
 
-def test_the_jackknifes_limits_are_as_wide_as_samples_vary():
+def test_survivals_limits_are_as_wide_as_samples_vary():
     model, (X, y, w) = fitted("survival"), rows("survival", 30_000)
     samples = model.evaluate(X, y, w, by=X.index // 200)
     limits = model.evaluate(X[:1200], y[:1200], w[:1200], by=X.index[:1200] // 200, intervals=True)

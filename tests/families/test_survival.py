@@ -39,11 +39,11 @@ def test_the_measures_are_scikit_survivals(step):
     y, score = scored(step)
     weight, outcome = np.ones(len(y)), Surv.from_arrays(y[:, 1] > 0, y[:, 0])
     expected = metrics.concordance_index_censored(y[:, 1] > 0, y[:, 0], score)[0]
-    assert concordance(y, weight, score) == pytest.approx(expected)
+    assert concordance(y, weight, score).value == pytest.approx(expected)
     baseline, times = Baseline.of(y, weight, score), brier_times(y, weight)
     chances = Survival(baseline).survival(score[:, None], times)
     expected = metrics.integrated_brier_score(outcome, outcome, chances, times)
-    assert integrated_brier(y, weight, score, baseline) == pytest.approx(expected)
+    assert integrated_brier(y, weight, score, baseline).value == pytest.approx(expected)
 
 
 def test_concordance_counts_weighted_pairs_that_are_at_risk_together():
@@ -52,7 +52,7 @@ def test_concordance_counts_weighted_pairs_that_are_at_risk_together():
     outlasts = (time > time[:, None]) | ((time == time[:, None]) & (event == 0))
     pairs = np.outer(weight * event, weight) * outlasts * (entry < time[:, None])
     wins = (np.sign(score[:, None] - score) + 1) / 2
-    assert concordance(y, weight, score) == pytest.approx((pairs * wins).sum() / pairs.sum())
+    assert concordance(y, weight, score).value == pytest.approx((pairs * wins).sum() / pairs.sum())
 
 
 def test_kaplan_meier_is_scikit_survivals():

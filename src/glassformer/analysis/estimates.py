@@ -1,10 +1,12 @@
 """Measures with 95% limits, and paired limits for the difference between two models' measures.
 
-The errors are those of sampling rows, or whole groups, with the model held fixed.
+The errors are those of sampling rows, or whole groups, with the model held fixed. They come from
+each measure's influence function.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -13,15 +15,12 @@ from scipy.special import expit, logit, stdtrit
 
 from glassformer.families.base import Measure, ScoredRows
 from glassformer.families.batches import Batches, Estimate
-from glassformer.families.measures import ANY, BatchedMeasure, Bounds
-
-# The jackknife leaves out as many folds as this much work allows.
-_JACKKNIFE_ROWS, _FOLDS = 500_000, (50, 200)
+from glassformer.families.measures import BatchedMeasure, Bounds
 
 
 @dataclass(frozen=True, eq=False)
 class Errors:
-    """Each independent unit's part in a figure's error. They add up to about zero."""
+    """Each independent unit's part in a figure's error. They add up to zero."""
 
     parts: np.ndarray
 
@@ -42,13 +41,12 @@ def measure_batches(batches: Batches, *, intervals: bool = False) -> dict[str, f
     values: dict[str, float] = {}
     limits: dict[str, float] = {}
     with np.errstate(all="ignore"):
-        for measure in batches.family.measures:
-            estimate = _estimate(measure, batches)
+        for measure in cast(Sequence[BatchedMeasure], batches.family.measures):
+            estimate = measure.estimate(batches)
             values[measure.name] = value = _finite(estimate.value)
             if intervals:
-                reach = np.nan if np.isnan(value) else _errors(measure, estimate, batches).reach
-                bounds = measure.bounds if isinstance(measure, BatchedMeasure) else ANY
-                limits |= _named_limits(measure.name, _limits(value, reach, bounds))
+                reach = np.nan if np.isnan(value) else errors_of(estimate, batches).reach
+                limits |= _named_limits(measure.name, _limits(value, reach, measure.bounds))
     batches.found.clear()
     return values | limits
 
@@ -66,11 +64,11 @@ def paired_measures(
     for rows, own in zip(entries, measures, strict=True):
         values, batches = {}, Batches.of(rows)
         differences: dict[str, float] = {}
-        for measure in own:
+        for measure in cast(Sequence[BatchedMeasure], own):
             with np.errstate(all="ignore"):
-                estimate = _estimate(measure, batches)
+                estimate = measure.estimate(batches)
                 values[measure.name] = value = _finite(estimate.value)
-                errors = None if np.isnan(value) else _errors(measure, estimate, batches)
+                errors = None if np.isnan(value) else errors_of(estimate, batches)
             if errors is not None and not lines:
                 first[measure.name] = value, errors
             if errors is not None and measure.name in first:
@@ -86,32 +84,8 @@ def errors_of(estimate: Estimate, batches: Batches) -> Errors:
     by_row = np.zeros(batches.n_rows)
     estimate.influence(by_row, 1.0)
     groups = _groups(batches)
-    return Errors(by_row if groups is None else np.bincount(groups, by_row))
-
-
-def _estimate(measure: Measure, batches: Batches) -> Estimate:
-    if isinstance(measure, BatchedMeasure):
-        return measure.estimate(batches)
-    return Estimate(measure.of(batches.whole))
-
-
-def _errors(measure: Measure, estimate: Estimate, batches: Batches) -> Errors:
-    if isinstance(measure, BatchedMeasure):
-        return errors_of(estimate, batches)
-    return _jackknife(measure, batches)
-
-
-def _jackknife(measure: Measure, batches: Batches) -> Errors:
-    """For a measure that ties rows together. The same rows always get the same folds."""
-    groups = _groups(batches)
-    units = np.arange(batches.n_rows) if groups is None else groups
-    n_units = int(units.max()) + 1
-    n_folds = min(n_units, int(np.clip(_JACKKNIFE_ROWS // batches.n_rows, *_FOLDS)))
-    if n_folds < 2:
-        return Errors(np.zeros(1))
-    folds = np.random.default_rng(0).permutation(n_units)[units] % n_folds
-    without = np.array([measure.of(batches.whole.take(folds != k)) for k in range(n_folds)])
-    return Errors((without.mean() - without) * (n_folds - 1) / n_folds)
+    parts = by_row if groups is None else np.bincount(groups, by_row)
+    return Errors(parts - parts.mean())
 
 
 def _groups(batches: Batches) -> np.ndarray | None:

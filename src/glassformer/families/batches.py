@@ -1,4 +1,4 @@
-"""Scored rows that may be too many to hold, and a figure that is worked out from them."""
+"""Scored rows in batches that may lie on disk, and an estimate with its influence function."""
 
 import os
 import pickle
@@ -130,6 +130,15 @@ class Estimate:
 
     value: float
     influence: Influence = lambda into, factor: None
+
+    @classmethod
+    def whole(cls, value: float, influence: Callable[[], np.ndarray]) -> "Estimate":
+        """For a figure that ties rows together, whose influence comes for all of them at once."""
+
+        def add(into: np.ndarray, factor: float) -> None:
+            into += factor * influence()
+
+        return cls(value, add)
 
     @classmethod
     def combined(cls, value: float, *parts: "tuple[float, Estimate]") -> "Estimate":

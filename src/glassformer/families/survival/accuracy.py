@@ -1,15 +1,19 @@
-"""How well scores rank censored times, and how near predicted survival comes to what happened."""
+"""Harrell's concordance and the integrated Brier score, with their influence functions."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from glassformer.data.schema.survival import ENTRY, EVENT, TIME
+from glassformer.families.batches import UNDEFINED, Estimate
 from glassformer.families.links import Exp
 from glassformer.families.survival.curves import Baseline, KaplanMeier
 
-_BRIER_SPAN, _BRIER_TIMES = (0.1, 0.9), 50
+_BRIER_SPAN, _BRIER_TIMES = np.array([0.1, 0.9]), 50
+_TRAPEZOID = np.array([0.5, *np.ones(_BRIER_TIMES - 2), 0.5]) / (_BRIER_TIMES - 1)
 
 
-def concordance(y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> float:
+def concordance(y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> Estimate:
     """Harrell's: how often a row that has its event outscores one that is at risk and outlasts it.
 
     A pair counts by the product of its weights, and equal scores count as half.
@@ -22,16 +26,28 @@ def concordance(y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> float:
     times = np.concatenate([y[late, ENTRY], y[rows[len(late) :], TIME]])
     turn = np.concatenate([np.zeros(sizes[0]), np.full(sizes[1], 2), 1 + 2 * is_event])
     order = np.lexsort([turn, -times])
-    joining, asking = (
-        (weight[rows] * np.repeat(part, sizes))[order] for part in ([-1, 0, 1], [0, 1, 0])
-    )
-    lower, equal = _earlier(np.unique(score, return_inverse=True)[1][rows[order]], joining, asking)
-    pairs = asking @ joining.cumsum()
-    return (lower + equal / 2) / pairs if pairs > 1e-9 * (asking @ asking) else np.nan
+    rows = rows[order]
+    joining, asking = (weight[rows] * np.repeat(x, sizes)[order] for x in ([-1, 0, 1], [0, 1, 0]))
+    rank = np.unique(score, return_inverse=True)[1][rows]
+    won, met = asking * _earlier_and_lower(rank, joining), asking * joining.cumsum()
+    if not (pairs := met.sum()) > 1e-9 * (asking @ asking):
+        return UNDEFINED
+    value = won.sum() / pairs
+
+    def influence() -> np.ndarray:
+        """The jackknife's, from a row's pairs at its own event and those while it is at risk."""
+        back = asking[::-1]
+        outscored = _earlier_and_lower(rank.max() - rank[::-1], back)[::-1]
+        concordant = np.bincount(rows, won + joining * outscored)
+        comparable = np.bincount(rows, met + joining * back.cumsum()[::-1])
+        others = np.where(comparable < (1 - 1e-9) * pairs, pairs - comparable, np.nan)
+        return (concordant - value * comparable) / others * (1 - 1 / len(y))
+
+    return Estimate.whole(value, influence)
 
 
-def _earlier(rank: np.ndarray, amounts: np.ndarray, asking: np.ndarray) -> tuple[float, float]:
-    """The `asking`-weighted sums of the earlier amounts that have a lower rank, and an equal one.
+def _earlier_and_lower(rank: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """For each item, the sum of the earlier amounts that have a lower rank. Equal ones count half.
 
     It splits the sequence by one bit of the ranks at a time, so the cost is n log n.
     """
@@ -40,18 +56,18 @@ def _earlier(rank: np.ndarray, amounts: np.ndarray, asking: np.ndarray) -> tuple
         before, starts = amounts.cumsum() - amounts, np.flatnonzero(np.diff(run, prepend=-1))
         return before - before[starts].repeat(np.diff(starts, append=len(run)))
 
-    lower = 0.0
+    lower, items = np.zeros(len(rank)), np.arange(len(rank))
     for bit in reversed(range(int(rank.max()).bit_length())):
         is_high = (rank >> bit & 1).astype(bool)
-        lower += (asking * is_high) @ running(amounts * ~is_high, rank >> (bit + 1))
+        lower += is_high * running(amounts * ~is_high, rank >> (bit + 1))
         order = is_high.argsort(kind="stable")
-        rank, amounts, asking = rank[order], amounts[order], asking[order]
-    return lower, asking @ running(amounts, rank)
+        rank, amounts, lower, items = rank[order], amounts[order], lower[order], items[order]
+    return np.bincount(items, lower + running(amounts, rank) / 2)
 
 
 def brier_times(y: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Evenly spaced, from the 10th to the 90th percentile of the rows' times."""
-    first, last = np.quantile(y[:, TIME], _BRIER_SPAN, weights=weight, method="inverted_cdf")
+    first, last = _quantiles(y[:, TIME], weight, _BRIER_SPAN)
     if last == y[:, TIME].max() and first < last:  # after the end, nobody is known to survive
         last = np.nextafter(last, -1)
     return np.linspace(first, last, _BRIER_TIMES)
@@ -59,25 +75,70 @@ def brier_times(y: np.ndarray, weight: np.ndarray) -> np.ndarray:
 
 def integrated_brier(
     y: np.ndarray, weight: np.ndarray, score: np.ndarray, baseline: Baseline
-) -> float:
+) -> Estimate:
     """The mean over `brier_times` of the Brier score of Graf et al. (1999).
 
-    Rows stand in for the censored by the inverse of their chance of still being followed. A row
-    that enters late counts from then on, given that it survived so far.
+    Rows are weighted by the inverse of their chance of being uncensored. A row that enters late
+    counts from then on, given that it survived so far.
     """
     time, is_event, entry = y[:, TIME], y[:, EVENT] > 0, y[:, ENTRY]
-    censoring, risk = KaplanMeier.of_censoring(y, weight), Exp()(score)
+    censored, moments = _censoring_as_event(y), brier_times(y, weight)
+    censoring, risk = KaplanMeier.of(censored, weight), Exp()(score)
     followed, hazard_at_entry = censoring.log_at(entry), baseline.at(entry)
     lapse = censoring.log_at(time) - followed
-    for_events = weight * is_event * Exp()(-lapse) * (lapse > -25)
+    for_events = is_event * Exp()(-lapse) * (lapse > -25)
 
-    def brier(moment: np.ndarray) -> float:
-        has_entered = entry < moment
-        survival = np.exp(-(baseline.at(moment) - hazard_at_entry).clip(min=0) * risk)
-        for_survivors = weight * Exp()(followed - censoring.log_at(moment))
-        errors = np.where(
-            time > moment, for_survivors * (1 - survival) ** 2, for_events * survival**2
-        )
-        return errors[has_entered].sum() / weight[has_entered].sum()
+    def by_moment() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each row's share of the weight that has entered, and its part of the Brier score."""
+        for moment in moments:
+            entered = weight * (entry < moment)
+            survival = np.exp(-(baseline.at(moment) - hazard_at_entry).clip(min=0) * risk)
+            for_survivors = Exp()(followed - censoring.log_at(moment))
+            errors = np.where(
+                time > moment, for_survivors * (1 - survival) ** 2, for_events * survival**2
+            )
+            share = entered / entered.sum()
+            yield share, share * errors
 
-    return np.trapezoid([brier(t) for t in brier_times(y, weight)]) / (_BRIER_TIMES - 1)
+    briers = np.array([errors.sum() for _, errors in by_moment()])
+    value = _TRAPEZOID @ briers
+
+    def influence() -> np.ndarray:
+        """Through a row's own errors, the censoring curve, and the ends of the span of times."""
+        own, slopes = np.zeros(len(y)), np.zeros(len(censoring.times))
+        first, last = censoring.place(entry), censoring.place(time)
+        for part, moment, (share, errors) in zip(_TRAPEZOID, moments, by_moment(), strict=True):
+            own += part * (errors - share * errors.sum())
+            until = np.minimum(last, censoring.place(moment))
+            slopes += np.bincount(first, part * errors, len(slopes))
+            slopes -= np.bincount(until, part * errors, len(slopes))
+        own += KaplanMeier.influence(censored, weight, slopes)
+        if span := moments[-1] - moments[0]:
+            by_end = np.array([value - briers[0], briers[-1] - value]) / span
+            own += by_end @ _quantile_influence(time, weight, _BRIER_SPAN)
+        return own
+
+    return Estimate.whole(value, influence)
+
+
+def _censoring_as_event(y: np.ndarray) -> np.ndarray:
+    """The target whose survival is the chance of being uncensored. At a tie, events come first."""
+    flipped = np.column_stack([y[:, TIME], 1 - y[:, EVENT], y[:, ENTRY]])
+    flipped[y[:, ENTRY] == y[:, TIME], EVENT] = 0
+    flipped[y[:, EVENT] > 0, TIME] = np.nextafter(y[y[:, EVENT] > 0, TIME], -1)
+    return flipped
+
+
+def _quantiles(values: np.ndarray, weight: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    return np.quantile(values, levels, weights=weight, method="inverted_cdf")
+
+
+def _quantile_influence(values: np.ndarray, weight: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """(levels, rows). The density is read across each quantile's 95% limits (Woodruff, 1952)."""
+    share = weight / weight.sum()
+    reach = 1.96 * np.sqrt(levels * (1 - levels) * (share @ share))
+    around = (levels + np.outer([-1, 0, 1], reach)).clip(0, 1)
+    low, middle, high = _quantiles(values, weight, around.ravel()).reshape(around.shape)
+    is_above = values > middle[:, None]
+    sparsity = (high - low) / (around[2] - around[0])
+    return sparsity[:, None] * share * (is_above - (is_above @ share)[:, None])

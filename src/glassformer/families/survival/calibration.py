@@ -1,4 +1,4 @@
-"""How a log hazard ratio would have to be stretched or moved to fit some rows."""
+"""The calibration slope and intercept of a survival model."""
 
 import numpy as np
 
@@ -24,11 +24,9 @@ def _slope(batches: Batches) -> Estimate:
     if (found := newton(sums, 1, is_exact=False)) is None:
         return UNDEFINED
     slope, variance = 1 + found[0].item(), found[1].item()
-
-    def influence(into: np.ndarray, factor: float) -> None:
-        into += factor * variance * _score_residuals(PartialLikelihood(sets, slope * score), score)
-
-    return Estimate(slope, influence)
+    return Estimate.whole(
+        slope, lambda: variance * _score_residuals(PartialLikelihood(sets, slope * score), score)
+    )
 
 
 def _score_residuals(fit: PartialLikelihood, feature: np.ndarray) -> np.ndarray:

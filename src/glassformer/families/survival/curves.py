@@ -115,23 +115,23 @@ class KaplanMeier:
         with np.errstate(all="ignore"):
             lost = sets.hazard(weight)
             variance = lost / (1 - lost) * sets.at_risk(weight**2) / sets.at_risk(weight) ** 2
-        return cls._from_steps(times, lost, np.where(lost < 1, np.nan_to_num(variance), 0.0))
-
-    @classmethod
-    def of_censoring(cls, y: np.ndarray, weight: np.ndarray) -> "KaplanMeier":
-        """The chance of still being followed. At a tie, the events come first."""
-        flipped = np.column_stack([y[:, TIME], 1 - y[:, EVENT], y[:, ENTRY]])
-        flipped[y[:, ENTRY] == y[:, TIME], EVENT] = 0
-        flipped[y[:, EVENT] > 0, TIME] = np.nextafter(y[y[:, EVENT] > 0, TIME], -1)
-        return cls.of(flipped, weight)
-
-    @classmethod
-    def _from_steps(
-        cls, times: np.ndarray, lost: np.ndarray, variance: np.ndarray
-    ) -> "KaplanMeier":
         # A floor, so that rows which enter after everyone else has left still have a ratio.
         log_survival = np.log((1 - lost).clip(min=1e-12)).cumsum()
-        return cls(np.append(-np.inf, times), log_survival, variance.cumsum())
+        variance = np.where(lost < 1, np.nan_to_num(variance), 0.0).cumsum()
+        return cls(np.append(-np.inf, times), log_survival, variance)
+
+    @staticmethod
+    def influence(y: np.ndarray, weight: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+        """Each row's influence on `slopes @ log_survival`."""
+        sets = RiskSets(ranked(y), weight)
+        lost, left = sets.hazard(weight), sets.at_risk(weight) - sets.events
+        by_step = slopes[::-1].cumsum()[::-1]
+        by_step = np.divide(
+            by_step, left, np.zeros(sets.size), where=(lost > 0) & (lost < 1 - 1e-9)
+        )
+        influence = sets.while_at_risk(by_step * lost)
+        influence[sets.event_rows] -= by_step[sets.event_ranks]
+        return weight * influence
 
     def place(self, times: np.ndarray | float) -> np.ndarray:
         return self.times.searchsorted(times, side="right") - 1

@@ -12,7 +12,8 @@ from glassformer.data.frames.names import Name
 from glassformer.data.grid.sample import Target
 from glassformer.data.schema.survival import EVENT, TIME, read_survival, tied
 from glassformer.families import measures
-from glassformer.families.base import Family, Hessian, Measure, ScoredRows
+from glassformer.families.base import Family, Hessian, Measure
+from glassformer.families.batches import Batches, Estimate
 from glassformer.families.formulas import SCORE, exp
 from glassformer.families.links import LOGIT, Exp, Link
 from glassformer.families.outputs import Computed, Output
@@ -202,47 +203,56 @@ class _Ranked(Survival):
     """
 
     def total_loss(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> float:
-        pin = np.vdot(score, _pull_to_zero(y, weight)(score)) / 2
+        pin = np.vdot(score, _centring_penalty(y, weight)(score)) / 2
         return super().total_loss(y, weight, score) + float(pin)
 
     def total_gradient(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return super().total_gradient(y, weight, score) + _pull_to_zero(y, weight)(score)
+        return super().total_gradient(y, weight, score) + _centring_penalty(y, weight)(score)
 
     def hessian(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> Hessian:
-        own, pull = super().hessian(y, weight, score), _pull_to_zero(y, weight)
-        return lambda change: own(change) + pull(change)
+        own, penalty = super().hessian(y, weight, score), _centring_penalty(y, weight)
+        return lambda change: own(change) + penalty(change)
 
     def _ranks(self, y: np.ndarray) -> np.ndarray:
         """A batch is ranked anew, or it would cost as much as all the rows."""
         return ranked(y) if y[:, TIME].max() > 4 * len(y) else y
 
 
-def _pull_to_zero(y: np.ndarray, weight: np.ndarray) -> Hessian:
+def _centring_penalty(y: np.ndarray, weight: np.ndarray) -> Hessian:
     share = weight / weight.sum()
     strength = _PIN * (weight @ y[:, EVENT] + 1e-9)
     return lambda score: np.outer(share, strength * (share @ score))
 
 
-def _deviance(rows: ScoredRows) -> float:
-    loss = rows.family.total_loss(rows.target.value, rows.weight, rows.score)
-    return 2 * loss / rows.weight.sum()
+def _deviance(batches: Batches) -> Estimate:
+    rows = batches.whole
+    fit = PartialLikelihood(RiskSets(ranked(rows.target.value), rows.weight), rows.score[:, 0])
+    total = rows.weight.sum()
+    value = 2 * fit.loss / total
+    return Estimate.whole(value, lambda: (2 * fit.influence - value * rows.weight) / total)
 
 
-def _integrated_brier(rows: ScoredRows) -> float:
-    baseline = cast(Survival, rows.family).baseline
-    return integrated_brier(
-        baseline.within(rows.target.value), rows.weight, rows.score[:, 0], baseline
-    )
+def _concordance(batches: Batches) -> Estimate:
+    rows = batches.whole
+    return concordance(rows.target.value, rows.weight, rows.score[:, 0])
 
 
-PARTIAL_DEVIANCE = Measure("deviance", "Deviance", measures.LOWER, _deviance)
-CONCORDANCE = Measure(
-    "concordance",
-    "Concordance",
-    measures.HIGHER,
-    lambda rows: concordance(rows.target.value, rows.weight, rows.score[:, 0]),
-    ranks=True,
+def _integrated_brier(batches: Batches) -> Estimate:
+    rows, baseline = batches.whole, cast(Survival, batches.family).baseline
+    y = baseline.within(rows.target.value)
+    return integrated_brier(y, rows.weight, rows.score[:, 0], baseline)
+
+
+PARTIAL_DEVIANCE = measures.batched(
+    "deviance", "Deviance", measures.LOWER, _deviance, measures.POSITIVE
 )
-INTEGRATED_BRIER = Measure(
-    "integrated_brier", "Integrated Brier score", measures.LOWER, _integrated_brier
+CONCORDANCE = measures.batched(
+    "concordance", "Concordance", measures.HIGHER, _concordance, measures.SHARE, ranks=True
+)
+INTEGRATED_BRIER = measures.batched(
+    "integrated_brier",
+    "Integrated Brier score",
+    measures.LOWER,
+    _integrated_brier,
+    measures.POSITIVE,
 )

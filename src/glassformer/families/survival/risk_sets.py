@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+import scipy
 
 from glassformer.data.schema.survival import ENTRY, EVENT, TIME
 
@@ -91,6 +92,20 @@ class PartialLikelihood:
         loss[sets.event_rows] = mean - self._score[sets.event_rows]
         return loss
 
+    @property
+    def influence(self) -> np.ndarray:
+        """By row, about how far `loss` falls without it: at its own event, and while at risk.
+
+        The saturated model's part is left out exactly, since a tie may hold very few rows.
+        """
+        sets, influence = self.sets, self.expected + self.sets.weight * self.loss_by_row
+        weight, events = sets.weight[sets.event_rows], sets.events[sets.event_ranks]
+        tied = np.bincount(sets.event_ranks)[sets.event_ranks]
+        others = (events - weight).clip(min=0)
+        own_share = _saturated(events, tied) * others / events - _saturated(others, tied - 1)
+        influence[sets.event_rows] -= own_share
+        return influence
+
     @cached_property
     def expected(self) -> np.ndarray:
         """Each row's weighted number of events, under the baseline that suits these scores."""
@@ -129,3 +144,9 @@ class PartialLikelihood:
         missed = np.bincount(self._ranks, by_turn * self._gone, sets.size)
         sums[sets.event_rows] -= missed[sets.event_ranks]
         return sums
+
+
+def _saturated(events: np.ndarray, tied: np.ndarray) -> np.ndarray:
+    """The least loss of `tied` events at one time, whose weights add up to `events`."""
+    mean = events / tied.clip(min=1)
+    return scipy.special.xlogy(events, mean) + mean * scipy.special.gammaln(tied + 1)
