@@ -29,10 +29,13 @@ def find_device(name: str) -> torch.device:
 
 @contextmanager
 def threads(n_jobs: int | None) -> Iterator[None]:
-    """Use `n_jobs` threads, in scikit-learn's sense: None is one, and -1 is every core."""
+    """Use `n_jobs` threads, in scikit-learn's sense: None is one, and -1 is every core.
+
+    BLAS gets one: its threads slow small matrices, spin beside ours, and change the rounding.
+    """
     count = 1 if n_jobs is None else joblib.effective_n_jobs(n_jobs)
     before = torch.get_num_threads()
-    with _blas().limit(limits=count), on_threads(count):
+    with _blas().limit(limits=1), on_threads(count):
         torch.set_num_threads(count)
         try:
             yield

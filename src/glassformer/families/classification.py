@@ -115,14 +115,17 @@ class Binary(Classes):
         return LOGIT
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return np.logaddexp(0, score[:, 0] * (1 - 2 * y))
+        # NumPy's `exp` is vectorised, so these are twice as fast as `logaddexp` and `expit`.
+        wrong = score[:, 0] * (1 - 2 * y)
+        return np.maximum(wrong, 0) + np.log1p(np.exp(-np.abs(wrong)))
 
     def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return scipy.special.expit(score) - y[:, None]
+        with np.errstate(over="ignore"):
+            return 1 / (1 + np.exp(-score)) - y[:, None]
 
     def curvature(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        rarer = scipy.special.expit(-np.abs(score[:, 0]))
-        return rarer * (1 - rarer)
+        odds = np.exp(-np.abs(score[:, 0]))
+        return odds / (1 + odds) ** 2
 
     def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
         return np.array([matching_log_odds(y, weight, offset)])

@@ -4,21 +4,31 @@ A row lies `fraction` of the way from its `entry` to the next. Entries are unsig
 each look-up a test for a negative index. The loops are few and plain, so they compile in a moment.
 """
 
+from collections.abc import Callable
+
 import numba
 import numpy as np
 from numpy import ndarray, uint32
 
-_compiled = numba.njit(nogil=True, cache=True)
+
+def _compiled(loop: Callable[..., None]) -> Callable[..., None]:
+    try:
+        return numba.njit(loop, nogil=True, cache=True)
+    except RuntimeError:  # no folder can be written to, so each process compiles
+        return numba.njit(loop, nogil=True)
+
+
+@_compiled
+def look_up_one(table: ndarray, entry: ndarray, fraction: ndarray, out: ndarray) -> None:
+    """From an (entries, 1) table to (rows, 1). An inner loop would take twice the time."""
+    for i in range(len(entry)):
+        start, past = table[entry[i], 0], uint32(entry[i] + (fraction[i] > 0))
+        out[i, 0] += start + fraction[i] * (table[past, 0] - start)
 
 
 @_compiled
 def look_up(table: ndarray, entry: ndarray, fraction: ndarray, out: ndarray) -> None:
     """From an (entries, columns) table to (rows, columns)."""
-    if out.shape[1] == 1:
-        for i in range(len(entry)):
-            start, past = table[entry[i], 0], uint32(entry[i] + (fraction[i] > 0))
-            out[i, 0] += start + fraction[i] * (table[past, 0] - start)
-        return
     for i in range(len(entry)):
         at, past, share = entry[i], uint32(entry[i] + (fraction[i] > 0)), fraction[i]
         for k in range(out.shape[1]):
@@ -27,12 +37,22 @@ def look_up(table: ndarray, entry: ndarray, fraction: ndarray, out: ndarray) -> 
 
 @_compiled
 def add_up(amounts: ndarray, entry: ndarray, fraction: ndarray, out: ndarray) -> None:
-    """From (rows, columns) amounts to (entries + 1, columns)."""
+    """From (rows, columns) amounts to (entries + 1, columns). The usual widths are unrolled."""
+    width = out.shape[1]
     for i in range(len(entry)):
         at, past, share = entry[i], uint32(entry[i] + 1), fraction[i]
-        for k in range(out.shape[1]):
-            out[at, k] += amounts[i, k] - amounts[i, k] * share
-            out[past, k] += amounts[i, k] * share
+        first = amounts[i, 0]
+        out[at, 0] += first - first * share
+        out[past, 0] += first * share
+        if width == 2:
+            second = amounts[i, 1]
+            out[at, 1] += second - second * share
+            out[past, 1] += second * share
+        elif width > 2:
+            for k in range(1, width):
+                amount = amounts[i, k]
+                out[at, k] += amount - amount * share
+                out[past, k] += amount * share
 
 
 @_compiled
@@ -57,12 +77,12 @@ def cross_tabulate(
     """From (rows,) amounts to (first's entries + 1, second's entries + 1)."""
     for i in range(len(row)):
         top, bottom, left, right = row[i], uint32(row[i] + 1), column[i], uint32(column[i] + 1)
-        lower = amounts[i] * down[i]
+        lower, share = amounts[i] * down[i], across[i]
         upper = amounts[i] - lower
-        out[top, left] += upper - upper * across[i]
-        out[top, right] += upper * across[i]
-        out[bottom, left] += lower - lower * across[i]
-        out[bottom, right] += lower * across[i]
+        out[top, left] += upper - upper * share
+        out[top, right] += upper * share
+        out[bottom, left] += lower - lower * share
+        out[bottom, right] += lower * share
 
 
 @_compiled
@@ -71,11 +91,11 @@ def cell_moments(
 ) -> None:
     """By cell, the sums of amount * down ** a * across ** b for a and b from 0 to 2."""
     for i in range(len(row)):
-        amount = amounts[i]
+        amount, top, left, share = amounts[i], row[i], column[i], across[i]
         for a in range(3):
-            out[row[i], column[i], a, 0] += amount
-            out[row[i], column[i], a, 1] += amount * across[i]
-            out[row[i], column[i], a, 2] += amount * across[i] * across[i]
+            out[top, left, a, 0] += amount
+            out[top, left, a, 1] += amount * share
+            out[top, left, a, 2] += amount * share * share
             amount *= down[i]
 
 

@@ -4,13 +4,13 @@ A row has an entry and a fraction for each feature, so X'WX is a set of cross-ta
 (Li and Wood 2020), and the design X is never stored.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
-from itertools import combinations_with_replacement, product
+from functools import cached_property, reduce
+from itertools import product
 from math import prod
 from operator import iadd
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -21,11 +21,12 @@ from glassformer.families.objective import Objective
 from glassformer.gam import kernels
 
 Matrix: TypeAlias = np.ndarray | sparse.sparray
+Result = TypeVar("Result")
 Columns = Sequence[tuple[int, np.ndarray]]
 """Columns of a reduced design: a term's position, and (its entries, columns) tables to read."""
 
 MOST_JOINT_ENTRIES = 3000
-"""X'WX is formed up to this size, at which it takes 72 MB."""
+"""X'WX is formed up to this size, at which it takes 72 MB, or while the rows are as large."""
 _CHUNK_ROWS = 2**15  # a chunk's scores and derivatives stay in the cache
 
 
@@ -44,7 +45,7 @@ class Placing:
         shape = tuple(rows.axes[j].size for j in features)
         return cls(sum(sides, ()), shape, len(shape) == 1 and rows.axes[features[0]].is_wide)
 
-    @property
+    @cached_property
     def size(self) -> int:
         return prod(self.shape)
 
@@ -58,8 +59,13 @@ class Placing:
     def look_up(self, table: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """(rows, columns) from an (entries, columns) table, added to any `out`."""
         out = np.zeros((len(self.arrays[0]), table.shape[1])) if out is None else out
-        kernel = kernels.look_up if len(self.shape) == 1 else kernels.look_up_cells
-        kernel(np.ascontiguousarray(table).reshape(*self.shape, table.shape[1]), *self.arrays, out)
+        table = np.ascontiguousarray(table)
+        if len(self.shape) == 2:
+            kernels.look_up_cells(table.reshape(*self.shape, table.shape[1]), *self.arrays, out)
+        else:
+            (kernels.look_up_one if out.shape[1] == 1 else kernels.look_up)(
+                table, *self.arrays, out
+            )
         return out
 
     def totals(self, amounts: np.ndarray) -> np.ndarray:
@@ -70,7 +76,8 @@ class Placing:
             )
             return np.column_stack([each.ravel() for each in by_column])
         out = np.zeros((self.size + 1, amounts.shape[1]))
-        kernels.add_up(np.ascontiguousarray(amounts), *self.arrays, out)
+        if out.size:
+            kernels.add_up(np.ascontiguousarray(amounts), *self.arrays, out)
         return out[:-1]
 
     def gram(self, weight: np.ndarray) -> Matrix:
@@ -82,6 +89,15 @@ class Placing:
         moments = np.zeros((*self.shape, 3, 3))
         kernels.cell_moments(weight, *self.arrays, moments)
         return _bilinear_gram(moments)
+
+    def strips(self, weight: np.ndarray) -> list[tuple[np.ndarray, tuple[np.ndarray, ...]]]:
+        """Weights, and places along the flat table. A pair's row is shared between two strips."""
+        if len(self.shape) == 1:
+            return [(weight, self.arrays)]
+        row, down, column, across = self.arrays
+        cell, lower = row * self.shape[1] + column, weight * down
+        below = np.minimum(cell + self.shape[1], self.size - 1)
+        return [(weight - lower, (cell, across)), (lower, (below, across))]
 
 
 class Point(NamedTuple):
@@ -113,37 +129,53 @@ class Design:
     @property
     def is_joint(self) -> bool:
         """Whether `cross_products` can be had."""
-        return self.size <= MOST_JOINT_ENTRIES and all(each.is_narrow for each in self.placings)
+        most = max(MOST_JOINT_ENTRIES**2, 2 * self.n_rows * len(self.placings))
+        return self.size**2 <= most and all(each.is_narrow for each in self.placings)
 
     def score(self, coefficients: np.ndarray) -> np.ndarray:
-        return np.vstack(self._map(lambda chunk, _: chunk._score(coefficients)))
+        return np.vstack(list(self._map(lambda chunk, _: chunk._score(coefficients))))
 
     def totals(self, amounts: np.ndarray) -> np.ndarray:
         """X' times (rows, columns) amounts."""
-        return self._sum(lambda chunk, rows: chunk._totals(amounts[rows]))
+        return _sum(self._map(lambda chunk, rows: chunk._totals(amounts[rows])))
 
     def point(self, objective: Objective, coefficients: np.ndarray) -> Point:
-        def at(chunk: Design, rows: slice) -> tuple[np.ndarray, float, np.ndarray, np.ndarray]:
-            own, score = objective.take(rows), chunk._score(coefficients)
-            curvature = own.curvature(score)
-            totals = chunk._totals(np.column_stack([-own.gradient(score), curvature]))
-            return score, own.loss(score), curvature, totals
+        score, curvature = np.empty((self.n_rows, coefficients.shape[1])), np.empty(self.n_rows)
+
+        def at(chunk: Design, rows: slice) -> tuple[float, np.ndarray]:
+            score[rows] = chunk._score(coefficients)
+            own = objective.take(rows).shifted(score[rows])
+            parts = own.y, own.weight, own.base
+            curvature[rows] = own.family.total_curvature(*parts)
+            amounts = np.column_stack([-own.family.total_gradient(*parts), curvature[rows]])
+            return own.family.total_loss(*parts), chunk._totals(amounts)
 
         parts = [at(self, slice(None))] if objective.family.ties_rows else self._map(at)
-        scores, losses, curvatures, by_chunk = zip(*parts, strict=True)
+        losses, by_chunk = zip(*parts, strict=True)
         totals = sum(by_chunk)
-        by_row = np.vstack(scores), sum(losses), np.concatenate(curvatures)
-        return Point(coefficients, *by_row, totals[:, :-1], totals[:, -1])
+        return Point(coefficients, score, sum(losses), curvature, totals[:, :-1], totals[:, -1])
 
     def own_grams(self, weight: np.ndarray) -> list[Matrix]:
         """The diagonal blocks of X'WX."""
         return list(map_chunks(lambda each: each.gram(weight), self.placings, self.n_rows))
 
     def cross_products(self, weight: np.ndarray) -> np.ndarray:
-        """All of X'WX."""
-        upper = self._sum(lambda chunk, rows: chunk._upper_blocks(weight[rows]))
-        whole = np.triu(upper) + np.triu(upper, 1).T
-        whole[-1] = whole[:, -1] = whole[self.spans[0]].sum(axis=0)
+        """All of X'WX. Threads share out its blocks, so none needs a copy of it."""
+        whole = np.empty((self.size, self.size))
+
+        def fill(term: int) -> None:
+            first, down = self.placings[term], self.spans[term]
+            strips = first.strips(weight)
+            for second, across in zip(self.placings[: term + 1], self.spans, strict=False):
+                block = _sum(
+                    _crossed(amounts, places + others, (first.size, second.size))
+                    for share, places in strips
+                    for amounts, others in second.strips(share)
+                )
+                whole[down, across], whole[across, down] = block, block.T
+
+        list(map_chunks(fill, reversed(range(len(self.placings))), self.n_rows))
+        whole[-1, :-1] = whole[:-1, -1] = whole[self.spans[0], :-1].sum(axis=0)
         whole[-1, -1] = weight.sum()
         return whole
 
@@ -164,7 +196,7 @@ class Design:
             reduced = chunk.read(columns)
             return reduced.T @ (reduced * weight[rows, None])
 
-        return self._sum(dense, self.chunk_rows(columns))
+        return _sum(self._map(dense, self.chunk_rows(columns)))
 
     def along(self, columns: Columns, totals: np.ndarray) -> np.ndarray:
         """From X' times some amounts to Z' times them."""
@@ -174,20 +206,19 @@ class Design:
         """How many rows of Z to read at once."""
         return max(64 * _CHUNK_ROWS // sum(tables.shape[1] for _, tables in columns), 1024)
 
-    def _map(self, work: Callable[["Design", slice], object], size: int = _CHUNK_ROWS) -> list:
-        return list(self._chunks(work, size))
+    def _map(
+        self, work: Callable[["Design", slice], Result], size: int = _CHUNK_ROWS
+    ) -> Iterator[Result]:
+        chunks = self._chunks if size == _CHUNK_ROWS else self._split(size)
+        return map_chunks(lambda chunk: work(*chunk), chunks, self.n_rows)
 
-    def _sum(
-        self, work: Callable[["Design", slice], np.ndarray], size: int = _CHUNK_ROWS
-    ) -> np.ndarray:
-        """In the chunks' order, so the result is the same on any number of threads."""
-        return reduce(iadd, self._chunks(work, size))
+    @cached_property
+    def _chunks(self) -> list[tuple["Design", slice]]:
+        return self._split(_CHUNK_ROWS)
 
-    def _chunks(self, work: Callable, size: int):  # type: ignore[no-untyped-def]  # noqa: ANN202
-        if self.n_rows <= size:
-            return [work(self, slice(None))]
-        chunks = [slice(start, start + size) for start in range(0, self.n_rows, size)]
-        return map_chunks(lambda rows: work(self.take(rows), rows), chunks, self.n_rows)
+    def _split(self, size: int) -> list[tuple["Design", slice]]:
+        chunks = (slice(start, start + size) for start in range(0, self.n_rows or 1, size))
+        return [(self.take(rows), rows) for rows in chunks]
 
     def _score(self, coefficients: np.ndarray) -> np.ndarray:
         score = np.repeat(coefficients[-1:], self.n_rows, axis=0)
@@ -196,15 +227,13 @@ class Design:
         return score
 
     def _totals(self, amounts: np.ndarray) -> np.ndarray:
-        return np.vstack([*(each.totals(amounts) for each in self.placings), amounts.sum(axis=0)])
+        by_term = [each.totals(amounts) for each in self.placings]
+        return np.vstack([*by_term, (by_term[0] if by_term else amounts).sum(axis=0)])
 
-    def _upper_blocks(self, weight: np.ndarray) -> np.ndarray:
-        blocks = np.zeros((self.size, self.size))
-        terms = zip(self.placings, self.spans, strict=True)
-        for (first, down), (second, across) in combinations_with_replacement(terms, 2):
-            sides = first.arrays + second.arrays, first.shape + second.shape
-            blocks[down, across] = _crossed(weight, *sides)
-        return blocks
+
+def _sum(parts: Iterator[np.ndarray]) -> np.ndarray:
+    """In their order, so the result is the same on any number of threads."""
+    return reduce(iadd, parts)
 
 
 def _crossed(amounts: np.ndarray, arrays: tuple, shape: tuple[int, ...]) -> np.ndarray:
