@@ -21,7 +21,7 @@ class SimplifyFlags(Flags):
     Attributes:
         max_bands: The most bands or groups a feature. The default is 8.
         min_share: The least share of the rows or exposure in a band. The default is 0.05, and
-            less in a column that nearly always has one value.
+            less for a band that clearly differs, or in a column that nearly always has one value.
         digits: The significant digits of an edge. The default is 2.
         drop: Leave out weak terms, which is the default.
         target: The target's column, if it is named otherwise than at fit.

@@ -84,6 +84,7 @@ class Changing(Fitted):
             The least share of the weight or exposure in a band. "auto" is 0.05, except in a column
             where one value has over 90%, such as a rare flag or an amount that is nearly always
             zero. There it is 0.05 of the other rows, and at least 50 rows' worth.
+            With "auto", a thinner band of 10 rows' worth or more stays if it clearly differs.
         digits : int, default 2
             The significant digits of an edge. A column such as a year gets the more that it needs.
         drop : bool, default True

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from glassformer.common.arguments import check_count, check_flag, check_number
 from glassformer.data.grid.axes import Axis
@@ -14,16 +13,23 @@ from glassformer.families.objective import Objective
 from glassformer.fitting.pipeline import balance
 from glassformer.fitting.simplify.edges import fixed_edges, round_edges
 from glassformer.fitting.simplify.merging import BinSums, SteepSums, best_runs
-from glassformer.fitting.simplify.prices import Prices
+from glassformer.fitting.simplify.prices import (
+    Prices,
+    levels_differ,
+    price_of_lone_level,
+    price_of_thin_bin,
+)
 from glassformer.model.model import AdditiveModel
 
 NO_BIN = -1
 
 _USUAL_SHARE, _FEWEST_ROWS = 0.05, 50
+_FEWEST_THIN_ROWS = 10  # twice those that a card needs to print a bin's experience
+_MANY_LEVELS = 20  # past this, what chance alone gives the levels is more than a term's price
 # The model has already told signal from noise, so the bins mainly follow it. The rows' own
 # residuals count for this much: enough to place a jump, and too little to chase noise.
 _TRUST_IN_RESIDUALS = 0.2
-_STEEP, _TRIALS = 4.0, 33  # over a wider range of scores, the loss is no sum of squares
+_STEEP, _TRIALS = 2.0, 33  # over a wider range of scores, the loss is no sum of squares
 _WELL_KNOWN = 100.0  # the curvature at which a level's residual gets half of that trust
 
 
@@ -101,14 +107,15 @@ class Choice:
         self.curvature = objective.curvature(self.teacher) / self.noise
         self.terms = [term / unit for term in model.tables.term_scores(sample.values)]
         self.gap = self._centred(self.teacher - sum(self.terms))
-        self.prices = Prices.of(self._signal(self.teacher))
-        self._own_signals = [self._signal(term) for term in self.terms]
         self.objective = objective
         family, y = objective.family.imitator(objective.base + self.teacher)
         self.imitation = replace(objective, family=family, y=y)
+        self.prices = Prices.of(self._signal(self.teacher))
         self.edited = {edit.position for edit in model.edits}
         self.fine = [self._finest(j, sample) for j in range(len(sample.features))]
         self._descent = -objective.gradient(self.teacher) / self.noise
+        self._own_signals = [self._own_signal(j) for j in range(len(self.fine))]
+        self._are_noise = [self._is_noise(j) for j in range(len(self.fine))]
 
     def mains(self) -> list[Binning]:
         """One sweep. A feature that is not worth having ends with one bin."""
@@ -141,6 +148,26 @@ class Choice:
     def _signal(self, score: np.ndarray) -> float:
         return float(self.curvature @ (self._centred(score) ** 2).sum(axis=1))
 
+    def _own_signal(self, j: int) -> float:
+        """What the model's main takes off the deviance."""
+        if self.model.family.card is None:
+            return self._signal(self.terms[j])
+        without = self.teacher - self._centred(self.terms[j])
+        return 2 * (self.imitation.loss(without) - self.imitation.loss(self.teacher)) / self.noise
+
+    def _is_noise(self, j: int) -> bool:
+        """Whether the feature has many levels, which differ no more than by chance."""
+        fine = self.fine[j]
+        if fine.is_ordered or fine.n_bins <= _MANY_LEVELS:
+            return False
+        bins = self.sums(fine.entry, (fine.axis.size, 1), self._centred(self.terms[j]))
+        return not levels_differ(bins.total[:, 0] + self._descent_on(fine), bins.curvature)
+
+    def _descent_on(self, fine: Binning) -> np.ndarray:
+        return np.column_stack(
+            [np.bincount(fine.entry, x, fine.axis.size) for x in self._descent.T]
+        )
+
     def _centred(self, score: np.ndarray) -> np.ndarray:
         return score - np.average(score, axis=0, weights=self.curvature + 1e-300)
 
@@ -171,14 +198,18 @@ class Choice:
         bins = self.sums(fine.entry, (fine.axis.size, 1), wanted)
         if j in self.edited:
             return bins
+        descent = self._descent_on(fine)
+        trust = np.full_like(bins.curvature, _TRUST_IN_RESIDUALS)
+        if not fine.is_ordered:  # sorting many thin levels by their noise would find groups in it
+            trust *= bins.curvature / (bins.curvature + _WELL_KNOWN)
         means = bins.means[bins.weight[:, 0] > 0]
-        is_steep = self.model.family.card is not None and np.ptp(means) > _STEEP
-        if not is_steep or not fine.is_ordered or j in self.model.monotone:
-            return self._with_residuals(fine, bins)
+        bins = replace(bins, total=bins.total + (trust * descent)[:, None])
+        if self.model.family.card is None or np.ptp(means) < _STEEP:
+            return bins
         trials, others = np.linspace(means.min(), means.max(), _TRIALS), self.teacher - wanted
-        noise = (1 - _TRUST_IN_RESIDUALS) * self._descent[:, 0]
-        slopes = (self.objective.gradient(others + x)[:, 0] / self.noise + noise for x in trials)
+        slopes = (self.objective.gradient(others + x)[:, 0] / self.noise for x in trials)
         sums = np.column_stack([np.bincount(fine.entry, each, len(bins)) for each in slopes])
+        sums += (1 - trust) * descent
         return SteepSums(bins.weight, bins.curvature, bins.total, trials, sums)
 
     def _best(self, j: int, bins: BinSums) -> Binning:
@@ -191,25 +222,28 @@ class Choice:
         if len(filled := np.flatnonzero(ordinary != NO_BIN)):
             if not fine.is_ordered:
                 filled = filled[bins.take(filled).order()]
-            ordinary[filled] = best_runs(
-                _monotone(bins.take(filled), self.model.monotone.get(j)),
-                spec.max_bands,
-                spec.least_share(bins.weight[filled].max(), len(self.share)),
-                self.prices.of_bin(bins.take(filled).gain_over_one),
-                least=1 if spec.drop else 2,
-            )
+            ordinary[filled] = self._runs(j, bins.take(filled))
         binning = fine.with_ordinary(ordinary)
         # By chance, any column's bins fit some of the residuals and of what other terms leave.
-        gain = min(bins.merged(binning.bin_of).gain, self._own_signals[j])
-        is_weak = gain < self.prices.of_term(binning.n_bins)
-        return binning.as_one() if spec.drop and is_weak and j not in self.edited else binning
+        merged = bins.merged(binning.bin_of)
+        gain = min(merged.gain_over_one, self._own_signals[j])
+        price = self.prices.of_term(binning.n_bins)
+        if self._are_noise[j]:  # only a level that stands out alone can save it
+            price = max(price, price_of_lone_level(fine.n_bins))
+        return binning.as_one() if spec.drop and gain < price and j not in self.edited else binning
 
-    def _with_residuals(self, fine: Binning, bins: BinSums) -> BinSums:
-        descent = [np.bincount(fine.entry, each, fine.axis.size) for each in self._descent.T]
-        trust = np.full_like(bins.curvature, _TRUST_IN_RESIDUALS)
-        if not fine.is_ordered:  # sorting many thin levels by their noise would find groups in it
-            trust *= bins.curvature / (bins.curvature + _WELL_KNOWN)
-        return replace(bins, total=bins.total + (trust * np.column_stack(descent))[:, None])
+    def _runs(self, j: int, bins: BinSums) -> np.ndarray:
+        """For ordinary entries that have rows, in their order."""
+        spec, n_rows, place = self.spec, len(self.share), np.arange(len(bins))
+        least_share, thin = spec.least_share(bins.weight.max(), n_rows), (0.0, np.inf)
+        if spec.min_share == "auto":
+            usual = _USUAL_SHARE * self.curvature.sum()
+            thin = _FEWEST_THIN_ROWS / n_rows, price_of_thin_bin(usual)
+        price = self.prices.of_bin(bins.gain_over_one)
+        if j in self.model.monotone:
+            bins, place = bins.monotone(self.model.monotone[j])
+        least = 1 if spec.drop else 2
+        return best_runs(bins, spec.max_bands, least_share, price, least, thin)[place]
 
 
 def _by_value(fine: Binning, values: np.ndarray) -> Binning:
@@ -221,12 +255,3 @@ def _by_value(fine: Binning, values: np.ndarray) -> Binning:
         (np.diff(kinds, prepend=kinds[:1]) != 0).cumsum() if fine.is_ordered else kinds
     )
     return fine.with_ordinary(ordinary)
-
-
-def _monotone(bins: BinSums, direction: int | None) -> BinSums:
-    """The nearest means that go this way. Any runs of them then go this way too."""
-    if direction is None:
-        return bins
-    weights = bins.curvature[:, 0] + 1e-300
-    means = isotonic_regression(bins.means[:, 0, 0], weights=weights, increasing=direction > 0).x
-    return replace(bins, total=(means * bins.curvature[:, 0])[:, None, None])

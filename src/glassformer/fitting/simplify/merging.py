@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
+from scipy.optimize import OptimizeResult, isotonic_regression
 
 _MOST_BINS = 300
 
@@ -77,6 +78,17 @@ class BinSums:
         direction = np.linalg.svd(root[:, None] * means, full_matrices=False)[2][0]
         return np.argsort(means @ (direction * np.sign(direction[0] or 1.0)), kind="stable")
 
+    def monotone(self, direction: int) -> tuple[Self, np.ndarray]:
+        """Sums of which any runs go this way, and each bin's place among them."""
+        means = self._isotonic(self.means[:, 0, 0], direction).x
+        return replace(self, total=(means * self.curvature[:, 0])[:, None, None]), np.arange(
+            len(self)
+        )
+
+    def _isotonic(self, values: np.ndarray, direction: int) -> OptimizeResult:
+        weights = self.curvature[:, 0] + 1e-300
+        return isotonic_regression(values, weights=weights, increasing=direction > 0)
+
     def _changed(self, change: Callable[[np.ndarray], np.ndarray]) -> Self:
         weight, curvature, total = map(change, (self.weight, self.curvature, self.total))
         return replace(self, weight=weight, curvature=curvature, total=total)
@@ -98,6 +110,15 @@ class SteepSums(BinSums):
     def best(self) -> np.ndarray:
         """Each bin's value."""
         return self._lowest(self.slope)[0]
+
+    @property
+    def gain(self) -> float:
+        return float(-2 * self._lowest(self.slope)[1].sum())
+
+    def monotone(self, direction: int) -> tuple[Self, np.ndarray]:
+        sizes = np.diff(self._isotonic(self.best, direction).blocks)
+        pool = np.arange(len(sizes)).repeat(sizes)
+        return self.merged(pool), pool
 
     def gains_of_runs(self) -> np.ndarray:
         return -2 * self._lowest(_between(self.slope))[1]
@@ -121,20 +142,28 @@ class SteepSums(BinSums):
 
 
 def best_runs(
-    bins: BinSums, most: int, least_share: float, price: float, least: int = 1
+    bins: BinSums,
+    most: int,
+    least_share: float,
+    price: float,
+    least: int = 1,
+    thin: tuple[float, float] = (0.0, np.inf),
 ) -> np.ndarray:
     """Each bin's run, numbered from 0. Every cell of a run costs `price`, and has `least_share`.
 
+    `thin` is a lower share that will do too, and what such a run costs on top.
     There are `least` to `most` runs or, if the shares allow no such number, as many as can be.
     """
     if len(bins) > _MOST_BINS:
         weight = bins.weight.sum(axis=1)
         middles = (weight.cumsum() - weight / 2) / weight.sum()
         slices = np.unique((middles * (_MOST_BINS - 1)).astype(int), return_inverse=True)[1]
-        return best_runs(bins.merged(slices), most, least_share, price, least)[slices]
+        return best_runs(bins.merged(slices), most, least_share, price, least, thin)[slices]
     weight = _between(bins.weight).min(axis=2)
-    is_allowed = (weight > 0) & (weight >= least_share - 1e-12)
-    worth = np.where(is_allowed, bins.gains_of_runs() - price * bins.weight.shape[1], -np.inf)
+    surcharge = np.where(weight >= thin[0] - 1e-12, thin[1], np.inf)
+    surcharge[weight >= least_share - 1e-12] = 0.0
+    worth = bins.gains_of_runs() - price * bins.weight.shape[1] - surcharge
+    worth[weight <= 0] = -np.inf
     best, starts, by_count = worth[0], [], [worth[0, -1]]
     for _ in range(min(most, len(bins)) - 1):
         extended = best[:, None] + worth

@@ -7,10 +7,14 @@ So a piece may also earn its place by its share of the signal.
 
 from dataclasses import dataclass
 
+import numpy as np
+import scipy
+
 _SURE_BIN, _SURE_TERM = 4.0, 8.0
 _LEAST = 0.15
 _BIN_IN_TERM = 0.015
 _BIN_IN_SIGNAL, _TERM_IN_SIGNAL, _HIGHEST_IN_SIGNAL = 0.0002, 0.004, 0.003
+_CLEAR_DIFFERENCE = 0.5  # in standard units: a relativity of 1.65
 
 
 @dataclass(frozen=True)
@@ -39,3 +43,22 @@ class Prices:
     def highest(self) -> float:
         """A row that is worth more stays, however long the card."""
         return _HIGHEST_IN_SIGNAL * self.signal
+
+
+def price_of_thin_bin(usual_curvature: float) -> float:
+    """On top of a bin's price. It must be worth a bin of the usual size that clearly differs."""
+    return max(_SURE_BIN, _CLEAR_DIFFERENCE**2 * usual_curvature)
+
+
+def price_of_lone_level(n_levels: int) -> float:
+    """Bonferroni's test at 1%, for the level that stands out most."""
+    return float(scipy.special.chdtri(1, 0.01 / n_levels))
+
+
+def levels_differ(descent: np.ndarray, curvature: np.ndarray) -> bool:
+    """By a random intercept's likelihood ratio. `descent` is (levels, scores), at no effect."""
+    information = curvature + 1e-300
+    ratios = np.logspace(-3, 3, 49)[:, None, None] * information / information.mean()
+    squares = descent**2 / information
+    together = (squares * ratios / (1 + ratios) - np.log1p(ratios)).sum(axis=(1, 2)).max()
+    return bool(together > _SURE_TERM)

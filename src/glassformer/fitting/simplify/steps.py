@@ -26,9 +26,10 @@ class Layout:
     axes: tuple[Axis, ...]
     cell: np.ndarray
 
-    def spread(self, by_cell: np.ndarray) -> np.ndarray:
-        """From (cells, columns) to a dimension an axis. An entry with no cell is zero."""
-        return np.pad(by_cell, ((0, 1), (0, 0)))[self.cell]
+
+def _by_cell(table: np.ndarray, cell: np.ndarray) -> np.ndarray:
+    """From a (cells, scores) table. It is zero where there is no cell."""
+    return np.pad(table, ((0, 1), (0, 0)))[cell]
 
 
 class Refit:
@@ -62,8 +63,7 @@ class Refit:
     def tables(self) -> Tables:
         objective, layouts = self.gam.objective, self.layouts()
         unit, intercept = objective.scale or 1.0, across_classes(self.gam.point.coefficients[-1])
-        by_cell = [self._values(k) for k in range(len(layouts))]
-        values = [unit * layout.spread(x) for layout, x in zip(layouts, by_cell, strict=True)]
+        values = [unit * _by_cell(self._values(k), x.cell) for k, x in enumerate(layouts)]
         mains = [self._main(j, layouts[j], values[j]) for j in range(len(self.mains))]
         pairs = [
             Pair(pair.features, (layouts[k].axes[0], layouts[k].axes[1]), values[k])
@@ -89,7 +89,7 @@ class Refit:
     def _fit(self) -> None:
         """First to the model's predictions, and from there to the targets."""
         choice, self.terms = self._choice, self._free_terms()
-        held = sum(values[self.mains[j].of_rows] for j, values in self._held.items())
+        held = sum(_by_cell(x, self.mains[j].of_rows) for j, x in self._held.items())
         entry = np.column_stack([main.entry for main in self.mains])
         axes = tuple(main.axis for main in self.mains)
         rows = BinnedRows(axes, entry, np.broadcast_to(0.0, entry.shape))
@@ -128,7 +128,7 @@ class Refit:
     def _means(self, j: int) -> np.ndarray:
         """The model's main by bin, centred."""
         main, term = self.mains[j], self._choice.terms[j]
-        bins = self._choice.sums(main.of_rows, (main.n_bins, 1), term)
+        bins = self._choice.sums(main.entry, (main.axis.size, 1), term).merged(main.bin_of)
         return bins.means[:, 0] - np.average(bins.means[:, 0], axis=0, weights=bins.weight[:, 0])
 
     def _join_wrong_ways(self) -> bool:

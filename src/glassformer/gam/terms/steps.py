@@ -28,7 +28,7 @@ class Steps(Term):
         axis = Axis(np.empty(0), n_cells := int(np.prod(shape)))
         placing = Placing(kernels.as_arguments(cell % axis.size, np.zeros(len(cell))), (axis.size,))
         mass = placing.totals(weight[:, None])[:, 0]
-        share = mass[:n_cells] / mass.sum()
+        share = mass[:n_cells] / (mass[:n_cells].sum() or 1.0)
         if len(shape) == 1:
             free = np.eye(n_cells) - share
         else:
