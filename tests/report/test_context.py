@@ -152,7 +152,7 @@ def test_every_kind_of_target_has_a_whole_page(page_of, model, target, expected)
     explained = {x.get_text() for x in page.select("#reading dt")}
     assert {x.contents[0].strip() for x in page.select("#scores td:first-child")} <= explained
     if target == "time":
-        shown = [line[-1] for line in cells(page.select_one(".terms"))]
+        shown = [line[-2] for line in cells(page.select_one(".terms"))]
         assert shown == [f"{p:.3f}" for p in model.summary()["proportional_p"]]
         assert "reference" in drawn_text(page.select_one(".forest img"))
     elif getattr(model, "intervals", False):

@@ -67,6 +67,7 @@ def summary(model: AdditiveModel) -> pd.DataFrame:
     }
     if isinstance(model.family, Survival):
         columns["proportional_p"] = [term.uncertainty.proportional_p for term in model.terms]
+    columns["edf"] = [term.uncertainty.edf for term in model.terms]
     frame = pd.DataFrame(columns, pd.Index(model.term_names, name="term"))
     return frame.sort_values("importance", ascending=False, kind="stable")
 

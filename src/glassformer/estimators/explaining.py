@@ -154,11 +154,12 @@ class Explaining(Validating):
             A row a term: its `importance`, the mean absolute effect, and a `p_value` for no
             effect. Where a test would not be valid that is NaN, and `note` says why. A
             survival model adds `proportional_p`, which is small if the effect changes over time.
+            Last is `edf`, the effective degrees of freedom. It is NaN where it is not known.
 
         Examples
         --------
         >>> list(model.summary().columns)
-        ['importance', 'p_value', 'note']
+        ['importance', 'p_value', 'note', 'edf']
         """
         return frames.summary(self._fitted)
 

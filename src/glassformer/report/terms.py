@@ -21,6 +21,7 @@ class TermLine:
     """The importance as a share of the leading term's."""
     p_value: str | None
     proportional_p: str | None
+    edf: str | None
     changes_over_time: bool
     note: str
     is_note_shared: bool
@@ -55,6 +56,7 @@ def term_lines(model: AdditiveModel) -> list[TermLine]:
             relative=importance / largest,
             p_value=_spelled(test.p_value),
             proportional_p=_spelled(test.proportional_p),
+            edf=None if isnan(test.edf) else f"{test.edf:z,.1f}",
             changes_over_time=test.proportional_p < 0.05,
             note=test.note,
             is_note_shared=len(notes) == 1 and bool(test.note),
