@@ -47,7 +47,7 @@ def drift_frame(given: Given, by: Sequence[By], bins: AnyBins) -> pd.DataFrame:
                 )
             score = watch.add(part, periods)
             if given.outcomes and (known := given.outcomes(part.frame)):
-                at = pd.Index(part.frame.index).get_indexer(known.frame.index)
+                at = pd.Index(part.frame.index).isin(known.frame.index)
                 target = target_of(known, model.schema.roles.at_predict)
                 scored.add(periods[at], ScoredRows(model.family, target, score[at]))
         codes = segments.shown(watch.sums)

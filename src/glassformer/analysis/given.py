@@ -14,6 +14,7 @@ from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.frame import Frame
 from glassformer.data.grid.rows import Labelled
 from glassformer.data.grid.sample import Target
+from glassformer.data.schema.numbered import Numbered
 from glassformer.data.schema.schema import Roles
 from glassformer.data.schema.targets import role_groups
 from glassformer.families.base import ScoredRows
@@ -47,8 +48,10 @@ class Given:
 
     @classmethod
     def of(cls, model: AdditiveModel, rows: Labelled, has_target: bool = True) -> "Given":
-        chunks = Chunks.of(lambda: [rows.frame], rows.frame.n_rows)
-        rows = replace(rows, frame=chunks.first)
+        frame = rows.frame
+        index = pd.Index(frame.positions if isinstance(frame, Numbered) else range(frame.n_rows))
+        rows = replace(rows, frame=replace(frame, index=index))
+        chunks = Chunks(lambda: iter([rows.frame]), frame.n_rows)
         return cls(model, chunks, lambda _: rows, (lambda _: rows) if has_target else None)
 
     def parts(self, *, with_groups: bool = False) -> Iterator[Part]:
@@ -71,11 +74,6 @@ class Given:
         else:
             with tempfile.TemporaryFile() as file:
                 yield Shelf(file)
-
-
-def without_target(frame: Frame, sample_weight: object, roles: Roles) -> Labelled:
-    """The rows that count, with zeros for a target."""
-    return Labelled.of(frame, np.zeros(frame.n_rows), sample_weight, roles.at_predict)
 
 
 def target_of(rows: Labelled, roles: Roles) -> Target:

@@ -14,8 +14,8 @@ from glassformer.storage.archive import Json
 
 BASE_RATE, FAMILY, TARGET, INPUT, NOTE = "(base rate)", "(family)", "(target)", "(input)", "(note)"
 TOWARD, CONTINUED, WEIGHT = "(toward)", "(continued)", "(sample weight)"
-COUNTS, FORMAT = "(counts)", "(format)"
-ROLES = {"(exposure)": "exposure", "(offset)": "offset"}
+COUNTS, FORMAT, ROW_COUNTS = "(counts)", "(format)", "(row counts)"
+ROLES = {"(exposure)": "exposure", "(offset)": "offset", ROW_COUNTS: "counts"}
 SCALE = {"(points)": "points", "(odds)": "odds", "(pdo)": "pdo"}
 SETTINGS = (BASE_RATE, FAMILY, TARGET, INPUT, NOTE, TOWARD, WEIGHT, COUNTS, FORMAT, *ROLES, *SCALE)
 LONGEST_CELL = 8000  # Excel's limit is 32,767

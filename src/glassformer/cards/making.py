@@ -131,7 +131,8 @@ def _lines(
 def _printed(model: AdditiveModel, terms: list[Rows], lines: list[Line]) -> Printed:
     mains = [rows.term.features[0] for rows in terms if not rows.term.is_pair]
     holds = {str(feature.name): _bare(feature) for feature in mains}
-    schema = replace(model.schema, features=(), left_out={}, roles=model.schema.roles.at_predict)
+    roles = replace(model.schema.roles.at_predict, counts=model.schema.roles.counts)
+    schema = replace(model.schema, features=(), left_out={}, roles=roles)
     notes = (*(_cycle_note(x) for x in mains if x.period and not x.transform), *_notes(terms))
     printed = Printed(tuple(lines), holds, schema, model.family, model.target_name, notes=notes)
     printed = replace(printed, is_weighted=model.is_weighted, weight_name=model.weight_name)

@@ -210,7 +210,7 @@ def _schema(given: dict[str, Row]) -> Schema:
 
 def _scale(given: dict[str, Row], family: Family) -> Scale:
     for key in (cells.BASE_RATE, *cells.ROLES):
-        if key in given:
+        if key in given and key != cells.ROW_COUNTS:
             raise given[key].line.refusal("A scorecard has no such setting.")
     toward = given[cells.TOWARD].line
     with toward.blamed():

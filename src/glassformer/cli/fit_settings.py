@@ -50,6 +50,7 @@ class FitSettings(Flags):
         cyclic: A column whose ends meet, and its period, as COLUMN=360. May be repeated.
         century: The earliest year that a two-digit year can mean. The default is 1969.
         sample_weight: The column of row weights.
+        counts: The column that says how many rows each stands for.
         exposure: The column that a total is proportional to, such as years insured.
         offset: A column to add to the score.
         groups: A column whose groups stay whole in validation, such as a patient.
@@ -88,6 +89,7 @@ class FitSettings(Flags):
     cyclic: Annotated[Columns, _COLUMNS] = None
     century: Annotated[int | None, _COLUMNS] = None
     sample_weight: Annotated[str | None, _COLUMNS] = None
+    counts: Annotated[str | None, _COLUMNS] = None
     exposure: Annotated[str | None, _COLUMNS] = None
     offset: Annotated[str | None, _COLUMNS] = None
     groups: Annotated[str | None, _COLUMNS] = None

@@ -4,6 +4,7 @@ import os
 from abc import ABCMeta, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -15,7 +16,10 @@ from glassformer.common.errors import InputError
 from glassformer.common.notes import keeping_notes
 from glassformer.common.progress import progress_bar
 from glassformer.common.release import VERSION
+from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
+from glassformer.data.grid.counted_tables import refuse_counts_as_weights
+from glassformer.data.grid.rows import Labelled, name_of
 from glassformer.data.schema.schema import Roles, Schema
 from glassformer.estimators.changing import Changing
 from glassformer.estimators.explaining import Explaining
@@ -72,6 +76,9 @@ class AdditiveEstimator(
         spikes. A dict gives a shape for each feature that it names.
     offset : column name, optional
         Added to the score as it is.
+    counts : column name, optional
+        How many rows each stands for. The fit, its bands and its measures are those of the
+        expanded table. Predicting does not need the column.
     groups, time : column name, optional
         Inner splits keep these groups whole, and run forward in this time.
     device : {"cpu", "cuda", "mps", "auto"}, default="cpu"
@@ -98,6 +105,7 @@ class AdditiveEstimator(
     offset: Name | None = None
     groups: Name | None = None
     time: Name | None = None
+    counts: Name | None = None
     device: str = "cpu"
     n_jobs: int | None = None
     random_state: int | np.random.RandomState | np.random.Generator | None = None
@@ -117,6 +125,7 @@ class AdditiveEstimator(
             The target, matched with X's rows by position.
         sample_weight : array-like, optional
             Only the ratios between weights matter. A row with zero weight is as good as absent.
+            For how many rows each stands for, use `counts`.
 
         Returns
         -------
@@ -253,7 +262,7 @@ class AdditiveEstimator(
     def _recipe(self) -> Recipe:
         self._check_arguments()
         return Recipe(
-            read_target=self._target_reader(),
+            read_target=partial(_read_training_rows, self._target_reader()),
             roles=Roles(*(getattr(self, role.name, None) for role in fields(Roles))),
             columns={name: getattr(self, name) for name in _COLUMN_ARGUMENTS},
             constraints={
@@ -287,6 +296,15 @@ class AdditiveEstimator(
 
     @abstractmethod
     def _method(self, rng: np.random.Generator) -> Method: ...
+
+
+def _read_training_rows(
+    read: TargetReader, frame: Frame, y: Any, sample_weight: Any, roles: Roles
+) -> tuple[Labelled, Family]:
+    rows, family = read(frame, y, sample_weight, roles)
+    if sample_weight is not None and roles.counts is None:
+        refuse_counts_as_weights(rows.frame, rows.y, rows.weight, name_of(sample_weight))
+    return rows, family
 
 
 def _device_or_cpu(name: str) -> str:

@@ -13,8 +13,11 @@ from glassformer.analysis.labels import target_label
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, listing, quote
 from glassformer.data.frames.frame import Frame, as_frame
+from glassformer.data.grid.counted_tables import check_without_counts
+from glassformer.data.grid.counts import repeat_rows
 from glassformer.data.grid.rows import compare_index, compare_indexes
 from glassformer.data.grid.sample import Target
+from glassformer.data.schema.numbered import Numbered
 from glassformer.data.schema.schema import Roles
 from glassformer.data.schema.targets import code_labels, read_labels
 from glassformer.estimators.fitted import Fitted
@@ -28,7 +31,10 @@ _SUM_LEEWAY = 0.011  # probabilities may have been rounded
 
 
 def contest_of(entries: Any, X: Any, y: Any, sample_weight: Any = None) -> Contest:
-    """The first model or card among the entries gives the family, the exposure and the groups."""
+    """The first model or card among the entries gives the family, the exposure and the groups.
+
+    The counts are those of the first that has any.
+    """
     if not isinstance(entries, Mapping) or len(entries) < 2:
         raise InputError(
             'Give two or more models, cards or predictions by name: {"new": model, "old": values}.'
@@ -39,10 +45,17 @@ def contest_of(entries: Any, X: Any, y: Any, sample_weight: Any = None) -> Conte
     if models:
         model, frame = models[0]._fitted, models[0]._aligned(whole)
         family, roles, label = model.family, model.schema.roles, target_label(model)
+        named = (each._fitted.schema.roles_in(frame).counts for each in models)
+        roles = replace(roles, counts=next((name for name in named if name is not None), None))
     else:
         family, frame, roles, label = _family_for(entries, y, whole), whole, Roles(), "the target"
     compare_indexes(X, y, sample_weight)
     rows = read_for_family(family, frame, y, sample_weight, roles)[0]
+    lacking = [
+        each._fitted.schema for each in models if each._fitted.schema.roles.counts is not None
+    ]
+    if lacking and roles.counts is None:
+        check_without_counts(rows.frame, rows.y, lacking[0])
     yardstick = _Yardstick(family, target_of(rows, roles), X, whole, np.asarray(rows.frame.index))
     is_uniform = len(models) == len(entries) and all(map(yardstick.suits, models))
     if isinstance(family, Classes) and not is_uniform:  # any probabilities are some softmax
@@ -59,7 +72,7 @@ class _Yardstick:
     X: Any
     whole: Frame
     kept: np.ndarray
-    """The positions of the rows that count."""
+    """The positions of the rows that count, each as often as it does."""
 
     def suits(self, entry: Fitted) -> bool:
         """Whether its own family gives a deviance that may be set beside this one's."""
@@ -71,7 +84,9 @@ class _Yardstick:
     def scored(self, name: Any, entry: Any) -> ScoredRows:
         whose = f"The predictions of {quote(name)}"
         if isinstance(entry, Fitted):
-            rows, own = entry._new_rows(self.whole.take(self.kept)), entry._fitted.family
+            counts = np.bincount(self.kept, minlength=self.whole.n_rows)
+            rows = entry._new_rows(repeat_rows(Numbered.of(self.whole), counts))
+            own = entry._fitted.family
             score = entry._fitted.score(rows.values, rows.offset)
             its, ours = (1.0 if x is None else x for x in (rows.exposure, self.target.exposure))
             is_alike = own == self.family and np.array_equal(its, ours)

@@ -6,8 +6,12 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from glassformer.data.frames.frame import Frame, as_frame
+from glassformer.data.grid.counted_tables import check_without_counts
+from glassformer.data.grid.counts import read_counts
 from glassformer.data.grid.rows import Labelled, NewRows, compare_indexes
 from glassformer.data.grid.sample import Sample
+from glassformer.data.schema.numbered import Numbered
+from glassformer.data.schema.targets import read_weights
 from glassformer.families.base import ScoredRows
 from glassformer.fitting.problem import read_for_family
 from glassformer.model.model import AdditiveModel, Description
@@ -45,15 +49,34 @@ class Fitted:
 
     def _unlabelled_rows(self, X: Any, sample_weight: Any) -> Sample:
         """The rows that count, with zeros for a target."""
-        frame, roles = self._aligned(X), self._fitted.schema.roles
-        return self._as_sample(Labelled.of(frame, np.zeros(frame.n_rows), sample_weight, roles))
+        return self._as_sample(self._without_target(self._aligned(X), sample_weight))
+
+    def _counted(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
+        """For scikit-learn's measures: the rows with any count, and weights that hold it."""
+        schema = self._fitted.schema
+        if schema.roles.counts is None:
+            return X, y, sample_weight
+        frame = self._aligned(X)
+        self._with_target(frame, y, sample_weight)  # for its checks
+        if (name := schema.roles_in(frame).counts) is None:
+            return X, y, sample_weight
+        weight = read_counts(frame, name) * read_weights(sample_weight, frame.n_rows)
+        return Numbered.of(frame).take(weight > 0), np.asarray(y)[weight > 0], weight[weight > 0]
 
     def _aligned(self, X: Any) -> Frame:
         return self._fitted.schema.align(as_frame(X), type(self).__name__)
 
     def _with_target(self, frame: Frame, y: Any, sample_weight: Any) -> Labelled:
-        model = self._fitted
-        return read_for_family(model.family, frame, y, sample_weight, model.schema.roles)[0]
+        family, schema = self._fitted.family, self._fitted.schema
+        rows = read_for_family(family, frame, y, sample_weight, schema.roles_in(frame))[0]
+        check_without_counts(rows.frame, rows.y, schema)
+        return rows
+
+    def _without_target(self, frame: Frame, sample_weight: Any) -> Labelled:
+        """With zeros for a target."""
+        schema = self._fitted.schema
+        check_without_counts(frame, None, schema)
+        return Labelled.of(frame, np.zeros(frame.n_rows), sample_weight, schema.roles_in(frame))
 
     def _as_sample(self, rows: Labelled) -> Sample:
         schema = self._fitted.schema

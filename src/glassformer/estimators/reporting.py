@@ -13,6 +13,7 @@ from glassformer.common.arguments import check_count
 from glassformer.common.errors import InputError
 from glassformer.common.notes import keeping_notes
 from glassformer.data.frames.frame import Frame, as_frame
+from glassformer.data.grid.counts import expanded
 from glassformer.data.grid.rows import compare_indexes
 from glassformer.estimators.entries import contest_of
 from glassformer.estimators.fitted import Fitted
@@ -76,7 +77,8 @@ class Reporting(Fitted):
     def _given_rows(self, X: Any, y: Any, sample_weight: Any) -> GivenRows:
         model, frame = self._fitted, _numbered(X)
         if y is None:
-            new = self._new_rows(frame)
+            frame = self._aligned(frame)
+            new = self._new_rows(expanded(frame, model.schema.roles_in(frame).counts))
             score = model.score(new.values, new.offset)
             return GivenRows(new.frame, new.values, new.offset, new.exposure, score)
         compare_indexes(X, y, sample_weight)

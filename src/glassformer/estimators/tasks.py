@@ -179,7 +179,7 @@ class Regressor(RegressorMixin, AdditiveEstimator):
         True
         """
         compare_indexes(X, y, sample_weight)
-        return float(super().score(X, y, sample_weight))
+        return float(super().score(*self._counted(X, y, sample_weight)))
 
     def _target_reader(self) -> TargetReader:
         return partial(read_for_family, regression_family(self.family))
@@ -325,6 +325,7 @@ class Classifier(ClassifierMixin, AdditiveEstimator):
         True
         """
         compare_indexes(X, y, sample_weight)
+        X, y, sample_weight = self._counted(X, y, sample_weight)
         return float(super().score(X, as_classes(y, self._classes), sample_weight))
 
     def _target_reader(self) -> TargetReader:

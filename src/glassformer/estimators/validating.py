@@ -8,7 +8,7 @@ import pandas as pd
 from glassformer.analysis.drift import drift_frame
 from glassformer.analysis.evaluation import evaluation
 from glassformer.analysis.fairness import fairness_frame
-from glassformer.analysis.given import Given, without_target
+from glassformer.analysis.given import Given
 from glassformer.analysis.one_way import OneWay
 from glassformer.analysis.segment_columns import with_segment_columns
 from glassformer.analysis.segments import By
@@ -231,7 +231,7 @@ class Validating(Fitted):
         frame, segments = with_segment_columns(self._aligned(X), X, by, model.schema)
         compare_indexes(X, y, sample_weight)
         if y is None and not needs_target:
-            rows = without_target(frame, sample_weight, model.schema.roles)
+            rows = self._without_target(frame, sample_weight)
             return Given.of(model, rows, has_target=False), segments
         rows = self._with_target(replace(frame, index=None), y, sample_weight)
         return Given.of(model, rows), segments

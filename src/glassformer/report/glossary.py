@@ -17,6 +17,8 @@ _WORDS = {
     "p-value": "The chance of evidence this strong if the term had no effect, given the other "
     "terms. Small does not mean important, and large does not prove that there is no effect. "
     "Of 20 useless terms, about one will fall below 0.05.",
+    "edf": "A term's effective degrees of freedom: about how many coefficients it uses. Near 0 it "
+    "is shrunk away, 1 is a straight line or one contrast, and more is a curve or more levels.",
     "Reference": "The value that a term's other values are set against. Their bands are then "
     "those of the differences.",
     "Level": "One value of a categorical feature. A level that the fit never saw has no effect.",
@@ -36,6 +38,7 @@ _HAZARDS = {
 }
 _ROLES = {
     "exposure": "How much each row was at risk, such as its years. Predictions are per unit of it.",
+    "counts": "How many rows each line of the table stands for. Every figure is of those rows.",
     "offset": "A known part of the score, which is added and not fitted.",
 }
 

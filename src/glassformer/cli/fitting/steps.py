@@ -19,6 +19,7 @@ from glassformer.cli.fitting.training_rows import TrainingRows, training_rows
 from glassformer.cli.outputs import after_saving
 from glassformer.common.messages import counted, quote
 from glassformer.data.frames.frame import Frame
+from glassformer.data.grid.counts import expanded
 from glassformer.data.schema.schema import infer_schema
 
 
@@ -32,7 +33,9 @@ def fit_and_save(
     """`adjust` takes the estimator that the settings ask for, and gives the one to fit."""
     task = settle_task(frame, target, settings)
     rows = training_rows(frame, target, task.kind == "Classifier", settings)
-    schema, values = infer_schema(rows.frame, roles=rows.roles, **rows.columns)
+    schema, values = infer_schema(
+        expanded(rows.frame, rows.roles.counts), roles=rows.roles, **rows.columns
+    )
     method, reason = settle_method(settings, len(values))
     model = build_estimator(method, task.kind, rows, settings)
 

@@ -10,7 +10,9 @@ from glassformer.cli.fit_settings import FitSettings
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
 from glassformer.data.frames.frame import Frame
+from glassformer.data.grid.counts import read_counts
 from glassformer.data.schema.kinds import find_quantity
+from glassformer.data.schema.numbered import Numbered
 
 _MOST_NUMBERED_CLASSES = 20
 _FEWEST_ROWS_A_CLASS = 5
@@ -43,17 +45,20 @@ def settle_task(frame: Frame, target: str, settings: FitSettings) -> Task:
         return Task("Classifier", "ordered classes" if settings.is_ordinal else "classification")
     if regression_flags:
         return Task("Regressor", "regression")
-    return _task_of(frame, target)
+    return _task_of(frame, target, settings.counts)
 
 
-def _task_of(frame: Frame, target: str) -> Task:
+def _task_of(frame: Frame, target: str, counted_by: str | None) -> Task:
     found = find_quantity(target, frame.column(target), frame.notation)
     if found is None:
         return Task("Classifier", "classification")
     kind, parsed = found
     if kind != "number":
         raise InputError(f"The target {quote(target)} holds {kind}s, not numbers or classes.")
-    values, counts = np.unique(parsed.values[~np.isnan(parsed.values)], return_counts=True)
+    known = parsed.values[is_known := ~np.isnan(parsed.values)]
+    if counted_by is not None and len(known):
+        known = known.repeat(read_counts(Numbered.of(frame).take(is_known), counted_by))
+    values, counts = np.unique(known, return_counts=True)
     if not len(values) or (np.trunc(values) != values).any():
         return Task("Regressor", "regression")
     if _look_like_classes(values, counts):

@@ -19,6 +19,8 @@ from glassformer.common.messages import quote
 from glassformer.data.frames.columns import Column, Notation
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
+from glassformer.data.grid.counts import check_apart
+from glassformer.data.schema.numbered import Numbered
 from glassformer.data.schema.schema import Roles
 from glassformer.data.spelling.quantities import parse_quantity
 
@@ -44,11 +46,14 @@ def training_rows(
     frame: Frame, target: str, is_classifier: bool, settings: FitSettings
 ) -> TrainingRows:
     frame = replace(frame, named=True)
-    roles = settings.given("exposure", "offset", "groups", "time", "entry")
+    roles = settings.given("exposure", "offset", "groups", "time", "entry", "counts")
     weight = settings.given("sample_weight")
     event = {} if settings.event is None else {"event": str(event_column(frame, settings.event))}
     dropped = column_names(settings.drop, frame)
     _check_apart(frame, target, roles | weight | event, dropped)
+    if settings.counts is not None:
+        check_apart(frame, settings.counts, weight | event)
+        frame = Numbered.of(frame)
     columns, declared = read_column_flags(settings, frame)
     structure, shaped = read_structure_flags(settings, frame)
     in_use = {*map(frame.own_name, roles.values()), *declared, *shaped}

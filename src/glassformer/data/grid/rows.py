@@ -10,8 +10,10 @@ from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, quote, warn
 from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.frames.names import Name
+from glassformer.data.grid.counts import check_apart, read_counts, repeat_rows
 from glassformer.data.grid.sample import Sample, Target
 from glassformer.data.schema.feature import Feature
+from glassformer.data.schema.numbered import Numbered, own_row_numbers
 from glassformer.data.schema.schema import Roles, Schema
 from glassformer.data.schema.survival import with_entry
 from glassformer.data.schema.targets import read_weights, role_groups, role_numbers, role_order
@@ -44,11 +46,29 @@ class Labelled:
 
     @classmethod
     def of(cls, frame: Frame, y: np.ndarray, sample_weight: Any, roles: Roles) -> "Labelled":
-        """Rows with no weight or no exposure are dropped, as if they had been absent."""
+        """Rows with no weight, count or exposure are dropped. The rest are repeated by count."""
         if y.ndim == 2:
             y = with_entry(y, frame, roles.entry)
         rows = cls(frame, y, read_weights(sample_weight, frame.n_rows))
-        rows = rows._where(rows.weight > 0)
+        if roles.counts is None:
+            return rows._that_count(roles)
+        return rows._expanded(roles.counts, roles)
+
+    def _expanded(self, name: Name, roles: Roles) -> "Labelled":
+        frame = Numbered.of(self.frame)
+        counts = read_counts(frame, name)
+        check_apart(frame, name, replace(roles, counts=None).given())
+        if counts.max() > 1 and np.array_equal(counts, self.weight):
+            check_apart(frame, name, {"sample_weight": name})
+        if not (weight := self.weight * (counts > 0)).any():
+            raise InputError(f"The count {quote(name)} is zero in every row that has weight.")
+        rows = Labelled(frame, self.y, weight)._that_count(roles)
+        counts = read_counts(rows.frame, name)
+        y, weight = rows.y.repeat(counts, axis=0), rows.weight.repeat(counts)
+        return Labelled(repeat_rows(rows.frame, counts), y, weight)
+
+    def _that_count(self, roles: Roles) -> "Labelled":
+        rows = self._where(self.weight > 0)
         exposure = _exposure(rows.frame, roles)
         if exposure is None:
             return rows
@@ -118,17 +138,23 @@ def name_of(y: Any) -> Name | None:
 
 def _order(frame: Frame, name: Name, century: Any) -> np.ndarray:
     own = read_wishes(frame, century=century)[frame.own_name(name)].century
-    return role_order(replace(frame, notation=replace(frame.notation, century=own)), name)
+    with own_row_numbers(frame):
+        return role_order(replace(frame, notation=replace(frame.notation, century=own)), name)
 
 
 def _offset(frame: Frame, roles: Roles) -> np.ndarray:
-    return np.zeros(frame.n_rows) if roles.offset is None else role_numbers(frame, roles.offset)
+    return np.zeros(frame.n_rows) if roles.offset is None else _numbers(frame, roles.offset)
+
+
+def _numbers(frame: Frame, name: Name) -> np.ndarray:
+    with own_row_numbers(frame):
+        return role_numbers(frame, name)
 
 
 def _exposure(frame: Frame, roles: Roles) -> np.ndarray | None:
     if roles.exposure is None:
         return None
-    exposure = role_numbers(frame, roles.exposure)
+    exposure = _numbers(frame, roles.exposure)
     if negative := int(np.count_nonzero(exposure < 0)):
         raise InputError(
             f"The exposure {quote(roles.exposure)} is negative in {counted(negative, 'row')}."

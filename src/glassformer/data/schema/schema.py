@@ -15,6 +15,7 @@ from glassformer.data.frames.columns import Text
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name, NameIndex
 from glassformer.data.schema.feature import Feature
+from glassformer.data.schema.numbered import own_row_numbers
 from glassformer.data.schema.terms import calendar_only, column_features
 from glassformer.data.schema.wishes import ANY_DATES, Wishes, read_wishes
 from glassformer.data.spelling.decimal_marks import Habit
@@ -33,6 +34,7 @@ class Roles:
     groups: Name | None = None
     time: Name | None = None
     entry: Name | None = None
+    counts: Name | None = None
 
     @property
     def at_predict(self) -> "Roles":
@@ -83,6 +85,16 @@ class Schema:
             raise InputError(f"Column {quote(name)} is not a feature. It is {reason}.")
         return features.position(name)
 
+    def roles_in(self, frame: Frame) -> Roles:
+        """The roles for judging these rows, which need not have the counts."""
+        name = self.roles.counts
+        if name is None:
+            return self.roles
+        # A loose match must not take the feature N for the counts n.
+        others = set(self.columns) - {name}
+        is_there = name in frame.lookup and frame.own_name(name) not in others
+        return self.roles if is_there else replace(self.roles, counts=None)
+
     def with_markers(self, frame: Frame) -> Frame:
         """The table with the missing markers of the fit, besides its own."""
         markers = tuple(word for word in self.na if word not in frame.notation.na)
@@ -106,12 +118,13 @@ class Schema:
         frame = self.align(frame, owner)
         positions = self._positions_in(frame)
         values = np.empty((frame.n_rows, len(self.features)), order="F")
-        # A column's features are side by side. It is read once, so that it warns once.
-        for name, group in groupby(enumerate(self.features), lambda each: each[1].column):
-            column, features = frame.columns[positions[name]], dict(group)
-            read = next(iter(features.values())).origin.read(column, frame.notation)
-            for j, feature in features.items():
-                values[:, j] = feature.transformed(read, column)
+        with own_row_numbers(frame):
+            # A column's features are side by side. It is read once, so that it warns once.
+            for name, group in groupby(enumerate(self.features), lambda each: each[1].column):
+                column, features = frame.columns[positions[name]], dict(group)
+                read = next(iter(features.values())).origin.read(column, frame.notation)
+                for j, feature in features.items():
+                    values[:, j] = feature.transformed(read, column)
         return values
 
     def _with_roles_read(self, frame: Frame) -> Frame:
@@ -166,7 +179,9 @@ def infer_schema(
         values[:, j] = found[0][1]  # at once, so that a large table is held only once
         return [(found[0][0], values[:, j])]
 
-    by_column = dict(zip(names, map_columns(infer, range(len(names)), frame.n_rows), strict=True))
+    with own_row_numbers(frame):
+        inferred = map_columns(infer, range(len(names)), frame.n_rows)
+        by_column = dict(zip(names, inferred, strict=True))
     left_out |= {name: _ID for name in names if not by_column[name] and name != roles.time}
     found = [each for name in names for each in by_column[name]]
     _report_left_out(left_out, any_feature=bool(found))
