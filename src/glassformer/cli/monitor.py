@@ -18,11 +18,11 @@ from glassformer.cli.results import (
 from glassformer.common.errors import InputError
 
 if TYPE_CHECKING:
-    from glassformer.analysis.alarms import Limit
+    from glassformer.analysis.alerts import Limit
     from glassformer.analysis.drift_periods import Drift
 
 _LIMIT_PASSED = 3
-_MOST_ALARMS_SHOWN = 20
+_MOST_ALERTS_SHOWN = 20
 
 
 def monitor(
@@ -56,7 +56,7 @@ def monitor(
     out, report = table_and_page(out, report)
     check_results(out, report, model, data)
 
-    from glassformer.analysis.alarms import Alarms, check_limits
+    from glassformer.analysis.alerts import Alerts, check_limits
     from glassformer.analysis.drift import drift_frame
     from glassformer.analysis.drift_periods import Drift
     from glassformer.cli.given_file import open_given, open_judged
@@ -67,25 +67,25 @@ def monitor(
     with open_given(fitted, data, target_flags, file_flags, for_drift=True) as (given, _):
         check_limits(limits, given)
         drift = Drift(given.model, drift_frame(given, segment_columns(by, given), bands))
-    alarms = Alarms.of(drift, limits)
+    alerts = Alerts.of(drift, limits)
     write_table(drift.table, out)
     if report is not None:
         from glassformer.report.monitoring import write_monitoring
 
-        write_monitoring(report, drift, alarms, model.name, data.name, fitted._file_checksum)
+        write_monitoring(report, drift, alerts, model.name, data.name, fitted._file_checksum)
     _show(drift)
     say_written(out, report)
-    for gap in alarms.unchecked:
+    for gap in alerts.unchecked:
         note(gap)
     if limits:
-        say(alarms.verdict, "bold")
-    for alarm in alarms.raised[:_MOST_ALARMS_SHOWN]:
-        say(f"  {alarm.words}")
-    return _LIMIT_PASSED if alarms.raised else 0
+        say(alerts.verdict, "bold")
+    for alert in alerts.raised[:_MOST_ALERTS_SHOWN]:
+        say(f"  {alert.words}")
+    return _LIMIT_PASSED if alerts.raised else 0
 
 
 def _limits(flag: str, texts: list[str]) -> list["Limit"]:
-    from glassformer.analysis.alarms import Limit
+    from glassformer.analysis.alerts import Limit
 
     limits = []
     for text in texts:

@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 
 from glassformer.analysis import labels
-from glassformer.analysis.alarms import Alarms
+from glassformer.analysis.alerts import Alerts
 from glassformer.analysis.drift_periods import Drift
 from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL
 from glassformer.families.measures import MEANINGS
@@ -15,14 +15,14 @@ from glassformer.plots.drift import plot_psi, plot_score_shift
 from glassformer.report.pictures import drawing, picture
 from glassformer.report.rendering import cell, percent, write_page
 
-_MOST_PERIODS, _MOST_ALARMS = 60, 100
+_MOST_PERIODS, _MOST_ALERTS = 60, 100
 _SIZE = 4.9, 3.4  # inches
 
 
 def write_monitoring(
     path: str | os.PathLike[str],
     drift: Drift,
-    alarms: Alarms,
+    alerts: Alerts,
     model_name: str,
     source: str,
     checksum: str | None,
@@ -40,15 +40,15 @@ def write_monitoring(
                 ("Written", date.today().isoformat()),
                 *([("Checksum", checksum)] if checksum else []),
             ],
-            alarms=alarms,
-            most_alarms=_MOST_ALARMS,
+            alerts=alerts,
+            most_alerts=_MOST_ALERTS,
             drift=drift,
             latest=drift.periods[filled[-1]],
             psi=picture(plot_psi(drift, style.axes_or_new(None, *_SIZE))),
             shift=picture(plot_score_shift(drift, filled[-1], style.axes_or_new(None, *_SIZE))),
             titles=[measure.title for measure in measures],
             scores=_scores(drift),
-            tables=[(drift.periods[k], _lines(drift, alarms, k)) for k in filled[-_MOST_PERIODS:]],
+            tables=[(drift.periods[k], _lines(drift, alerts, k)) for k in filled[-_MOST_PERIODS:]],
             n_left_out=len(filled[:-_MOST_PERIODS]),
             meanings=[(m.title, MEANINGS[m.name]) for m in measures if m.name in MEANINGS],
         )
@@ -64,11 +64,11 @@ def _scores(drift: Drift) -> list[list[str]]:
     return [[period, f"{n_rows:,.0f}", *map(cell, own)] for period, n_rows, own in lines]
 
 
-def _lines(drift: Drift, alarms: Alarms, period: int) -> list[list[str]]:
+def _lines(drift: Drift, alerts: Alerts, period: int) -> list[list[str]]:
     psi, unseen, beyond, shift = (
         drift.grid(name)[period] for name in ("psi", "unseen", "out_of_range", "score_shift")
     )
-    past = {alarm.line for alarm in alarms.raised if alarm.period == period}
+    past = {alert.line for alert in alerts.raised if alert.period == period}
     return [
         [
             f"{name} (past a limit)" if k in past else name,

@@ -28,7 +28,7 @@ class Limit:
 
 
 @dataclass(frozen=True)
-class Alarm:
+class Alert:
     limit: Limit
     period: int
     line: int
@@ -36,19 +36,19 @@ class Alarm:
 
 
 @dataclass(frozen=True)
-class Alarms:
+class Alerts:
     limits: Sequence[Limit]
-    raised: list[Alarm]
+    raised: list[Alert]
     unchecked: list[str]
     """Where a limit had no figure to hold."""
 
     @classmethod
-    def of(cls, drift: Drift, limits: Sequence[Limit]) -> "Alarms":
+    def of(cls, drift: Drift, limits: Sequence[Limit]) -> "Alerts":
         raised, unchecked = [], []
         for limit in limits:
             figures = _figures(drift, limit)
             is_past = figures > limit.value if limit.is_upper else figures < limit.value
-            raised += [_alarm(drift, limit, *at) for at in np.argwhere(is_past)]
+            raised += [_alert(drift, limit, *at) for at in np.argwhere(is_past)]
             if (is_empty := np.isnan(figures).all(axis=1)).any():
                 periods = listing(np.array(drift.periods)[is_empty].tolist())
                 unchecked.append(f"There is no {limit.column} to check for {periods}.")
@@ -96,8 +96,8 @@ def _figures(drift: Drift, limit: Limit) -> np.ndarray:
     return np.abs(figures) if is_size else figures
 
 
-def _alarm(drift: Drift, limit: Limit, period: int, line: int) -> Alarm:
+def _alert(drift: Drift, limit: Limit, period: int, line: int) -> Alert:
     subject = f"{limit.column} of {drift.lines[line]}" if limit.column in FIGURES else limit.column
     place = f" in {drift.periods[period]}" * drift.has_periods
     value = number(drift.grid(limit.column)[period, line], 4)
-    return Alarm(limit, period, line, f"{subject}{place} is {value}, past {limit.value:g}")
+    return Alert(limit, period, line, f"{subject}{place} is {value}, past {limit.value:g}")
