@@ -8,8 +8,8 @@ import pandas as pd
 from glassformer.analysis.evaluation import NO_ROWS
 from glassformer.analysis.experience import by_score, experience, score_level
 from glassformer.analysis.given import Given
+from glassformer.analysis.segmentation import Bins
 from glassformer.analysis.segments import AnyBins, By, Segmented, Segments
-from glassformer.analysis.splits import Bins
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.rows import Labelled
@@ -21,11 +21,11 @@ from glassformer.model.model import AdditiveModel
 class OneWay:
     name: Name
     table: pd.DataFrame
-    """A row a band or level, and within it a row for each of several scores."""
+    """A row a bin or level, and within it a row for each of several scores."""
     labels: list[str]
-    """One a band or level."""
+    """One a bin or level."""
     in_order: np.ndarray
-    """Which of those lie along a scale, as bands do. Levels, codes and missing stand alone."""
+    """Which of those lie along a scale, as bins do. Levels, codes and missing stand alone."""
 
     @classmethod
     def of(
@@ -38,12 +38,12 @@ class OneWay:
     ) -> "OneWay":
         """For rows that are scored already. `frame` is theirs. No line is of a few rows."""
         given = Given.of(model, Labelled(frame, rows.target.value, rows.target.weight))
-        segments = Segments.of(given, [By(name, name)], bins, bands_numbers=True)[0].discreet(frame)
+        segments = Segments.of(given, [By(name, name)], bins, bins_numbers=True)[0].discreet(frame)
         return cls._gathered(segments, Segmented(rows.family).add(segments.codes(frame), rows))
 
     @classmethod
     def read(cls, given: Given, by: By, bins: AnyBins) -> "OneWay":
-        segments, given = Segments.of(given, [by], bins, bands_numbers=True)
+        segments, given = Segments.of(given, [by], bins, bins_numbers=True)
         with given.shelf() as shelf:
             found = Segmented(given.model.family, shelf)
             for part in given.parts(with_groups=True):
@@ -66,7 +66,7 @@ class OneWay:
             "",
         )
         table.index = segments.index(codes, *score_level(family))
-        in_order = np.isin(codes, segments.splits[0].in_order)
+        in_order = np.isin(codes, segments.segmentations[0].in_order)
         return cls(segments.names[0], table, segments.texts(codes), in_order)
 
     def of_score(self, column: int) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from glassformer.analysis.given import Given
-from glassformer.analysis.splits import Bins, Split, by_band, by_calendar, by_level
+from glassformer.analysis.segmentation import Bins, Segmentation, by_bin, by_calendar, by_level
 from glassformer.common.errors import InputError
 from glassformer.common.messages import listing, quote
 from glassformer.data.frames.frame import Frame
@@ -36,14 +36,14 @@ class Segments:
     """Each combination of the splits' labels has a code. With no split, all rows have zero."""
 
     names: tuple[Name, ...] = ()
-    splits: tuple[Split, ...] = ()
+    segmentations: tuple[Segmentation, ...] = ()
 
     @classmethod
     def of(
-        cls, given: Given, by: Sequence[By], bins: AnyBins, *, bands_numbers: bool = False
+        cls, given: Given, by: Sequence[By], bins: AnyBins, *, bins_numbers: bool = False
     ) -> tuple["Segments", Given]:
-        """The segments, and the rows made ready for them. Numbers need `bins` to be banded."""
-        schema, names, splits = given.model.schema, [each.name for each in by], []
+        """The segments, and the rows made ready for them. Numbers need `bins` to be binned."""
+        schema, names, segmentations = given.model.schema, [each.name for each in by], []
         if isinstance(bins, Mapping) and (unknown := [key for key in bins if key not in names]):
             raise InputError(f"`bins` names {listing(unknown)}, which `by` does not.")
         is_used = bins is None or isinstance(bins, Mapping)
@@ -51,42 +51,44 @@ class Segments:
             own = bins.get(each.name) if isinstance(bins, Mapping) else bins
             feature = _own_feature(schema, given.chunks.first, each.column)
             quantity = None
-            if own is not None or bands_numbers:
+            if own is not None or bins_numbers:
                 quantity = _quantity(given.chunks.first, each.column, feature)
             if quantity is not None:
                 is_used = True
-                splits.append(by_band(given.chunks, quantity, own))
+                segmentations.append(by_bin(given.chunks, quantity, own))
             elif own is not None and isinstance(bins, Mapping):
                 raise InputError(f"`bins` bands numbers and dates, and {quote(each.name)} is none.")
             elif feature is not None and feature.transform is not None:
-                splits.append(by_calendar(feature))
+                segmentations.append(by_calendar(feature))
             else:
-                splits.append(by_level(given.chunks, each.column, feature))
+                segmentations.append(by_level(given.chunks, each.column, feature))
         if not is_used:
             raise InputError("`bins` bands a column of numbers or dates, and `by` names none.")
-        if prod(len(split.labels) for split in splits) >= 2**63:
+        if prod(len(x.labels) for x in segmentations) >= 2**63:
             raise InputError(f"{listing(names)} have too many values between them.")
-        return cls(tuple(names), tuple(splits)), given
+        return cls(tuple(names), tuple(segmentations)), given
 
     def discreet(self, frame: Frame) -> "Segments":
         """For a page, which names no label that few of these rows have."""
-        return replace(self, splits=tuple(split.discreet(frame) for split in self.splits))
+        return replace(self, segmentations=tuple(x.discreet(frame) for x in self.segmentations))
 
     def codes(self, frame: Frame) -> np.ndarray:
-        if not self.splits:
+        if not self.segmentations:
             return np.zeros(frame.n_rows, int)
-        return np.ravel_multi_index([split.codes(frame) for split in self.splits], self._shape)
+        return np.ravel_multi_index([x.codes(frame) for x in self.segmentations], self._shape)
 
     def shown(self, present: Iterable[int]) -> list[int]:
-        """These codes in order and, for one column, those of any band or period with no rows."""
-        if len(self.splits) != 1:
+        """These codes in order and, for one column, those of any bin or period with no rows."""
+        if len(self.segmentations) != 1:
             return sorted(set(present))
-        return sorted({*present, *self.splits[0].always} - {*self.splits[0].hidden})
+        return sorted({*present, *self.segmentations[0].always} - {*self.segmentations[0].hidden})
 
     def labels(self, codes: Sequence[int]) -> list[list[Any]]:
         """A list for each column."""
-        places = np.unravel_index(np.array(codes, int), self._shape) if self.splits else ()
-        return [[s.labels[k] for k in own] for s, own in zip(self.splits, places, strict=True)]
+        places = np.unravel_index(np.array(codes, int), self._shape) if self.segmentations else ()
+        return [
+            [s.labels[k] for k in own] for s, own in zip(self.segmentations, places, strict=True)
+        ]
 
     def index(self, codes: Sequence[int], *inner: pd.Index) -> pd.Index:
         """A row for each segment and, within it, each of the rows of any `inner` levels."""
@@ -102,12 +104,12 @@ class Segments:
         return pd.MultiIndex(distinct, places, names=[level.name for level in levels])
 
     def texts(self, codes: Sequence[int]) -> list[str]:
-        lines = zip(*self.labels(codes), strict=True) if self.splits else [("all",)]
+        lines = zip(*self.labels(codes), strict=True) if self.segmentations else [("all",)]
         return [", ".join(map(label_text, line)) for line in lines]
 
     @property
     def _shape(self) -> tuple[int, ...]:
-        return tuple(len(split.labels) for split in self.splits)
+        return tuple(len(x.labels) for x in self.segmentations)
 
 
 @dataclass(eq=False)
@@ -144,9 +146,9 @@ def label_text(label: Any) -> str:
 
 
 def _level(labels: list[Any], name: Name) -> pd.Index:
-    """Bands that are closed on different sides cannot share pandas' own type."""
-    has_bands = any(isinstance(label, pd.Interval) for label in labels)
-    return pd.Index(labels, dtype=object if has_bands else None, name=name)
+    """Bins that are closed on different sides cannot share pandas' own type."""
+    has_intervals = any(isinstance(label, pd.Interval) for label in labels)
+    return pd.Index(labels, dtype=object if has_intervals else None, name=name)
 
 
 def _own_feature(schema: Schema, frame: Frame, name: Name) -> Feature | None:

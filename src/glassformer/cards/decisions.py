@@ -18,7 +18,7 @@ def card_reasons(
     scorer: Scorer, values: np.ndarray, cells: Cells, top: int, threshold: float, wording: Any
 ) -> pd.DataFrame:
     """By the points lost, or the loading, against each term's best band."""
-    figures = [scorer.values[np.unique(placing.line)] for placing in scorer.placings]
+    figures = [scorer.values[np.unique(binning.line)] for binning in scorer.binnings]
 
     def effects_in(rows: slice) -> tuple[np.ndarray, int]:
         own = scorer.term_figures(values[rows])
@@ -26,7 +26,7 @@ def card_reasons(
             return (own / [each.min() for each in figures] - 1).round(12), 1
         return np.array([each.max() for each in figures]) - own, 1
 
-    names = _worded([placing.name for placing in scorer.placings], wording)
+    names = _worded([binning.name for binning in scorer.binnings], wording)
     return ranked_reasons(scorer.model, names, effects_in, len(values), cells, top, threshold)
 
 
@@ -91,8 +91,8 @@ def experience(scorer: Scorer, sample: Sample) -> pd.DataFrame:
         outcomes = 1 - outcomes
     share = scored.weight / scored.weight.sum()
     sums = np.zeros((4, len(scorer.values)))
-    for placing in scorer.placings:
-        line = placing.lines_of(sample.values)
+    for binning in scorer.binnings:
+        line = binning.lines_of(sample.values)
         sums += [
             np.bincount(line, x, len(scorer.values)) for x in (None, share, *(share * outcomes))
         ]

@@ -7,8 +7,8 @@ from math import isfinite
 import numpy as np
 import pandas as pd
 
+from glassformer.cards.binning import TermBinning, bin_terms
 from glassformer.cards.cells import BASE_RATE
-from glassformer.cards.placing import Placing, place_terms
 from glassformer.cards.printed import MOST_LINES, Line, Printed
 from glassformer.common.errors import InputError
 from glassformer.data.grid.rows import NewRows
@@ -29,8 +29,8 @@ class Scorer:
             raise InputError(f"A card has 1 to {MOST_LINES:,} rows, not {len(printed.lines):,}.")
         for line in printed.lines:
             _check_value(line, is_points=printed.scale is not None)
-        features, self.placings = place_terms(printed)
-        labels = {k: label for each in self.placings for k, label in each.labels.items()}
+        features, self.binnings = bin_terms(printed)
+        labels = {k: label for each in self.binnings for k, label in each.labels.items()}
         lines = (replace(line, band=labels[k], place=None) for k, line in enumerate(printed.lines))
         self.printed = replace(printed, lines=tuple(lines))
         self.values = np.array([line.value for line in printed.lines], dtype=float)
@@ -55,7 +55,7 @@ class Scorer:
             parts = np.array([-printed.scale.at_even_odds, 1.0]) / printed.scale.slope
             intercept, step = np.round(parts / _GRAIN) * _GRAIN
             effects = step * self.values
-        profiles = tuple(self._profile(placing, effects) for placing in self.placings)
+        profiles = tuple(self._profile(binning, effects) for binning in self.binnings)
         tables = self._tables(intercept, effects)
         return AdditiveModel(
             self.schema,
@@ -75,7 +75,7 @@ class Scorer:
 
     def parts(self, rows: NewRows) -> pd.DataFrame:
         """What multiplies to each row's rate, or adds to its points."""
-        names = [placing.name for placing in self.placings]
+        names = [binning.name for binning in self.binnings]
         parts = pd.DataFrame(self.term_figures(rows.values), columns=names)
         if self.printed.base_rate is not None:
             parts.insert(0, BASE_RATE, self.printed.base_rate)
@@ -117,22 +117,22 @@ class Scorer:
 
     def _tables(self, intercept: float, by_line: np.ndarray) -> Tables:
         mains, pairs = [], []
-        for placing in self.placings:
-            values, axes, at = by_line[placing.line][..., None], placing.axes, placing.positions
+        for binning in self.binnings:
+            values, axes, at = by_line[binning.line][..., None], binning.axes, binning.positions
             if len(at) == 1:
                 mains.append(Main(axes[0], values))
             else:
                 pairs.append(Pair((at[0], at[1]), (axes[0], axes[1]), values))
         return Tables(np.array([intercept]), tuple(mains), tuple(pairs))
 
-    def _profile(self, placing: Placing, effects: np.ndarray) -> Profile:
+    def _profile(self, binning: TermBinning, effects: np.ndarray) -> Profile:
         """A card knows weights by the band, so a band's entries share its weight evenly.
 
         If any band's is unknown, the others say nothing of how the rows were spread.
         """
-        weights = np.array([line.weight for line in self.printed.lines])[placing.line]
-        weight = np.nan_to_num(weights) / np.bincount(placing.line.ravel())[placing.line]
-        share, flat = weight / (weight.sum() or 1.0), effects[placing.line].reshape(-1, 1)
+        weights = np.array([line.weight for line in self.printed.lines])[binning.line]
+        weight = np.nan_to_num(weights) / np.bincount(binning.line.ravel())[binning.line]
+        share, flat = weight / (weight.sum() or 1.0), effects[binning.line].reshape(-1, 1)
         size = importance(flat - share.ravel() @ flat, share.ravel())
         return Profile(weight, share * (not np.isnan(weights).any()), None, size)
 

@@ -30,7 +30,7 @@ def differences(columns: list[str]) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class Locator:
-    """One feature on one axis. Terms with the same locator share the work of placing a row."""
+    """One feature on one axis. Terms with the same locator share the work of binning a row."""
 
     number: int
     feature: int

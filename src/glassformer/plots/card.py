@@ -85,7 +85,7 @@ def key(scorer: Scorer) -> str:
 
 def leading_terms(scorer: Scorer) -> list[str]:
     sizes = [-profile.importance for profile in scorer.model.profiles]
-    return [scorer.placings[k].name for k in np.argsort(sizes, kind="stable")]
+    return [scorer.binnings[k].name for k in np.argsort(sizes, kind="stable")]
 
 
 def _bands(scorer: Scorer, name: str) -> tuple[pd.DataFrame, list[str]]:

@@ -23,7 +23,7 @@ DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.2, 2.2), (8, 2), (4, 1, 1
 _MARKERS = "os^DvPX<>*"
 _MOST_LEGEND_ENTRIES, _LONGEST_TEXT = 30, 400
 
-Place = Literal["best", "outside right upper"]
+LegendLocation = Literal["best", "outside right upper"]
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def leading_scores(model: AdditiveModel) -> np.ndarray:
 
 
 def add_legend(
-    owner: Axes | Figure, model: AdditiveModel, scores: np.ndarray, place: Place = "best"
+    owner: Axes | Figure, model: AdditiveModel, scores: np.ndarray, place: LegendLocation = "best"
 ) -> None:
     """Name the classes whose scores are drawn, if there are several."""
     if len(scores) > 1:
@@ -113,7 +113,9 @@ def add_legend(
         add_key(owner, [labels.class_label(model, k) for k in scores], title, place)
 
 
-def add_key(owner: Axes | Figure, names: list[str], title: str = "", place: Place = "best") -> None:
+def add_key(
+    owner: Axes | Figure, names: list[str], title: str = "", place: LegendLocation = "best"
+) -> None:
     """Name the series that were drawn with `series_looks`, if there are several."""
     if 1 < len(names) <= _MOST_LEGEND_ENTRIES:
         lines = [

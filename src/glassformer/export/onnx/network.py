@@ -9,7 +9,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from glassformer.export.onnx.graph import Value
-from glassformer.export.onnx.tables import Place, locate, look_up, tables_score
+from glassformer.export.onnx.tables import Binned, locate, look_up, tables_score
 from glassformer.methods.namformer.ensemble import NetworkRemainder
 from glassformer.methods.namformer.narrow import NarrowEncoder, Reader
 from glassformer.methods.namformer.network import Network
@@ -45,7 +45,7 @@ def _network(network: Network, values: Value) -> Value:
     entry, fraction = locate(values, network.axes)
     ends = np.cumsum([axis.size for axis in network.axes])
     tables = np.split(_array(network.embeddings.table()), ends[:-1])
-    embeddings = look_up(tables, Place(entry, fraction.cast(np.float32)))
+    embeddings = look_up(tables, Binned(entry, fraction.cast(np.float32)))
     context = _run(network.head, _run(network.encoder, embeddings)) @ _array(network.output)
     shapes = embeddings.op("Flatten") @ _array(network.shape_heads.flatten(0, 1))
     score = shapes + context + _array(network.bias)

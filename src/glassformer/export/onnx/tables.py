@@ -1,4 +1,4 @@
-"""Placing values on axes and reading tables there, for all features at once and in float64."""
+"""Binning values on axes and reading tables there, for all features at once and in float64."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from glassformer.export.spellings import step_twins
 from glassformer.model.tables import Pair, Tables
 
 
-class Place(NamedTuple):
+class Binned(NamedTuple):
     """The (rows, axes) entries, and the (rows, axes, 1) fractions of the way to the next."""
 
     entry: Value
@@ -20,20 +20,20 @@ class Place(NamedTuple):
 
 def tables_score(tables: Tables, values: Value) -> Value:
     """(rows, features) to (rows, scores)."""
-    place = locate(values, [main.axis for main in tables.mains])
-    terms = look_up([main.values for main in tables.mains], place)
+    binned = locate(values, [main.axis for main in tables.mains])
+    terms = look_up([main.values for main in tables.mains], binned)
     if tables.pairs:
         terms = terms.op("Concat", _pair_terms(tables.pairs, values), axis=1)
     return terms.op("ReduceSum", [1], keepdims=0) + tables.intercept
 
 
-def look_up(tables: Sequence[np.ndarray], place: Place) -> Value:
+def look_up(tables: Sequence[np.ndarray], binned: Binned) -> Value:
     """(rows, axes, columns), from an (entries, columns) table an axis."""
-    joined, starts = _joined(place.entry, tables, spare_rows=1)
-    return _interpolate(joined, place.entry + starts, place.fraction)
+    joined, starts = _joined(binned.entry, tables, spare_rows=1)
+    return _interpolate(joined, binned.entry + starts, binned.fraction)
 
 
-def locate(values: Value, axes: Sequence[Axis]) -> Place:
+def locate(values: Value, axes: Sequence[Axis]) -> Binned:
     """`Axis.locate` on each column. Levels are steps at their codes."""
     knots = [
         a.knots if len(a.knots) else np.arange(max(a.n_levels, 1.0), dtype=float) for a in axes
@@ -51,7 +51,7 @@ def locate(values: Value, axes: Sequence[Axis]) -> Place:
     entry = entry + [0 if axis.n_ordinary else axis.unseen for axis in axes]
     for matches, entries in _set_apart(values, axes):
         entry, fraction = matches.where(entries, entry), matches.where(0.0, fraction)
-    return Place(entry, fraction.unsqueeze(2))
+    return Binned(entry, fraction.unsqueeze(2))
 
 
 def last_reached(values: Value, knots: Sequence[np.ndarray]) -> Value:

@@ -5,7 +5,7 @@ from itertools import count
 import numpy as np
 
 from glassformer.cards import cells, words
-from glassformer.cards.placing import Placing
+from glassformer.cards.binning import TermBinning
 from glassformer.cards.scorer import Scorer
 from glassformer.export.tables_only import Locator
 from glassformer.export.workbook.card_cells import CardCells, CardLookups
@@ -31,7 +31,7 @@ class Calculator(ScoreSheet):
         numbers = count(1)
         self._by_term = [
             tuple(Locator(next(numbers), j, a) for j, a in zip(x.positions, x.axes, strict=True))
-            for x in scorer.placings
+            for x in scorer.binnings
         ]
 
     def write_card(self) -> None:
@@ -45,8 +45,8 @@ class Calculator(ScoreSheet):
         sheet.add_headings("output", "value")
         (self._write_points if is_points else self._write_premium)(f"B{first}:B{last}", running)
         sheet.add_headings("term", self._scorer.printed.unit, "band")
-        for k, placing in enumerate(self._scorer.placings):
-            self._write_term(k, placing, working_row=last + 3)
+        for k, binning in enumerate(self._scorer.binnings):
+            self._write_term(k, binning, working_row=last + 3)
         sheet.add_headings("working", "read as", "exact match", "entry", "fraction")
         for locators in self._by_term:
             for locator in locators:
@@ -72,16 +72,16 @@ class Calculator(ScoreSheet):
             name = f"probability_{words.class_label(printed, code)}"
             sheet.add(name, Cell(chance, "value effect", formula))
 
-    def _write_term(self, k: int, placing: Placing, working_row: int) -> None:
+    def _write_term(self, k: int, binning: TermBinning, working_row: int) -> None:
         card, bands = self._card, self._card.bands
-        listed = placing.line[tuple(slice(n_listed(axis)) for axis in placing.axes)]
+        listed = binning.line[tuple(slice(n_listed(axis)) for axis in binning.axes)]
         places = np.array(card.rows)[listed.ravel()] - bands.first + 1
-        table = self._lookups.values(f"{placing.name} (row of the card)", places.tolist())
+        table = self._lookups.values(f"{binning.name} (row of the card)", places.tolist())
         place = look_up(table, self._by_term[k], working_row, 0, 1)
-        [line] = placing.lines_of(self._example)
+        [line] = binning.lines_of(self._example)
         band = card.texts[card.rows[line] - bands.first][1]
         self._sheet.add(
-            placing.name,
+            binning.name,
             Cell(self._figures[k], "value", f"INDEX({bands.column('C')},{place})"),
             Cell(band, "note", f"INDEX({bands.column('B')},{place})"),
         )

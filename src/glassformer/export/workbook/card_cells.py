@@ -1,14 +1,14 @@
 """How the calculator follows the Card sheet as a person changes it.
 
 Figures, and the edges of a number's bands, are read from that sheet. Any other change to a band
-stops the calculator, since it would go on placing rows as before.
+stops the calculator, since it would go on binning rows as before.
 """
 
 from dataclasses import dataclass
 from itertools import pairwise
 
+from glassformer.cards.binning import TermBinning
 from glassformer.cards.labels import Band, edge_label
-from glassformer.cards.placing import Placing
 from glassformer.cards.scorer import Scorer
 from glassformer.data.grid.axes import Axis
 from glassformer.data.schema.feature import Feature
@@ -43,9 +43,9 @@ class CardLookups(Lookups):
         self._scorer, self._card = scorer, card
         self._live: dict[Axis, str] = {}
         self._labels: dict[int, str] = {}
-        for placing, feature in zip(scorer.placings, scorer.schema.features, strict=False):
-            if self._has_plain_ranges(placing, feature):
-                self._follow_edges(placing, feature)
+        for binning, feature in zip(scorer.binnings, scorer.schema.features, strict=False):
+            if self._has_plain_ranges(binning, feature):
+                self._follow_edges(binning, feature)
 
     def knots(self, feature: Feature, axis: Axis) -> str:
         return self._live.get(axis) or super().knots(feature, axis)
@@ -74,18 +74,18 @@ class CardLookups(Lookups):
         ]
         return f"IFERROR(AND({','.join(tests)}),FALSE)"
 
-    def _has_plain_ranges(self, placing: Placing, feature: Feature) -> bool:
-        starts = placing.axes[0].knots[1:].tolist()
+    def _has_plain_ranges(self, binning: TermBinning, feature: Feature) -> bool:
+        starts = binning.axes[0].knots[1:].tolist()
         if feature.kind != "number" or not starts:
             return False
         spans = pairwise([-float("inf"), *starts, float("inf")])
-        labels = (placing.labels[line] for line in placing.line.tolist())
+        labels = (binning.labels[line] for line in binning.line.tolist())
         return all(Band(x).label(feature) == own for x, own in zip(spans, labels, strict=False))
 
-    def _follow_edges(self, placing: Placing, feature: Feature) -> None:
+    def _follow_edges(self, binning: TermBinning, feature: Feature) -> None:
         """Each edge is read from the end of a band. The next band must start with the same."""
-        [axis], top = placing.axes, self._sheet.next_row
-        rows = [self._card.rows[line] for line in placing.line[: len(axis.knots)]]
+        [axis], top = binning.axes, self._sheet.next_row
+        rows = [self._card.rows[line] for line in binning.line[: len(axis.knots)]]
         listed: list[tuple[Cell, ...]] = [(Cell(_BELOW_ALL, "value"),)]
         for k, (row, edge) in enumerate(zip(rows, axis.knots[1:].tolist(), strict=False), top + 1):
             band = self._card.cell("B", row)

@@ -8,11 +8,11 @@ import numpy as np
 
 from glassformer.export.calendar import require_known_clocks
 from glassformer.export.tables_only import Locator, distinct_locators, side_tables, term_locators
+from glassformer.export.workbook.binning import binning_formulas
 from glassformer.export.workbook.entries import label_cell, n_listed
 from glassformer.export.workbook.example import example_row
 from glassformer.export.workbook.link import cells_in, formula_in_cell, write_inverse
 from glassformer.export.workbook.lookups import Lookups, with_plain_spaces
-from glassformer.export.workbook.placing import placing_formulas
 from glassformer.export.workbook.sheet import Cell, Sheet, column_letters
 from glassformer.families.formulas import EXPOSURE, PREDICTION, SCORE, Leaf, SideScore
 from glassformer.families.outputs import Computed, Likeliest, Output
@@ -165,7 +165,7 @@ class ScoreSheet:
         match = entry + 1 if is_exact else 0
         shown = with_plain_spaces(read) if isinstance(read, str) else "" if read is None else read
         values = [shown, match, entry + 1, fraction]
-        formulas = placing_formulas(self._lookups, feature, locator, typed, self._sheet.next_row)
+        formulas = binning_formulas(self._lookups, feature, locator, typed, self._sheet.next_row)
         cells = (Cell(x, "value", formula) for x, formula in zip(values, formulas, strict=True))
         self._sheet.add(str(feature.name), *cells)
 

@@ -47,7 +47,7 @@ class _CardFeature(Feature):
 
 
 @dataclass(frozen=True, eq=False)
-class Placing:
+class TermBinning:
     """One term: its features' positions and axes, and the card's line for each entry or cell."""
 
     name: str
@@ -63,16 +63,16 @@ class Placing:
         return self.line[tuple(axis.locate(values[:, j])[0] for j, axis in sides)]
 
 
-def place_terms(printed: Printed) -> tuple[list[Feature], list[Placing]]:
+def bin_terms(printed: Printed) -> tuple[list[Feature], list[TermBinning]]:
     """The features, and the mains followed by the pairs."""
     features, pairs = [], []
-    mains: list[Placing] = []
+    mains: list[TermBinning] = []
     by_term = {name: {k: printed.lines[k] for k in at} for name, at in printed.by_term().items()}
     for name, lines in by_term.items():
         if name in printed.holds:
-            feature, placing = _main(name, len(mains), printed.holds[name], lines)
+            feature, binning = _main(name, len(mains), printed.holds[name], lines)
             features.append(feature)
-            mains.append(placing)
+            mains.append(binning)
     for name, lines in by_term.items():
         if name not in printed.holds:
             pairs.append(_pair(name, [main.name for main in mains], features, lines))
@@ -81,7 +81,7 @@ def place_terms(printed: Printed) -> tuple[list[Feature], list[Placing]]:
 
 def _main(
     name: str, position: int, holds: Feature, lines: dict[int, Line]
-) -> tuple[Feature, Placing]:
+) -> tuple[Feature, TermBinning]:
     bands = {}
     for k, line in lines.items():
         with line.blamed():
@@ -103,7 +103,7 @@ def _main(
             "Add one, or add that to a band after a comma and a space."
         )
     labels = {k: band.label(feature) for k, band in bands.items()}
-    return feature, Placing(name, (position,), (axis,), line_of, labels)
+    return feature, TermBinning(name, (position,), (axis,), line_of, labels)
 
 
 def _typed(words: list[str]) -> tuple[Level, ...]:
@@ -179,7 +179,7 @@ def _knots(
 
 def _pair(
     name: str, mains: list[str], all_features: list[Feature], lines: dict[int, Line]
-) -> Placing:
+) -> TermBinning:
     positions = _pair_positions(name, mains, next(iter(lines.values())))
     features = [all_features[j] for j in positions]
     cells: dict[tuple, int] = {}  # the line for whatever is left has no sides
@@ -205,7 +205,7 @@ def _pair(
     line_of = np.array([[cells.get((a, b), otherwise) for b in bands[1]] for a in bands[0]])
     if (line_of == _NO_ROW).any():
         raise InputError(f"The term {quote(name)} needs a row {OTHERWISE}, for the other values.")
-    return Placing(name, positions, tuple(axes), line_of, labels)
+    return TermBinning(name, positions, tuple(axes), line_of, labels)
 
 
 def _pair_positions(name: str, mains: list[str], line: Line) -> tuple[int, int]:

@@ -10,7 +10,7 @@ from glassformer.export.workbook.link import formula_in_cell
 from glassformer.export.workbook.lookups import OTHER_SPACES, Lookups
 
 
-def placing_formulas(
+def binning_formulas(
     lookups: Lookups, feature: Feature, locator: Locator, typed: str, row: int
 ) -> tuple[str, str, str, str]:
     """For columns B to E of this row: the value as read, any exact match, entry and fraction."""

@@ -1,4 +1,4 @@
-"""One column's values sorted into levels, bands or periods, alike in every chunk."""
+"""One column's values sorted into levels, bins or periods, alike in every chunk."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -36,14 +36,14 @@ from glassformer.data.spelling.levels import (
 Bins = int | str | Sequence[Any]
 
 _PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
-_MOST_BANDS, _MOST_ROWS_SORTED = 10_000, 200_000
-_USUAL_BANDS, _MOST_VALUES_ALONE = 10, 20
-_LEEWAY = 0.05  # of a band's rows may change sides, for the sake of a round edge
+_MOST_BINS, _MOST_ROWS_SORTED = 10_000, 200_000
+_USUAL_BINS, _MOST_VALUES_ALONE = 10, 20
+_EDGE_TOLERANCE = 0.05  # of a bin's rows may change sides, for the sake of a round edge
 _CLOCK_STEPS = (86_400, 3600, 60, 1)
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class Segmentation:
     labels: list[Any]
     """In order. None stands for missing."""
     codes: Callable[[Frame], np.ndarray]
@@ -54,7 +54,7 @@ class Split:
     hidden: range = range(0)
     """Those that are never shown."""
 
-    def discreet(self, frame: Frame) -> "Split":
+    def discreet(self, frame: Frame) -> "Segmentation":
         """With labels that few of these rows have joined in one, hidden if it has few too."""
         counts = np.bincount(self.codes(frame), minlength=(size := len(self.labels)))
         is_thin = (counts > 0) & (counts < ROWS_FOR_ACTUAL)
@@ -92,7 +92,7 @@ class Words:
         return words.cast(pa.large_string()), rows
 
 
-def by_level(chunks: Chunks, name: Name, feature: Feature | None) -> Split:
+def by_level(chunks: Chunks, name: Name, feature: Feature | None) -> Segmentation:
     """Sorted, unless the feature or the column has an order of its own."""
     words, first = Words.of(chunks, name), chunks.first
     levels, codes = find_levels(Text(words.cells), first.notation)
@@ -101,10 +101,12 @@ def by_level(chunks: Chunks, name: Name, feature: Feature | None) -> Split:
     order: Sequence[Any] = getattr(first.column(name), "order", None) or ()
     if feature is not None and feature.ordered:
         order = feature.levels
-    place = {str(level): k for k, level in enumerate(order)}
-    ranked = sorted(range(len(levels)), key=lambda k: place.get(str(levels[k]), len(place)))
+    position = {str(level): k for k, level in enumerate(order)}
+    ranked = sorted(range(len(levels)), key=lambda k: position.get(str(levels[k]), len(position)))
     recode = np.append(np.argsort(ranked), len(levels)).astype(np.intp)[codes]
-    return Split([*(levels[k] for k in ranked), None], lambda frame: recode[words.positions(frame)])
+    return Segmentation(
+        [*(levels[k] for k in ranked), None], lambda frame: recode[words.positions(frame)]
+    )
 
 
 def _as_at_fit(
@@ -119,28 +121,28 @@ def _as_at_fit(
     return [spelled.get(str(level), level) for level in joined], codes
 
 
-def by_calendar(feature: Feature) -> Split:
+def by_calendar(feature: Feature) -> Segmentation:
     """For a part of a date, such as its weekday."""
 
     def codes(frame: Frame) -> np.ndarray:
         return np.nan_to_num(_read(feature, frame), nan=len(feature.levels)).astype(int)
 
-    return Split([*feature.levels, None], codes)
+    return Segmentation([*feature.levels, None], codes)
 
 
-def by_band(chunks: Chunks, feature: Feature, bins: Bins | None) -> Split:
-    """For numbers, dates and durations. Special codes and missing stand apart from the bands."""
+def by_bin(chunks: Chunks, feature: Feature, bins: Bins | None) -> Segmentation:
+    """For numbers, dates and durations. Special codes and missing stand apart from the bins."""
     if isinstance(bins, str):
         return _by_period(chunks, feature, bins)
     if bins is not None and not isinstance(bins, Integral):
         return _between(feature, _given_edges(feature, bins))
     if bins is not None:
-        check_count("bins", bins, 1, _MOST_BANDS)
+        check_count("bins", bins, 1, _MOST_BINS)
     few, sample = _survey(chunks, feature, most := int(bins or _MOST_VALUES_ALONE))
     if len(few) <= most:
         labels = [-np.inf, *_shown(feature, few), np.inf]
         return _with_codes(feature, labels, np.append(-np.inf, few).searchsorted)
-    cuts = np.array(_round_cuts(sample, int(bins or _USUAL_BANDS), feature.kind != "number"))
+    cuts = np.array(_round_cuts(sample, int(bins or _USUAL_BINS), feature.kind != "number"))
     figures = RoundFigures.of(feature.kind, sample)
     # A cut is never finer than a knot may be: a day among birth dates could be somebody's.
     (low, high), cuts = figures.span(), np.unique(figures.between(cuts, cuts)[1])
@@ -171,11 +173,11 @@ def _survey(chunks: Chunks, feature: Feature, most: int) -> tuple[np.ndarray, np
     )
 
 
-def _round_cuts(sample: np.ndarray, n_bands: int, is_time: bool) -> list[float]:
-    """Near the quantiles. A common lowest value, such as zero, has a band to itself."""
-    cuts, reach = set(), max(1, round(_LEEWAY * len(sample) / n_bands))
+def _round_cuts(sample: np.ndarray, n_bins: int, is_time: bool) -> list[float]:
+    """Near the quantiles. A common lowest value, such as zero, has a bin to itself."""
+    cuts, reach = set(), max(1, round(_EDGE_TOLERANCE * len(sample) / n_bins))
     first_above = int(sample.searchsorted(sample[0], "right"))
-    for rank in np.arange(1, n_bands) * len(sample) // n_bands:
+    for rank in np.arange(1, n_bins) * len(sample) // n_bins:
         low, high = sample[np.clip([rank - reach, rank + reach - 1], 0, len(sample) - 1)]
         if low == high:
             low, high = sample[max(sample.searchsorted(high), first_above) + np.array([-1, 0])]
@@ -195,7 +197,7 @@ def _roundest(low: float, high: float, is_time: bool) -> float:
 
 def _given_edges(feature: Feature, bins: Any) -> np.ndarray:
     edges = read_values(feature, list(bins)) if pd.api.types.is_list_like(bins) else np.empty(0)
-    if not 2 <= len(edges) <= _MOST_BANDS or not (np.diff(edges) > 0).all():
+    if not 2 <= len(edges) <= _MOST_BINS or not (np.diff(edges) > 0).all():
         raise InputError(
             "`bins` must be a number of bands, two or more rising edges, or for dates one of "
             f"{', '.join(_PERIODS)}; not {quote(bins)}."
@@ -203,50 +205,52 @@ def _given_edges(feature: Feature, bins: Any) -> np.ndarray:
     return edges
 
 
-def _between(feature: Feature, edges: np.ndarray) -> Split:
-    """A band holds its lower edge, and the last one its upper edge too."""
-    ends, n_bands = _shown(feature, edges), len(edges) - 1
-    bands = [pd.Interval(low, high, "left") for low, high in pairwise(ends)]
-    bands[-1] = pd.Interval(*ends[-2:], "both")
+def _between(feature: Feature, edges: np.ndarray) -> Segmentation:
+    """A bin holds its lower edge, and the last one its upper edge too."""
+    ends, n_bins = _shown(feature, edges), len(edges) - 1
+    intervals = [pd.Interval(low, high, "left") for low, high in pairwise(ends)]
+    intervals[-1] = pd.Interval(*ends[-2:], "both")
 
-    def place(values: np.ndarray) -> np.ndarray:
+    def bin_of(values: np.ndarray) -> np.ndarray:
         return edges[:-1].searchsorted(values, "right") + (values > edges[-1])
 
-    split = _with_codes(feature, [f"< {ends[0]}", *bands, f"> {ends[-1]}"], place)
-    return replace(split, always=range(1, n_bands + 1))
+    segmentation = _with_codes(feature, [f"< {ends[0]}", *intervals, f"> {ends[-1]}"], bin_of)
+    return replace(segmentation, always=range(1, n_bins + 1))
 
 
-def _by_period(chunks: Chunks, feature: Feature, period: str) -> Split:
+def _by_period(chunks: Chunks, feature: Feature, period: str) -> Segmentation:
     check_choice("bins", period, _PERIODS)
     if feature.kind != "date":
         raise InputError(f"`bins={period!r}` is for dates, and {quote(feature.name)} holds none.")
     dates = feature.display(_survey(chunks, feature, 0)[1])
     if not len(dates):
-        return by_band(chunks, feature, None)
+        return by_bin(chunks, feature, None)
     first, last = dates[[0, -1]].to_period(_PERIODS[period])
-    if last.ordinal - first.ordinal >= _MOST_BANDS:
+    if last.ordinal - first.ordinal >= _MOST_BINS:
         raise InputError(
             f"{quote(feature.name)} runs from {first} to {last}, which is over the limit of "
-            f"{_MOST_BANDS:,} periods."
+            f"{_MOST_BINS:,} periods."
         )
 
-    def place(values: np.ndarray) -> np.ndarray:
+    def bin_of(values: np.ndarray) -> np.ndarray:
         return feature.display(values).to_period(_PERIODS[period]).asi8 - first.ordinal
 
     periods = list(pd.period_range(first, last))
-    return replace(_with_codes(feature, periods, place), always=range(len(periods)))
+    return replace(_with_codes(feature, periods, bin_of), always=range(len(periods)))
 
 
-def _with_codes(feature: Feature, labels: list, place: Callable[[np.ndarray], np.ndarray]) -> Split:
+def _with_codes(
+    feature: Feature, labels: list, bin_of: Callable[[np.ndarray], np.ndarray]
+) -> Segmentation:
     def codes(frame: Frame) -> np.ndarray:
         values = _read(feature, frame)
-        found = place(values)
+        found = bin_of(values)
         for k, code in enumerate(feature.special, start=len(labels)):
             found[values == code] = k
         found[np.isnan(values)] = len(labels) + len(feature.special)
         return found
 
-    return Split(
+    return Segmentation(
         [*labels, *_shown(feature, np.array(feature.special)), None],
         codes,
         in_order=range(len(labels)),
