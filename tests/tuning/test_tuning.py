@@ -12,9 +12,9 @@ import glassformer as gf
 from glassformer.methods.namformer.settings import check_training, check_transformer
 from glassformer.tuning import advice, spaces
 from glassformer.tuning import trials as trial_module
-from glassformer.tuning.contest import Contest
 from glassformer.tuning.search import Search, run_search
 from glassformer.tuning.study import Trial
+from glassformer.tuning.trial_setup import TrialSetup
 from tests.tables import mixed_table, quick
 
 pytestmark = pytest.mark.slow
@@ -119,7 +119,7 @@ def test_the_papers_space_trains_as_the_paper_does(trainings):
 def test_a_trial_behind_the_median_is_pruned(trainings):
     study = search(small(epochs=7, identify="dropout"), trials=1)
     [(*parts, seed, _)], [first] = trainings, study.trials
-    problem = Contest(*parts, seed, "cpu")
+    problem = TrialSetup(*parts, seed, "cpu")
     for factor, state, epochs in [(0.5, "pruned", 5), (2.0, "complete", 7)]:
         others = [replace(first, losses=[loss * factor for loss in first.losses])] * 4
         result = trial_module.run_trial(problem, {}, others, np.inf)
@@ -208,7 +208,7 @@ def test_a_file_that_is_no_whole_study_is_left_alone(tmp_path):
 def test_time_runs_out_in_the_middle_of_a_trial(trainings):
     search(small(), trials=1)
     [(*parts, seed, _)] = trainings
-    assert trial_module.run_trial(Contest(*parts, seed, "cpu"), {}, [], 0.0) is None
+    assert trial_module.run_trial(TrialSetup(*parts, seed, "cpu"), {}, [], 0.0) is None
     with pytest.warns(gf.InputWarning, match="No trial finished"):
         assert gf.tune(small(), X, y, timeout=1e-9).network == gf.Transformer()
 

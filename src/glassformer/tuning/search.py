@@ -91,7 +91,7 @@ def tune(
 def run_search(estimator: Tunable, X: Any, y: Any, sample_weight: Any, search: Search) -> Study:
     _check_tunable(estimator)
     estimator = clone(estimator)  # a generator given as `random_state` must not move
-    from glassformer.tuning.contest import identity, set_contest
+    from glassformer.tuning.trial_setup import identity, set_up_trials
     from glassformer.tuning.trials import run_batches
 
     recipe = estimator._recipe()
@@ -103,10 +103,10 @@ def run_search(estimator: Tunable, X: Any, y: Any, sample_weight: Any, search: S
         space = space.without("feature_dropout")
 
     with progress_bar("Tuning", show=estimator.verbose) as progress:
-        contest = set_contest(estimator, problem, study.seed, space.fixed)
-        if not contest.settings[0].token_width:
+        setup = set_up_trials(estimator, problem, study.seed, space.fixed)
+        if not setup.settings[0].token_width:
             space = space.without("token_width").without("periodic")
-        run_batches(contest, space, study, search.trials, seconds, estimator.n_jobs, progress)
+        run_batches(setup, space, study, search.trials, seconds, estimator.n_jobs, progress)
     return study
 
 

@@ -11,13 +11,13 @@ from glassformer.common.compute import find_device
 from glassformer.common.progress import Progress
 from glassformer.methods.namformer.bags import count_workers, fit_pack
 from glassformer.tuning.advice import median_rule, propose
-from glassformer.tuning.contest import Contest
 from glassformer.tuning.spaces import Changes, Space, as_fields, changed
 from glassformer.tuning.study import Study, Trial
+from glassformer.tuning.trial_setup import TrialSetup
 
 
 def run_batches(
-    contest: Contest,
+    setup: TrialSetup,
     space: Space,
     study: Study,
     trials: int,
@@ -26,8 +26,8 @@ def run_batches(
     progress: Progress,
 ) -> None:
     """A batch has a trial a worker, and the study is saved after each."""
-    n_jobs = count_workers(n_jobs, contest.sample, trials, find_device(contest.device))
-    own, started = as_fields(contest.settings), time.monotonic()
+    n_jobs = count_workers(n_jobs, setup.sample, trials, find_device(setup.device))
+    own, started = as_fields(setup.settings), time.monotonic()
     with joblib.Parallel(n_jobs, batch_size=1, max_nbytes=None) as parallel:
         while (done := len(study.trials)) < trials:
             if (spent := time.monotonic() - started) >= seconds:
@@ -36,7 +36,7 @@ def run_batches(
             count = min(joblib.effective_n_jobs(n_jobs), trials - done)
             batch = propose(space, own, study.trials, count, (study.seed + done) % 2**32)
             results = parallel(
-                joblib.delayed(run_trial)(contest, changes, study.trials, seconds - spent)
+                joblib.delayed(run_trial)(setup, changes, study.trials, seconds - spent)
                 for changes in batch
             )
             study.trials += filter(None, results)
@@ -48,7 +48,7 @@ class _StopError(Exception):
 
 
 def run_trial(
-    contest: Contest, changes: Changes, finished: Sequence[Trial], seconds_left: float
+    setup: TrialSetup, changes: Changes, finished: Sequence[Trial], seconds_left: float
 ) -> Trial | None:
     """None if time ran out first, so that a resumed study runs this trial again."""
     started, is_hopeless = time.monotonic(), median_rule(finished)
@@ -64,9 +64,9 @@ def run_trial(
             raise _StopError(None)
 
     state: Any = "complete"
-    task = contest.sample, contest.objective, contest.places, changed(contest.settings, changes)
+    task = setup.sample, setup.objective, setup.places, changed(setup.settings, changes)
     try:
-        fit_pack(*task, contest.seed, find_device(contest.device), on_epoch=on_epoch)
+        fit_pack(*task, setup.seed, find_device(setup.device), on_epoch=on_epoch)
     except _StopError as stop:
         (state,) = stop.args
     return state and Trial(changes, state, losses, time.monotonic() - started)

@@ -18,7 +18,7 @@ from glassformer.tuning.spaces import Changes, Settings, as_fields, changed
 
 
 @dataclass(frozen=True, eq=False)
-class Contest:
+class TrialSetup:
     """With the same splits and seed, less of the difference between two trials is luck."""
 
     sample: Sample
@@ -29,7 +29,7 @@ class Contest:
     device: str
 
 
-def set_contest(estimator: _NAMformer, problem: Problem, seed: int, fixed: Changes) -> Contest:
+def set_up_trials(estimator: _NAMformer, problem: Problem, seed: int, fixed: Changes) -> TrialSetup:
     """The task that the estimator's first pack gets in a fit: some features may bypass it.
 
     `fixed` holds in every trial. Networks of full width are judged one at a time and unblended, as
@@ -45,7 +45,7 @@ def set_contest(estimator: _NAMformer, problem: Problem, seed: int, fixed: Chang
     splits = replace(method, n_bags=pack_size(sample, network)).splits(sample, family)
     direct = method.direct_mains(sample, family, splits) if network.token_width else []
     places, objective = places_of(splits, direct), Objective.of(family, sample)
-    return Contest(sample, objective, places, method.settings, seed, estimator.device)
+    return TrialSetup(sample, objective, places, method.settings, seed, estimator.device)
 
 
 def identity(estimator: _NAMformer, problem: Problem) -> dict[str, Any]:
