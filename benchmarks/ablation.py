@@ -1,6 +1,6 @@
 """What pretraining earns: python -m benchmarks.ablation
 
-The network is swapped for a fixed smoother, and then the rounds are dropped too. Both stand-ins
+The network is swapped for a fixed smoother, and then the rounds are dropped too. Both substitutes
 are tuned on the same prior and loss as the network.
 """
 
@@ -12,6 +12,8 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import torch
+from glassformer.smoothing.atoms import KINDS
+from glassformer.smoothing.basis import Basis
 
 from benchmarks.common import MAINS_ONLY, estimator_for, fit_and_score, show
 from benchmarks.datasets import load_dataset, names_in
@@ -26,8 +28,6 @@ from glassformer.methods.gamformer.episode import Episode
 from glassformer.methods.gamformer.presets import PRESETS
 from glassformer.methods.gamformer.pretraining import Run
 from glassformer.methods.gamformer.priors.tasks import draw_task
-from glassformer.smoothing.atoms import KINDS
-from glassformer.smoothing.basis import Basis
 
 CPU = torch.device("cpu")
 TUNING = replace(

@@ -95,21 +95,21 @@ def summary(family: str, X: pd.DataFrame, y: Any) -> pd.DataFrame:
     return FAMILIES[family][0].set_params(pairs=0, n_jobs=1, random_state=0).fit(X, y).summary()
 
 
-def null_p_values(family: str, n_rows: int, wild: float, seed: int) -> pd.Series:
-    """With `wild`, one target is so many times the largest of the others."""
+def null_p_values(family: str, n_rows: int, outlier: float, seed: int) -> pd.Series:
+    """With `outlier`, one target is so many times the largest of the others."""
     rng = np.random.default_rng([seed, n_rows, list(FAMILIES).index(family)])
     X = features(rng, n_rows)
     score = 0.7 * np.sin(5 * ndtr(X["real normal"])) + 0.8 * np.log1p(X["real skewed"])
     score += 0.45 * (X["real level"] == "b") + 0.9 * (X["real level"] == "d") - 1
     y = FAMILIES[family][1](rng, score.to_numpy(), np.exp(0.4 * X["null1 normal"].to_numpy()))
-    if wild:
-        y[0] = wild * y.max()
+    if outlier:
+        y[0] = outlier * y.max()
     return summary(family, X, y)["p_value"].filter(like="null")
 
 
-def false_alarms(family: str, n_rows: int, wild: float, n_draws: int) -> float:
+def false_alarms(family: str, n_rows: int, outlier: float, n_draws: int) -> float:
     """Among the features that got a p-value."""
-    found = pd.concat([null_p_values(family, n_rows, wild, seed) for seed in range(n_draws)])
+    found = pd.concat([null_p_values(family, n_rows, outlier, seed) for seed in range(n_draws)])
     return (found.dropna() < LEVEL).mean()
 
 
@@ -127,7 +127,7 @@ def power(family: str, strength: float, n_draws: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["size", "wild", "power"])
+    parser.add_argument("part", choices=["size", "outlier", "power"])
     parser.add_argument("--draws", type=int, default=40, help="for each cell")
     parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
     parser.add_argument("--rows", nargs="+", type=int, default=[200, 1000])
@@ -136,8 +136,8 @@ def main() -> None:
     if given.part == "size":
         title = "False alarms, by rows"
         table = {n: {f: false_alarms(f, n, 0, draws) for f in names} for n in given.rows}
-    elif given.part == "wild":
-        title = "False alarms in 500 rows, by the wild target's multiple of the next largest"
+    elif given.part == "outlier":
+        title = "False alarms in 500 rows, by the outlier's multiple of the next largest"
         names = [name for name in names if name in WITH_AMOUNTS]
         table = {k: {f: false_alarms(f, 500, k, draws) for f in names} for k in (10, 10_000)}
     else:

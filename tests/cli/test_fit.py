@@ -63,7 +63,7 @@ def test_rows_with_no_target_are_dropped_and_counted(fit, homes, is_text):
     assert model().effect("city")["rows"].sum() == 117
 
 
-def test_a_wild_target_is_named_by_its_row_in_the_file(fit, homes):
+def test_an_outlying_target_is_named_by_its_row_in_the_file(fit, homes):
     homes = homes.astype({"price": float})
     homes.loc[2, "price"], homes.loc[7, "price"] = np.nan, 1e12
     assert "Check row 8," in " ".join(fit(homes).err.split())

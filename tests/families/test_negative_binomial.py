@@ -56,7 +56,7 @@ def test_poisson_counts_have_no_dispersion():
     assert counts().fit(*claims(3000, 0)).dispersion_ < 0.02
 
 
-def test_one_wild_count_is_named_and_bends_no_shape():
+def test_one_outlying_count_is_named_and_bends_no_shape():
     X, y = claims(600, 0.3)
     clean = counts().fit(X, y)
     y[7] = 100_000

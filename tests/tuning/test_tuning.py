@@ -128,12 +128,12 @@ def test_a_trial_behind_the_median_is_pruned(trainings):
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_a_diverged_trial_is_passed_over():
-    wild = small(training=gf.Training(max_epochs=2, learning_rate=1e30))
-    study = search(wild)
+    diverging = small(training=gf.Training(max_epochs=2, learning_rate=1e30))
+    study = search(diverging)
     assert study.trials[0].state == "diverged"
     assert study.best is study.trials[1]
     with pytest.raises(gf.InputError, match="diverged in every trial"):
-        gf.tune(wild, X, y, trials=1)
+        gf.tune(diverging, X, y, trials=1)
 
 
 def test_a_search_that_was_stopped_resumes_as_if_it_had_not_been(tmp_path, monkeypatch, trainings):

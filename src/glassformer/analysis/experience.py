@@ -115,6 +115,6 @@ class _Noise:
 
     def _variance(self, usual: np.ndarray) -> np.ndarray:
         """Enlarged as Student's t is, since it is estimated."""
-        freedom = self.n_units - 1 + _BORROWED
-        variance = (self.n_units * self.size**2 + _BORROWED * usual) / freedom
-        return variance * (stdtrit(freedom, 0.975) / Z_95) ** 2
+        df = self.n_units - 1 + _BORROWED
+        variance = (self.n_units * self.size**2 + _BORROWED * usual) / df
+        return variance * (stdtrit(df, 0.975) / Z_95) ** 2

@@ -33,7 +33,7 @@ class _NAMformer(AdditiveEstimator):
     Parameters
     ----------
     identify : {"projection", "dropout"}, default="projection"
-        Whether the effects are the best additive stand-in for the networks, or the shape heads
+        Whether the effects are the best additive approximation to the networks, or the shape heads
         trained with feature dropout, as in the paper.
     network : Transformer, optional
         The networks' shape.

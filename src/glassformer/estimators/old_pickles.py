@@ -19,7 +19,7 @@ _RECORDS = "additive.model additive.profiles additive.terms additive.uncertainty
 _RECORDS += "data.feature data.levels data.roles data.schema namformer.ensemble"
 _NETWORKS = "namformer.embeddings namformer.network namformer.transformer"
 # A plain object takes a record's fields, and a plain module can list a network's weights.
-_STAND_INS = {
+_REPLACEMENTS = {
     f"glassformer.{module}": kind
     for modules, kind in ((_RECORDS, SimpleNamespace), (_NETWORKS, torch.nn.Module))
     for module in modules.split()
@@ -60,7 +60,7 @@ class _Migrating(NumpyUnpickler):
             return {"Training": Training, "Transformer": Transformer}[name]
         if (module, name) == ("torch.storage", "_load_from_bytes"):
             return _storage_on_cpu
-        return _STAND_INS.get(module) or super().find_class(module, name)
+        return _REPLACEMENTS.get(module) or super().find_class(module, name)
 
     def load_build(self) -> None:
         """The stack ends with an empty object, and the state that it is about to be given."""

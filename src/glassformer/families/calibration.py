@@ -10,7 +10,7 @@ from glassformer.families.batches import UNDEFINED, Batches, Estimate
 _MOST_PASSES = 60
 _NUDGE = 0.02  # of the noise in one row
 _COLLAPSE = 1e-8
-"""The curvature falls this far only on the way to an infinite answer, as with one class."""
+"""The Hessian falls this far only on the way to an infinite answer, as with one class."""
 
 
 def calibration_intercept(batches: Batches) -> Estimate:
@@ -60,7 +60,7 @@ def _last_coefficient(batches: Batches, design: Callable[[np.ndarray], np.ndarra
     coefficients, inverse = found
 
     def influence(into: np.ndarray, factor: float) -> None:
-        # A family's curvature is right only on average, and on rows like those it was fitted to.
+        # A family's Hessian is right only on average, and on rows like those it was fitted to.
         steps = np.diag(_NUDGE * np.sqrt(sums(coefficients)[0] * inverse.diagonal()))
         changes = [sums(coefficients + step)[1] - sums(coefficients - step)[1] for step in steps]
         hessian = np.array(changes) / (2 * steps.diagonal()[:, None])

@@ -41,12 +41,14 @@ def test_one_far_code_leaves_the_shape_as_it_was(method, code):
 
 
 @pytest.mark.parametrize("method", BOTH_METHODS)
-@pytest.mark.parametrize(("family", "wild"), [("poisson", 1e4), ("gamma", 2e6), ("gaussian", 1e6)])
-def test_one_wild_target_is_named_and_gives_no_feature_an_effect(method, family, wild):
+@pytest.mark.parametrize(
+    ("family", "outlier"), [("poisson", 1e4), ("gamma", 2e6), ("gaussian", 1e6)]
+)
+def test_one_outlying_target_is_named_and_gives_no_feature_an_effect(method, family, outlier):
     X, rng = rows()
     mean = np.exp(0.3 * X["dose"].to_numpy())
     y = rng.poisson(mean).astype(float) if family == "poisson" else rng.gamma(4, mean / 4)
-    y[7] = wild
+    y[7] = outlier
     with pytest.warns(InputWarning, match="Check row 'P7'"):
         model = quick(method, family, pairs=0).fit(X, y)
     found = model.predict(X)
@@ -60,7 +62,7 @@ def test_one_wild_target_is_named_and_gives_no_feature_an_effect(method, family,
 
 @pytest.mark.filterwarnings("error::glassformer.InputWarning")
 @pytest.mark.parametrize("seed", range(5))
-def test_an_ordinary_heavy_tail_is_not_called_wild(seed):
+def test_an_ordinary_heavy_tail_is_not_called_an_outlier(seed):
     X, _ = rows()
     y = np.random.default_rng(seed).lognormal(0, 1.5, N)
     model = quick("gamformer", "gamma", pairs=0, bands=False).fit(X, y)
