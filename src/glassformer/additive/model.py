@@ -1,4 +1,4 @@
-"""Where a pickle of release 0.1 looks for a fitted model. It is told how to migrate."""
+"""Refuses a plain load of a release 0.1 pickle, and says how to migrate it."""
 
 from glassformer.common.pickles import refuse_old_pickle
 

@@ -1,1 +1,1 @@
-"""Frames and words from a fitted model."""
+"""Effects, explanations, evaluation, fairness and drift of a fitted model, as frames."""

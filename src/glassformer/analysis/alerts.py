@@ -1,4 +1,4 @@
-"""Stated limits on the table of drift, and where they are passed."""
+"""Monitoring alerts: the user's limits on drift, and the periods that pass them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A few contrasts that sum up a feature, as a forest plot lists them."""
+"""A feature's contrasts against its reference, for a forest plot."""
 
 from dataclasses import dataclass
 from typing import Any

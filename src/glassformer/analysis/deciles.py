@@ -1,4 +1,4 @@
-"""What was predicted and what happened, in ten groups of rows ranked by prediction."""
+"""Actual and predicted means by decile of the prediction."""
 
 from dataclasses import dataclass
 

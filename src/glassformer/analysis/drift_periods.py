@@ -1,4 +1,4 @@
-"""The table of drift, read period by period."""
+"""The drift table, arranged by period."""
 
 from dataclasses import dataclass
 from functools import cached_property

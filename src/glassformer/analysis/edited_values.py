@@ -1,4 +1,4 @@
-"""Reading a changed copy of `effect` back into a term's table."""
+"""Reading an edited copy of `effect` back into a term's table."""
 
 from contextlib import suppress
 from typing import Any

@@ -1,4 +1,4 @@
-"""Whom a model treats differently, and which of its terms make the difference."""
+"""Fairness: outcomes and predictions by group, and the terms behind the gaps."""
 
 from collections.abc import Sequence
 from math import isfinite

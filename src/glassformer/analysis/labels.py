@@ -1,4 +1,4 @@
-"""Words and numbers for readers. They are plain text, which each medium escapes in its own way."""
+"""Names, values and p-values formatted as plain text, which each medium escapes itself."""
 
 from itertools import pairwise
 

@@ -1,4 +1,4 @@
-"""From the values that a user names to the weights that read a term's table there."""
+"""Linear read-outs: the weights that give a term's effect or contrast at given values."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

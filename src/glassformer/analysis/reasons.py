@@ -1,4 +1,4 @@
-"""The terms that push each row furthest one way."""
+"""Reason codes: the terms that raise or lower each row's score most."""
 
 from collections.abc import Callable
 from typing import Any

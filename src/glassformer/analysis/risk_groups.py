@@ -1,4 +1,4 @@
-"""Rows with censored times, ranked into groups: what happened in each, and what was predicted."""
+"""Kaplan–Meier against predicted survival, by group of predicted risk."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""One column's values sorted into levels, bins or periods, alike in every chunk."""
+"""One column's levels, bins or periods for segmenting rows, the same in every chunk."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

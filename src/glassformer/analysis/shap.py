@@ -1,4 +1,4 @@
-"""A model's split of the score, in the form that the shap library's plots take."""
+"""A model's Shapley values as a `shap.Explanation`."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The steps from the intercept to one row's score."""
+"""The waterfall from the intercept, term by term, to one row's score."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""From a card's rows to the row that each value falls in, with every gap and overlap refused."""
+"""The card's line that each value falls in. Gaps and overlaps are refused."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace

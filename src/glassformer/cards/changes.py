@@ -1,4 +1,4 @@
-"""What a person changed in a card: each change is marked, and a likely slip refused."""
+"""Finding hand edits in a card's file, and refusing likely slips."""
 
 import re
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Putting a band that fills several cells together again, in whatever order its rows are."""
+"""Rejoining a band whose label continues over several rows of a card's file."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""What users do with a card: give reasons, set a cut-off, and check its bands on new rows."""
+"""A card's reason codes, cut-off table, and actual against expected by band."""
 
 from collections.abc import Mapping
 from typing import Any

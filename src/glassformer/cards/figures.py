@@ -1,4 +1,4 @@
-"""The numbers in a card's file. A value must be a plain one, since it is used as it stands."""
+"""Parsing and checking the numbers in a card's file."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""A file of the first version, whose `check` held only a key, as one of today's."""
+"""Upgrading a card's file from format 1, whose `check` held only a key."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""A band as a card prints it, such as `18 to < 25` or `north, south`, and back."""
+"""Formatting and parsing a card's band labels, such as `18 to < 25` or `north, south`."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""A card as it is printed. Whatever scores a card starts from this, and from nothing else."""
+"""A card's printed lines and scale, which are all that scoring it uses."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager

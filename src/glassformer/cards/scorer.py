@@ -1,4 +1,4 @@
-"""A printed card, ready to score."""
+"""Scoring rows with a card, and its weights of evidence."""
 
 from dataclasses import replace
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""What a card's file records of itself, so that reading it back shows what a person changed."""
+"""The `check` column of a card's file, by which hand edits are detected."""
 
 from dataclasses import dataclass, replace
 from math import isnan

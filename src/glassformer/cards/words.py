@@ -1,4 +1,4 @@
-"""A card in words and rounded figures, for a terminal, a page or a sheet."""
+"""A card formatted as text, for a terminal, a page or a sheet."""
 
 from collections.abc import Callable
 from typing import Any, cast

@@ -1,4 +1,4 @@
-"""The commands."""
+"""The command line's app, with its commands registered."""
 
 from cyclopts import App, Parameter
 

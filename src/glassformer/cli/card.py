@@ -1,4 +1,4 @@
-"""glassformer card"""
+"""`glassformer card`: make a rating table or a scorecard."""
 
 from io import BytesIO
 from pathlib import Path

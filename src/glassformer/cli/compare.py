@@ -1,4 +1,4 @@
-"""glassformer compare"""
+"""`glassformer compare`: compare models on the same rows."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""glassformer demo"""
+"""`glassformer demo`: fit and report on simulated data."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""glassformer effect"""
+"""`glassformer effect`: print or write a term's table."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal

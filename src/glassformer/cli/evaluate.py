@@ -1,4 +1,4 @@
-"""glassformer evaluate"""
+"""`glassformer evaluate`: a model's measures on a file."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

@@ -1,4 +1,4 @@
-"""glassformer export"""
+"""`glassformer export`: write a model as SQL, ONNX or a workbook."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory

@@ -1,4 +1,4 @@
-"""glassformer export --check"""
+"""`glassformer export --check`: compare an export's outputs with `predict`'s."""
 
 from dataclasses import replace
 from importlib.util import find_spec

@@ -1,4 +1,4 @@
-"""glassformer monitor"""
+"""`glassformer monitor`: measure drift, and raise alerts."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

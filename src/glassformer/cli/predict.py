@@ -1,4 +1,4 @@
-"""glassformer predict"""
+"""`glassformer predict`: score a file."""
 
 import io
 from pathlib import Path

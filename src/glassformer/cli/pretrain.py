@@ -1,4 +1,4 @@
-"""glassformer pretrain"""
+"""`glassformer pretrain`: train a GAMformer checkpoint."""
 
 from pathlib import Path
 from typing import Literal

@@ -1,4 +1,4 @@
-"""glassformer report"""
+"""`glassformer report`: write a model's HTML report."""
 
 from collections.abc import Sequence
 from dataclasses import replace

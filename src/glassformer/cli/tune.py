@@ -1,4 +1,4 @@
-"""glassformer tune"""
+"""`glassformer tune`: search for NAMformer's settings, and fit with the best."""
 
 from dataclasses import replace
 from functools import partial

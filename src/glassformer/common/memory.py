@@ -1,4 +1,4 @@
-"""Telling a lack of memory from other faults. Each library reports it in its own way."""
+"""Recognising out-of-memory errors, which each library reports in its own way."""
 
 import errno
 import re

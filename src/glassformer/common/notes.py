@@ -1,4 +1,4 @@
-"""Keeping the warnings that a piece of work gives, so that a model can show them later."""
+"""Collecting a fit's warnings, so that the model can keep them as notes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Keeping pickles loading. A pickle names each class by the module that it lay in."""
+"""Stable class names for pickles, and the error for those of release 0.1."""
 
 from typing import NoReturn, TypeVar
 

@@ -1,1 +1,1 @@
-"""The scikit-learn face of both methods."""
+"""The scikit-learn estimators of both methods."""

@@ -1,4 +1,4 @@
-"""A rating table or a scorecard, as its users hold it."""
+"""`Card`: a rating table or a scorecard."""
 
 import os
 from collections.abc import Mapping, Sequence

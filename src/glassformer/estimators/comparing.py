@@ -1,4 +1,4 @@
-"""Setting a model beside the one in use."""
+"""`compare` and `Comparison`: models judged on the same rows."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""Each parameter is described once, where it is declared, and shown by every estimator with it."""
+"""Assembling each estimator's docstring from parameters that are described once."""
 
 import inspect
 from typing import TypeVar

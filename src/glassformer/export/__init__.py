@@ -1,1 +1,1 @@
-"""The same numbers elsewhere: SQL, ONNX and a workbook."""
+"""Exports to SQL, ONNX and a workbook."""

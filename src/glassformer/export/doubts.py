@@ -1,4 +1,4 @@
-"""The numbers that `predict` reads by what the fit saw, or refuses."""
+"""Ambiguous numbers, which an export must read or refuse as `predict` does."""
 
 from collections import defaultdict
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The words that an export knows. Each is put to the reader that `predict` uses."""
+"""The spellings that an export recognises, each checked with `predict`'s own reader."""
 
 import unicodedata
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""What SQL and the workbook share: both hold tables, and place a row on their axes."""
+"""Terms and their axes, laid out for the SQL and workbook exports."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

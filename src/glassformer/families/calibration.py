@@ -1,4 +1,4 @@
-"""How the score would have to be moved or stretched to fit some rows, under the family's loss."""
+"""The calibration slope and intercept, under the family's loss."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""From predictions that were made elsewhere back to a family's scores."""
+"""Converting predictions that were made elsewhere to a family's scores."""
 
 import numpy as np
 

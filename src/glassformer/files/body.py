@@ -1,4 +1,4 @@
-"""The rows below the header: which are data, and whether they fit it."""
+"""Finding the data rows below a header, and checking them against it."""
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence

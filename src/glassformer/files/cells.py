@@ -1,4 +1,4 @@
-"""A row as plain text, which is how the layout of a file is judged."""
+"""A row's cells as plain text, for detecting a file's layout."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Formulas that a program wrote into an xlsx workbook, and that nothing has calculated."""
+"""Detecting formulas in an xlsx workbook that have no calculated value."""
 
 import io
 import posixpath

@@ -1,4 +1,4 @@
-"""Opening a file by what it holds, whatever its name."""
+"""Detecting a file's format from its content, and opening it."""
 
 import gzip
 import io

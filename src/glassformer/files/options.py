@@ -1,4 +1,4 @@
-"""What the caller knows about a file."""
+"""The caller's options for reading a file."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Cells parsed once and kept on disk, since a large file is read in several passes."""
+"""A disk cache of parsed cells, since a large file is read in several passes."""
 
 import tempfile
 import weakref

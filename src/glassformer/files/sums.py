@@ -1,4 +1,4 @@
-"""Rows that hold the sums of others, which a report leaves within its table.
+"""Detecting total and subtotal rows within a table.
 
 A label proves nothing, since a loss or a gastrectomy may be "Total". The figures decide.
 """

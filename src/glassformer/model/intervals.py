@@ -1,4 +1,4 @@
-"""What a model keeps in order to give prediction intervals."""
+"""The fitted parameters of prediction intervals."""
 
 from dataclasses import dataclass
 

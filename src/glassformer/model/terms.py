@@ -1,4 +1,4 @@
-"""One term with all that is known of it, and what terms are called."""
+"""A term with its table, profile and uncertainty, and the naming of terms."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

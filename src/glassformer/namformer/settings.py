@@ -1,4 +1,4 @@
-"""Where a pickle of release 0.1 looks for a network's settings. It is told how to migrate."""
+"""Refuses a plain load of release 0.1's pickled settings, and says how to migrate them."""
 
 from glassformer.common.pickles import refuse_old_pickle
 

@@ -1,4 +1,4 @@
-"""Which terms a figure draws, and against what."""
+"""Choosing the terms that a figure draws, and their references."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""Which of a term's values are drawn where, for figures and for the report alike.
+"""The layout of a term's values on a plot, for figures and for the report alike.
 
 A cell is a position in the term's flattened values, so a layout serves every scale and reference.
 """

@@ -1,4 +1,4 @@
-"""Laying a feature's entries along one side of a plot, for figures and for the report alike."""
+"""Plot axes for a feature's entries, for figures and for the report alike."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

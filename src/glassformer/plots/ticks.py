@@ -1,4 +1,4 @@
-"""Where a ruler's ticks go and what they say, and putting them on a figure."""
+"""Tick positions and labels for a ruler."""
 
 from datetime import datetime
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""A term's numbers as a plot is asked to show them: against a reference, and perhaps as ratios."""
+"""A term's values for a plot: as contrasts against a reference, and perhaps as ratios."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,4 +1,4 @@
-"""What the user imposed on the model: constraints and edits."""
+"""The report's section on constraints and edits."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""What the model is, what it was fitted on, and how."""
+"""The report's summary of the model, its training rows and its settings."""
 
 import platform
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Charts of what happened against what was predicted, on the rows given."""
+"""The report's charts of actual against predicted, on the rows given."""
 
 from dataclasses import dataclass
 

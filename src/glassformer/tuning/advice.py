@@ -1,4 +1,4 @@
-"""Optuna's part: which settings to try next, and when to give a trial up.
+"""Optuna's sampling and pruning of trials.
 
 Each answer is worked out afresh from the finished trials. So a resumed search goes on as an
 unbroken one would, and a worker on another machine needs no shared storage.

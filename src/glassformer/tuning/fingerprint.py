@@ -1,4 +1,4 @@
-"""What a study knows its rows by. The same rows must give the same text in every release."""
+"""A fingerprint of a study's rows, which must be the same in every release."""
 
 import hashlib
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A study of version 1, which releases 0.1 and 0.2 wrote, as one of version 2."""
+"""Upgrading a study from format 1, which releases 0.1 and 0.2 wrote."""
 
 import hashlib
 import re

@@ -1,4 +1,4 @@
-"""What all of a search's trials share."""
+"""The rows, splits, settings and seed that all of a search's trials share."""
 
 from dataclasses import dataclass, replace
 from numbers import Integral

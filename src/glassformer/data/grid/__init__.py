@@ -1,1 +1,1 @@
-"""Rows as numbers, the knots that they are placed on, and splits of them."""
+"""Numeric rows, their knots and bins, and validation splits."""

@@ -1,4 +1,4 @@
-"""Rows placed on the grid of two axes."""
+"""Rows binned on the grid of two axes, for bilinear interpolation."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""Between a feature's own values and the entries of its table."""
+"""Converting between a feature's values and the entries of its table."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,1 +1,1 @@
-"""What each column is."""
+"""Inferring each column's type, and reading new rows the same way."""

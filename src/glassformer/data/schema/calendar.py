@@ -1,4 +1,4 @@
-"""The parts of a date that come round again: its weekday, its month and its hour."""
+"""Calendar features of a date: its weekday, its month and its hour."""
 
 from typing import Literal
 

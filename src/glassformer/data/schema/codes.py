@@ -1,4 +1,4 @@
-"""Whole numbers that name something, such as postcodes, and measure nothing."""
+"""Detecting whole numbers that are identifiers, such as postcodes."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""What one feature is, and how to read it again in new rows."""
+"""A feature's type, levels and range, and reading it from new rows."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

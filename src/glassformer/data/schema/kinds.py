@@ -1,4 +1,4 @@
-"""Deciding what a column is from what it holds."""
+"""Inferring a column's type from its values."""
 
 import re
 from collections.abc import Iterator

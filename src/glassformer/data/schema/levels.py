@@ -1,4 +1,4 @@
-"""A feature's levels: the order that they take, and which of them stand alone."""
+"""Ordering a feature's levels, and pooling the rare ones."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""A survival target: when each row's follow-up ended, whether with the event, and when it began."""
+"""Reading a survival target: times, events and late entries."""
 
 from collections.abc import Callable
 from dataclasses import replace

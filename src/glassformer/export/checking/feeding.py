@@ -1,4 +1,4 @@
-"""A frame's rows in the form that each export is documented to take, and the outputs back."""
+"""Converting a frame to each export's documented input, and its outputs back."""
 
 from collections.abc import Sequence
 from itertools import islice

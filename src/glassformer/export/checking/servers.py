@@ -1,4 +1,4 @@
-"""Engines that are programs of their own. Each runs in a private folder, which is then removed."""
+"""Running database servers for a check, each in a private temporary folder."""
 
 import os
 import shutil

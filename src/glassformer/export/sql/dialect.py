@@ -1,4 +1,4 @@
-"""What an engine must spell in its own way, and the SQL that all engines share."""
+"""The base SQL dialect, and what each engine must override."""
 
 import re
 from abc import ABC, abstractmethod

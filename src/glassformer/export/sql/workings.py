@@ -1,4 +1,4 @@
-"""Named steps towards some values, laid out in as few stages as they allow."""
+"""Intermediate SQL expressions, arranged in as few stages as their dependencies allow."""
 
 import re
 from collections.abc import Collection

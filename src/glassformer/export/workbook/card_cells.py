@@ -1,4 +1,4 @@
-"""How the calculator follows the Card sheet as a person changes it.
+"""Formulas that keep the calculator in step with edits to the Card sheet.
 
 Figures, and the edges of a number's bands, are read from that sheet. Any other change to a band
 stops the calculator, since it would go on binning rows as before.

@@ -1,4 +1,4 @@
-"""Writing rows of cells, so that a user's text is never taken for anything else."""
+"""Writing rows of cells, with a user's text never read as a formula."""
 
 import re
 from collections.abc import Iterable, Sequence

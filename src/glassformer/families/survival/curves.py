@@ -1,4 +1,4 @@
-"""Step functions of time: the baseline hazard that a model keeps, and Kaplan–Meier curves."""
+"""The baseline cumulative hazard, and Kaplan–Meier curves."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""Follow-up cut into periods, each with a level of its own, which bands and tests allow for."""
+"""Observed and expected events by period of follow-up, for bands and tests."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""One feature and axis that can hold two models' tables exactly, and the way onto it."""
+"""Merging two models' features and axes, and moving their tables onto the result exactly."""
 
 from collections import Counter
 from collections.abc import Sequence
