@@ -8,6 +8,7 @@ import numpy as np
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.knots import quantile_axes
 from glassformer.data.grid.sample import Sample, Target, at_most
+from glassformer.data.grid.splits import Split
 from glassformer.families.base import Family, ScoredRows
 from glassformer.families.objective import Objective
 from glassformer.gam.mains import linear_prior, start_mains
@@ -26,10 +27,13 @@ def validated(model: AdditiveModel, sample: Sample, folds: Sequence[Fold]) -> Ad
         return model
     family, target = model.family, sample.target
     own = [(split.held_out, score[split.held_out]) for split, score in folds]
-    linear = [
-        (held_out, fit_linear(sample.take(train), family).score(sample.values[held_out]))
-        for (train, held_out), _ in folds
-    ]
+
+    def linear_score(split: Split) -> tuple[np.ndarray, np.ndarray]:
+        train = split.train[at_most(_MOST_LINEAR_ROWS, len(split.train))]
+        tables = fit_linear(sample.take(train), family)
+        return split.held_out, tables.score(sample.values[split.held_out])
+
+    linear = [linear_score(fold.split) for fold in folds]
     held_out = np.unique(np.concatenate([rows for rows, _ in own]))
     return replace(
         model,
@@ -78,6 +82,8 @@ def measure_held_out(
         return ScoredRows(family, target.take(rows), score + target.offset[rows, None]).measure()
 
     measures = measure_on(rows, total[rows] / count[rows])
+    if len(held_out) == 1:
+        return measures
     by_fit = [measure_on(*part) for part in held_out]
     for name in (measure.name for measure in family.measures if measure.ranks):
         defined = [each[name] for each in by_fit if not np.isnan(each[name])]

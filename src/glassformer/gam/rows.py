@@ -32,7 +32,7 @@ _CHUNK_ROWS = 2**15  # a chunk's scores and derivatives stay in the cache
 
 @dataclass(frozen=True, eq=False)
 class Placing:
-    """Where the rows lie on a term's table: an entry and a fraction on each of its one or two axes."""
+    """Where the rows lie on a term's table: an entry and a fraction on each of its axes."""
 
     arrays: tuple[np.ndarray, ...]
     shape: tuple[int, ...]

@@ -26,10 +26,9 @@ class Histogram:
         """About ten bins of equal weight. With no numbers there is one, and it is empty."""
         if not len(numbers):
             return cls(np.zeros(2), np.zeros(1))
-        some = at_most(_MOST_ROWS_SORTED, len(numbers))
-        cuts = _cuts(numbers[some], weight[some])
-        shares = np.bincount(cuts.searchsorted(numbers, "right"), weight, len(cuts) + 1)
-        return cls(np.array([numbers.min(), *cuts, numbers.max()]), shares)
+        cuts = even_cuts(numbers, weight)
+        edges = np.array([numbers.min(), *cuts, numbers.max()])
+        return cls(edges, weight_between(cuts, numbers, weight))
 
     @classmethod
     def checked(cls, edges: np.ndarray, shares: np.ndarray) -> "Histogram":
@@ -143,13 +142,22 @@ def _fingerprint(tables: Tables) -> np.ndarray:
     return np.array([np.abs(each) @ np.linspace(1, 2, len(each)) / len(each) for each in flat])
 
 
-def _cuts(numbers: np.ndarray, weight: np.ndarray) -> np.ndarray:
+def even_cuts(numbers: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Midway between two values, so that rounding cannot move a common one across a cut."""
-    distinct, rank = np.unique(numbers, return_inverse=True)
+    some = at_most(_MOST_ROWS_SORTED, len(numbers))
+    distinct, rank = np.unique(numbers[some], return_inverse=True)
     before = np.arange(len(distinct) - 1)
     if len(distinct) > _N_BINS:
-        before = np.flatnonzero(np.diff(_group_of(np.bincount(rank, weight), _N_BINS)))
+        before = np.flatnonzero(np.diff(_group_of(np.bincount(rank, weight[some]), _N_BINS)))
     return distinct[before] / 2 + distinct[before + 1] / 2
+
+
+def weight_between(cuts: np.ndarray, numbers: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """In each bin. With a few cuts, comparing with each is quicker than a search."""
+    bins = np.zeros(len(numbers), np.uint8)
+    for cut in cuts:
+        bins += (numbers >= cut).view(np.uint8)
+    return np.bincount(bins, weight, len(cuts) + 1)
 
 
 def _group_of(mass: np.ndarray, count: int) -> np.ndarray:

@@ -4,14 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from glassformer.common.parallel import map_columns
 from glassformer.data.grid.axes import Axis
-from glassformer.data.grid.binning import bin_rows
+from glassformer.data.grid.binning import BinnedRows, bin_rows
 from glassformer.data.grid.sample import Sample
 from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL
 from glassformer.data.privacy.round_figures import RoundFigures
 from glassformer.data.privacy.thin_entries import discreet_means
 from glassformer.families.base import Family
-from glassformer.model.histograms import Histogram
+from glassformer.model.histograms import Histogram, even_cuts, weight_between
 from glassformer.model.tables import Main, Pair, Table, Tables
 from glassformer.model.typical_scores import TypicalScores
 
@@ -61,22 +62,38 @@ class Profile:
 
 
 def profile_terms(
-    tables: Tables, family: Family, sample: Sample, score: np.ndarray
+    tables: Tables,
+    family: Family,
+    sample: Sample,
+    score: np.ndarray,
+    rows: BinnedRows | None = None,
 ) -> tuple[Profile, ...]:
-    """Profiles from the training rows and their (rows, scores) score, offset aside."""
+    """Profiles from the training rows and their (rows, scores) score, offset aside.
+
+    `rows` are the sample's on the mains' axes, if they are at hand.
+    """
     values, target, whole = sample.values, sample.target, sample.base + score
     weight, exposure = target.weight / target.weight.sum(), target.exposure
     outcome = typical = None
+    by_row = [weight, weight[:, None] * (score - weight @ score)]
     if family.n_scores == 1:
         outcome = family.outcome(target.value, whole)[0]
         typical = TypicalScores(family, whole, weight, float(tables.intercept[0]))
-    deviation = score - weight @ score
-    mains = [
-        _profile_main(main, column, deviation, weight, exposure, outcome, typical)
-        for main, column in zip(tables.mains, values.T, strict=True)
-    ]
-    pairs = [_profile_pair(pair, values, weight, exposure, outcome) for pair in tables.pairs]
-    return (*mains, *pairs)
+        by_row += [weight * outcome, *typical.amounts]
+    amounts = np.column_stack(by_row)
+
+    def profile(j: int) -> Profile:
+        table, own = tables.by_term[j], slice(j, j + 1)
+        if isinstance(table, Pair):
+            return _profile_pair(table, values, weight, exposure, outcome)
+        if rows is None or rows.axes[j] is not table.axis:
+            binned = bin_rows(values[:, own], table.axes)
+        else:
+            binned = BinnedRows(table.axes, rows.entry[:, own], rows.fraction[:, own])
+        found = _profile_main(table, binned, amounts, weight, exposure, typical)
+        return _with_histogram(found, table.axis, values[:, j], binned, weight)
+
+    return tuple(map_columns(profile, range(len(tables.by_term)), len(sample)))
 
 
 def importance(term_score: np.ndarray, share: np.ndarray) -> float:
@@ -85,17 +102,17 @@ def importance(term_score: np.ndarray, share: np.ndarray) -> float:
 
 def _profile_main(
     main: Main,
-    column: np.ndarray,
-    deviation: np.ndarray,
+    rows: BinnedRows,
+    amounts: np.ndarray,
     weight: np.ndarray,
     exposure: np.ndarray | None,
-    outcome: np.ndarray | None,
     typical: TypicalScores | None,
 ) -> Profile:
-    rows = bin_rows(column[:, None], [main.axis])
-    term, share = rows.look_up(0, main.values), rows.totals(0, weight)
-    others = weight[:, None] * (deviation - term)
-    means = np.column_stack([_mean(rows.totals(0, each), share) for each in others.T])
+    """`amounts` are by row: the weight, and its products with the score's deviations and, with
+    one score, with the outcome and with what `typical` needs."""
+    term, totals = rows.look_up(0, main.values), rows.totals(0, amounts)
+    share, deviations = totals[:, 0].copy(), totals[:, 1 : 1 + term.shape[1]]
+    means = _mean(deviations - rows.totals(0, weight[:, None] * term), share[:, None])
     if (n_knots := len(main.axis.knots)) > 2:
         means[:n_knots] = _smooth(means[:n_knots], share[:n_knots], len(rows))
     counts = rows.counts(0)
@@ -105,36 +122,36 @@ def _profile_main(
         main.values + means,
         importance(term, weight),
         None if exposure is None else rows.counts(0, exposure),
-        None if outcome is None else _actual(main, rows.totals(0, weight * outcome), share, counts),
     )
-    if typical is not None:
-        scores, shares = typical.by_entry(rows, share)
-        gaps = scores - main.values - means
-        # Beside a mean that is not smoothed, a thin entry's gap would be its rows' offset.
-        is_thin = (counts < ROWS_FOR_ACTUAL) & (np.arange(len(gaps)) >= n_knots * (n_knots > 2))
-        gaps[is_thin], shares[is_thin] = share @ (shares * gaps).sum(axis=1), 0.5
-        profile = replace(profile, to_typical=gaps, typical_shares=shares)
-    if not n_knots:
+    if typical is None:
         return profile
-    is_ordinary = (rows.entry[:, 0] < n_knots) & np.isfinite(column)
-    histogram = _round_histogram(main.axis, column[is_ordinary], weight[is_ordinary])
-    return replace(profile, edges=histogram.edges, between=histogram.shares)
+    scores, shares = typical.by_entry(totals[:, 3:], share)
+    gaps = scores - main.values - means
+    # Beside a mean that is not smoothed, a thin entry's gap would be its rows' offset.
+    is_thin = (counts < ROWS_FOR_ACTUAL) & (np.arange(len(gaps)) >= n_knots * (n_knots > 2))
+    gaps[is_thin], shares[is_thin] = share @ (shares * gaps).sum(axis=1), 0.5
+    actual = _actual(main, totals[:, 2], share, counts)
+    return replace(profile, actual=actual, to_typical=gaps, typical_shares=shares)
 
 
-def _round_histogram(axis: Axis, numbers: np.ndarray, weight: np.ndarray) -> Histogram:
+def _with_histogram(
+    profile: Profile, axis: Axis, numbers: np.ndarray, rows: BinnedRows, weight: np.ndarray
+) -> Profile:
     """Its ends and cuts are round figures. A cut keeps off a shared value."""
-    exact = Histogram.of(numbers, weight)
-    if not len(numbers):
-        return exact
+    if not len(axis.knots):
+        return profile
+    is_ordinary = (rows.entry[:, 0] < len(axis.knots)) & np.isfinite(numbers)
+    if not is_ordinary.any():
+        return replace(profile, edges=np.zeros(2), between=np.zeros(1))
+    if not is_ordinary.all():
+        numbers, weight = numbers[is_ordinary], weight[is_ordinary]
     figures = RoundFigures.of(axis.kind, numbers)
-    above = figures.distinct.searchsorted(exact.edges[1:-1]).clip(min=1)
+    above = figures.distinct.searchsorted(even_cuts(numbers, weight)).clip(min=1)
     low, high = figures.between(figures.distinct[above - 1], figures.distinct[above])
-    (least, most), cuts = (
-        figures.span(),
-        np.unique(np.where(figures.are_shared(high), low / 2 + high / 2, high)),
-    )
-    shares = np.bincount(cuts.searchsorted(numbers, "right"), weight, len(cuts) + 1)
-    return Histogram(np.array([least, *cuts.clip(least, most), most]), shares)
+    cuts = np.unique(np.where(figures.are_shared(high), low / 2 + high / 2, high))
+    least, most = figures.span()
+    edges = np.array([least, *cuts.clip(least, most), most])
+    return replace(profile, edges=edges, between=weight_between(cuts, numbers, weight))
 
 
 def _profile_pair(

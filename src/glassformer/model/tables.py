@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from glassformer.common.parallel import map_chunks
 from glassformer.data.grid.axes import Axis, Entries
 from glassformer.data.grid.binning import BinnedRows, interpolate
 from glassformer.data.grid.cells import Cells, Place
@@ -141,9 +142,12 @@ class Tables:
 
     def score(self, values: np.ndarray) -> np.ndarray:
         score = np.tile(self.intercept, (len(values), 1))
-        for start in range(0, len(values), _CHUNK_ROWS):
+
+        def add(start: int) -> None:
             for term in self.term_scores(values[start : start + _CHUNK_ROWS]):
                 score[start : start + _CHUNK_ROWS] += term
+
+        list(map_chunks(add, range(0, len(values), _CHUNK_ROWS), len(values)))
         return score
 
 

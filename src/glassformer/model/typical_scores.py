@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from glassformer.data.grid.binning import BinnedRows
 from glassformer.families.base import Family
 
 _STEPS_TO_INVERT, _ROUNDS = 10_000, 8
@@ -25,11 +24,12 @@ class TypicalScores:
         scaled = (score[:, 0] - score.min()) / self._unit
         square = scaled * scaled
         powers = scaled, square, square * scaled
-        self._amounts = [weight * each for each in (self._predicted(score[:, 0]), *powers)]
+        self.amounts = [weight * each for each in (self._predicted(score[:, 0]), *powers)]
+        """By row, what `by_entry` needs the totals of."""
 
-    def by_entry(self, rows: BinnedRows, share: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def by_entry(self, totals: np.ndarray, share: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The scores less the intercept, and their shares of the entry. Both are (entries, 2)."""
-        mean, *moments = (rows.totals(0, x) / np.maximum(share, 1e-300) for x in self._amounts)
+        mean, *moments = totals.T / np.maximum(share, 1e-300)
         steps, shares = _two_points(*moments)
         wanted = self._score_for(mean)
         scores = wanted[:, None] + self._unit * steps

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from glassformer.common.parallel import map_columns
 from glassformer.data.grid.axes import Axis
 
-_BLOCK_ROWS = 65_536  # few enough for the temporary arrays to stay in the cache
+_BLOCK_ROWS = 32_768  # few enough for the temporary arrays to stay in the cache
 _MOST_EXACT_CELLS = 4_000_000  # past this, a second copy of the rows keeps seven digits
 
 
@@ -44,7 +45,7 @@ class BinnedRows:
                 place[:n_knots], start[:n_knots] = coarse.locate(fine.knots)
                 ends = np.where(place[1:n_knots] > place[: n_knots - 1], 1.0, start[1:n_knots])
                 width[: n_knots - 1] = ends - start[: n_knots - 1]
-            own = self.entry[:, j]
+            own = self.entry[:, j].astype(np.intp)
             entry[:, j], fraction[:, j] = place[own], start[own] + width[own] * self.fraction[:, j]
         return BinnedRows(tuple(axes), entry, fraction)
 
@@ -53,11 +54,16 @@ class BinnedRows:
         return interpolate(table, self.entry[:, feature], self.fraction[:, feature])
 
     def totals(self, feature: int, amounts: np.ndarray) -> np.ndarray:
-        """Share each row's amount between its two entries, and add up by entry."""
+        """Share each row's amount, or amounts, between its two entries, and add up by entry."""
         entry, size = self.entry[:, feature], self.axes[feature].size
-        passed_on = amounts * self.fraction[:, feature]
-        totals = np.bincount(entry, amounts - passed_on, size)
-        totals[1:] += np.bincount(entry, passed_on, size)[:-1]
+        fraction, starts = self.fraction[:, feature], np.arange(len(self) + 1, dtype=np.int32)
+
+        def add_up(shares: np.ndarray) -> np.ndarray:
+            return scipy.sparse.csc_array((shares, entry, starts), (size, len(self))) @ amounts
+
+        totals = add_up(1 - fraction)
+        if fraction.any():
+            totals[1:] += add_up(fraction)[:-1]
         return totals
 
     def counts(self, feature: int, amounts: np.ndarray | None = None) -> np.ndarray:
@@ -68,7 +74,7 @@ class BinnedRows:
 
 def interpolate(table: np.ndarray, entry: np.ndarray, fraction: np.ndarray) -> np.ndarray:
     """(rows, scores) from an (entries, scores) table, each row between its entry and the next."""
-    table = np.asarray(table, dtype=float)
+    table, entry = np.asarray(table, dtype=float), entry.astype(np.intp, copy=False)
     # A start plus a rise, so that a flat stretch is exactly flat.
     values = np.diff(table, axis=0).take(entry, axis=0, mode="clip")
     values *= fraction[:, None]

@@ -49,10 +49,12 @@ def split_by_content(sample: Sample, rows: BinnedRows, strata: Strata) -> Split 
         return None
     codes = np.random.default_rng(0).integers(2**40, size=max(axis.size for axis in rows.axes))
     likeness = np.asarray(sum(codes[each] for each in rows.entry.T))
-    within = rows.fraction.sum(axis=1).round(6)
     target, rng = sample.target, np.random.default_rng(0)
     kinds = _commonest_first(strata(target.value), likeness)
-    order = np.lexsort([target.weight, *np.atleast_2d(target.value.T), kinds, within, likeness])
+    order = likeness.argsort()
+    if not np.diff(likeness[order]).all():  # only ties need the slower sort by several keys
+        ties = [target.weight, *np.atleast_2d(target.value.T), kinds]
+        order = np.lexsort([*ties, rows.fraction.sum(axis=1).round(6), likeness])
     no_features = replace(sample, values=sample.values[:, :0])  # which would be copied in vain
     try:
         [split] = inner_splits(no_features.take(order), 1, 0.2, rng, lambda _: kinds[order])

@@ -34,11 +34,12 @@ class RoundFigures:
 
     @classmethod
     def of(cls, kind: str, column: np.ndarray, special: tuple[float, ...] = ()) -> "RoundFigures":
-        is_ordinary = np.isfinite(column)
-        numbers = column[is_ordinary & ~np.isin(column, special) if special else is_ordinary]
-        numbers.sort()  # in place, where `np.unique` copies
+        numbers = np.sort(column[~np.isin(column, special)] if special else column)
+        numbers = numbers[numbers.searchsorted(-np.inf, "right") : numbers.searchsorted(np.inf)]
         is_edge = np.ones(len(numbers) + 1, dtype=bool)
         np.not_equal(numbers[1:], numbers[:-1], out=is_edge[1:-1])
+        if is_edge.all():
+            return cls(kind, numbers, np.broadcast_to(1, len(numbers)), special)
         edges = np.flatnonzero(is_edge)
         return cls(kind, numbers[edges[:-1]], edges[1:] - edges[:-1], special)
 
@@ -78,8 +79,8 @@ class RoundFigures:
     @cached_property
     def _middle_and_half_spread(self) -> tuple[float, float]:
         """Halves, because the gap between two finite numbers can overflow."""
-        halves, quarter = self.distinct / 2, len(self.distinct) // 4
-        low, high = float(halves[quarter]), float(halves[-1 - quarter])
+        quarter = len(self.distinct) // 4
+        low, high = float(self.distinct[quarter]) / 2, float(self.distinct[-1 - quarter]) / 2
         alone = 20 * 12 * _MONTH if self.kind == "date" else abs(low)
         return low + high, min(2 * (high - low), 1e308) or alone
 
