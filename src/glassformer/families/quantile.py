@@ -1,4 +1,8 @@
-"""Quantiles of the target, by the pinball loss."""
+"""Quantiles of the target, by the pinball loss.
+
+A fit rounds the loss's corner and weights each row by its density at the quantile, both to suit the
+row's own noise, as qgam does (Fasiolo et al. 2021).
+"""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -13,12 +17,15 @@ from glassformer.data.grid.sample import Target
 from glassformer.families import measures
 from glassformer.families.base import Family, Measure, ScoredRows
 from glassformer.families.objective import effective_weights
-from glassformer.families.regression import Amounts
-from glassformer.families.robust import typical_size, weighted_quantile
+from glassformer.families.robust import Noise, Robust, typical_size, values_of, weighted_quantile
 
 # The bandwidth, in noises, is this over the cube root of the rows.
 _ROUNDING = 2.0
 _LEAST_NOISE = 0.1  # of the usual
+# A fit starts from a constant, and must get there in a few Newton steps. So a row's bandwidth is at
+# least this share of the way that its prediction has to go.
+_LEAST_BANDWIDTH = 0.03
+_FAR = 30.0  # bandwidths, beyond which the rounding is lost in floating point
 
 
 @public
@@ -47,17 +54,16 @@ class Quantile:
 
 
 @dataclass(frozen=True)
-class Pinball(Amounts):
+class Pinball(Robust):
     """The family that a `Quantile` stands for. A fit sees its loss with the corner rounded."""
 
     q: float = 0.5
     bandwidth: float = field(default=1.0, repr=False)
-    """How far the rounding reaches. Like the next two, it follows the noise in a pilot fit."""
+    """How far the rounding reaches. Like the next two, it follows the noise in a pilot fit, and
+    serves rows that have no parameters of their own."""
     density: float = field(default=1.0, repr=False)
     """Of the residuals at zero, which is the rounded loss's mean second derivative."""
     mean_nearness: float = field(default=1.0, repr=False)
-
-    has_fitted_parameters = True
 
     def __post_init__(self) -> None:
         Quantile(self.q)
@@ -80,35 +86,63 @@ class Pinball(Amounts):
         )
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        residual = y - score[:, 0]
+        residual = values_of(y) - score[:, 0]
         return residual * (self.q - (residual < 0))
 
     def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return (y[:, None] <= score) - self.q
+        return (values_of(y)[:, None] <= score) - self.q
 
     def curvature(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         """Larger where residuals crowd near zero, as the true one is, but nowhere near nothing."""
-        return self.density * _nearness(y - score[:, 0], self.bandwidth) / self.mean_nearness
+        return (
+            self.density
+            * _nearness((values_of(y) - score[:, 0]) / self.bandwidth)
+            / self.mean_nearness
+        )
 
     def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
-        return np.array([weighted_quantile(y - offset, weight, self.q)])
+        return np.array([weighted_quantile(values_of(y) - offset, weight, self.q)])
 
     def adapted(self, target: Target, score: np.ndarray) -> Self:
         residual, weight = target.value - score[:, 0], effective_weights(target.weight)
-        bandwidth = _ROUNDING * self._noise_nearby(residual, weight) / weight.sum() ** (1 / 3)
+        bandwidth = self._bandwidth(residual, weight, weight)
         rarer = scipy.special.expit(-np.abs(residual) / bandwidth)
         return replace(
             self,
             bandwidth=float(bandwidth),
             density=float(max(weight @ (rarer * (1 - rarer)), 0.25) / weight.sum() / bandwidth),
-            mean_nearness=float(np.average(_nearness(residual, bandwidth), weights=weight)),
+            mean_nearness=float(np.average(_nearness(residual / bandwidth), weights=weight)),
         )
 
     def spread(self, residual: np.ndarray, weight: np.ndarray) -> float:
         return typical_size(residual - weighted_quantile(residual, weight), weight)
 
-    def in_units(self, unit: float) -> Family:
-        return _Rounded(self.q, self.bandwidth / unit, self.density * unit, self.mean_nearness)
+    def localised(self, noise: Noise, widening: float) -> np.ndarray:
+        """Each row's shift, bandwidth, slope and peak, which `_Rounded` explains."""
+        pool, share = noise.pool
+        pool = pool - weighted_quantile(pool, share, self.q)
+        for_noise = self._bandwidth(pool, share, noise.weight) * noise.scale
+        signal = noise.signal.clip(min=weighted_quantile(noise.signal, noise.weight))
+        bandwidth = widening * np.maximum(for_noise, _LEAST_BANDWIDTH * signal)
+        shift, log_density, log_nearness = noise.by_row(
+            bandwidth, lambda width: self._rounding(pool / width, share)
+        )
+        # As for weighted least squares, the mean curvature is one where the noise is the mean one.
+        sparsity = bandwidth / np.exp(log_density)
+        mean = np.average(sparsity, weights=noise.weight)
+        weight = mean / sparsity
+        peak = weight**2 / np.exp(log_nearness)
+        return np.column_stack([shift * bandwidth, bandwidth, mean * weight, peak])
+
+    def standardised(
+        self, y: np.ndarray, score: np.ndarray, unit: float
+    ) -> tuple[Family, np.ndarray, np.ndarray]:
+        if y.ndim == 1:
+            shared = 0.0, self.bandwidth, 1 / self.density, 1 / self.mean_nearness
+            y = np.column_stack([y, np.tile(shared, (len(y), 1))])
+        value, shift, bandwidth, slope, peak = y.T
+        lengths = np.column_stack([value - shift - score[:, 0], bandwidth, slope]) / unit
+        return _Rounded(self.q), np.column_stack([lengths, peak]), np.zeros_like(score)
 
     def outcome(
         self, y: np.ndarray, score: np.ndarray, column: int = 0
@@ -123,6 +157,24 @@ class Pinball(Amounts):
 
     def prediction_words(self, score: np.ndarray, is_rate: bool) -> str:
         return f"{self.q:g} quantile{' of the rate' * is_rate}: {number(score[0])}"
+
+    def _rounding(self, pool: np.ndarray, share: np.ndarray) -> list[float]:
+        """For residuals counted in bandwidths: how far rounding moves their quantile, and the logs
+        of their density and their mean nearness there."""
+
+        def excess(shift: float) -> float:
+            return share @ scipy.special.expit(shift - pool) - self.q
+
+        # Where the pool has a gap at its quantile, any shift within the gap would do.
+        is_bracketed = excess(-_FAR) < 0 < excess(_FAR)
+        shift = scipy.optimize.brentq(excess, -_FAR, _FAR) if is_bracketed else 0.0
+        rarer = scipy.special.expit(-np.abs(pool - shift))
+        density = max(share @ (rarer * (1 - rarer)), share @ share / 4)  # one row's, at least
+        return [shift, np.log(density), np.log(share @ _nearness(pool - shift))]
+
+    def _bandwidth(self, residual: np.ndarray, share: np.ndarray, weight: np.ndarray) -> float:
+        n_rows = effective_weights(weight).sum()
+        return _ROUNDING * self._noise_nearby(residual, share) / n_rows ** (1 / 3)
 
     def _noise_nearby(self, residual: np.ndarray, weight: np.ndarray) -> float:
         """The deviation of normal noise that would crowd this quantile as the residuals do.
@@ -141,24 +193,30 @@ class Pinball(Amounts):
 class _Rounded(Pinball):
     """The pinball loss of a target with a little logistic noise added, on average.
 
-    It is divided by the density, so that its mean curvature is one, as for squared error.
+    Its `y` has four columns: the value less its shift, the bandwidth, the slope that multiplies
+    the loss, and the peak of the curvature. The shift is what the added noise does to the row's
+    quantile. It grows with the row's own noise, so left in it would look like an effect.
     """
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        far = (y - score[:, 0]) / self.bandwidth
+        far = _in_bandwidths(y, score)
         least = scipy.special.entr(self.q) + scipy.special.entr(1 - self.q)
-        return (self.q * far + np.logaddexp(0, -far) - least) * self.bandwidth / self.density
+        return (self.q * far + np.logaddexp(0, -far) - least) * y[:, 1] * y[:, 2]
 
     def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return (scipy.special.expit((score - y[:, None]) / self.bandwidth) - self.q) / self.density
+        return ((scipy.special.expit(-_in_bandwidths(y, score)) - self.q) * y[:, 2])[:, None]
 
     def curvature(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return super().curvature(y, score) / self.density
+        return _nearness(_in_bandwidths(y, score)) * y[:, 3]
 
 
-def _nearness(residual: np.ndarray, bandwidth: float) -> np.ndarray:
-    """One at zero, and falling as 1 / |residual|, so that Newton's steps stay bounded."""
-    half = np.abs(residual) / (2 * bandwidth) + 1e-9
+def _in_bandwidths(y: np.ndarray, score: np.ndarray) -> np.ndarray:
+    return (y[:, 0] - score[:, 0]) / y[:, 1]
+
+
+def _nearness(far: np.ndarray) -> np.ndarray:
+    """One at zero, and falling as 1 / |far|, so that Newton's steps stay bounded."""
+    half = np.abs(far) / 2 + 1e-9
     return np.tanh(half) / half
 
 

@@ -1,38 +1,93 @@
 """The pilot fit, which settles a family's own parameters before the method runs."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from glassformer.data.grid.binning import bin_rows
+from glassformer.data.grid.binning import BinnedRows, bin_rows
 from glassformer.data.grid.knots import quantile_axes
 from glassformer.data.grid.sample import Sample, at_most
 from glassformer.families.base import Family
 from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.objective import Objective
+from glassformer.families.regression import Tweedie
+from glassformer.families.robust import Noise, Robust, typical_size
 from glassformer.gam.fit import Gam
 from glassformer.gam.mains import rough_mains
+from glassformer.gam.tables import as_tables
 
 _PILOT_KNOTS, _PILOT_ROUNDS, _MOST_PILOT_ROWS = 12, 3, 50_000
+_WIDENINGS = 4.0, 2.0, 1.0
+_LEAST_SCALE = 1e-3  # of the target's own spread, for rows that have no noise
+# In typical roots. A residual of some 35 median ones is an outlier, however large.
+_LEAST_ROOT, _MOST_ROOT = 0.05, 4.0
+_GAMMA = 1.5  # a smoother scale than the evidence asks for, since its errors become weights
 
 
 def piloted(family: Family, whole: Sample) -> tuple[Family, Sample]:
     """The family's own parameters, settled in turn with some coarse mains."""
-    sample = whole.take(at_most(_MOST_PILOT_ROWS, len(whole)))
+    kept = at_most(_MOST_PILOT_ROWS, len(whole))
+    sample = whole.take(kept)
     rows = bin_rows(sample.values, quantile_axes(sample.features, sample.values, _PILOT_KNOTS))
-    target = sample.target
-    family = family.adapted(target, sample.base + Objective.of(family, sample).intercept)
+    target, start = sample.target, Objective.of(family, sample)
+    family = family.adapted(target, sample.base + start.intercept)
+    if isinstance(family, Robust) and start.scale:
+        return _with_scales(family, whole, kept, rows, start)
     for _ in range(_PILOT_ROUNDS):
         objective = EmpiricalObjective.of(family, sample)
-        score = _as_if_left_out(rough_mains(rows, objective))
-        family = family.adapted(target, sample.base + objective.intercept + objective.scale * score)
+        fit = rough_mains(rows, objective)
+        score = objective.intercept + objective.scale * (fit.score + _if_left_out(fit))
+        family = family.adapted(target, sample.base + score)
     return family, whole
 
 
-def _as_if_left_out(fit: Gam) -> np.ndarray:
-    """About each row's standard score in a fit without it, as in generalised cross-validation.
+def _with_scales(
+    family: Robust, whole: Sample, kept: np.ndarray | slice, rows: BinnedRows, start: Objective
+) -> tuple[Family, Sample]:
+    """A location and a scale, fitted in turn as in qgam (Fasiolo et al. 2021)."""
+    target, ones = whole.target, np.ones(len(whole))
+    residual = target.value - whole.base[:, 0] - start.intercept
+    noise = Noise(residual, start.scale * ones, target.weight / target.weight.max(), 0 * ones)
+    for widening in _WIDENINGS:
+        local = family.localised(noise, widening)
+        sample = replace(whole, target=replace(target, local=local)).take(kept)
+        fit = rough_mains(rows, EmpiricalObjective.of(family, sample))
+        score = as_tables(fit).score(whole.values)
+        signal = np.abs(score[:, 0] - start.intercept)
+        score[kept] += fit.objective.scale * _if_left_out(fit, 1 / local[kept, -1])
+        score += whole.base
+        family = family.adapted(sample.target, score[kept])
+        noise = replace(noise, residual=target.value - score[:, 0], signal=signal)
+        scale = _scales(noise, whole, kept, rows)
+        noise = replace(noise, scale=scale.clip(min=_LEAST_SCALE * start.scale))
+    return family, replace(whole, target=replace(target, local=family.localised(noise, 1.0)))
+
+
+def _scales(noise: Noise, whole: Sample, kept: np.ndarray | slice, rows: BinnedRows) -> np.ndarray:
+    """Fitted to the residuals' square roots by the gamma loss, so that outliers do not decide.
+
+    They are clipped beside the last round's scales, so a noisy level is soon no outlier.
+    """
+    sample, last = whole.take(kept), np.sqrt(noise.scale[kept])
+    roots = np.sqrt(np.abs(noise.residual[kept])) / last
+    usual = typical_size(roots, noise.pool_weight[kept]) or 1.0
+    roots = last * roots.clip(_LEAST_ROOT * usual, _MOST_ROOT * usual)
+    target = replace(sample.target, value=roots, offset=0 * roots, exposure=None, local=None)
+    objective = EmpiricalObjective.of(Tweedie(2.0), replace(sample, target=target, settled=None))
+    fit = rough_mains(rows, objective, _GAMMA)
+    score = as_tables(fit).score(whole.values)
+    score[kept] += _if_left_out(fit)  # or a row's own residual would decide its weight
+    return np.exp(2 * score[:, 0])
+
+
+def _if_left_out(fit: Gam, variance: np.ndarray | float = 1.0) -> np.ndarray:
+    """About how far each row's standard score would move in a fit without it, as in generalised
+    cross-validation. The row's curvature is taken to be in inverse proportion to `variance`.
 
     A fit's own residuals are too small. A quantile's pile up at zero, and a loss that was sharpened
     to suit them would overfit more in each round.
     """
     objective, used = fit.objective, fit.edf
-    spare = max(1 - used / objective.weight.sum(), 0.5) * objective.curvature(fit.score).sum()
-    return fit.score + objective.gradient(fit.score) * used / (spare + 1e-12)
+    total = (objective.curvature(fit.score) * variance).sum()
+    spare = max(1 - used / objective.weight.sum(), 0.5) * total
+    return objective.gradient(fit.score) * np.reshape(variance * used / (spare + 1e-300), (-1, 1))

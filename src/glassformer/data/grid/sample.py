@@ -23,6 +23,8 @@ class Target:
     exposure: np.ndarray | None = None
     spells: np.ndarray | None = None
     """Each row's stretch of time, where errors are serially correlated."""
+    local: np.ndarray | None = None
+    """(rows, parameters) of a robust loss, which follow each row's own noise in a pilot fit."""
 
     @property
     def clusters(self) -> np.ndarray | None:
