@@ -220,7 +220,7 @@ def test_too_large_an_expansion_is_refused_at_once(huge):
 @pytest.mark.parametrize(("study", "target"), [("titanic", "Survived"), ("admissions", "Admit")])
 def test_a_published_tables_counts_are_refused_as_weights(method, study, target):
     table = published(study)
-    for dropped in ([target, "Freq"], [target]):
+    for dropped in ([target, "Freq"], [target], [target, "Freq", table.columns[2]]):
         with pytest.raises(gf.InputError, match=re.escape("counts='Freq'")):
             classifier(method).fit(table.drop(columns=dropped), table[target], table["Freq"])
 

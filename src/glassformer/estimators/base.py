@@ -19,7 +19,7 @@ from glassformer.common.release import VERSION
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.counted_tables import refuse_counts_as_weights
-from glassformer.data.grid.rows import Labelled, name_of
+from glassformer.data.grid.rows import Labelled
 from glassformer.data.schema.schema import Roles, Schema
 from glassformer.estimators.changing import Changing
 from glassformer.estimators.explaining import Explaining
@@ -303,7 +303,7 @@ def _read_training_rows(
 ) -> tuple[Labelled, Family]:
     rows, family = read(frame, y, sample_weight, roles)
     if sample_weight is not None and roles.counts is None:
-        refuse_counts_as_weights(rows.frame, rows.y, rows.weight, name_of(sample_weight))
+        refuse_counts_as_weights(frame, y, sample_weight, rows)
     return rows, family
 
 

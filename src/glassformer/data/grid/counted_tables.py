@@ -4,6 +4,7 @@ Read as single observations, its rows would give a wrong answer that looks like 
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,34 +14,36 @@ from glassformer.common.messages import quote, warn
 from glassformer.data.frames.columns import Column, Text
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
+from glassformer.data.grid.rows import Labelled, name_of
 from glassformer.data.schema.schema import Schema
+from glassformer.data.schema.targets import read_weights
 
 _LEAST_MEAN_COUNT = 2  # below it, the weights as they stand have over half of the evidence
+_LEAST_MEAN_IN_MARGIN = 10  # a small balanced design can look like one, so more must be at stake
 _BY_CHANCE = 1e-4  # how often single observations may pass for a sparse table
 
 
-def refuse_counts_as_weights(
-    frame: Frame, y: np.ndarray, weight: np.ndarray, name: Name | None
-) -> None:
-    """Only the ratios of weights matter, so counts given as weights would lose their evidence."""
-    if (weight % 1).any() or (weight / len(weight)).sum() < _LEAST_MEAN_COUNT:
+def refuse_counts_as_weights(frame: Frame, y: Any, sample_weight: Any, rows: Labelled) -> None:
+    """Only the ratios of weights matter, so counts given as weights would lose their evidence.
+
+    The first three are as given to a fit, and `rows` are those of them that have any weight.
+    """
+    name = name_of(sample_weight)
+    if not _could_be_counts(rows):
         return
-    targets = _row_codes(np.atleast_2d(y.T), len(y))
-    if _row_codes([targets, weight], len(y)).max() == targets.max():  # as after oversampling
-        return
-    columns = (
-        column
-        for own, column in zip(frame.names, frame.columns, strict=True)
-        if own not in frame.left_out and own != name and not _holds(column, weight)
-    )
-    if _is_cross_tabulated(_row_codes(columns, len(y)), targets):
-        column = "n" if name is None else name
+    features = _feature_codes(rows.frame, rows.weight, name)
+    is_table = _is_cross_tabulated(features, _target_codes(rows.y))
+    if not is_table and rows.y.ndim == 1 and _mean(rows.weight) >= _LEAST_MEAN_IN_MARGIN:
+        features = _feature_codes(frame, read_weights(sample_weight, frame.n_rows), name)
+        is_table = _is_margin(features, _target_codes(np.asarray(y).ravel()))
+    if is_table:
         raise InputError(
-            "The weights look like counts of rows: they are whole numbers, and each combination of "
-            f"features and target comes once. As weights they would have the evidence of only "
-            f"{len(y):,} rows. Keep them as a column of X, and name it with counts={quote(column)} "
-            "(--counts) in place of `sample_weight`. If they are sampling weights, divide them by "
-            "their sum, since only their ratios matter."
+            "The weights look like counts of rows: they are whole numbers, and the table lists "
+            "combinations of features and target. As weights they would have the evidence of only "
+            f"{len(rows.y):,} rows. Keep them as a column of X, and name it with "
+            f"counts={quote('n' if name is None else name)} (--counts) in place of "
+            "`sample_weight`. If they are sampling weights, divide them by their sum, since only "
+            "their ratios matter."
         )
 
 
@@ -54,12 +57,27 @@ def check_without_counts(frame: Frame, y: np.ndarray | None, schema: Schema) -> 
     if y is not None:
         names = [x for x in schema.columns if x in frame.lookup and x not in schema.left_out]
         features = _row_codes(map(frame.column, names), len(y))
-        if _is_cross_tabulated(features, _row_codes(np.atleast_2d(y.T), len(y))):
+        if _is_cross_tabulated(features, _target_codes(y)):
             raise InputError(
                 f"{cause}, and they look counted too: each combination of features and "
                 "target comes once. Add that column, with ones if each row stands for itself."
             )
     warn(f"{cause}, so each row counts once. If that is right, a column of ones says so.")
+
+
+def _could_be_counts(rows: Labelled) -> bool:
+    """Weights that the target alone fixes undo an oversampling."""
+    if (rows.weight % 1).any() or _mean(rows.weight) < _LEAST_MEAN_COUNT:
+        return False
+    targets = _target_codes(rows.y)
+    return bool(_row_codes([targets, rows.weight], len(targets)).max() > targets.max())
+
+
+def _is_margin(features: np.ndarray, targets: np.ndarray) -> bool:
+    """Whether every combination comes equally often, as in a full table that has lost a column."""
+    sizes = np.bincount(_row_codes([features, targets], len(targets)))
+    shape = features.max() + 1, targets.max() + 1
+    return bool(min(shape) > 1 and len(sizes) == shape[0] * shape[1] and not np.ptp(sizes))
 
 
 def _is_cross_tabulated(features: np.ndarray, targets: np.ndarray) -> bool:
@@ -72,6 +90,24 @@ def _is_cross_tabulated(features: np.ndarray, targets: np.ndarray) -> bool:
     pairs = [float(sizes @ (sizes - 1)) / 2 for sizes in (by_features, by_target)]
     expected = pairs[0] * pairs[1] / (n_rows * (n_rows - 1) / 2)
     return (is_full and 2 * len(by_target) <= n_rows + 1) or expected > -np.log(_BY_CHANCE)
+
+
+def _feature_codes(frame: Frame, weight: np.ndarray, name: Name | None) -> np.ndarray:
+    """The weights are no feature, even if X still holds them."""
+    columns = (
+        column
+        for own, column in zip(frame.names, frame.columns, strict=True)
+        if own not in frame.left_out and own != name and not _holds(column, weight)
+    )
+    return _row_codes(columns, frame.n_rows)
+
+
+def _target_codes(y: np.ndarray) -> np.ndarray:
+    return _row_codes(np.atleast_2d(y.T), len(y))
+
+
+def _mean(weight: np.ndarray) -> float:
+    return float((weight / len(weight)).sum())  # their sum might overflow
 
 
 def _row_codes(columns: Iterable[Column], n_rows: int) -> np.ndarray:
