@@ -198,8 +198,9 @@ def minimise(system: System, objective: Objective, start: np.ndarray, tolerance:
     for _ in range(_MOST_STEPS):
         system.hessian = system.hessian.at(objective, point)
         descent = system.reduce(point.descent) - system.penalty * coordinates
-        step = system.solve(descent, tolerance / 4, reduction=2e-3)
-        if not np.vdot(step, descent) / 2 > tolerance:
+        least = min(tolerance, 1e-4 * abs(cost))  # classes that are all but separate leave little
+        step = system.solve(descent, least / 4, reduction=2e-3)
+        if not np.vdot(step, descent) / 2 > least:
             break
         trials = (at(coordinates + step / 2**k) for k in range(_MOST_HALVINGS))
         if (better := next((each for each in trials if each[2] < cost), None)) is None:

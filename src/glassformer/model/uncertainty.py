@@ -58,7 +58,10 @@ class FactoredBand:
             down, up = (self._reach((rising * a + falling * b).tocsr()) for a, b in sides)
         # The table lies inside with some room, which never reaches across zero.
         room = np.minimum(np.minimum(down, up) / 4, np.abs(shown) / 2)
-        lower, upper = np.minimum(middle - down, shown - room), np.maximum(middle + up, shown + room)
+        lower, upper = (
+            np.minimum(middle - down, shown - room),
+            np.maximum(middle + up, shown + room),
+        )
         return lower.reshape(shape), upper.reshape(shape)
 
     def _reach(self, weights: ReadOut) -> np.ndarray:

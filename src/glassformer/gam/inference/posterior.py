@@ -73,7 +73,7 @@ def posteriors(gam: Gam, most_columns: int, nuisance: np.ndarray | None = None) 
     return found
 
 
-INFLATE = float(__import__('os').environ.get('INFLATE', 0.5))
+INFLATE = float(__import__("os").environ.get("INFLATE", 0.5))
 
 
 def at_least_the_models(rows: Likelihood, dispersion: float) -> np.ndarray:
