@@ -25,6 +25,9 @@ _LEAST_NOISE = 0.1  # of the usual
 # A fit starts from a constant, and must get there in a few Newton steps. So a row's bandwidth is at
 # least this share of the way that its prediction has to go.
 _LEAST_BANDWIDTH = 0.03
+# Weights in proportion to the density are efficient if the model is right. Where it is not, they
+# would trade the noisy rows' pinball loss for the quiet ones', so they are held within this factor.
+_MOST_WEIGHT = 2.0
 _FAR = 30.0  # bandwidths, beyond which the rounding is lost in floating point
 
 
@@ -127,11 +130,11 @@ class Pinball(Robust):
         shift, log_density, log_nearness = noise.by_row(
             bandwidth, lambda width: self._rounding(pool / width, share)
         )
-        # As for weighted least squares, the mean curvature is one where the noise is the mean one.
+        # A row with the mean noise has a mean curvature of one, as for squared error.
         sparsity = bandwidth / np.exp(log_density)
         mean = np.average(sparsity, weights=noise.weight)
-        weight = mean / sparsity
-        peak = weight**2 / np.exp(log_nearness)
+        weight = (mean / sparsity).clip(1 / _MOST_WEIGHT, _MOST_WEIGHT)
+        peak = weight * mean / sparsity / np.exp(log_nearness)
         return np.column_stack([shift * bandwidth, bandwidth, mean * weight, peak])
 
     def standardised(
