@@ -54,7 +54,7 @@ def posteriors(gam: Gam, most_columns: int, nuisance: np.ndarray | None = None) 
     free = ones if nuisance is None else np.hstack([ones, nuisance])
     columns = [(0, free), *((k, each.columns) for k, each in enumerate(found))]
     contrasts = score_contrasts(gam.score.shape[1])
-    hessian, meat = sandwich(gam, columns, (1 - leverage) ** -INFLATE)
+    hessian, meat = sandwich(gam, columns, (1 - leverage) ** -0.5)
     pull = _pull(gam, columns, found, hessian, contrasts)
     priors = [Prior(1e4 * np.eye(free.shape[1] * contrasts.shape[1]), noise=0.0)]
     for term, each in zip(gam.terms, found, strict=True):
@@ -71,9 +71,6 @@ def posteriors(gam: Gam, most_columns: int, nuisance: np.ndarray | None = None) 
     )
     sweep(whole, priors[1:], keep)
     return found
-
-
-INFLATE = float(__import__("os").environ.get("INFLATE", 0.5))
 
 
 def at_least_the_models(rows: Likelihood, dispersion: float) -> np.ndarray:

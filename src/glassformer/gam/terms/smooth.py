@@ -7,7 +7,7 @@ import numpy as np
 
 from glassformer.data.grid.binning import BinnedRows
 from glassformer.data.privacy.fewest_rows import SEVERAL_ROWS
-from glassformer.gam.likelihood import Likelihood, Prior
+from glassformer.gam.likelihood import Likelihood, Prior, solve_penalised
 from glassformer.gam.rows import Placing
 from glassformer.gam.terms import constraints
 from glassformer.gam.terms.atoms import KINDS, atom_kinds, build_atoms, knot_shares
@@ -186,6 +186,10 @@ class Smooth(Term):
         """
         knots, share, mean = slice(self._n_knots), knot_shares(self.axes[0], self.mass), self.guide
         slope = form.trend.T * share
+        if mean is not None and self.has_breaks:
+            trust *= self._beside_guide(
+                form, self._on_knots(rows.in_units(noise)), mean[knots] / np.sqrt(noise)
+            )
         if mean is not None:
             mean = mean.copy()
             mean[knots] += trust * (
@@ -201,6 +205,19 @@ class Smooth(Term):
         factor = np.hstack([form.trend * np.sqrt(size), form.departure])
         covariance[knots, knots] += trust * (factor @ factor.T - covariance[knots, knots])
         return covariance, mean
+
+    def _beside_guide(self, form: Form, rows: Likelihood, guide: np.ndarray) -> float:
+        """How far the form may replace a method's curve: fully, unless that fits clearly better."""
+        rows, factor = (
+            rows.beside(np.column_stack([np.ones(len(guide)), form.trend])),
+            form.departure,
+        )
+        fitted = factor @ solve_penalised(
+            factor.T @ rows.information @ factor, factor.T @ rows.pull
+        )
+        own, other = (np.vdot(x, rows.pull - rows.information @ x / 2) for x in (guide, fitted))
+        # A curve that was fitted to these rows gains a nat or two from their noise alone.
+        return float(np.interp((own - other) / rows.n_free_scores, [1, 4], [1, 0]))
 
     def _constrained(self, factor: np.ndarray, rows: Likelihood) -> np.ndarray:
         axis, n_knots = self.axes[0], self._n_knots
