@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from glassformer.common.progress import Progress, stay_quiet
-from glassformer.data.grid.binning import bin_rows
+from glassformer.data.grid.binning import BinnedRows, bin_rows
 from glassformer.data.grid.rows import name_of
 from glassformer.data.grid.sample import Sample
 from glassformer.data.grid.splits import inner_splits, split_by_content
@@ -18,8 +18,10 @@ from glassformer.fitting.distil import held_out_cost, imitate, without_remainder
 from glassformer.fitting.intervals.conformal import fit_intervals, holds_out_enough
 from glassformer.fitting.problem import Problem, Recipe, read_problem
 from glassformer.fitting.validation import best_constant, fit_linear, validated
+from glassformer.gam.fit import Gam
 from glassformer.gam.inference.assess import assess
 from glassformer.gam.mains import fit_tables
+from glassformer.gam.tables import as_score
 from glassformer.methods.draft import Draft, Fold, Method
 from glassformer.model.edits import match_totals
 from glassformer.model.histograms import ScoreCounts
@@ -30,6 +32,7 @@ from glassformer.model.tables import Tables
 from glassformer.model.uncertainty import Uncertainty
 
 _FOLDS_FOR_INTERVALS = 5
+_ROWS_TO_KEEP_PRIORS, _ROWS_AN_EDF = 100_000, 500
 
 
 def fit_model(
@@ -47,12 +50,13 @@ def fit_model(
         folds = cross_validate(problem, method, recipe.validation_folds, recipe.rng, progress)
         draft = replace(draft, folds=folds)
     elif not draft.folds and (problem.structure.pairs == "auto" or draft.gam is None):
-        draft = replace(draft, folds=hold_out_a_fifth(problem, method, draft.tables))
+        draft = replace(draft, folds=hold_out_a_fifth(problem, method, draft))
     progress(1.0, "working out the bands")
-    uncertainties, draft = infer(problem, draft, recipe.bands), replace(draft, gam=None)
+    uncertainties, rows = infer(problem, draft, recipe.bands), draft.gam and draft.gam.rows
+    draft = replace(draft, gam=None)
     excess = balance(problem.family, problem.actual, draft.score)  # of any outliers
     whole = draft.shifted(excess)
-    model = validated(assemble(problem, whole, uncertainties), problem.actual, whole.folds)
+    model = validated(assemble(problem, whole, uncertainties, rows), problem.actual, whole.folds)
     if recipe.intervals:
         intervals = calibrate(problem, draft, excess, method, recipe.rng, progress)
         model = replace(model, intervals=intervals)
@@ -79,13 +83,26 @@ def infer(problem: Problem, draft: Draft, bands: bool | str) -> tuple[Uncertaint
     return assess(gam, draft.tables, family, sample, bands, bool(structure.named_pairs))
 
 
-def hold_out_a_fifth(problem: Problem, method: Method, tables: Tables) -> list[Fold]:
-    """One more draft, if there are rows to spare. It needs no seed."""
-    sample = problem.sample
-    rows = bin_rows(sample.values, [main.axis for main in tables.mains])
+def hold_out_a_fifth(problem: Problem, method: Method, draft: Draft) -> list[Fold]:
+    """One more draft, if there are rows to spare. It needs no seed.
+
+    With very many rows, the fit's own priors serve, and only its tables are solved for again.
+    """
+    sample, gam = problem.sample, draft.gam
+    rows = gam.rows if gam else bin_rows(sample.values, [x.axis for x in draft.tables.mains])
     if (split := split_by_content(sample, rows, problem.family.strata)) is None:
         return []
+    if gam and sample.time is None and _priors_owe_little_to_any_fifth(gam):
+        score = as_score(gam, gam.score_if_fitted_to(split.train))
+        train = replace(sample, values=sample.values[:, :0]).take(split.train)
+        return [Fold(split, score + balance(problem.family, train, score[split.train]))]
     return [Fold(split, draft_terms(problem.on(split.train), method).tables.score(sample.values))]
+
+
+def _priors_owe_little_to_any_fifth(gam: Gam) -> bool:
+    """Even tables fitted to the held-out rows would flatter their deviance by only 2 edf / rows."""
+    n_rows = gam.objective.weight.sum() / gam.design_effects.max()
+    return bool(n_rows > max(_ROWS_TO_KEEP_PRIORS, _ROWS_AN_EDF * gam.edf))
 
 
 def cross_validate(
@@ -126,7 +143,10 @@ def calibrate(
 
 
 def assemble(
-    problem: Problem, draft: Draft, uncertainties: tuple[Uncertainty, ...]
+    problem: Problem,
+    draft: Draft,
+    uncertainties: tuple[Uncertainty, ...],
+    rows: BinnedRows | None = None,
 ) -> AdditiveModel:
     """The model, with all that must be learnt from the rows before they are let go."""
     sample, target, score = problem.actual, problem.as_given, draft.score
@@ -136,7 +156,7 @@ def assemble(
         problem.schema,
         family,
         draft.tables,
-        profile_terms(draft.tables, family, sample, score),
+        profile_terms(draft.tables, family, sample, score, rows),
         uncertainties,
         draft.remainder,
         draft.remainder_share,

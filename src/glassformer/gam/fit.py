@@ -123,9 +123,7 @@ class Gam:
         terms = self.terms if terms is None else tuple(terms)
         system = System(self.hessian, [term.prior for term in terms])
         tolerance *= 1 + sum(map(edf_of, system.information)) / 10
-        point = minimise(
-            system, self.objective, self.point.coefficients, tolerance * self.dispersion
-        )
+        point = minimise(system, self.objective, self.point, tolerance * self.dispersion)
         edf = 1 + sum(map(edf_of, system.information_now()))
         effects = self.objective.design_effects(self.rows, point.score)
         dispersion = self.objective.dispersion(point.score, edf + self.edf_elsewhere)
@@ -138,6 +136,15 @@ class Gam:
             edf=edf,
             design_effects=effects,
         )
+
+    def score_if_fitted_to(self, rows: np.ndarray) -> np.ndarray:
+        """On all rows, under the same priors."""
+        design, objective = self.design.take(rows), self.objective.take(rows)
+        start = design.point(objective, self.point.coefficients)
+        hessian = Hessian(design, objective, start, self.hessian.for_later)
+        system = System(hessian, [term.prior for term in self.terms])
+        tolerance = _TOLERANCE * (1 + self.edf / 10) * self.dispersion
+        return self.design.score(minimise(system, objective, start, tolerance).coefficients)
 
     def learnt(self, hyperprior: Hyperprior, sweeps: int = 1) -> Self:
         """With each term's prior learnt in turn, and solved for."""
@@ -190,14 +197,13 @@ class Gam:
         for k in sorted(set(range(len(self.terms))).difference(joint)):
             visit(k, self.hessian.likelihood(k, self.point))
         if joint:
-            mains = self.among(joint)
-            strengths = [_variance(*each) for each in zip(mains.terms, mains.tables, strict=True)]
-            order = np.argsort(-np.array(strengths), kind="stable").tolist()
-            entries = np.r_[tuple(mains.design.spans[k] for k in order)]
-            whole = mains.hessian.joint_likelihood(mains.point).among(entries)
-            sweep(
-                whole, [mains.terms[k].prior for k in order], lambda k, x: visit(joint[order[k]], x)
+            gam, places = (self, joint) if self.design.is_joint else (self.among(joint), None)
+            order = np.argsort(
+                [-_variance(self.terms[k], self.tables[k]) for k in joint], kind="stable"
             )
+            terms = [joint[k] for k in order]
+            whole = gam.hessian.joint_likelihood(gam.point, terms if places else order.tolist())
+            sweep(whole, [self.terms[k].prior for k in terms], lambda k, x: visit(terms[k], x))
 
 
 def _variance(term: Term, table: np.ndarray) -> float:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from glassformer.common.parallel import map_chunks
 from glassformer.families.objective import Objective
 from glassformer.gam.likelihood import Likelihood, Prior, principal
 from glassformer.gam.rows import Design, Matrix, Point
@@ -14,6 +15,9 @@ _MOST_STEPS, _MOST_HALVINGS, _MOST_DIRECTIONS = 12, 20, 80
 # X'WX serves until an entry's information has changed by this share. Newton's method then still
 # gains a digit a step.
 _STALE = 0.1
+# From here on, forming X'WX again costs more than the extra steps that an older one needs.
+_MANY_ROWS = 50_000
+_SLOW = 0.15  # a step that gains this share of the one before shows that it is too old
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,15 +27,28 @@ class Hessian:
     design: Design
     objective: Objective
     point: Point
+    earlier: tuple[np.ndarray, np.ndarray] | None = None
+    """X'WX at another point, and the entries' information there. Rescaled, it serves for steps."""
 
     def at(self, objective: Objective, point: Point) -> "Hessian":
         """At another point, without a pass over the rows if this one is near."""
         old, new = self.point.information, point.information
-        if not self._is_stored or (np.abs(new - old) > _STALE * old).any():
-            return Hessian(self.design, objective, point)
-        return self
+        if self._is_stored and (np.abs(new - old) <= _STALE * old).all():
+            return self
+        return Hessian(self.design, objective, point, self.for_later)
+
+    @property
+    def for_later(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """The `earlier` of a Hessian that follows this one."""
+        if not self._is_stored or self.design.n_rows < _MANY_ROWS:
+            return None
+        return (self.matrix, self.point.information) if self._is_formed else self.earlier
 
     def __matmul__(self, change: np.ndarray) -> np.ndarray:
+        if self.earlier is not None and not self._is_formed:
+            matrix, old = self.earlier
+            scale = np.sqrt(self.point.information / (old + 1e-300))[:, None]
+            return scale * (matrix @ (scale * change))
         if self._is_stored:
             return self.matrix @ change
         return self.design.totals(self._by_row(self.design.score(change)))
@@ -44,9 +61,10 @@ class Hessian:
     @cached_property
     def own(self) -> list[Matrix]:
         """Each term's diagonal block of it."""
-        if self._is_stored:
-            return [self.matrix[span, span] for span in self.design.spans]
-        return self.design.own_grams(self.point.curvature)
+        design = self.design
+        if self._is_formed and all(each.is_narrow for each in design.placings):
+            return [self.matrix[span, span].copy() for span in design.spans]
+        return design.own_grams(self.point.curvature)
 
     @cached_property
     def centres(self) -> np.ndarray:
@@ -73,12 +91,21 @@ class Hessian:
             own = own - self.total * np.outer(self.centres[span], self.centres[span])
         return Likelihood(own, descent + own @ point.coefficients[span])
 
-    def joint_likelihood(self, point: Point) -> Likelihood:
-        """All terms', with the intercept free."""
-        centres = self.centres[:-1]
-        information = self.matrix[:-1, :-1] - self.total * np.outer(centres, centres)
-        descent = point.descent[:-1] - np.outer(centres, point.descent[-1])
-        return Likelihood(information, descent + information @ point.coefficients[:-1])
+    def joint_likelihood(self, point: Point, terms: Sequence[int]) -> Likelihood:
+        """These terms', in this order, with the intercept free and any others held."""
+        entries = np.r_[tuple(self.design.spans[k] for k in terms)]
+        centres, information = self.centres[entries], self.matrix[np.ix_(entries, entries)]
+        information -= np.outer(self.total * centres, centres)
+        descent = point.descent[entries] - np.outer(centres, point.descent[-1])
+        return Likelihood(information, descent + information @ point.coefficients[entries])
+
+    @property
+    def is_rescaled(self) -> bool:
+        return self.earlier is not None and not self._is_formed
+
+    @property
+    def _is_formed(self) -> bool:
+        return "matrix" in vars(self)
 
     @cached_property
     def _is_stored(self) -> bool:
@@ -103,7 +130,8 @@ class System:
 
     def __init__(self, hessian: Hessian, priors: Sequence[Prior]) -> None:
         self.hessian, self._priors, self._centres = hessian, priors, hessian.centres[:-1]
-        found = [hessian.directions(term, prior.factor) for term, prior in enumerate(priors)]
+        terms, n_rows = range(len(hessian.own)), hessian.design.n_rows
+        found = list(map_chunks(lambda k: hessian.directions(k, priors[k].factor), terms, n_rows))
         self.directions, self.information = [x for x, _ in found], [x for _, x in found]
         ends = np.cumsum([0, *map(len, self.information)]).tolist()
         spans = hessian.design.spans, map(slice, ends, ends[1:])
@@ -179,12 +207,12 @@ class System:
         return solution
 
 
-def minimise(system: System, objective: Objective, start: np.ndarray, tolerance: float) -> Point:
-    """From these coefficients, until a step would gain under `tolerance`.
+def minimise(system: System, objective: Objective, start: Point, tolerance: float) -> Point:
+    """From this point, until a step would gain under `tolerance`.
 
     No step is taken that does not lower loss plus penalty. The system's Hessian follows the fit.
     """
-    design, means = system.hessian.design, system.means(start.shape[1])
+    design, means = system.hessian.design, system.means(start.score.shape[1])
 
     def at(coordinates: np.ndarray) -> tuple[np.ndarray, Point, float]:
         point = design.point(objective, means + system.expand(coordinates))
@@ -194,9 +222,21 @@ def minimise(system: System, objective: Objective, start: np.ndarray, tolerance:
             point.loss + np.vdot(coordinates, system.penalty * coordinates) / 2,
         )
 
-    coordinates, point, cost = at(system.nearest(start - means))
+    # The quadratic approximation at the start gives the first step, with no pass over the rows.
+    nearest = system.nearest(start.coefficients - means)
+    change = means + system.expand(nearest) - start.coefficients
+    image = system.hessian @ change
+    foretold = start.loss + np.vdot(change, image / 2 - start.descent)
+    foretold += np.vdot(nearest, system.penalty * nearest) / 2
+    descent = system.reduce(start.descent - image) - system.penalty * nearest
+    coordinates, point, cost = at(nearest + system.solve(descent, tolerance / 4, reduction=2e-3))
+    if not cost <= foretold:
+        coordinates, point, cost = min((coordinates, point, cost), at(nearest), key=_cost)
+    gains = [np.inf, foretold - cost]
     for _ in range(_MOST_STEPS):
         system.hessian = system.hessian.at(objective, point)
+        if system.hessian.is_rescaled and gains[-1] > _SLOW * gains[-2]:
+            system.hessian = Hessian(design, objective, point)
         descent = system.reduce(point.descent) - system.penalty * coordinates
         least = min(tolerance, 1e-4 * abs(cost))  # classes that are all but separate leave little
         step = system.solve(descent, least / 4, reduction=2e-3)
@@ -205,5 +245,10 @@ def minimise(system: System, objective: Objective, start: np.ndarray, tolerance:
         trials = (at(coordinates + step / 2**k) for k in range(_MOST_HALVINGS))
         if (better := next((each for each in trials if each[2] < cost), None)) is None:
             break
+        gains.append(cost - better[2])
         coordinates, point, cost = better
     return point
+
+
+def _cost(trial: tuple[np.ndarray, Point, float]) -> float:
+    return np.nan_to_num(trial[2], nan=np.inf)

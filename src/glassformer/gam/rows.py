@@ -130,7 +130,7 @@ class Design:
     def is_joint(self) -> bool:
         """Whether `cross_products` can be had."""
         most = max(MOST_JOINT_ENTRIES**2, 2 * self.n_rows * len(self.placings))
-        return self.size**2 <= most and all(each.is_narrow for each in self.placings)
+        return self.size**2 <= most and not any(each.is_diagonal for each in self.placings)
 
     def score(self, coefficients: np.ndarray) -> np.ndarray:
         return np.vstack(list(self._map(lambda chunk, _: chunk._score(coefficients))))

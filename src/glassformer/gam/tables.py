@@ -27,6 +27,11 @@ def as_tables(gam: Gam) -> Tables:
     return Tables(intercept, tuple(mains), tuple(pairs))
 
 
+def as_score(gam: Gam, score: np.ndarray) -> np.ndarray:
+    """From standard units to the link scale."""
+    return across_classes(gam.objective.intercept + gam.objective.scale * score)
+
+
 def purified(gam: Gam) -> Gam:
     """The same scores, from centred mains and from pairs that hold nothing that those could.
 

@@ -35,18 +35,16 @@ def assess(
     gam: Gam, shown: Tables, family: Family, sample: Sample, bands: bool | str, are_named: bool
 ) -> tuple[Uncertainty, ...]:
     """For the tables that are shown, whose terms are the GAM's. `are_named` is about its pairs."""
-    found = [NOT_ASKED_FOR] * len(gam.terms)
+    found, edfs = [NOT_ASKED_FOR] * len(gam.terms), gam.term_edfs()
     try:
         if bands:
             limits = Limits.of(family, sample, insist=bands != "auto")
-            found = _assess(gam, shown, limits, are_named)
+            found = _assess(gam, shown, limits, are_named, sum(edfs[len(shown.mains) :]))
             found = [*check_proportionality(name_concurvity(found, sample), shown, family, sample)]
     except NotValid as reason:
         found = [Uncertainty(note=str(reason))] * len(gam.terms)
     n_free = max(family.n_scores - 1, 1) * bool(gam.objective.scale)
-    return tuple(
-        replace(x, edf=n_free * edf) for x, edf in zip(found, gam.term_edfs(), strict=True)
-    )
+    return tuple(replace(x, edf=n_free * edf) for x, edf in zip(found, edfs, strict=True))
 
 
 def assess_terms(
@@ -89,12 +87,13 @@ def _assess_term(
     return Uncertainty(band, note=UNTESTABLE) if np.isnan(chance) else Uncertainty(band, chance)
 
 
-def _assess(gam: Gam, shown: Tables, limits: Limits, are_named: bool) -> list[Uncertainty]:
+def _assess(
+    gam: Gam, shown: Tables, limits: Limits, are_named: bool, pair_edf: float
+) -> list[Uncertainty]:
     """Purified pairs owe nothing to their mains, so the mains are freed beside them as they are."""
     require_noise(gam.objective, None)
-    n_mains, pair_edf = len(shown.mains), 0.0
+    n_mains = len(shown.mains)
     if shown.pairs:
-        pair_edf = sum(gam.term_edfs()[n_mains:])
         gam = purified(gam)
     mains = replace(gam.among(range(n_mains)), edf_elsewhere=pair_edf)
     unwritten = (

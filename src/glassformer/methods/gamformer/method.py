@@ -12,7 +12,7 @@ from glassformer.gam.fit import Gam
 from glassformer.gam.mains import learn_mains
 from glassformer.gam.pairs import with_pairs
 from glassformer.gam.structure import Structure
-from glassformer.gam.tables import as_tables
+from glassformer.gam.tables import as_score, as_tables
 from glassformer.methods.draft import Draft
 from glassformer.methods.gamformer.backbones.base import Backbone
 from glassformer.methods.gamformer.episode import lay_out
@@ -37,7 +37,8 @@ class GAMformer:
             gam = gam.learnt(gam.for_tables(), sweeps=1 + (len(gam.terms) > len(sample.features)))
         is_plain = all(term.prior.mean is None for term in gam.terms)
         tables = as_tables(gam)
-        return Draft(tables, tables.score(sample.values), gam=gam if is_plain else None)
+        score = tables.score(sample.values) if structure.monotone else as_score(gam, gam.score)
+        return Draft(tables, score, gam=gam if is_plain else None)
 
     def _written(self, gam: Gam) -> Gam:
         """Features of very many levels are beyond the network, which works beside their fit."""
