@@ -109,7 +109,7 @@ class Choice:
         self.gap = self._centred(self.teacher - sum(self.terms))
         self.objective = objective
         family, y = objective.family.imitator(objective.base + self.teacher)
-        self.imitation = replace(objective, family=family, y=y)
+        self.imitation = replace(objective, family=family, y=y)  # with predictions for targets
         self.prices = Prices.of(self._signal(self.teacher))
         self.edited = {edit.position for edit in model.edits}
         self.fine = [self._finest(j, sample) for j in range(len(sample.features))]
@@ -126,9 +126,8 @@ class Choice:
             bins = self._bins_of(j, wanted)
             binnings[j] = self._best(j, bins)
             if isinstance(bins, SteepSums):
-                wanted = np.append(bins.merged(binnings[j].bin_of).best, 0)[
-                    binnings[j].of_rows, None
-                ]
+                best = np.append(bins.merged(binnings[j].bin_of).best, 0)
+                wanted = best[binnings[j].of_rows, None]
             self.settle(j, binnings[j].of_rows, wanted)
         return binnings
 
@@ -207,9 +206,9 @@ class Choice:
         if self.model.family.card is None or np.ptp(means) < _STEEP:
             return bins
         trials, others = np.linspace(means.min(), means.max(), _TRIALS), self.teacher - wanted
-        slopes = (self.objective.gradient(others + x)[:, 0] / self.noise for x in trials)
+        slopes = (self.imitation.gradient(others + x)[:, 0] / self.noise for x in trials)
         sums = np.column_stack([np.bincount(fine.entry, each, len(bins)) for each in slopes])
-        sums += (1 - trust) * descent
+        sums -= trust * descent
         return SteepSums(bins.weight, bins.curvature, bins.total, trials, sums)
 
     def _best(self, j: int, bins: BinSums) -> Binning:
