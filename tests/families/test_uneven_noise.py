@@ -22,16 +22,14 @@ def test_a_line_with_little_or_no_noise_is_the_line(method, q, noise):
     assert np.abs(found - 3 - 2 * X["km"] - noise * norm.ppf(q)).max() < 0.1
 
 
-@pytest.mark.parametrize(
-    ("method", "n_draws"), [("gamformer", 6), pytest.param("namformer", 2, marks=pytest.mark.slow)]
-)
-def test_the_one_plan_that_mostly_has_a_cost_gets_its_median(method, n_draws):
-    for seed in range(n_draws):
+@pytest.mark.parametrize("method", BOTH)
+def test_the_one_plan_that_mostly_has_a_cost_gets_its_median(method):
+    for seed in range(3):
         rng = np.random.default_rng(seed)
-        plan = rng.integers(3, size=1500)
-        y = (rng.random(1500) < np.array([0.01, 0.05, 0.6])[plan]) * rng.lognormal(6, 1, 1500)
-        X = pd.DataFrame({"plan": np.array(list("abc"))[plan]})
-        found = quick(method, gf.Quantile(0.5), bands=False).fit(X, y).predict(X)
+        plan = rng.integers(3, size=3000)
+        X = pd.DataFrame({"plan": np.array(list("abc"))[plan], "age": rng.uniform(20, 70, 3000)})
+        y = (rng.random(3000) < np.array([0.01, 0.05, 0.6])[plan]) * rng.lognormal(6, 1, 3000)
+        found = quick(method, gf.Quantile(0.5), pairs=0, bands=False).fit(X, y).predict(X)
         assert found[plan == 2] == pytest.approx(np.median(y[plan == 2]), rel=0.1)
         assert found[plan < 2] == pytest.approx(0, abs=1)
 
