@@ -115,13 +115,11 @@ class Binary(Classes):
         return LOGIT
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        # NumPy's `exp` is vectorised, so these are twice as fast as `logaddexp` and `expit`.
         wrong = score[:, 0] * (1 - 2 * y)
-        return np.maximum(wrong, 0) + np.log1p(np.exp(-np.abs(wrong)))
+        return np.maximum(wrong, 0) + np.log1p(np.exp(-np.abs(wrong)))  # quicker than logaddexp
 
     def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        with np.errstate(over="ignore"):
-            return 1 / (1 + np.exp(-score)) - y[:, None]
+        return scipy.special.expit(score) - y[:, None]
 
     def curvature(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         odds = np.exp(-np.abs(score[:, 0]))

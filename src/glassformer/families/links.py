@@ -1,6 +1,7 @@
 """Links. An inverse is a list of steps, so that NumPy and every export follow one definition."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -29,8 +30,9 @@ class Spread:
 @dataclass(frozen=True)
 class Softmax:
     def __call__(self, columns: np.ndarray) -> np.ndarray:
-        odds = Exp()(columns - columns.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        # Column by column, since NumPy is slow to reduce along a short axis.
+        odds = Exp()(columns - reduce(np.maximum, columns.T)[:, None])
+        return odds / reduce(np.add, odds.T)[:, None]
 
 
 @dataclass(frozen=True)

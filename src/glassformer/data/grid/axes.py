@@ -129,9 +129,9 @@ class Axis:
     def _count_reached(self, values: np.ndarray) -> np.ndarray:
         """How many knots after the first each value reaches. They lie between the ends, or are NaN.
 
-        A search is slow on many rows, so an even grid answers for each cell that holds no knot.
+        A search is slow on many rows, so a grid answers for each cell that holds no knot.
         """
-        if len(values) < _FEWEST_FOR_GRID or not 1e-300 < self._span < np.inf:
+        if len(values) < _FEWEST_FOR_GRID or not 1e-300 < self._span < 1e300:
             return self.knots[1:].searchsorted(values, side="right")
         count = self._count_by_cell.take(self._cell_of(values), mode="clip")
         unsure, count = (count < 0).nonzero(), count.astype(np.intp)
@@ -152,13 +152,21 @@ class Axis:
         return by_cell
 
     def _cell_of(self, numbers: np.ndarray) -> np.ndarray:
+        """A positive float's bits rise about as its logarithm, so cells widen along a long tail."""
+        margin, first, shift = self._grid
         places = np.subtract(numbers, self.knots[0], dtype=float)
-        places *= _GRID_CELLS / self._span
-        # Adding 2**52 leaves the nearest whole number in the low bits, quicker than a cast does.
-        places += 2.0**52
+        places += margin
         cells = places.view(np.int64)
-        cells &= 2 * _GRID_CELLS - 1
+        cells -= first
+        cells >>= shift
         return cells
+
+    @cached_property
+    def _grid(self) -> tuple[float, int, int]:
+        """What is added to make a number positive, its bits, and how many bits a cell drops."""
+        margin = max(float(self.knots[len(self.knots) // 4] - self.knots[0]), self._span / 2**40)
+        first, last = np.array([margin, self._span + margin]).view(np.int64).tolist()
+        return margin, first, ((last - first) // _GRID_CELLS).bit_length()
 
 
 Entries = tuple[Axis, np.ndarray]
