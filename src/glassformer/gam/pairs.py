@@ -16,6 +16,7 @@ from glassformer.gam.terms.base import Hyperprior, Term
 from glassformer.gam.terms.smooth import Smooth
 from glassformer.gam.terms.tensor import Purifier, Side, Tensor
 
+_CLEAR = 2.0  # nats of evidence: odds of seven to one
 _PATIENCE = 6  # the walk down FAST's ranking ends after this many pairs in a row show nothing
 _MOST_SCREENED_ROWS = 100_000  # a pair that these do not hint at is too slight to read
 
@@ -55,11 +56,22 @@ def with_pairs(
         chosen = [each.term for each in _trials(gam, candidates, 0.0, 0.0)]
     else:
         count, at_least = (most, 0) if wanted == "auto" else (wanted, wanted)
-        chosen = _best(gam, candidates, np.log(max(len(named), 1)) + 2, least_gain, count, at_least)
+        chosen = _best(
+            gam, candidates, np.log(max(len(named), 1)) + _CLEAR, least_gain, count, at_least
+        )
     if not chosen:
         return gam
     zeros = [np.zeros((len(term.mass), gam.score.shape[1])) for term in chosen]
     return gam.at([*gam.terms, *chosen], [*gam.tables, *zeros]).solved()
+
+
+def without_idle_pairs(gam: Gam) -> Gam:
+    """Less those that have lost their evidence to pairs chosen after them."""
+    kept = [k for k, x in enumerate(gam.terms) if not isinstance(x, Tensor) or x.evidence > _CLEAR]
+    if len(kept) == len(gam.terms):
+        return gam
+    tables = gam.tables
+    return gam.at([gam.terms[k] for k in kept], [tables[k] for k in kept]).solved()
 
 
 def _best(

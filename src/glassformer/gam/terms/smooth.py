@@ -87,7 +87,9 @@ class Smooth(Term):
     def learnt(self, rows: Likelihood, noise: float, hyperprior: Hyperprior) -> Self:
         """The atoms' variances by Fellner–Schall steps and, as far as the rows suffice, a form."""
         variances = self._updated(rows.less(self.guide).in_units(noise * self._gamma(hyperprior)))
-        used = self._in_use(variances, noise) + self._floors(rows, noise, hyperprior)
+        used = self._in_use(variances, noise, hyperprior.trust) + self._floors(
+            rows, noise, hyperprior
+        )
         covariance, mean = (self.atoms * used) @ self.atoms.T, self.guide
         trust = hyperprior.trust if self.has_breaks else 1.0
         if trust and (form := self._form(rows.in_units(noise), hyperprior)):
@@ -136,12 +138,15 @@ class Smooth(Term):
             variances[is_level] = updated_levels(*levels, self.is_lone)
         return variances
 
-    def _in_use(self, variances: np.ndarray, noise: float) -> np.ndarray:
-        """A method's variances stand. A level may have more if its rows ask, and a lone one no more."""
+    def _in_use(self, variances: np.ndarray, noise: float, trust: float) -> np.ndarray:
+        """A method's variances give way as far as the rows suffice.
+
+        A level may always have more if its rows ask for it, and a lone one has no more than they do.
+        """
         if self.written is None:
             return variances
-        used, levels = self.written / noise, slice(-len(self.is_lone), None)
-        both = used[levels], variances[levels]
+        written, levels = self.written / noise, slice(-len(self.is_lone), None)
+        used, both = written ** (1 - trust) * variances**trust, (written[levels], variances[levels])
         used[levels] = np.where(self.is_lone, np.minimum(*both), np.maximum(*both))
         return used
 

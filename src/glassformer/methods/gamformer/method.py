@@ -10,7 +10,7 @@ from glassformer.families.base import Family
 from glassformer.families.empirical import EmpiricalObjective
 from glassformer.gam.fit import Gam
 from glassformer.gam.mains import learn_mains
-from glassformer.gam.pairs import with_pairs
+from glassformer.gam.pairs import with_pairs, without_idle_pairs
 from glassformer.gam.structure import Structure
 from glassformer.gam.tables import as_score, as_tables
 from glassformer.methods.draft import Draft
@@ -34,7 +34,10 @@ class GAMformer:
             gam = self._written(gam)
         gam = with_pairs(gam, structure.pairs, most=len(sample.features))
         if objective.scale:
-            gam = gam.learnt(gam.for_tables(), sweeps=1 + (len(gam.terms) > len(sample.features)))
+            gam = gam.learnt(gam.for_tables())
+        if objective.scale and len(gam.terms) > len(sample.features):
+            gam = without_idle_pairs(gam) if structure.pairs == "auto" else gam
+            gam = gam.learnt(gam.for_tables())  # each prior has now seen the others'
         is_plain = all(term.prior.mean is None for term in gam.terms)
         tables = as_tables(gam)
         score = tables.score(sample.values) if structure.monotone else as_score(gam, gam.score)
