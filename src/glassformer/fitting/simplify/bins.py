@@ -29,7 +29,8 @@ _MANY_LEVELS = 20  # past this, what chance alone gives the levels is more than 
 # The model has already told signal from noise, so the bins mainly follow it. The rows' own
 # residuals count for this much: enough to place a jump, and too little to chase noise.
 _TRUST_IN_RESIDUALS = 0.2
-_STEEP, _TRIALS = 2.0, 33  # over a wider range of scores, the loss is no sum of squares
+_STEEP = 2.0  # over a wider range of scores, the loss is no sum of squares
+_TRIAL_STEP, _MOST_TRIALS = 0.25, 33  # over such a step, its slope is nearly straight
 _WELL_KNOWN = 100.0  # the curvature at which a level's residual gets half of that trust
 
 
@@ -205,7 +206,8 @@ class Choice:
         bins = replace(bins, total=bins.total + (trust * descent)[:, None])
         if self.model.family.card is None or np.ptp(means) < _STEEP:
             return bins
-        trials, others = np.linspace(means.min(), means.max(), _TRIALS), self.teacher - wanted
+        n_trials = min(int(np.ptp(means) / _TRIAL_STEP) + 1, _MOST_TRIALS)
+        trials, others = np.linspace(means.min(), means.max(), n_trials), self.teacher - wanted
         slopes = (self.imitation.gradient(others + x)[:, 0] / self.noise for x in trials)
         sums = np.column_stack([np.bincount(fine.entry, each, len(bins)) for each in slopes])
         sums -= trust * descent

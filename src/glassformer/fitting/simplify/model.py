@@ -10,7 +10,9 @@ from glassformer.common.messages import quote
 from glassformer.data.grid.sample import Sample
 from glassformer.data.schema.schema import Schema
 from glassformer.families.empirical import EmpiricalObjective
+from glassformer.families.robust import Robust
 from glassformer.fitting.outliers import winsorised
+from glassformer.fitting.pilot import piloted
 from glassformer.fitting.pipeline import balance
 from glassformer.fitting.simplify.bins import CardSpec, Choice
 from glassformer.fitting.simplify.certainty import assess_steps
@@ -30,6 +32,8 @@ def simplify_model(
 ) -> AdditiveModel:
     _refuse_edited_pairs(model)
     sample = winsorised(actual, model.family, row_names)
+    if isinstance(model.family, Robust):  # a model does not keep each row's own noise
+        _, sample = piloted(model.family, sample)
     objective = EmpiricalObjective.of(model.family, sample)
     choice = Choice(model, sample, objective, spec)
     refit = Refit(choice, *choose_terms(choice))

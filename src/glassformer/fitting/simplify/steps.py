@@ -106,7 +106,8 @@ class Refit:
             dispersion=choice.noise,
             design_effects=choice.objective.design_effects(rows, score),
         )
-        self.gam = self.solved(gam, [_PRIOR_DEVIATION * self.credibility(k) for k in self.terms])
+        deviation = _PRIOR_DEVIATION * min(choice.noise, 1) ** 0.5  # as the model's error falls
+        self.gam = self.solved(gam, [deviation * self.credibility(k) for k in self.terms])
 
     def _free_terms(self) -> dict[int, Steps]:
         """By position. A GAM needs a term, so with none it gets one of a single bin."""
