@@ -58,7 +58,7 @@ class Huber(Robust):
 
     def localised(self, noise: Noise, widening: float) -> np.ndarray:
         """Each row's own steepness: the noisier it is, the less often it lies near."""
-        pool, share = noise.pool
+        pool, _, share = noise.pool
         threshold = np.full(len(noise.scale), self.threshold)
         return noise.by_row(threshold, lambda width: [_steepness(pool, share, width)]).T
 

@@ -122,13 +122,13 @@ class Pinball(Robust):
 
     def localised(self, noise: Noise, widening: float) -> np.ndarray:
         """Each row's shift, bandwidth, slope and peak, which `_Rounded` explains."""
-        pool, share = noise.pool
-        pool = pool - weighted_quantile(pool, share, self.q)
+        pool, own, share = noise.pool
+        pool, own = (each - weighted_quantile(each, share, self.q) for each in (pool, own))
         for_noise = self._bandwidth(pool, share, noise.weight) * noise.scale
         signal = noise.signal.clip(min=weighted_quantile(noise.signal, noise.weight))
         bandwidth = widening * np.maximum(for_noise, _LEAST_BANDWIDTH * signal)
         shift, log_density, log_nearness = noise.by_row(
-            bandwidth, lambda width: self._rounding(pool / width, share)
+            bandwidth, lambda width: self._rounding(pool / width, own / width, share)
         )
         # A row with the mean noise has a mean curvature of one, as for squared error.
         sparsity = bandwidth / np.exp(log_density)
@@ -161,9 +161,9 @@ class Pinball(Robust):
     def prediction_words(self, score: np.ndarray, is_rate: bool) -> str:
         return f"{self.q:g} quantile{' of the rate' * is_rate}: {number(score[0])}"
 
-    def _rounding(self, pool: np.ndarray, share: np.ndarray) -> list[float]:
+    def _rounding(self, pool: np.ndarray, own: np.ndarray, share: np.ndarray) -> list[float]:
         """For residuals counted in bandwidths: how far rounding moves their quantile, and the logs
-        of their density and their mean nearness there."""
+        of their density and their mean nearness there. A fit sees the nearness of its `own`."""
 
         def excess(shift: float) -> float:
             return share @ scipy.special.expit(shift - pool) - self.q
@@ -173,7 +173,7 @@ class Pinball(Robust):
         shift = scipy.optimize.brentq(excess, -_FAR, _FAR) if is_bracketed else 0.0
         rarer = scipy.special.expit(-np.abs(pool - shift))
         density = max(share @ (rarer * (1 - rarer)), share @ share / 4)  # one row's, at least
-        return [shift, np.log(density), np.log(share @ _nearness(pool - shift))]
+        return [shift, np.log(density), np.log(share @ _nearness(own - shift))]
 
     def _bandwidth(self, residual: np.ndarray, share: np.ndarray, weight: np.ndarray) -> float:
         n_rows = effective_weights(weight).sum()

@@ -18,17 +18,20 @@ class Noise:
     """A location-scale model: each row's residual is its scale times a draw from one pool."""
 
     residual: np.ndarray
+    """As if the row were left out of the fit."""
+    own_residual: np.ndarray
+    """In the fit, which draws it towards zero."""
     scale: np.ndarray
     weight: np.ndarray
     signal: np.ndarray
     """How far each row's location lies from the intercept-only fit."""
 
     @property
-    def pool(self) -> tuple[np.ndarray, np.ndarray]:
-        """Standardised residuals, and their shares."""
+    def pool(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Both kinds of residual, standardised, and their shares."""
         rows = at_most(_MOST_POOLED, len(self.scale))
-        share = self.pool_weight[rows]
-        return self.residual[rows] / self.scale[rows], share / share.sum()
+        scale, share = self.scale[rows], self.pool_weight[rows]
+        return self.residual[rows] / scale, self.own_residual[rows] / scale, share / share.sum()
 
     @property
     def pool_weight(self) -> np.ndarray:
