@@ -12,16 +12,16 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import torch
-from glassformer.smoothing.atoms import KINDS
-from glassformer.smoothing.basis import Basis
 
 from benchmarks.common import MAINS_ONLY, estimator_for, fit_and_score, show
 from benchmarks.datasets import load_dataset, names_in
 from benchmarks.gamformer import overall
 from glassformer.common.compute import threads
-from glassformer.families.objective import Objective
-from glassformer.methods.gamformer.backbones.base import Backbone
+from glassformer.gam.fit import Gam
+from glassformer.gam.terms.atoms import KINDS, atom_kinds
+from glassformer.methods.gamformer.backbones.base import Backbone, Written
 from glassformer.methods.gamformer.backbones.bins import BinsBackbone
+from glassformer.methods.gamformer.backbones.blocks import blocks_of
 from glassformer.methods.gamformer.backbones.rounds import run_rounds
 from glassformer.methods.gamformer.checkpoint import load_checkpoint
 from glassformer.methods.gamformer.episode import Episode
@@ -51,13 +51,14 @@ class FixedSmoother(Backbone):
         self.is_allowed = torch.tensor([kind in kinds for kind in KINDS])
         self.rule = torch.nn.Parameter(torch.zeros(len(KINDS), 5))
 
-    def forward(self, basis: Basis, objective: Objective) -> list[torch.Tensor]:
-        family = objective.family
-        sizes = np.log([len(basis.rows) / 500, len(basis.rows.axes) / 12, family.n_scores])
+    def forward(self, gam: Gam) -> Written:
+        family, blocks = gam.objective.family, blocks_of(gam.terms)
+        sizes = np.log([len(gam.rows) / 500, len(gam.terms) / 12, family.n_scores])
         tuned = self.rule @ self.tensor(np.array([1, family.has_known_dispersion, *sizes])) - 3
         by_kind = torch.where(self.is_allowed, tuned, -20.0)
-        chosen = [by_kind[block.kinds] for block in basis.blocks]
-        return run_rounds(lambda _: chosen, basis, objective, self.architecture.n_rounds)
+        kinds = [atom_kinds(term.axes[0]) for term in gam.terms]
+        chosen = [by_kind[block.by_atom(kinds).astype(int)] for block in blocks]
+        return run_rounds(lambda _: chosen, gam, blocks, self.architecture.n_rounds)
 
 
 def tuned(smoother: FixedSmoother) -> Backbone:

@@ -28,7 +28,7 @@ def test_exposure_scales_the_prediction_and_is_no_feature(method):
     assert "years" not in model.explain(X)
     assert_allclose(model.predict(X.assign(years=2 * X["years"])), 2 * model.predict(X))
     assert_allclose(np.exp(model.explain(X).sum(axis=1)) * X["years"], model.predict(X))
-    assert np.abs(np.log(model.predict(X) / X["years"]) - true_score(X)).mean() < 0.2
+    assert np.abs(np.log(model.predict(X) / X["years"]) - true_score(X)).mean() < 0.15
     ratio = model.evaluate(X, claims)["actual_over_expected"].iloc[0]
     assert ratio == pytest.approx(claims.sum() / model.predict(X).sum())
     assert ratio == pytest.approx(1, abs=0.002)

@@ -128,7 +128,7 @@ def varied_model(method, family, **arguments):
 def test_tables_agree_to_rounding(export, family, shape):
     model, X = varied_model("gamformer", family, shape=shape, knots={"line": [-1, 0, 1]})
     assert model.schema_.features[model.schema_.position("shop")].pooled
-    assert model.effect("curve", "line")["effect"].std() > 1e-3
+    assert model.effect("curve", "line")["effect"].std() > 0.01
     assert_agree(model, run(export(model), X), X, share=1e-11)
 
 

@@ -27,6 +27,7 @@ def test_a_level_with_one_extreme_row_is_shrunk_almost_to_the_mean(method, size)
     y = X["dose"] + 0.5 * (X["roof"] == "tin") + rng.normal(size=N) - size * (X["roof"] == "clay")
     model = quick(method, pairs=0, categorical=["roof"]).fit(X, y)
     assert abs(model.effect("roof")["effect"]["clay"]) < 0.15 * size
+    assert model.effect("roof", reference="tile")["effect"]["tin"] > 0.3
 
 
 @pytest.mark.parametrize("method", BOTH_METHODS)

@@ -57,9 +57,10 @@ class EmpiricalObjective(Objective):
         return np.maximum(np.concatenate(found), 1.0)
 
 
-def design_effects(family: Family, sample: Sample) -> np.ndarray | float:
+def design_effects(objective: Objective, sample: Sample) -> np.ndarray | float:
     """How many of the sample's rows are worth one independent row, for each feature."""
     if sample.target.clusters is None:
         return 1.0
     rows = bin_rows(sample.values, quantile_axes(sample.features, sample.values))
-    return EmpiricalObjective.of(family, sample).design_effects(rows)
+    clustered = EmpiricalObjective(**vars(objective) | {"clusters": sample.target.clusters})
+    return clustered.design_effects(rows)

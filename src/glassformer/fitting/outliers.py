@@ -98,6 +98,6 @@ def _report(target: Target, rows: np.ndarray, row_names: pd.Index) -> None:
     warn(
         f"In {counted(len(rows), 'row')} the target is over {_FAR:g} times as far out as the rest, "
         "and no feature explains it. The excess counts in the total, and does not bend the shapes.",
-        f"Check row{'s' * (len(rows) > 1)} {listing(row_names[rows].tolist(), _MOST_OUTLIERS)}, "
+        f"Check row{'s' * (len(rows) > 1)} {listing(row_names[rows].unique().tolist(), _MOST_OUTLIERS)}, "
         f"where {number(target.value[rows[0]] * exposure)} is given.",
     )

@@ -28,7 +28,6 @@ from glassformer.model.histograms import ScoreCounts
 from glassformer.model.intervals import Intervals
 from glassformer.model.model import AdditiveModel, Distillation
 from glassformer.model.profiles import profile_terms
-from glassformer.model.tables import Tables
 from glassformer.model.uncertainty import Uncertainty
 
 _FOLDS_FOR_INTERVALS = 5

@@ -9,15 +9,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 from glassformer.common.compute import threads
 from glassformer.common.errors import InputError
 from glassformer.families.objective import Objective
+from glassformer.gam.structure import Structure
 from glassformer.methods.gamformer.backbones import rounds
 from glassformer.methods.gamformer.backbones.base import Architecture
+from glassformer.methods.gamformer.backbones.blocks import blocks_of
 from glassformer.methods.gamformer.checkpoint import build_backbone, weights_of
 from glassformer.methods.gamformer.episode import Episode, lay_out
 from glassformer.methods.gamformer.presets import PRESETS
 from glassformer.methods.gamformer.pretraining import CHECKPOINT_NAME, Run
 from glassformer.methods.gamformer.priors.tasks import Prior, draw_task
-from glassformer.smoothing.solver import Smoother
-from glassformer.gam.structure import Structure
 from tests.frozen.cases import FROZEN
 from tests.tables import FAMILIES, link_score, mixed_table, quick
 
@@ -80,20 +80,19 @@ def test_a_folder_of_another_run_is_left_alone(tmp_path):
 
 def test_the_slope_through_a_solve_is_the_true_one(monkeypatch):
     monkeypatch.setattr(rounds, "_TOLERANCE", 1e-12)
-    monkeypatch.setattr(rounds, "_MAX_STEPS", 40)
     tasks = (draw_task(SMALL, 1, k) for k in range(50))
     task, rng = next(t for t in tasks if t.family.n_scores > 2), np.random.default_rng(0)
     objective = Objective.of(task.family, task.train)
-    basis = lay_out(build_backbone(BINS.architecture), task.train, objective, Structure())
-    [block], upstream = basis.blocks, basis.transposed @ objective.gradient(0.0)
-    direction = rng.uniform(size=block.atoms.shape[::2])
+    gam = lay_out(build_backbone(BINS.architecture), task.train, objective, Structure())
+    [block], upstream = blocks_of(gam.terms), -gam.point.descent
+    direction = rng.uniform(size=block.by_atom([term.variances for term in gam.terms]).shape)
 
     def fit(distance):
-        smoother = Smoother(basis, [np.exp(distance * direction - 3)])
-        return rounds.Fit(smoother, objective, np.zeros_like(upstream), 1.0)
+        return rounds.with_written(gam, [block], [np.exp(distance * direction - 3)])
 
-    expected = np.vdot(upstream, fit(1e-3).coefficients - fit(-1e-3).coefficients) / 2e-3
-    assert_allclose(np.vdot(fit(0).sensitivities(upstream)[0], direction), expected, rtol=0.03)
+    above, below = (fit(distance).point.coefficients for distance in (1e-3, -1e-3))
+    slopes = block.by_atom(rounds.sensitivities(fit(0), upstream))
+    assert_allclose(np.vdot(slopes, direction), np.vdot(upstream, above - below) / 2e-3, rtol=0.03)
 
 
 @pytest.fixture(scope="module")

@@ -27,8 +27,8 @@ from glassformer.gam.terms.tensor import Tensor
 from glassformer.model.tables import Tables
 from glassformer.model.uncertainty import NOT_ASKED_FOR, Z_95, Uncertainty
 
-FREED = Hyperprior(floor=50.0, share_straight=0.3, evidence_for_a_break=0.3, room=2.4)
-"""A band must also hold what the rows cannot rule out. A floor of 50 shrinks by 2%."""
+FREED = Hyperprior(floor=50.0, is_freed=True)
+"""A floor of 50 shrinks by 2%."""
 
 
 def assess(
@@ -122,7 +122,7 @@ def _assess_pair(
     probes = term.probes()
     if not len(probes.emphasis):
         return Uncertainty(note=CONSTANT)
-    floor = probes.tables * probes.emphasis * np.sqrt(FREED.room / mains.hessian.total)
+    floor = probes.tables * probes.emphasis * np.sqrt(3 / mains.hessian.total)
     term = replace(term, prior=Prior(np.hstack([term.purified(term.prior.factor), floor])))
     objective = mains.objective.shifted(mains.score - term.placing.look_up(table))
     alone = mains.at([term], [table], objective, 0 * table[0])

@@ -16,7 +16,7 @@ WEAK = 3.0
 
 @dataclass(frozen=True)
 class Hyperprior:
-    """How priors are learnt. The defaults suit a table, which shows what the rows clearly ask for."""
+    """How priors are learnt."""
 
     trust: float = 1.0
     """How far the rows suffice to choose each term's form, from 0 to 1. The rest is the method's."""
@@ -24,12 +24,8 @@ class Hyperprior:
     """The least prior variance of a trend, or of one of a few levels, over its sampling variance."""
     gamma: float = 1.0
     """As in mgcv, above one it asks for that many times the evidence."""
-    share_straight: float = 0.6
-    """The prior chance that a curve does not depart from its trend."""
-    evidence_for_a_break: float = 2.3
-    """In nats. At ten to one, about one jump or spike in a hundred is false."""
-    room: float = 1.0
-    """Multiplies the variance that the rows choose for a curve."""
+    is_freed: bool = False
+    """Whether the priors are for a band, which must also hold what the rows cannot rule out."""
 
 
 class Probes(NamedTuple):

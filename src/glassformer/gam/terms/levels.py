@@ -36,9 +36,14 @@ def updated_levels(
 def level_floors(
     information: np.ndarray, n_levels: int, noise: float, hyperprior: Hyperprior
 ) -> np.ndarray:
-    """The least prior variances. Many levels keep about the error of their variance's estimate."""
-    few = hyperprior.floor * min(_FEW_LEVELS / max(n_levels, 1), 1) ** 4
-    many = min(hyperprior.floor / 50, 1) * np.sqrt(2 / max(n_levels, 1))
-    typical = np.maximum(information, information.sum() / max(n_levels, 1))
-    floors = np.maximum(few / (information + 1e-300), many / (typical + 1e-300))
-    return floors.clip(max=min(hyperprior.floor, 1) * WEAK**2 / noise)
+    """The least prior variances. In a table, a thin level has no more room than a usual one.
+
+    In a band each of a few levels is free, and many keep the error of their variance's estimate.
+    """
+    n_levels = max(n_levels, 1)
+    few = hyperprior.floor * min(_FEW_LEVELS / n_levels, 1) ** 4
+    usual = np.maximum(information, information.sum() / n_levels) + 1e-300
+    floors = few / usual
+    if hyperprior.is_freed:
+        floors = np.maximum(few / (information + 1e-300), np.sqrt(2 / n_levels) / usual)
+    return floors.clip(max=WEAK**2 / noise)

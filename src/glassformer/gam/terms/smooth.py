@@ -128,6 +128,9 @@ class Smooth(Term):
         """Atoms of one kind rise or fall together. Levels have their own rule."""
         kinds, variances = atom_kinds(self.axes[0]), self.variances
         is_level = kinds == _LEVEL
+        lone = self._n_knots + np.flatnonzero(self.is_lone & (self.mass[self._n_knots :] > 0))
+        if len(lone):  # or they would pull on all the others, through the intercept
+            rows = rows.beside(np.eye(len(self.mass))[:, lone])
         for _ in range(3):
             signal, noise, _ = self.evidence(rows, variances)
             asked, used = (
@@ -151,15 +154,13 @@ class Smooth(Term):
         return used
 
     def _floors(self, rows: Likelihood, noise: float, hyperprior: Hyperprior) -> np.ndarray:
-        """Room for a line, and a little for steps and bends."""
+        """Room for a line and, in a band, for as much of each curved atom as the rows resolve."""
         kinds, floors = atom_kinds(self.axes[0]), np.zeros(len(self.variances))
-        if hyperprior.floor and self._n_knots >= _FEWEST_KNOTS:
-            information = max(self.atoms[:, 0] @ rows.information @ self.atoms[:, 0], 1e-300)
-            floors[0] = min(hyperprior.floor / information, WEAK**2 / noise)
-            floors[(kinds > 0) & (kinds < KINDS.index("knot"))] = (
-                (hyperprior.room - 1) * floors[0] / hyperprior.floor
-            )
-        return floors
+        if self._n_knots >= _FEWEST_KNOTS:
+            floors[kinds < KINDS.index("knot")] = 1.5 * hyperprior.is_freed
+            floors[0] = hyperprior.floor
+            floors /= max(self.atoms[:, 0] @ rows.information @ self.atoms[:, 0], 1e-9)
+        return floors.clip(max=WEAK**2 / noise)
 
     def _form(self, rows: Likelihood, hyperprior: Hyperprior) -> Form | None:
         axis, n_knots = self.axes[0], self._n_knots

@@ -24,6 +24,23 @@ _SIZES = np.append(0, np.logspace(-0.5, 9, 20))
 _MOST_BREAKS = 4  # an effect that needs more is rough, and has steps and bends at every knot
 
 
+class _Leaning(NamedTuple):
+    """How readily a form departs from its trend."""
+
+    share_straight: float
+    """The prior chance of no spline."""
+    evidence_for_a_break: float
+    """In nats."""
+    room: float
+    """Multiplies the variance that the rows choose for the spline."""
+
+
+# At odds of ten to one, about one break in a hundred is false.
+_FOR_TABLES = _Leaning(0.6, 2.3, 1.0)
+# These stand in for doubt about the smoothness, and give 95% coverage in benchmarks/contrasts.py.
+_FOR_BANDS = _Leaning(0.3, 0.1, 2.5)
+
+
 class Form(NamedTuple):
     """Each part is (knots, directions), with mean zero over the rows."""
 
@@ -36,14 +53,14 @@ class Form(NamedTuple):
 class _Spline:
     """One kind of spline, at each of its sizes."""
 
-    def __init__(self, factor: np.ndarray, rows: Likelihood, hyperprior: Hyperprior) -> None:
+    def __init__(self, factor: np.ndarray, rows: Likelihood, straight: float) -> None:
         self.vectors, information = principal(factor, factor.T @ rows.information @ factor)
         self.pull = self.vectors.T @ rows.pull
         sizes = _SIZES[:, None] / max(information[0], 1e-6)
         seen = sizes * information
         self.kept, self.posterior = 1 / (1 + seen), sizes / (1 + seen)
         gains = (self.pull**2).sum(axis=1) * self.posterior - rows.n_free_scores * np.log1p(seen)
-        odds, straight = 1 / np.arange(3, len(_SIZES) + 2), hyperprior.share_straight
+        odds = 1 / np.arange(3, len(_SIZES) + 2)
         chances = np.append(straight, (1 - straight) * odds / odds.sum())
         self.by_size = gains.sum(axis=1) / 2 + np.log(chances)
         self.evidence = np.logaddexp.reduce(self.by_size)
@@ -68,12 +85,13 @@ def choose_form(
     """
     trend = scales[:, :0] if axis.period is not None else _best_scale(scales, rows)
     found: list[np.ndarray] = []
+    leaning = _FOR_BANDS if hyperprior.is_freed else _FOR_TABLES
     factors, rows = _factors(axis, scales), rows.beside(np.column_stack([share**0, trend]))
     while True:
-        splines = [_Spline(factor, rows, hyperprior) for factor in factors]
+        splines = [_Spline(factor, rows, leaning.share_straight) for factor in factors]
         best = max(splines, key=lambda each: each.evidence)
         # Doubtful breaks alone must not make an effect count as rough.
-        needed = (hyperprior if len(found) < _MOST_BREAKS else Hyperprior()).evidence_for_a_break
+        needed = (leaning if len(found) < _MOST_BREAKS else _FOR_TABLES).evidence_for_a_break
         if (one := _likeliest_break(best, rows, breaks, needed)) is None:
             break
         if len(found) == _MOST_BREAKS:
@@ -81,7 +99,7 @@ def choose_form(
         found.append(one)
         rows = rows.beside(one[:, :1])
     evidence = np.array([each.evidence for each in splines])
-    weights = hyperprior.room * np.exp(evidence - np.logaddexp.reduce(evidence))
+    weights = leaning.room * np.exp(evidence - np.logaddexp.reduce(evidence))
     kept = [each.factor() * w**0.5 for each, w in zip(splines, weights, strict=True) if w > 0.01]
     departure = np.hstack([*kept, *found])
     departure -= share @ departure

@@ -171,6 +171,6 @@ def _encoding_axes(
         sample.target.weight,
         n_leaves=transformer.tree_bins,
         both_sides=transformer.quantile_bins > 0,
-        design_effects=design_effects(objective.family, sample),
+        design_effects=design_effects(objective, sample),
     )
     return tuple(replace(axis, steps=transformer.encoding == "thermometer") for axis in axes)

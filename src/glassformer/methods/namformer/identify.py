@@ -9,8 +9,8 @@ import numpy as np
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.knots import add_tree_knots, quantile_axes
 from glassformer.data.grid.sample import Sample
-from glassformer.families.base import Family
 from glassformer.families.empirical import design_effects
+from glassformer.families.objective import Objective
 from glassformer.gam.structure import Structure
 from glassformer.methods.namformer.bags import Bag
 from glassformer.methods.namformer.network import Network
@@ -23,7 +23,7 @@ _QUANTILE_KNOTS, _TREE_LEAVES = 41, 24
 
 def by_projection(
     sample: Sample,
-    family: Family,
+    objective: Objective,
     score: np.ndarray,
     structure: Structure,
     least_gain: float,
@@ -37,7 +37,7 @@ def by_projection(
         deviation,
         sample.target.weight,
         n_leaves=_TREE_LEAVES,
-        design_effects=design_effects(family, sample),
+        design_effects=design_effects(objective, sample),
     )
     rows = bin_rows(sample.values, structure.table_axes(axes))
     return project(score, rows, sample.target, structure.pairs, least_gain)

@@ -115,7 +115,7 @@ class NAMformer:
         score = np.mean([fold.score for fold in final], axis=0)
         progress(1.0, "writing the tables")
         if self.identify == "projection":
-            projection = by_projection(sample, family, score, structure, least_gain)
+            projection = by_projection(sample, objective, score, structure, least_gain)
             tables, share = projection.tables, projection.share
             guides = [projection.of_another(fold.score) for fold in folds]
         else:

@@ -1,51 +1,20 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.linalg import block_diag
 
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.knots import quantile_axes
-from glassformer.data.grid.sample import Sample, Target
-from glassformer.data.grid.splits import Split
+from glassformer.data.grid.sample import Target
 from glassformer.data.schema.feature import Feature
-from glassformer.families.objective import Objective
-from glassformer.families.regression import Gaussian
 from glassformer.methods.namformer.projection import project
-from glassformer.smoothing.basis import Basis
-from glassformer.smoothing.solver import Smoother, minimise
-
-
-def numbers(values, n_knots=20):
-    features = tuple(Feature(j, "number") for j in range(values.shape[1]))
-    return features, bin_rows(values, quantile_axes(features, values, n_knots))
 
 
 def projected(values, score, weight=None):
-    rows = np.arange(len(values))
+    features = tuple(Feature(j, "number") for j in range(values.shape[1]))
+    rows = bin_rows(values, quantile_axes(features, values, 20))
     weight = np.ones(len(values)) if weight is None else weight
-    return project(
-        score[:, None],
-        numbers(values)[1],
-        Target(score, weight, 0 * score),
-        Split(rows[rows % 5 > 0], rows[::5]),
-    )
-
-
-def test_the_solver_agrees_with_dense_algebra():
-    rng = np.random.default_rng(0)
-    values = rng.normal(size=(150, 3)) + rng.normal(size=(150, 1))
-    features, rows = numbers(values)
-    sample = Sample(
-        features, values, Target(np.sin(values).sum(1), rng.uniform(1, 3, 150), np.zeros(150))
-    )
-    objective = Objective.of(Gaussian(), sample)
-    basis = Basis(rows, objective.weight)
-    smoother = Smoother(basis, [np.full(block.atoms.shape[::2], 0.3) for block in basis.blocks])
-    found = minimise(smoother, objective, np.zeros((basis.size, 1)), max_steps=9, tolerance=1e-14)
-    design, penalty = basis.design.toarray(), block_diag(*smoother.precisions[0], 0)
-    weighted = design.T * objective.weight
-    expected = np.linalg.solve(weighted @ design + penalty, weighted @ objective.y)
-    assert_allclose(found[:, 0], expected, atol=1e-5)
+    found = project(score[:, None], rows, Target(score, weight, 0 * score))
+    return found.tables, found.share
 
 
 def test_correlated_features_get_their_own_effects_and_not_the_marginal_ones():

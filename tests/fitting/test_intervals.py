@@ -27,8 +27,7 @@ def test_every_quarter_of_the_noise_is_covered(method):
     model, (X, y) = ranged(method, epochs=10).fit(*uneven(2000, 0)), uneven(20_000, 1)
     by_quarter = inside(model, X, y).groupby(X["spread"] // 0.25).mean()
     assert by_quarter.between(0.85, 0.95).all()
-    # Two standard errors of a median that a few hundred held-out rows give.
-    assert inside(model, X, y, 0.5).mean() == pytest.approx(0.5, abs=0.055)
+    assert inside(model, X, y, 0.5).mean() == pytest.approx(0.5, abs=0.04)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ from numpy.testing import assert_allclose
 from scipy.special import logit
 
 from glassformer import GAMformerSurvival, InputError
-from glassformer.fitting import pipeline
 from tests.tables import BOTH_METHODS, mixed_table, quick
 
 AGES = np.arange(18, 81)
@@ -95,12 +94,3 @@ def test_a_hazard_ratios_band_is_smooth_when_a_feature_is_skewed():
     y = pd.DataFrame({"time": time.clip(max=0.15), "event": time < 0.15})
     width = widths_from_45(GAMformerSurvival(pairs=0).fit(X, y))
     assert width[46] < 0.06 and (np.diff(width.loc[45:52]) > 0).all()
-
-
-def test_tables_too_many_for_their_rows_stay_as_the_method_wrote_them(monkeypatch):
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.normal(size=(300, 30)))
-    y = np.tanh(2 * X).sum(axis=1) + rng.normal(size=300)
-    polished = quick("gamformer", pairs=0, bands=False).fit(X, y).predict(X)
-    monkeypatch.setattr(pipeline, "polish", lambda tables, *_: tables)
-    assert_allclose(quick("gamformer", pairs=0, bands=False).fit(X, y).predict(X), polished)
