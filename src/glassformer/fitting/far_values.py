@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from glassformer.common.messages import counted, listing, quote, warn
+from glassformer.common.parallel import map_columns
 from glassformer.data.grid.knots import quantile_axes
 from glassformer.data.grid.sample import Sample, at_most
 from glassformer.data.privacy.fewest_rows import SEVERAL_ROWS
@@ -18,16 +19,16 @@ def with_ends_drawn_in(sample: Sample) -> Sample:
     A class or a censored time cannot hold a curve back, so its trend would run on without support.
     """
     values = sample.values
-    for j, feature in enumerate(sample.features):
-        column = values[:, j]
-        numbers = column[_is_ordinary(feature, column)]
-        if feature.period is None and len(numbers) > 4 * SEVERAL_ROWS:
-            low, high = -_last_supported(-numbers), _last_supported(numbers)
-            if low > numbers.min() or high < numbers.max():
-                values = values.copy(order="K") if values is sample.values else values
-                values[:, j] = np.where(
-                    np.isin(column, feature.special), column, column.clip(low, high)
-                )
+    ends = list(
+        map_columns(lambda x: _ends(*x), zip(sample.features, values.T, strict=True), len(sample))
+    )
+    for j, (feature, drawn_in) in enumerate(zip(sample.features, ends, strict=True)):
+        if drawn_in:
+            values = values.copy(order="K") if values is sample.values else values
+            column = values[:, j]
+            values[:, j] = np.where(
+                np.isin(column, feature.special), column, column.clip(*drawn_in)
+            )
     return replace(sample, values=values)
 
 
@@ -57,6 +58,15 @@ def _is_ordinary(feature: Feature, column: np.ndarray) -> np.ndarray:
     if feature.kind in ("levels", "empty"):
         return np.zeros(len(column), dtype=bool)
     return np.isfinite(column) & ~np.isin(column, feature.special)
+
+
+def _ends(feature: Feature, column: np.ndarray) -> tuple[float, float] | None:
+    """None if no value lies past them."""
+    numbers = column[_is_ordinary(feature, column)]
+    if feature.period is not None or len(numbers) <= 4 * SEVERAL_ROWS:
+        return None
+    low, high = -_last_supported(-numbers), _last_supported(numbers)
+    return (low, high) if low > numbers.min() or high < numbers.max() else None
 
 
 def _last_supported(numbers: np.ndarray) -> float:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 import torch
 
+from glassformer.common.parallel import map_chunks
 from glassformer.gam.fit import Gam
 from glassformer.gam.mains import linear_prior
 from glassformer.gam.newton import System
@@ -60,9 +61,12 @@ def with_written(gam: Gam, blocks: Sequence[Block], variances: Sequence[np.ndarr
     terms = _mains(gam)
     for block, padded in zip(blocks, variances, strict=True):
         for position, k in enumerate(block.members):
-            own = padded[position, block.own_atoms(position)]
-            terms[k] = replace(terms[k], written=own).with_variances(own / gam.noise(terms[k]))
-    return gam.solved(terms, _TOLERANCE)
+            terms[k] = replace(terms[k], written=padded[position, block.own_atoms(position)])
+
+    def written(term: Smooth) -> Smooth:
+        return term.with_variances(cast(np.ndarray, term.written) / gam.noise(term))
+
+    return gam.solved(list(map_chunks(written, terms, len(gam.rows))), _TOLERANCE)
 
 
 def sensitivities(gam: Gam, upstream: np.ndarray) -> list[np.ndarray]:
@@ -88,11 +92,13 @@ def _linear_start(gam: Gam) -> Gam:
 
 
 def _standing(gam: Gam, blocks: Sequence[Block], round_number: int) -> Standing:
-    by_term = []
-    for k, term in enumerate(_mains(gam)):
+    def weigh(k: int) -> tuple[np.ndarray, ...]:
+        term = cast(Smooth, gam.terms[k])
         rows, effect = gam.hessian.likelihood(k, gam.point), gam.noise(term) / gam.dispersion
         signal, noise, pull = term.evidence(rows.in_units(gam.dispersion), term.variances)
-        by_term.append((term.variances * effect, signal / effect**2, noise / effect, pull / effect))
+        return term.variances * effect, signal / effect**2, noise / effect, pull / effect
+
+    by_term = map_chunks(weigh, range(len(gam.hessian.own)), len(gam.rows))
     parts, n_rows = list(zip(*by_term, strict=True)), gam.objective.weight.sum()
     evidence = [BlockEvidence(*map(b.by_atom, parts), table=b.by_entry(gam.tables)) for b in blocks]
     loss, curvature = gam.point.loss / n_rows, gam.point.information[-1] / n_rows
