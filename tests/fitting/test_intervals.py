@@ -24,7 +24,9 @@ def uneven(n_rows, seed):
 
 @pytest.mark.parametrize("method", BOTH_METHODS)
 def test_every_quarter_of_the_noise_is_covered(method):
-    model, (X, y) = ranged(method, epochs=10).fit(*uneven(2000, 0)), uneven(20_000, 1)
+    # NAMformer holds out a tenth, and 800 rows tell a median's coverage to 0.018.
+    n_rows = 8000 if method == "namformer" else 2000
+    model, (X, y) = ranged(method, epochs=10).fit(*uneven(n_rows, 0)), uneven(20_000, 1)
     by_quarter = inside(model, X, y).groupby(X["spread"] // 0.25).mean()
     assert by_quarter.between(0.85, 0.95).all()
     assert inside(model, X, y, 0.5).mean() == pytest.approx(0.5, abs=0.04)

@@ -15,7 +15,7 @@ from glassformer.data.grid.axes import MOST_DENSE_LEVELS, Axis
 from glassformer.data.grid.entries import read_values
 from glassformer.data.grid.knots import around_the_cycle, quantile_axes, step_axis
 from glassformer.data.grid.sample import Sample
-from glassformer.data.schema.calendar import PERIODS
+from glassformer.data.schema.calendar import PERIODS, Transform
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
 from glassformer.families.base import Family
@@ -55,11 +55,14 @@ def read_structure(
 
 
 def _seasons(schema: Schema) -> dict[int, tuple[float, ...]]:
-    parts = [(each.source, PERIODS[each.transform]) for each in schema.features if each.transform]
-    return {
-        j: tuple(period for source, period in parts if source == feature.name)
-        for j, feature in enumerate(schema.features)
-    }
+    """The calendar cycles that come round twice, and seldom enough for a date's knots to follow."""
+    found: dict[int, tuple[float, ...]] = {}
+    for part in (each for each in schema.features if each.transform):
+        for j, feature in enumerate(schema.features):
+            period = PERIODS[cast(Transform, part.transform)]
+            if feature.name == part.source and 1.9 < np.ptp(feature.span or 0) / period < 40:
+                found[j] = (*found.get(j, ()), period)
+    return found
 
 
 def names_in_pairs(pairs: Any) -> list[Name]:

@@ -27,11 +27,11 @@ def monotone(factor: np.ndarray, rows: Likelihood, n_knots: int, direction: int)
 def seasonal_parts(knots: np.ndarray, share: np.ndarray, periods: tuple[float, ...]) -> np.ndarray:
     """(constraints, knots): the waves of these periods in a table, beside its slow drift.
 
-    A cycle counts if it comes round twice, and a wave if the knots can show it.
+    A wave counts if it has three knots a turn.
     """
     span, waves = knots[-1] - knots[0], []
     for period in periods:
-        n_waves = int(min(len(knots) * period / span / 3, 6)) if span > 1.9 * period else 0
+        n_waves = int(min(len(knots) * period / span / 3, 6))
         angles = 2 * np.pi * np.outer(knots / period, np.arange(1, n_waves + 1))
         waves += [np.sin(angles), np.cos(angles)]
     drift, root = np.vander((knots - knots[0]) / span, 3), np.sqrt(share)

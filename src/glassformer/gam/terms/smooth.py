@@ -120,6 +120,10 @@ class Smooth(Term):
     def _n_knots(self) -> int:
         return len(self.axes[0].places)
 
+    @property
+    def _lone(self) -> np.ndarray:
+        return self._n_knots + np.flatnonzero(self.is_lone & (self.mass[self._n_knots :] > 0))
+
     def _gamma(self, hyperprior: Hyperprior) -> float:
         """To overrule a method's table takes more evidence: 1.4 is Kim and Gu's (2004) factor."""
         return max(hyperprior.gamma, 1.0 if self.guide is None else 1.4)
@@ -128,9 +132,8 @@ class Smooth(Term):
         """Atoms of one kind rise or fall together. Levels have their own rule."""
         kinds, variances = atom_kinds(self.axes[0]), self.variances
         is_level = kinds == _LEVEL
-        lone = self._n_knots + np.flatnonzero(self.is_lone & (self.mass[self._n_knots :] > 0))
-        if len(lone):  # or they would pull on all the others, through the intercept
-            rows = rows.beside(np.eye(len(self.mass))[:, lone])
+        if len(self._lone):  # or they would pull on all the others, through the intercept
+            rows = rows.beside(np.eye(len(self.mass))[:, self._lone])
         for _ in range(3):
             signal, noise, _ = self.evidence(rows, variances)
             asked, used = (
@@ -144,13 +147,12 @@ class Smooth(Term):
     def _in_use(self, variances: np.ndarray, noise: float, trust: float) -> np.ndarray:
         """A method's variances give way as far as the rows suffice.
 
-        A level may always have more if its rows ask for it, and a lone one has no more than they do.
+        Levels may always have more if their rows ask for it. A method is misled by a lone one.
         """
         if self.written is None:
             return variances
-        written, levels = self.written / noise, slice(-len(self.is_lone), None)
-        used, both = written ** (1 - trust) * variances**trust, (written[levels], variances[levels])
-        used[levels] = np.where(self.is_lone, np.minimum(*both), np.maximum(*both))
+        used, levels = (self.written / noise) ** (1 - trust) * variances**trust, -len(self.is_lone)
+        used[levels:] = np.maximum(used[levels:] * (not len(self._lone)), variances[levels:])
         return used
 
     def _floors(self, rows: Likelihood, noise: float, hyperprior: Hyperprior) -> np.ndarray:

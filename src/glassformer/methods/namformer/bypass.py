@@ -1,7 +1,8 @@
 """Features that bypass the networks: the engine fits their mains, and the networks work beside them.
 
 A monotone feature does, so that nothing else in the score can depend on it. So does one with
-very many levels, as a random intercept, and so do the weakest of a table too wide for attention.
+very many levels, as a random intercept, and a date whose season is another term's. So do the
+weakest of a table too wide for attention.
 """
 
 from dataclasses import dataclass, replace
@@ -55,10 +56,12 @@ def fit_bypass(sample: Sample, family: Family, structure: Structure, most: int) 
 
     The mains come from a fit of all features together, so they are adjusted for the others.
     """
+    named = {j for pair in structure.named_pairs for j in pair}
+    apart = {*structure.monotone, *(structure.seasons.keys() - named)}
     free = [
         j
         for j, feature in enumerate(sample.features)
-        if j not in structure.monotone and len(feature.levels) <= MOST_DENSE_LEVELS
+        if j not in apart and len(feature.levels) <= MOST_DENSE_LEVELS
     ]
     is_wide = len(free) > most
     if len(free) == len(sample.features) and not is_wide:
@@ -73,7 +76,6 @@ def fit_bypass(sample: Sample, family: Family, structure: Structure, most: int) 
     gam = learn_mains(start_mains(bin_rows(sample.values, axes), objective, structure), gamma)
     if is_wide:
         merit = dict(zip(free, _merits(gam, free), strict=True))
-        named = {j for pair in structure.named_pairs for j in pair}
         free = sorted(named.union(sorted(free, key=lambda j: -merit[j])[:most]))
     mains = {j: main for j, main in enumerate(as_tables(gam).mains) if j not in free}
     return Bypass(mains, tuple(free), gamma)
