@@ -263,7 +263,9 @@ class _SoftLabels(Family):
         return scipy.special.rel_entr(y, self.hard.predict(score).clip(min=1e-300)).sum(axis=1)
 
     def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return (self.hard.predict(score) - y)[:, -self.n_scores :]
+        if self.n_scores == 1:
+            return scipy.special.expit(score) - y[:, 1:]
+        return self.hard.predict(score) - y
 
     def curvature(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         return self.hard.curvature(y, score)

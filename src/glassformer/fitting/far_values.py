@@ -10,6 +10,7 @@ from glassformer.common.parallel import map_columns
 from glassformer.data.grid.knots import quantile_axes
 from glassformer.data.grid.sample import Sample, at_most
 from glassformer.data.privacy.fewest_rows import SEVERAL_ROWS
+from glassformer.data.privacy.round_figures import RoundFigures
 from glassformer.data.schema.feature import Feature
 
 
@@ -66,7 +67,13 @@ def _ends(feature: Feature, column: np.ndarray) -> tuple[float, float] | None:
     if feature.period is not None or len(numbers) <= 4 * SEVERAL_ROWS:
         return None
     low, high = -_last_supported(-numbers), _last_supported(numbers)
-    return (low, high) if low > numbers.min() or high < numbers.max() else None
+    if low == numbers.min() and high == numbers.max():
+        return None
+    # One row's own value would become a shared one, and so a knot.
+    low, high = RoundFigures.of(feature.kind, numbers).outward(
+        np.array([low, high]), np.array([-1, 1])
+    )
+    return low, high
 
 
 def _last_supported(numbers: np.ndarray) -> float:

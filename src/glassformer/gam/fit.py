@@ -94,7 +94,23 @@ class Gam:
         for span in (*(self.design.spans[k] for k in kept), -1):
             rest[span] = 0
         objective, tables = self.objective.shifted(self.design.score(rest)), self.tables
-        return self.at([self.terms[k] for k in kept], [tables[k] for k in kept], objective)
+        part = self.at([self.terms[k] for k in kept], [tables[k] for k in kept], objective)
+        earlier = self.hessian.for_later
+        earlier = earlier and earlier.among([self.design.spans[k] for k in kept])
+        return replace(part, hessian=replace(part.hessian, earlier=earlier))
+
+    def on_some(self, rows: np.ndarray | slice) -> "Gam":
+        """The start of a fit to fewer rows, with the same priors."""
+        objective = self.objective.take(rows)
+        share = objective.weight.sum() / self.objective.weight.sum()
+        terms = [replace(x, placing=x.placing.take(rows), mass=share * x.mass) for x in self.terms]
+        return Gam.start(self.rows.take(rows), objective, terms)
+
+    def like(self, some: "Gam") -> Self:
+        """Solved for, from the priors and the tables of a fit `on_some` of its rows."""
+        both = zip(some.terms, self.terms, strict=True)
+        terms = [replace(x, placing=own.placing, mass=own.mass) for x, own in both]
+        return self.at(terms, some.tables, intercept=some.point.coefficients[-1]).solved()
 
     def updated(self, kept: Sequence[int], part: "Gam") -> "Gam":
         """With these terms as they are in a fit `among` them."""

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import blas
 
 from glassformer.common.parallel import map_chunks
 from glassformer.families.objective import Objective
@@ -20,6 +22,22 @@ _MANY_ROWS = 50_000
 _SLOW = 0.15  # a step that gains this share of the one before shows that it is too old
 
 
+class Earlier(NamedTuple):
+    """X'WX at another point, and the entries' information there."""
+
+    matrix: np.ndarray
+    information: np.ndarray
+
+    def scales(self, point: Point) -> np.ndarray:
+        """For its rows and columns, so that each entry has the information that it has here."""
+        return np.sqrt(point.information / (self.information + 1e-300))
+
+    def among(self, spans: Sequence[slice]) -> "Earlier":
+        """Some terms', and the intercept's."""
+        spans = [*spans, slice(len(self.matrix) - 1, len(self.matrix))]
+        return Earlier(_blocks(self.matrix, spans), self.information[np.r_[tuple(spans)]])
+
+
 @dataclass(frozen=True, eq=False)
 class Hessian:
     """The loss's second derivative at a point."""
@@ -27,8 +45,8 @@ class Hessian:
     design: Design
     objective: Objective
     point: Point
-    earlier: tuple[np.ndarray, np.ndarray] | None = None
-    """X'WX at another point, and the entries' information there. Rescaled, it serves for steps."""
+    earlier: Earlier | None = None
+    """It stands in for X'WX until that is formed."""
 
     def at(self, objective: Objective, point: Point) -> "Hessian":
         """At another point, without a pass over the rows if this one is near."""
@@ -38,17 +56,16 @@ class Hessian:
         return Hessian(self.design, objective, point, self.for_later)
 
     @property
-    def for_later(self) -> tuple[np.ndarray, np.ndarray] | None:
+    def for_later(self) -> Earlier | None:
         """The `earlier` of a Hessian that follows this one."""
         if not self._is_stored or self.design.n_rows < _MANY_ROWS:
             return None
-        return (self.matrix, self.point.information) if self._is_formed else self.earlier
+        return Earlier(self.matrix, self.point.information) if self._is_formed else self.earlier
 
     def __matmul__(self, change: np.ndarray) -> np.ndarray:
         if self.earlier is not None and not self._is_formed:
-            matrix, old = self.earlier
-            scale = np.sqrt(self.point.information / (old + 1e-300))[:, None]
-            return scale * (matrix @ (scale * change))
+            scale = self.earlier.scales(self.point)[:, None]
+            return scale * (self.earlier.matrix @ (scale * change))
         if self._is_stored:
             return self.matrix @ change
         return self.design.totals(self._by_row(self.design.score(change)))
@@ -93,11 +110,24 @@ class Hessian:
 
     def joint_likelihood(self, point: Point, terms: Sequence[int]) -> Likelihood:
         """These terms', in this order, with the intercept free and any others held."""
-        entries = np.r_[tuple(self.design.spans[k] for k in terms)]
-        centres, information = self.centres[entries], self.matrix[np.ix_(entries, entries)]
-        information -= np.outer(self.total * centres, centres)
+        spans = [self.design.spans[k] for k in terms]
+        entries = np.r_[tuple(spans)]
+        # It is not rescaled here, since each term's constant would then seem to be informed.
+        matrix, totals = self._near(entries) or Earlier(self.matrix, self.point.information)
+        shared, centres = totals[entries], totals[entries] / (totals[-1] + 1e-300)
+        information = _blocks(matrix, spans)
+        information = blas.dger(-1.0, centres, shared, a=information.T, overwrite_a=True).T
         descent = point.descent[entries] - np.outer(centres, point.descent[-1])
         return Likelihood(information, descent + information @ point.coefficients[entries])
+
+    def _near(self, entries: np.ndarray) -> Earlier | None:
+        """The earlier X'WX, if this one is not formed and the information has changed little."""
+        if self.earlier is None or self._is_formed:
+            return None
+        old, new = self.earlier.information[entries], self.point.information[entries]
+        change = np.abs(new - old)
+        is_near = (change <= 4 * _STALE * old).all() and change.sum() <= _STALE / 2 * old.sum()
+        return self.earlier if is_near else None
 
     @property
     def is_rescaled(self) -> bool:
@@ -119,6 +149,15 @@ class Hessian:
         if self.point.score.shape[1] == 1 and not self.objective.family.ties_rows:
             return lambda change: self.point.curvature[:, None] * change
         return self.objective.hessian(self.point.score)
+
+
+def _blocks(matrix: np.ndarray, spans: Sequence[slice]) -> np.ndarray:
+    """A copy of these rows and columns, a strip at a time so that it stays in the cache."""
+    entries = np.r_[tuple(spans)]
+    found, start = np.empty((len(entries),) * 2), 0
+    for strip in (matrix[span] for span in spans):
+        strip.take(entries, axis=1, out=found[start : (start := start + len(strip))], mode="clip")
+    return found
 
 
 class System:

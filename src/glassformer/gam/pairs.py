@@ -1,4 +1,4 @@
-"""Choosing pairs: FAST (Lou et al. 2013) draws up a shortlist, and the marginal likelihood decides."""
+"""Choosing pairs: FAST (Lou et al. 2013) ranks them, and the marginal likelihood decides."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
@@ -9,6 +9,7 @@ import numpy as np
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.knots import fewer_knots
 from glassformer.data.grid.sample import at_most
+from glassformer.families.objective import Objective
 from glassformer.gam.fit import Gam
 from glassformer.gam.likelihood import Likelihood, edf_of, principal
 from glassformer.gam.structure import PairsWanted
@@ -24,6 +25,8 @@ _MOST_SCREENED_ROWS = 100_000  # a pair that these do not hint at is too slight 
 class _Trial(NamedTuple):
     is_supported: bool
     term: Tensor
+    table: np.ndarray
+    """After one Newton step if it is supported, and otherwise zero."""
 
 
 def with_pairs(
@@ -38,7 +41,7 @@ def with_pairs(
     "auto" keeps up to `most` whose posterior odds are clearly in favour, when a priori one pair
     among all is expected, and which lower the loss by `least_gain`. `axes` settle the pairs' knots.
     """
-    if not wanted or not gam.objective.scale and not isinstance(wanted, tuple | int):
+    if not wanted or (not gam.objective.scale and not isinstance(wanted, tuple | int)):
         return gam
     weight, n_knots = (
         gam.objective.weight,
@@ -53,7 +56,7 @@ def with_pairs(
     named = wanted if isinstance(wanted, tuple) else _shortlist(gam)
     candidates = (Tensor.of(side(i), side(j), weight) for i, j in named)
     if isinstance(wanted, tuple):
-        chosen = [each.term for each in _trials(gam, candidates, 0.0, 0.0)]
+        chosen = list(_trials(gam, candidates, 0.0, 0.0))
     else:
         count, at_least = (most, 0) if wanted == "auto" else (wanted, wanted)
         chosen = _best(
@@ -61,8 +64,8 @@ def with_pairs(
         )
     if not chosen:
         return gam
-    zeros = [np.zeros((len(term.mass), gam.score.shape[1])) for term in chosen]
-    return gam.at([*gam.terms, *chosen], [*gam.tables, *zeros]).solved()
+    _, terms, tables = zip(*chosen, strict=True)
+    return gam.at([*gam.terms, *terms], [*gam.tables, *tables]).solved()
 
 
 def without_idle_pairs(gam: Gam) -> Gam:
@@ -81,7 +84,7 @@ def _best(
     least_gain: float,
     most: int,
     at_least: int,
-) -> list[Tensor]:
+) -> list[_Trial]:
     found, idle = [], 0
     for trial in _trials(gam, candidates, needed, least_gain):
         found.append(trial)
@@ -90,13 +93,13 @@ def _best(
             break
     found.sort(key=lambda each: (each.is_supported, each.term.evidence), reverse=True)
     n_supported = sum(each.is_supported for each in found)
-    return [each.term for each in found[: np.clip(n_supported, at_least, most)]]
+    return found[: np.clip(n_supported, at_least, most)]
 
 
 def _trials(
     gam: Gam, candidates: Iterator[Tensor], needed: float, least_gain: float
 ) -> Iterator[_Trial]:
-    """Each is judged on what the supported ones before it left, so that a mere proxy falls behind."""
+    """Each is judged on what the supported ones before it left, so a mere proxy falls behind."""
     objective, edf = gam.objective.shifted(gam.score), gam.edf
     gradient, curvature, dispersion = objective.gradient(0.0), gam.point.curvature, gam.dispersion
     for term in candidates:
@@ -104,26 +107,37 @@ def _trials(
         effect = gam.noise(term) / gam.dispersion
         term, is_supported = term.learnt(rows, dispersion * effect, Hyperprior()), False
         if term.evidence > needed:
-            change, leverage = _fitted(term, rows, curvature)
+            table, leverage = _fitted(term, rows, curvature)
+            change = term.placing.look_up(table)
+            step = _step_length(objective, change)
             # A pair that chases a few odd rows has evidence, and does not help those left out.
             own = (leverage * effect).clip(max=0.99)[:, None]
             left_out = (change + own * gradient / (curvature[:, None] + 1e-300)) / (1 - own)
-            is_supported = objective.loss(0.0) - objective.loss(left_out) > least_gain
-        yield _Trial(is_supported, term)
+            is_supported = objective.loss(0.0) - objective.loss(step * left_out) > least_gain
+        yield _Trial(
+            is_supported, term, step * table if is_supported else np.zeros(rows.pull.shape)
+        )
         if is_supported:
-            objective, edf = objective.shifted(change), edf + leverage.sum()
+            objective, edf = objective.shifted(step * change), edf + leverage.sum()
             gradient, curvature = objective.gradient(0.0), objective.curvature(0.0)
             dispersion = objective.dispersion(0.0, edf)
 
 
+def _step_length(objective: Objective, change: np.ndarray) -> float:
+    """Newton's step overshoots where few rows lie near a robust loss's corner."""
+    if objective.family.is_quadratic:
+        return 1.0
+    return min((1.0, 0.5, 0.25, 0.125), key=lambda step: objective.loss(step * change))
+
+
 def _fitted(term: Tensor, rows: Likelihood, curvature: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's change in one Newton step with the two mains free, and about its leverage."""
+    """The table after one Newton step with the two mains free, and about each row's leverage."""
     factor = Purifier(term.axes, rows.information).pure(term.prior.factor)
     vectors, information = principal(factor, factor.T @ (rows.information @ factor))
     errors = vectors / np.sqrt(1 + information)
     leverage = curvature * term.placing.look_up((errors**2).sum(axis=1, keepdims=True))[:, 0]
     leverage *= edf_of(information) / (leverage.sum() + 1e-300)
-    return term.placing.look_up(errors @ (errors.T @ rows.pull)), leverage
+    return errors @ (errors.T @ rows.pull), leverage
 
 
 def _shortlist(gam: Gam) -> list[tuple[int, int]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 
 from glassformer.common.progress import Progress
-from glassformer.data.grid.sample import Sample
+from glassformer.data.grid.sample import Sample, at_most
 from glassformer.families.base import Family
 from glassformer.families.empirical import EmpiricalObjective
 from glassformer.gam.fit import Gam
@@ -16,6 +16,10 @@ from glassformer.gam.tables import as_score, as_tables
 from glassformer.methods.draft import Draft
 from glassformer.methods.gamformer.backbones.base import Backbone
 from glassformer.methods.gamformer.episode import lay_out
+
+# Past so many rows, the network is shown as many as it was pretrained on, if those are ample.
+# The evidence of all rows then takes its priors over.
+_MANY_ROWS, _ROWS_SHOWN = 100_000, 30_000
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,8 @@ class GAMformer:
             gam = gam.learnt(gam.for_tables())
         if objective.scale and len(gam.terms) > len(sample.features):
             gam = without_idle_pairs(gam) if structure.pairs == "auto" else gam
-            gam = gam.learnt(gam.for_tables())  # each prior has now seen the others'
+            if len(sample) <= _MANY_ROWS:
+                gam = gam.learnt(gam.for_tables())  # each prior has now seen the others'
         is_plain = all(term.prior.mean is None for term in gam.terms)
         tables = as_tables(gam)
         score = tables.score(sample.values) if structure.monotone else as_score(gam, gam.score)
@@ -50,6 +55,10 @@ class GAMformer:
             gam = learn_mains(gam)
         if not own:
             return gam
+        part = shown = gam.among(own)
+        if len(gam.rows) > _MANY_ROWS:
+            some = part.on_some(at_most(_ROWS_SHOWN, len(gam.rows)))
+            shown = some if some.for_tables().trust == 1 else part
         with torch.inference_mode():
-            written = self.backbone(gam.among(own)).gam
-        return gam.updated(own, written)
+            written = self.backbone(shown).gam
+        return gam.updated(own, written if shown is part else part.like(written))
