@@ -4,12 +4,14 @@ import re
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pytest
 
 import glassformer as gf
 from glassformer.families import registry
+from glassformer.gam.terms.smooth import Smooth
 from tests.documents import ROOT, blocks, run_commands, run_examples
-from tests.tables import METHODS, mixed_table, quick
+from tests.tables import BOTH_METHODS, METHODS, mixed_table, quick
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 
@@ -73,6 +75,22 @@ def test_the_family_that_contributing_adds(method, monkeypatch):
     assert miss[miss < 0].sum() == pytest.approx(-4 * miss[miss > 0].sum())
     scored = duckdb.sql(model.to_sql("duckdb", "X")).df()
     assert list(scored["prediction"]) == pytest.approx(model.predict(X))
+
+
+@pytest.mark.parametrize("method", BOTH_METHODS)
+def test_the_term_that_contributing_adds(method, monkeypatch):
+    line, smooth = run_examples("CONTRIBUTING.md")["Line"], Smooth.of
+
+    def chosen(rows, j, weight, variance):
+        return smooth(rows, j, weight, variance) if j else line.of(rows, j, weight)
+
+    monkeypatch.setattr(Smooth, "of", chosen)
+    X, y = mixed_table(1000)
+    model = quick(method, pairs=0).fit(X, y)
+    table, summary = model.effect("curve"), model.summary().loc["curve"]
+    assert np.ptp(np.diff(table["effect"]) / np.diff(table.index)) < 1e-9
+    assert summary["edf"] == pytest.approx(1, abs=0.01) and summary["p_value"] < 1e-9
+    assert table["effect"].between(table["lower"], table["upper"]).all()
 
 
 @pytest.mark.slow

@@ -62,7 +62,7 @@ class AdditiveEstimator(
     century : int or dict, optional
         The earliest year that a year of two digits can mean. The default is 1969.
     pairs : "auto", int or list of two names, default="auto"
-        The pairs of features that get a table of their own: as many as held-out rows support,
+        The pairs of features that get a table of their own: as many as the evidence supports,
         the best so many, or those named.
     bands : "auto" or bool, default="auto"
         Work out 95% bands and p-values. True allows larger models than "auto" does.

@@ -26,7 +26,7 @@ class _GAMformer(AdditiveEstimator):
     validation_folds : int, optional
         Fill `validation_scores_` by cross-validation, at the cost of one more fit a fold.
         The model itself is the same, and `random_state` affects only these folds. Without it the
-        scores are from the fifth of the rows that `pairs="auto"` holds out.
+        scores are from a fifth of the rows, which a second fit holds out under `pairs="auto"`.
     """
 
     checkpoint: str | os.PathLike[str] | None = None

@@ -32,14 +32,17 @@ def start_mains(rows: BinnedRows, objective: Objective, structure: Structure | N
     def main(j: int) -> Term:
         if rows.axes[j].is_wide:
             return Random.of(rows, j, objective.weight, variance)
-        return replace(
-            Smooth.of(rows, j, objective.weight, variance),
-            has_breaks=j not in structure.smooth,
-            direction=structure.monotone.get(j, 0),
-            seasons=structure.seasons.get(j, ()),
-        )
+        return _constrained(Smooth.of(rows, j, objective.weight, variance), structure)
 
     return Gam.start(rows, objective, [main(j) for j in range(len(rows.axes))])
+
+
+def _constrained(term: Term, structure: Structure) -> Term:
+    if not isinstance(term, Smooth):
+        return term
+    [j] = term.features
+    direction, seasons = structure.monotone.get(j, 0), structure.seasons.get(j, ())
+    return replace(term, has_breaks=j not in structure.smooth, direction=direction, seasons=seasons)
 
 
 def rough_mains(rows: BinnedRows, objective: Objective, gamma: float = 1.0) -> Gam:
@@ -52,9 +55,10 @@ def learn_mains(gam: Gam, gamma: float = 1.0) -> Gam:
     return gam.learnt(gam.for_tables(gamma))
 
 
-def guided(term: Term, table: np.ndarray, information: float) -> Smooth:
-    """With a method's table for its prior mean, and at first as little room as the rows can resolve."""
-    assert isinstance(term, Smooth)
+def guided(term: Term, table: np.ndarray, information: float) -> Term:
+    """With a method's table for its prior mean, and at first only the room that the rows resolve."""
+    if not isinstance(term, Smooth):
+        return term
     return replace(term, guide=table).with_variances((term.variances > 0) / information)
 
 
