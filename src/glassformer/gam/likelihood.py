@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
+from scipy.linalg import blas, lapack
 
 
 class Prior(NamedTuple):
@@ -64,15 +65,18 @@ class Likelihood:
         def along(matrix: np.ndarray) -> np.ndarray:
             return np.vstack([prior.factor.T @ matrix[span] for prior, span in parts])
 
-        pull, half = self.less(zero).pull, along(self.information)
-        through = solve_penalised(along(half.T), half[:, kept])
-        information = self.information[kept, kept] - half[:, kept].T @ through
-        found = Likelihood(information, pull[kept] - through.T @ along(pull))
+        pull = self.less(zero if zero.any() else None).pull
+        half = along(self.information)
+        root = _penalised_root(along(half.T))
+        # With information + I = root' root, what the others take is a sum of squares.
+        taken, own = (blas.dtrsm(1.0, root, x.T, side=1).T for x in (half[:, kept], along(pull)))
+        information = self.information[kept, kept] - taken.T @ taken
+        found = Likelihood(information, pull[kept] - taken.T @ own)
         if self.meat is None:
             return found
         # The others' shrinkage biases the pull. Averaged over their priors, that is more variance.
         noise = np.concatenate([np.full(p.factor.shape[1], p.noise) for p in priors])
-        half = along(self.meat)
+        half, through = along(self.meat), blas.dtrsm(1.0, root, taken.T, side=1, trans_a=1).T
         cross = through.T @ (half[:, kept] - (along(half.T) + np.diag(noise)) @ through / 2)
         return replace(found, meat=self.meat[kept, kept] - cross - cross.T)
 
@@ -101,15 +105,20 @@ def solve_penalised(information: np.ndarray, right_side: np.ndarray) -> np.ndarr
     """(information + I)⁻¹ times it, by Cholesky's method."""
     if not len(information):
         return right_side
+    return linalg.cho_solve((_penalised_root(information), False), right_side, check_finite=False)
+
+
+def _penalised_root(information: np.ndarray) -> np.ndarray:
+    """The upper Cholesky factor of information + I."""
     # Rounding can leave information that others have all but used up slightly negative.
     scale = np.abs(information.diagonal())
     for slack in (1e-13, 1e-9, 1e-5, 1e-1):
-        try:
-            root = linalg.cho_factor(information + np.diag(1 + slack * scale), check_finite=False)
-            return linalg.cho_solve(root, right_side, check_finite=False)
-        except linalg.LinAlgError:
-            continue
-    return right_side / (1 + scale[:, None])
+        penalised = information.copy()
+        penalised.flat[:: len(scale) + 1] += 1 + slack * scale
+        root, has_failed = lapack.dpotrf(penalised.T, overwrite_a=True)
+        if not has_failed:
+            return root
+    return np.diag(np.sqrt(1 + scale))
 
 
 def principal(factor: np.ndarray, information: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

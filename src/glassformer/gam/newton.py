@@ -18,7 +18,7 @@ _MOST_STEPS, _MOST_HALVINGS, _MOST_DIRECTIONS = 12, 20, 80
 # gains a digit a step.
 _STALE = 0.1
 # From here on, forming X'WX again costs more than the extra steps that an older one needs.
-_MANY_ROWS = 50_000
+_MANY_ROWS = 30_000
 _SLOW = 0.15  # a step that gains this share of the one before shows that it is too old
 
 
