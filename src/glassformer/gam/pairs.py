@@ -18,6 +18,7 @@ from glassformer.gam.terms.smooth import Smooth
 from glassformer.gam.terms.tensor import Purifier, Side, Tensor
 
 _CLEAR = 2.0  # nats of evidence: odds of seven to one
+_ROBUST_Z = 2.5  # of a score test with the rows' own variance, which six rows alone cannot pass
 _PATIENCE = 6  # the walk down FAST's ranking ends after this many pairs in a row show nothing
 _MOST_SCREENED_ROWS = 100_000  # a pair that these do not hint at is too slight to read
 
@@ -107,18 +108,20 @@ def _trials(
         effect = gam.noise(term) / gam.dispersion
         term, is_supported = term.learnt(rows, dispersion * effect, Hyperprior()), False
         if term.evidence > needed:
-            table, leverage = _fitted(term, rows, curvature)
+            table, leverage, added = _fitted(term, rows, curvature)
             change = term.placing.look_up(table)
             step = _step_length(objective, change)
             # A pair that chases a few odd rows has evidence, and does not help those left out.
             own = (leverage * effect).clip(max=0.99)[:, None]
             left_out = (change + own * gradient / (curvature[:, None] + 1e-300)) / (1 - own)
-            is_supported = objective.loss(0.0) - objective.loss(step * left_out) > least_gain
+            gain, scores = objective.loss(0.0) - objective.loss(step * left_out), gradient * change
+            is_broad = scores.sum() ** 2 > _ROBUST_Z**2 * (scores.sum(axis=1) ** 2).sum()
+            is_supported = gain > least_gain and is_broad
         yield _Trial(
             is_supported, term, step * table if is_supported else np.zeros(rows.pull.shape)
         )
         if is_supported:
-            objective, edf = objective.shifted(step * change), edf + leverage.sum()
+            objective, edf = objective.shifted(step * change), edf + added
             gradient, curvature = objective.gradient(0.0), objective.curvature(0.0)
             dispersion = objective.dispersion(0.0, edf)
 
@@ -130,14 +133,17 @@ def _step_length(objective: Objective, change: np.ndarray) -> float:
     return min((1.0, 0.5, 0.25, 0.125), key=lambda step: objective.loss(step * change))
 
 
-def _fitted(term: Tensor, rows: Likelihood, curvature: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The table after one Newton step with the two mains free, and about each row's leverage."""
+def _fitted(
+    term: Tensor, rows: Likelihood, curvature: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The table after one Newton step with the two mains free, the rows' leverages, and its edf."""
     factor = Purifier(term.axes, rows.information).pure(term.prior.factor)
     vectors, information = principal(factor, factor.T @ (rows.information @ factor))
     errors = vectors / np.sqrt(1 + information)
     leverage = curvature * term.placing.look_up((errors**2).sum(axis=1, keepdims=True))[:, 0]
-    leverage *= edf_of(information) / (leverage.sum() + 1e-300)
-    return errors @ (errors.T @ rows.pull), leverage
+    high = np.flatnonzero(leverage > 0.02)  # that is an upper bound, and will do where it is low
+    leverage[high] = curvature[high] * (term.placing.take(high).look_up(errors) ** 2).sum(axis=1)
+    return errors @ (errors.T @ rows.pull), leverage, edf_of(information)
 
 
 def _shortlist(gam: Gam) -> list[tuple[int, int]]:

@@ -1,7 +1,7 @@
 """The pass over rows: scores, X'g and X'WX, as sums over chunks that threads share.
 
 A row has an entry and a fraction for each feature, so X'WX is a set of cross-tabulations
-(Li and Wood 2020), and the design X is never stored.
+(Li and Wood 2019), and the design X is never stored.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -13,6 +13,7 @@ from glassformer.gam.mains import learn_mains
 from glassformer.gam.pairs import with_pairs, without_idle_pairs
 from glassformer.gam.structure import Structure
 from glassformer.gam.tables import as_score, as_tables
+from glassformer.gam.terms.smooth import Smooth
 from glassformer.methods.draft import Draft
 from glassformer.methods.gamformer.backbones.base import Backbone
 from glassformer.methods.gamformer.episode import lay_out
@@ -50,7 +51,7 @@ class GAMformer:
 
     def _written(self, gam: Gam) -> Gam:
         """Features of very many levels are beyond the network, which works beside their fit."""
-        own = [k for k, term in enumerate(gam.terms) if term.placing.is_narrow]
+        own = [k for k, term in enumerate(gam.terms) if isinstance(term, Smooth)]
         if len(own) < len(gam.terms):
             gam = learn_mains(gam)
         if not own:
