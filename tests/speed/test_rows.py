@@ -8,8 +8,9 @@ from glassformer.gam.rows import Design, Placing
 
 
 def placed(rng, size, n_rows):
+    """The term of three entries is a factor."""
     entry = rng.integers(0, size, n_rows).astype(np.uint32)
-    fraction = rng.random(n_rows) * (entry < size - 1) * (rng.random(n_rows) < 0.8)
+    fraction = rng.random(n_rows) * (entry < size - 1) * (rng.random(n_rows) < 0.8 * (size != 3))
     dense = np.zeros((n_rows, size + 1))
     dense[np.arange(n_rows), entry] = 1 - fraction
     dense[np.arange(n_rows), entry + 1] = fraction

@@ -1,7 +1,7 @@
 """Families for classes. A target's value is its class's code."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -116,14 +116,15 @@ class Binary(Classes):
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         wrong = score[:, 0] * (1 - 2 * y)
-        return np.maximum(wrong, 0) + np.log1p(np.exp(-np.abs(wrong)))  # quicker than logaddexp
+        return np.log1p(_rarer_odds(wrong)) + np.maximum(wrong, 0, out=wrong)  # logaddexp is slower
 
     def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         return scipy.special.expit(score) - y[:, None]
 
     def curvature(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        odds = np.exp(-np.abs(score[:, 0]))
-        return odds / (1 + odds) ** 2
+        odds = _rarer_odds(score[:, 0])
+        odds /= (1 + odds) ** 2
+        return odds
 
     def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
         return np.array([matching_log_odds(y, weight, offset)])
@@ -288,19 +289,26 @@ def classification_family(classes: np.ndarray) -> Classes:
     return kind(tuple(classes.tolist()), classes.dtype.str)
 
 
+def _rarer_odds(log_odds: np.ndarray) -> np.ndarray:
+    odds = np.copysign(log_odds, -1.0)
+    return np.exp(odds, out=odds)
+
+
 def matching_log_odds(happened: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> float:
     """The constant that, beside the offset, makes the mean probability the observed share."""
     weight = weight / weight.sum()
     share = np.clip(weight @ happened, _RAREST_SHARE, 1 - _RAREST_SHARE)
     if not offset.any():
         return float(scipy.special.logit(share))
-    low, high = (
-        scipy.special.logit(share) - offset.max() - 1,
-        scipy.special.logit(share) - offset.min() + 1,
-    )
-    return float(
-        scipy.optimize.brentq(lambda b: weight @ scipy.special.expit(offset + b) - share, low, high)
-    )
+
+    @cache
+    def excess(constant: float) -> float:
+        return weight @ scipy.special.expit(offset + constant) - share
+
+    low, high = scipy.special.logit(share) - np.array([offset.max() + 1, offset.min() - 1])
+    # A fit is nearly in balance, so a bracket that ends at zero is soon closed.
+    bracket = (min(low, -1), 0.0) if excess(0.0) > 0 else (0.0, max(high, 1))
+    return float(scipy.optimize.brentq(excess, *bracket))
 
 
 def _scale_to_shares(shares: np.ndarray, score: np.ndarray, weight: np.ndarray) -> np.ndarray:

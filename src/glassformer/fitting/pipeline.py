@@ -17,7 +17,7 @@ from glassformer.families.base import Family
 from glassformer.fitting.distil import held_out_cost, imitate, without_remainder
 from glassformer.fitting.intervals.conformal import fit_intervals, holds_out_enough
 from glassformer.fitting.problem import Problem, Recipe, read_problem
-from glassformer.fitting.validation import best_constant, fit_linear, validated
+from glassformer.fitting.validation import best_constant, linear_model, validated
 from glassformer.gam.fit import Gam
 from glassformer.gam.inference.assess import assess
 from glassformer.gam.mains import fit_tables
@@ -160,7 +160,7 @@ def assemble(
         draft.remainder,
         draft.remainder_share,
         base_score=tuple(best_constant(family, target).tolist()),
-        linear=fit_linear(sample, problem.family),
+        linear=linear_model(sample, problem.family, draft.folds),
         monotone=problem.structure.monotone,
         score_counts=ScoreCounts.of(draft.tables, score, target, remainder),
     )

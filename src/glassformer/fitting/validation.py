@@ -29,8 +29,8 @@ def validated(model: AdditiveModel, sample: Sample, folds: Sequence[Fold]) -> Ad
     own = [(split.held_out, score[split.held_out]) for split, score in folds]
 
     def linear_score(split: Split) -> tuple[np.ndarray, np.ndarray]:
-        train = split.train[at_most(_MOST_LINEAR_ROWS, len(split.train))]
-        tables = fit_linear(sample.take(train), family)
+        is_kept = split is _ample_split(sample, folds)
+        tables = model.linear if is_kept and model.linear else _linear_on(sample, split, family)
         return split.held_out, tables.score(sample.values[split.held_out])
 
     linear = [linear_score(fold.split) for fold in folds]
@@ -42,6 +42,23 @@ def validated(model: AdditiveModel, sample: Sample, folds: Sequence[Fold]) -> Ad
         base_scores=without_features(family, target.take(held_out)).measure(),
         n_validation_rows=len(held_out),
     )
+
+
+def linear_model(sample: Sample, family: Family, folds: Sequence[Fold]) -> Tables:
+    """The one that a model keeps. With many rows it is a fold's, and so is fitted only once."""
+    split = _ample_split(sample, folds)
+    return fit_linear(sample, family) if split is None else _linear_on(sample, split, family)
+
+
+def _ample_split(sample: Sample, folds: Sequence[Fold]) -> Split | None:
+    """The first, if it trains on as many rows as a linear model reads, and not just early ones."""
+    is_ample = folds and sample.time is None and len(folds[0].split.train) >= _MOST_LINEAR_ROWS
+    return folds[0].split if is_ample else None
+
+
+def _linear_on(sample: Sample, split: Split, family: Family) -> Tables:
+    rows = split.train[at_most(_MOST_LINEAR_ROWS, len(split.train))]
+    return fit_linear(sample.take(rows), family)
 
 
 def fit_linear(sample: Sample, family: Family) -> Tables:

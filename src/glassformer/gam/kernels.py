@@ -86,6 +86,17 @@ def cross_tabulate(
 
 
 @_compiled
+def cross_with_levels(
+    amounts: ndarray, row: ndarray, column: ndarray, across: ndarray, out: ndarray
+) -> None:
+    """The same with half the work, where the first has no fractions."""
+    for i in range(len(row)):
+        top, left, passed_on = row[i], column[i], amounts[i] * across[i]
+        out[top, left] += amounts[i] - passed_on
+        out[top, uint32(left + 1)] += passed_on
+
+
+@_compiled
 def cell_moments(
     amounts: ndarray, row: ndarray, down: ndarray, column: ndarray, across: ndarray, out: ndarray
 ) -> None:

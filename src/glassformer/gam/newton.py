@@ -65,10 +65,10 @@ class Hessian:
     def __matmul__(self, change: np.ndarray) -> np.ndarray:
         if self.earlier is not None and not self._is_formed:
             scale = self.earlier.scales(self.point)[:, None]
-            return scale * (self.earlier.matrix @ (scale * change))
+            return scale * _times(self.earlier.matrix, scale * change)
         if self._is_stored:
-            return self.matrix @ change
-        return self.design.totals(self._by_row(self.design.score(change)))
+            return _times(self.matrix, change)
+        return self.design.totals(self.by_row(self.design.score(change)))
 
     @cached_property
     def matrix(self) -> np.ndarray:
@@ -79,7 +79,8 @@ class Hessian:
     def own(self) -> list[Matrix]:
         """Each term's diagonal block of it."""
         design = self.design
-        if self._is_formed and all(each.is_narrow for each in design.placings):
+        is_needed = self._is_formed or (self._is_stored and self.earlier is None)
+        if is_needed and all(each.is_narrow for each in design.placings):
             return [self.matrix[span, span].copy() for span in design.spans]
         return design.own_grams(self.point.curvature)
 
@@ -145,10 +146,16 @@ class Hessian:
         return is_exact and design.is_joint and design.n_rows > design.size
 
     @cached_property
-    def _by_row(self) -> Callable[[np.ndarray], np.ndarray]:
+    def by_row(self) -> Callable[[np.ndarray], np.ndarray]:
+        """It multiplies a change in the rows' scores."""
         if self.point.score.shape[1] == 1 and not self.objective.family.ties_rows:
             return lambda change: self.point.curvature[:, None] * change
         return self.objective.hessian(self.point.score)
+
+
+def _times(symmetric: np.ndarray, column: np.ndarray) -> np.ndarray:
+    """It reads only half of the matrix."""
+    return blas.dsymv(1.0, symmetric.T, column[:, 0])[:, None]
 
 
 def _blocks(matrix: np.ndarray, spans: Sequence[slice]) -> np.ndarray:

@@ -53,6 +53,11 @@ class Placing:
     def is_narrow(self) -> bool:
         return len(self.shape) == 1 and not self.is_diagonal
 
+    @cached_property
+    def is_on_entries(self) -> bool:
+        """Whether it is a main with no row between two entries, as a factor is."""
+        return len(self.shape) == 1 and not self.arrays[1].any()
+
     def take(self, rows: np.ndarray | slice) -> "Placing":
         return Placing(tuple(each[rows] for each in self.arrays), self.shape, self.is_diagonal)
 
@@ -85,12 +90,22 @@ class Placing:
         if self.is_diagonal:
             return sparse.diags_array(self.totals(weight[:, None])[:, 0])
         if self.is_narrow:
-            return _crossed(weight, 2 * self.arrays, 2 * self.shape)
+            return _crossed(weight, 2 * self.arrays, 2 * self.shape, self.is_on_entries)
         moments = np.zeros((*self.shape, 3, 3))
         kernels.cell_moments(weight, *self.arrays, moments)
         return _bilinear_gram(moments)
 
-    def strips(self, weight: np.ndarray) -> list[tuple[np.ndarray, tuple[np.ndarray, ...]]]:
+    def crossed(self, other: "Placing", weight: np.ndarray) -> np.ndarray:
+        """The two terms' block of X'WX."""
+        if other.is_on_entries and not self.is_on_entries:
+            return other.crossed(self, weight).T
+        return _sum(
+            _crossed(amounts, places + others, (self.size, other.size), self.is_on_entries)
+            for share, places in self._strips(weight)
+            for amounts, others in other._strips(share)
+        )
+
+    def _strips(self, weight: np.ndarray) -> list[tuple[np.ndarray, tuple[np.ndarray, ...]]]:
         """Weights, and places along the flat table. A pair's row is shared between two strips."""
         if len(self.shape) == 1:
             return [(weight, self.arrays)]
@@ -165,13 +180,8 @@ class Design:
 
         def fill(term: int) -> None:
             first, down = self.placings[term], self.spans[term]
-            strips = first.strips(weight)
             for second, across in zip(self.placings[: term + 1], self.spans, strict=False):
-                block = _sum(
-                    _crossed(amounts, places + others, (first.size, second.size))
-                    for share, places in strips
-                    for amounts, others in second.strips(share)
-                )
+                block = first.crossed(second, weight)
                 whole[down, across], whole[across, down] = block, block.T
 
         list(map_chunks(fill, reversed(range(len(self.placings))), self.n_rows))
@@ -236,9 +246,14 @@ def _sum(parts: Iterator[np.ndarray]) -> np.ndarray:
     return reduce(iadd, parts)
 
 
-def _crossed(amounts: np.ndarray, arrays: tuple, shape: tuple[int, ...]) -> np.ndarray:
+def _crossed(
+    amounts: np.ndarray, arrays: tuple, shape: tuple[int, ...], is_on_entries: bool = False
+) -> np.ndarray:
     out = np.zeros((shape[0] + 1, shape[1] + 1))
-    kernels.cross_tabulate(amounts, *arrays, out)
+    if is_on_entries:
+        kernels.cross_with_levels(amounts, arrays[0], *arrays[2:], out)
+    else:
+        kernels.cross_tabulate(amounts, *arrays, out)
     return out[:-1, :-1]
 
 

@@ -9,7 +9,7 @@ from glassformer.data.grid.sample import Target, at_most
 from glassformer.data.privacy.round_figures import RoundFigures
 from glassformer.model.tables import Tables
 
-_N_BINS, _MOST_ROWS_SORTED = 10, 50_000
+_N_BINS, MOST_ROWS_SORTED = 10, 50_000
 RESOLUTION = 1e-5  # of the range of a score
 _PARTS = ("score", "offset", "remainder")
 
@@ -26,7 +26,8 @@ class Histogram:
         """About ten bins of equal weight. With no numbers there is one, and it is empty."""
         if not len(numbers):
             return cls(np.zeros(2), np.zeros(1))
-        cuts = even_cuts(numbers, weight)
+        some = at_most(MOST_ROWS_SORTED, len(numbers))
+        cuts = even_cuts(numbers[some], weight[some])
         edges = np.array([numbers.min(), *cuts, numbers.max()])
         return cls(edges, weight_between(cuts, numbers, weight))
 
@@ -144,11 +145,10 @@ def _fingerprint(tables: Tables) -> np.ndarray:
 
 def even_cuts(numbers: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Midway between two values, so that rounding cannot move a common one across a cut."""
-    some = at_most(_MOST_ROWS_SORTED, len(numbers))
-    distinct, rank = np.unique(numbers[some], return_inverse=True)
+    distinct, rank = np.unique(numbers, return_inverse=True)
     before = np.arange(len(distinct) - 1)
     if len(distinct) > _N_BINS:
-        before = np.flatnonzero(np.diff(_group_of(np.bincount(rank, weight[some]), _N_BINS)))
+        before = np.flatnonzero(np.diff(_group_of(np.bincount(rank, weight), _N_BINS)))
     return distinct[before] / 2 + distinct[before + 1] / 2
 
 

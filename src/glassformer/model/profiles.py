@@ -7,12 +7,12 @@ import numpy as np
 from glassformer.common.parallel import map_columns
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.binning import BinnedRows, bin_rows
-from glassformer.data.grid.sample import Sample
+from glassformer.data.grid.sample import Sample, at_most
 from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL
 from glassformer.data.privacy.round_figures import RoundFigures
 from glassformer.data.privacy.thin_entries import discreet_means
 from glassformer.families.base import Family
-from glassformer.model.histograms import Histogram, even_cuts, weight_between
+from glassformer.model.histograms import MOST_ROWS_SORTED, Histogram, even_cuts, weight_between
 from glassformer.model.tables import Main, Pair, Table, Tables
 from glassformer.model.typical_scores import TypicalScores
 
@@ -145,11 +145,12 @@ def _with_histogram(
         return replace(profile, edges=np.zeros(2), between=np.zeros(1))
     if not is_ordinary.all():
         numbers, weight = numbers[is_ordinary], weight[is_ordinary]
-    figures = RoundFigures.of(axis.kind, numbers)
-    above = figures.distinct.searchsorted(even_cuts(numbers, weight)).clip(min=1)
+    some = at_most(MOST_ROWS_SORTED, len(numbers))
+    figures = RoundFigures.of(axis.kind, numbers[some])
+    above = figures.distinct.searchsorted(even_cuts(numbers[some], weight[some])).clip(min=1)
     low, high = figures.between(figures.distinct[above - 1], figures.distinct[above])
     cuts = np.unique(np.where(figures.are_shared(high), low / 2 + high / 2, high))
-    least, most = figures.span()
+    least, most = figures.outward(np.array([numbers.min(), numbers.max()]), np.array([-1, 1]))
     edges = np.array([least, *cuts.clip(least, most), most])
     return replace(profile, edges=edges, between=weight_between(cuts, numbers, weight))
 
