@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
-from glassformer.analysis.drift_gauges import Gauge
 from glassformer.analysis.evaluation import NO_ROWS, measure_segments
 from glassformer.analysis.frames import feature_values, with_pairs_split
 from glassformer.analysis.given import Given, Part, target_of
+from glassformer.analysis.reference_bins import ReferenceBins
 from glassformer.analysis.segments import AnyBins, By, Segmented, Segments
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, listing
@@ -64,7 +64,7 @@ class _Line:
 
     name: Name
     column: int
-    gauge: Gauge | None
+    reference: ReferenceBins | None
     mean: float
     """At fit."""
     note: str = ""
@@ -115,10 +115,12 @@ class _Watch:
             own = read = (score if line.is_score else parts[line.name])[:, line.column]
             if line.is_score or line.feature is not None:
                 read = as_counted[:, line.column] if line.is_score else values[:, line.feature]
-            bins, unseen, beyond = line.gauge.read(read) if line.gauge else (0, False, np.nan)
+            bins, unseen, beyond = (
+                line.reference.read(read) if line.reference else (0, False, np.nan)
+            )
             any_unseen = any_unseen | unseen
             amounts = (weight * x for x in (any_unseen if line.is_score else unseen, beyond, own))
-            size = len(line.gauge.expected) if line.gauge else 1
+            size = len(line.reference.expected) if line.reference else 1
             counts = np.bincount(period * size + bins, weight, len(present) * size)
             found.append(np.hstack([by_period(*amounts), counts.reshape(-1, size)]))
         self._ends = np.cumsum([each.shape[1] for each in found[:-1]])
@@ -139,9 +141,9 @@ class _Watch:
         for line, sums in zip(self.lines, by_line, strict=True):
             (unseen, beyond, mean), shares = np.split(sums / weight, [3])
             psi, note = np.nan, line.note
-            if line.gauge is not None:
-                psi = line.gauge.psi(shares, *sizes)
-                note = f"{note} {_of_chance(line.gauge, psi, *sizes)}".strip()
+            if line.reference is not None:
+                psi = line.reference.psi(shares, *sizes)
+                note = f"{note} {_of_chance(line.reference, psi, *sizes)}".strip()
             records.append((psi, unseen, beyond, mean - line.mean, int(n_rows), note))
         return pd.DataFrame(records, columns=[*FIGURES, "rows", "note"])
 
@@ -152,11 +154,11 @@ def _lines(model: AdditiveModel, tables: Tables | None) -> list[_Line]:
     histograms: dict[Any, Sequence[Histogram]] = {} if counts is None else dict(counts.histograms)
     lines, mains = [], model.terms[: len(model.schema.features)]
     for j, main in enumerate(mains):
-        gauge = Gauge.of_main(main)
+        reference = ReferenceBins.of_main(main)
         is_known = main.profile.histogram or not len(main.table.axes[0].knots)
         note = "" if is_known else "The range at fit is not known."
         note = note if main.profile.share.any() else _NO_WEIGHTS
-        lines += [_Line(main.name, k, gauge, means[main.name][k], note, j) for k in columns]
+        lines += [_Line(main.name, k, reference, means[main.name][k], note, j) for k in columns]
     notes: dict[Name, str] = defaultdict(lambda: _NOT_COUNTED if counts is None else "")
     if tables is None and counts is not None:
         notes[SCORE] = _OTHER_TABLES
@@ -165,9 +167,9 @@ def _lines(model: AdditiveModel, tables: Tables | None) -> list[_Line]:
         notes[SCORE] = _BEFORE_EDITS
     others = [*list(means.items())[len(mains) :], (SCORE, np.sum(list(means.values()), axis=0))]
     for name, mean in others:
-        gauges = dict(enumerate(map(Gauge.of_score, histograms.get(name, ()))))
+        references = dict(enumerate(map(ReferenceBins.of_score, histograms.get(name, ()))))
         lines += [
-            _Line(name, k, gauges.get(k), mean[k], notes[name], is_score=name == SCORE)
+            _Line(name, k, references.get(k), mean[k], notes[name], is_score=name == SCORE)
             for k in columns
         ]
     return lines
@@ -201,12 +203,12 @@ def counted_tables(model: AdditiveModel) -> Tables | None:
     return tables if counts.were_counted_with(tables) else None
 
 
-def _of_chance(gauge: Gauge, psi: float, n_fit: float, n_new: float) -> str:
+def _of_chance(reference: ReferenceBins, psi: float, n_fit: float, n_new: float) -> str:
     """With no drift, the PSI is about chi-squared times the sum of one over each number of rows."""
     if not psi >= NOTABLE_PSI:
         return ""
-    freedom = max(np.count_nonzero(gauge.expected) - 1, 1)
-    usual = chdtri(freedom, 0.05) * (1 / n_fit + 1 / n_new)
+    df = max(np.count_nonzero(reference.expected) - 1, 1)
+    usual = chdtri(df, 0.05) * (1 / n_fit + 1 / n_new)
     if psi > usual:
         return ""
     return f"With so few rows, chance alone gives a PSI of up to {usual:.2g}."

@@ -18,7 +18,7 @@ _ROUNDING = 1e-8  # in a score
 
 
 @dataclass(frozen=True, eq=False)
-class Gauge:
+class ReferenceBins:
     expected: np.ndarray
     """The share of the weight that each bin should have, if nothing has moved."""
     read: Callable[[np.ndarray], Reading]
@@ -35,7 +35,7 @@ class Gauge:
         return min(stability_index(x * (x > 1e-12), found, n_fit, n_new) for x in mixtures)
 
     @classmethod
-    def of_score(cls, histogram: Histogram) -> "Gauge":
+    def of_score(cls, histogram: Histogram) -> "ReferenceBins":
         slack = RESOLUTION * np.ptp(histogram.edges) + _ROUNDING
 
         def read(score: np.ndarray) -> Reading:
@@ -45,7 +45,7 @@ class Gauge:
         return cls(np.append(histogram.shares, 0), read)
 
     @classmethod
-    def of_main(cls, term: Term) -> "Gauge":
+    def of_main(cls, term: Term) -> "ReferenceBins":
         axis, share, histogram = term.table.axes[0], term.profile.share, term.profile.histogram
         n_knots, span = len(axis.knots), term.features[0].span
         if n_knots and histogram is None and not axis.steps:
