@@ -12,12 +12,12 @@ from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.counts import check_apart, read_counts, repeat_rows
 from glassformer.data.grid.sample import Sample, Target
+from glassformer.data.schema.column_spec import read_column_specs
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.numbered import Numbered, own_row_numbers
 from glassformer.data.schema.schema import Roles, Schema
 from glassformer.data.schema.survival import with_entry
 from glassformer.data.schema.targets import read_weights, role_groups, role_numbers, role_order
-from glassformer.data.schema.wishes import read_wishes
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +137,7 @@ def name_of(y: Any) -> Name | None:
 
 
 def _order(frame: Frame, name: Name, century: Any) -> np.ndarray:
-    own = read_wishes(frame, century=century)[frame.own_name(name)].century
+    own = read_column_specs(frame, century=century)[frame.own_name(name)].century
     with own_row_numbers(frame):
         return role_order(replace(frame, notation=replace(frame.notation, century=own)), name)
 

@@ -20,9 +20,9 @@ from glassformer.data.schema.codes import (
     is_in_digits_alone,
     looks_like_codes,
 )
+from glassformer.data.schema.column_spec import ColumnSpec
 from glassformer.data.schema.feature import Feature, quantity_feature, warn_of_stray_text
 from glassformer.data.schema.levels import arrange_levels
-from glassformer.data.schema.wishes import Wishes
 from glassformer.data.spelling.dates import could_be_date, is_in_format
 from glassformer.data.spelling.levels import find_levels
 from glassformer.data.spelling.missing import QUANTITY_MARKERS
@@ -54,31 +54,31 @@ _DURATION = re.compile(r"-?\d+(:\d\d| days?)")
 
 
 def infer_feature(
-    name: Name, column: Column, notation: Notation, wishes: Wishes
+    name: Name, column: Column, notation: Notation, spec: ColumnSpec
 ) -> tuple[Feature, np.ndarray] | None:
     """The feature and its values, or None if the column is an ID."""
-    found = None if wishes.wants_levels else find_quantity(name, column, notation)
+    found = None if spec.wants_levels else find_quantity(name, column, notation)
     if found is None:
-        return _infer_levels(name, as_text(column), notation, wishes)
+        return _infer_levels(name, as_text(column), notation, spec)
     kind, parsed = found
     missing = np.isnan(parsed.values)
     if missing.all():
         return Feature(name, "empty", has_missing=True), parsed.values
     if kind == "number" and _ID_NAME.search(str(name)) and _is_numeric_id(parsed.values[~missing]):
         return None
-    if isinstance(column, Text) and _holds_codes(name, column, found, notation, wishes):
-        return _infer_levels(name, column, notation, wishes)
+    if isinstance(column, Text) and _holds_codes(name, column, found, notation, spec):
+        return _infer_levels(name, column, notation, spec)
     if parsed.unread.any():
         _check_stray_text(name, as_text(column), kind, parsed)
-    return quantity_feature(name, kind, parsed, column, notation, wishes.special), parsed.values
+    return quantity_feature(name, kind, parsed, column, notation, spec.special), parsed.values
 
 
 def _holds_codes(
-    name: Name, text: Text, found: tuple[Quantity, Parsed], notation: Notation, wishes: Wishes
+    name: Name, text: Text, found: tuple[Quantity, Parsed], notation: Notation, spec: ColumnSpec
 ) -> bool:
     """Whether text that can be read as numbers names things. Where that is open, it is refused."""
     (kind, parsed), in_file = found, notation.decimal_from != "default"
-    if kind != "number" or wishes.special is not None or wishes.period is not None:
+    if kind != "number" or spec.special is not None or spec.period is not None:
         return False
     # A file holds every number as text, so there text is no sign of codes.
     if in_file and not has_postcode_name(name):
@@ -186,9 +186,9 @@ def _is_id(n_distinct: int, n_rows: int) -> bool:
 
 
 def _infer_levels(
-    name: Name, text: Text, notation: Notation, wishes: Wishes
+    name: Name, text: Text, notation: Notation, spec: ColumnSpec
 ) -> tuple[Feature, np.ndarray] | None:
-    keep, n_words = wishes.wants_levels, len(text.distinct[0])
+    keep, n_words = spec.wants_levels, len(text.distinct[0])
     if not keep and _is_id(n_words - 1, len(text)):
         return None  # plainly so, without the cost of sorting it
     _check_limits(name, text)
@@ -197,7 +197,7 @@ def _infer_levels(
         return Feature(name, "empty", has_missing=True), np.full(len(text), np.nan)
     if not keep and _is_id(len(levels), int(np.count_nonzero(codes >= 0))):
         return None
-    return arrange_levels(name, levels, codes, text, wishes)
+    return arrange_levels(name, levels, codes, text, spec)
 
 
 def _check_limits(name: Name, text: Text) -> None:

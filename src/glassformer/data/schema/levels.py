@@ -14,8 +14,8 @@ from glassformer.data.frames.columns import Text, cell_text
 from glassformer.data.frames.limits import MAX_OWN_LEVELS
 from glassformer.data.frames.names import Name
 from glassformer.data.privacy.fewest_rows import SEVERAL_ROWS
+from glassformer.data.schema.column_spec import ColumnSpec
 from glassformer.data.schema.feature import Feature
-from glassformer.data.schema.wishes import Wishes
 from glassformer.data.spelling.bands import band_order
 from glassformer.data.spelling.levels import UNSEEN, Level, LevelIndex, alike_levels, in_one_case
 from glassformer.data.spelling.missing import is_missing_level
@@ -27,13 +27,13 @@ _NUMBER = re.compile(r"\d[\d.,]*")
 
 
 def arrange_levels(
-    name: Name, levels: list[Level], codes: np.ndarray, text: Text, wishes: Wishes
+    name: Name, levels: list[Level], codes: np.ndarray, text: Text, spec: ColumnSpec
 ) -> tuple[Feature, np.ndarray]:
     """The feature and its values, from sorted levels and the rows' codes (-1 is missing)."""
-    is_declared = wishes.wants_levels or text.declared
-    if not _declares_case(text, wishes):
+    is_declared = spec.wants_levels or text.declared
+    if not _declares_case(text, spec):
         levels, codes = _in_one_case(name, levels, codes)
-    arranged, ordered = _in_order(name, levels, text.order, wishes)
+    arranged, ordered = _in_order(name, levels, text.order, spec)
     position = {level: at for at, level in enumerate(arranged)}
     codes = np.array([*(position[level] for level in levels), -1])[codes]
     counts = np.bincount(codes + 1, minlength=len(arranged) + 1)[1:]
@@ -45,14 +45,14 @@ def arrange_levels(
         ordered=ordered,
         unheld=_among(arranged, counts == 0),
     )
-    is_alone = _standing_alone(counts, wishes.capped)
+    is_alone = _standing_alone(counts, spec.capped)
     is_rare = np.zeros(len(counts), bool) if is_declared else _too_rare_to_name(feature, counts)
     if is_rare.any():
         feature, recode = _without_names(feature, counts, is_alone & ~is_rare)
     else:
         feature, recode = _with_pool(feature, is_alone)
     if not is_alone.all() and not is_rare[~is_alone].all():
-        _report_pool(feature, counts[~is_alone | is_rare], len(codes), wishes)
+        _report_pool(feature, counts[~is_alone | is_rare], len(codes), spec)
     if is_rare.any():
         rare_share = feature.rare_share * counts.sum() / len(codes)
         feature = replace(feature, rare_share=float(rare_share))
@@ -60,11 +60,11 @@ def arrange_levels(
     return feature, np.append(recode, np.nan)[codes]
 
 
-def _declares_case(text: Text, wishes: Wishes) -> bool:
+def _declares_case(text: Text, spec: ColumnSpec) -> bool:
     """Whether the user said that a and A are two levels, or that each spelling is one."""
-    if wishes.order:
-        return bool(alike_levels(wishes.order))
-    return wishes.categorical or text.declared
+    if spec.order:
+        return bool(alike_levels(spec.order))
+    return spec.categorical or text.declared
 
 
 def _in_one_case(
@@ -124,11 +124,11 @@ def _among(levels: Sequence[Level], chosen: np.ndarray) -> tuple[Level, ...]:
 
 
 def _in_order(
-    name: Name, levels: list[Level], categories: Sequence[str] | None, wishes: Wishes
+    name: Name, levels: list[Level], categories: Sequence[str] | None, spec: ColumnSpec
 ) -> tuple[list[Level], bool]:
     """The levels, and whether their order means something."""
-    if wishes.order:
-        return _as_listed(name, levels, wishes.order), True
+    if spec.order:
+        return _as_listed(name, levels, spec.order), True
     if categories is not None:
         index = LevelIndex(levels, range(len(levels)))
         # Those that match exactly claim their place first: an unused "a" is not the level "A".
@@ -138,13 +138,13 @@ def _in_order(
         return [levels[j] for j in sorted(range(len(levels)), key=lambda j: place.get(j, 0))], True
     words = [level for level in levels if isinstance(level, str)]
     bands: list[Level] = [*band_order(words)]
-    if wishes.order is not None and len(bands) < len(words):
+    if spec.order is not None and len(bands) < len(words):
         raise InputError(
             f"The levels of {quote(name)} show no order of their own: {listing(levels)}. "
             f"List them from the lowest up, as in ordered={{{quote(name)}: [...]}}."
         )
     others = [level for level in levels if level not in bands]
-    return bands + others, wishes.order is not None or not others
+    return bands + others, spec.order is not None or not others
 
 
 def _as_listed(name: Name, levels: list[Level], order: tuple[Any, ...]) -> list[Level]:
@@ -186,9 +186,9 @@ def pool_label(levels: Sequence[Level]) -> str:
     return label
 
 
-def _report_pool(feature: Feature, counts: np.ndarray, n_rows: int, wishes: Wishes) -> None:
+def _report_pool(feature: Feature, counts: np.ndarray, n_rows: int, spec: ColumnSpec) -> None:
     total = len(feature.levels) - 1 + len(counts)
-    where = " for a feature in a pair" if wishes.capped else ""
+    where = " for a feature in a pair" if spec.capped else ""
     warn(
         f"Column {quote(feature.name)} has {counted(total, 'level')}, too many{where}. "
         f"The rarest {len(counts):,}, with {counts.sum() / n_rows:.1%} of the rows, are pooled as "

@@ -14,10 +14,10 @@ from glassformer.common.parallel import map_columns
 from glassformer.data.frames.columns import Text
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name, NameIndex
+from glassformer.data.schema.column_spec import ANY_DATES, ColumnSpec, read_column_specs
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.numbered import own_row_numbers
 from glassformer.data.schema.terms import calendar_only, column_features
-from glassformer.data.schema.wishes import ANY_DATES, Wishes, read_wishes
 from glassformer.data.spelling.decimal_marks import Habit
 from glassformer.data.spelling.numbers import DECIMAL_COMMA
 from glassformer.data.spelling.quantities import parse_quantity
@@ -160,20 +160,20 @@ def infer_schema(
 ) -> tuple[Schema, np.ndarray]:
     """The table's schema, and the values that ``Schema.apply`` would give for it.
 
-    The arguments say what columns are: see `read_wishes`.
+    The arguments say what columns are: see `read_column_specs`.
     """
     _check_unique(frame.names)
     roles = Roles(**{role: frame.own_name(name) for role, name in roles.given().items()})
-    wishes, left_out = read_wishes(frame, **arguments), dict(frame.left_out)
+    specs, left_out = read_column_specs(frame, **arguments), dict(frame.left_out)
     ruled_out = {*left_out, *roles.given().values()}
     # The column that orders the rows gets no term of its own, but its calendar may.
     names = [n for n in frame.names if n not in ruled_out or n == roles.time]
-    _check_calendars(wishes, ruled_out - {roles.time})
+    _check_calendars(specs, ruled_out - {roles.time})
     values = np.empty((frame.n_rows, len(names)), order="F")
 
     def infer(j: int) -> list[tuple[Feature, np.ndarray]]:
         is_time = names[j] == roles.time
-        found = (calendar_only if is_time else column_features)(frame, names[j], wishes[names[j]])
+        found = (calendar_only if is_time else column_features)(frame, names[j], specs[names[j]])
         if len(found) != 1:
             return found
         values[:, j] = found[0][1]  # at once, so that a large table is held only once
@@ -186,7 +186,7 @@ def infer_schema(
     found = [each for name in names for each in by_column[name]]
     _report_left_out(left_out, any_feature=bool(found))
     features = tuple(feature for feature, _ in found)
-    _check_calendar_terms(features, frame, wishes)
+    _check_calendar_terms(features, frame, specs)
     if any(len(each) != 1 for each in by_column.values()):
         values = np.array([column for _, column in found]).T
     schema = Schema(
@@ -211,19 +211,19 @@ def _check_unique(names: tuple[Name, ...]) -> None:
             raise InputError(f"The column {quote(name)} is named twice. Rename one.")
 
 
-def _check_calendars(wishes: Mapping[Name, Wishes], ruled_out: set[Name]) -> None:
-    for name in ruled_out & wishes.keys():
-        if wishes[name].calendar not in (None, ANY_DATES):
+def _check_calendars(specs: Mapping[Name, ColumnSpec], ruled_out: set[Name]) -> None:
+    for name in ruled_out & specs.keys():
+        if specs[name].calendar not in (None, ANY_DATES):
             raise InputError(f"`calendar` names the column {quote(name)}, which is not a feature.")
 
 
 def _check_calendar_terms(
-    features: tuple[Feature, ...], frame: Frame, wishes: Mapping[Name, Wishes]
+    features: tuple[Feature, ...], frame: Frame, specs: Mapping[Name, ColumnSpec]
 ) -> None:
     parts = [feature.name for feature in features if feature.transform is not None]
     if taken := [name for name in parts if name in frame.names]:
         raise InputError(f"The calendar term {quote(taken[0])} has a column's name. Rename that.")
-    if not parts and any(each.calendar in ("auto", ANY_DATES) for each in wishes.values()):
+    if not parts and any(each.calendar in ("auto", ANY_DATES) for each in specs.values()):
         warn(
             "No calendar term was added: no column holds dates in which a weekday, a month or "
             "an hour comes round twice."

@@ -12,10 +12,10 @@ from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 from glassformer.data.privacy.round_figures import RoundFigures
 from glassformer.data.schema.calendar import PARTS, calendar_part, supported_parts
+from glassformer.data.schema.column_spec import ANY_DATES, ColumnSpec
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.kinds import infer_feature
 from glassformer.data.schema.ranges import find_range
-from glassformer.data.schema.wishes import ANY_DATES, Wishes
 from glassformer.data.spelling.clocks import find_zone, wall_clock
 from glassformer.data.spelling.quantities import Quantity, parse_quantity
 
@@ -23,19 +23,19 @@ Found = tuple[Feature, np.ndarray]
 """A feature, and its values in the training rows."""
 
 
-def column_features(frame: Frame, name: Name, wishes: Wishes) -> list[Found]:
+def column_features(frame: Frame, name: Name, spec: ColumnSpec) -> list[Found]:
     """None at all, if the column is an ID."""
     column = frame.column(name)
-    if isinstance(column, Text) and (wishes.period or wishes.calendar not in (None, ANY_DATES)):
-        column = replace(column, declared=False)  # the wish outranks a categorical dtype
-    notation = replace(frame.notation, century=wishes.century, limits=True)
-    found = infer_feature(name, column, notation, wishes)
+    if isinstance(column, Text) and (spec.period or spec.calendar not in (None, ANY_DATES)):
+        column = replace(column, declared=False)  # the user's spec outranks a categorical dtype
+    notation = replace(frame.notation, century=spec.century, limits=True)
+    found = infer_feature(name, column, notation, spec)
     if found is None:
         return []
     feature, values = found
     if feature.kind == "empty":
         return [found]
-    feature = _with_period(_with_special(feature, wishes), wishes)
+    feature = _with_period(_with_special(feature, spec), spec)
     if feature.kind != "levels":
         values = feature.settled(values)
         if feature.period is None:
@@ -43,27 +43,27 @@ def column_features(frame: Frame, name: Name, wishes: Wishes) -> list[Found]:
             feature = replace(feature, span=span, fences=fences)
         else:
             feature = replace(feature, has_missing=bool(np.isnan(values).any()))
-    return [(feature, values), *_calendar(feature, values, column, wishes)]
+    return [(feature, values), *_calendar(feature, values, column, spec)]
 
 
-def calendar_only(frame: Frame, name: Name, wishes: Wishes) -> list[Found]:
-    if wishes.calendar is None:
+def calendar_only(frame: Frame, name: Name, spec: ColumnSpec) -> list[Found]:
+    if spec.calendar is None:
         return []
-    return column_features(frame, name, wishes)[1:]
+    return column_features(frame, name, spec)[1:]
 
 
-def _with_special(feature: Feature, wishes: Wishes) -> Feature:
-    if wishes.special is None:
+def _with_special(feature: Feature, spec: ColumnSpec) -> Feature:
+    if spec.special is None:
         return feature
     if feature.kind != "number":
         raise InputError(
             f"Special codes are for a column of numbers, and {quote(feature.name)} is not one."
         )
-    return replace(feature, special=wishes.special)
+    return replace(feature, special=spec.special)
 
 
-def _with_period(feature: Feature, wishes: Wishes) -> Feature:
-    if wishes.period is None:
+def _with_period(feature: Feature, spec: ColumnSpec) -> Feature:
+    if spec.period is None:
         return feature
     if feature.kind not in ("number", "duration"):
         hint = "Use `calendar`." if feature.kind == "date" else "Give it as numbers."
@@ -72,19 +72,19 @@ def _with_period(feature: Feature, wishes: Wishes) -> Feature:
             f"{feature.kind.removesuffix('s')}s. {hint}"
         )
     kind: Quantity = "number" if feature.kind == "number" else "duration"
-    given = from_pandas(pd.Series([wishes.period]))
+    given = from_pandas(pd.Series([spec.period]))
     period = parse_quantity(given, kind, Notation(), feature.name).values[0]
-    if not 0 < period < np.inf or isinstance(wishes.period, bool):
+    if not 0 < period < np.inf or isinstance(spec.period, bool):
         example = "360" if kind == "number" else "'24:00'"
         raise InputError(
             f"The period of {quote(feature.name)} must be a positive {kind}, such as {example}, "
-            f"not {wishes.period!r}."
+            f"not {spec.period!r}."
         )
     return replace(feature, period=float(period))
 
 
-def _calendar(dates: Feature, seconds: np.ndarray, column: Column, wishes: Wishes) -> list[Found]:
-    if wishes.calendar is None or (wishes.calendar == ANY_DATES and dates.kind != "date"):
+def _calendar(dates: Feature, seconds: np.ndarray, column: Column, spec: ColumnSpec) -> list[Found]:
+    if spec.calendar is None or (spec.calendar == ANY_DATES and dates.kind != "date"):
         return []
     if dates.kind != "date":
         raise InputError(
@@ -95,7 +95,7 @@ def _calendar(dates: Feature, seconds: np.ndarray, column: Column, wishes: Wishe
     clock = wall_clock(seconds, column, zone)
     shared = replace(dates, source=dates.name, ordered=True, zone=zone, span=None, fences=None)
     found = []
-    for part in supported_parts(clock) if isinstance(wishes.calendar, str) else wishes.calendar:
+    for part in supported_parts(clock) if isinstance(spec.calendar, str) else spec.calendar:
         name, levels, values = f"{dates.name}.{part}", PARTS[part], calendar_part(clock, part)
         if np.nanmin(values) == np.nanmax(values):
             warn(

@@ -19,7 +19,7 @@ ANY_DATES = "any dates"
 
 
 @dataclass(frozen=True)
-class Wishes:
+class ColumnSpec:
     """What was said of one column.
 
     Attributes:
@@ -41,7 +41,7 @@ class Wishes:
         return self.categorical or self.order is not None
 
 
-def read_wishes(
+def read_column_specs(
     frame: Frame,
     *,
     categorical: Iterable[Name] | None = None,
@@ -51,8 +51,8 @@ def read_wishes(
     cyclic: Mapping[Name, Any] | None = None,
     century: Mapping[Name, int] | int | None = None,
     capped: Iterable[Name] = (),
-) -> dict[Name, Wishes]:
-    """The wishes for each of the table's columns."""
+) -> dict[Name, ColumnSpec]:
+    """A spec for each of the table's columns."""
     everywhere: dict[str, Any] = {}
     if isinstance(calendar, str) and calendar == "auto":
         everywhere["calendar"], calendar = ANY_DATES, None
@@ -72,10 +72,10 @@ def read_wishes(
         "capped": {name: True for name in capped if name in frame.lookup or not frame.named},
     }
     by_column: dict[Name, dict[str, Any]] = defaultdict(dict)
-    for wish, values in said.items():
+    for field, values in said.items():
         for name, value in values.items():
-            by_column[frame.own_name(name)][wish] = value
-    return {name: Wishes(**everywhere | by_column[name]) for name in frame.names}
+            by_column[frame.own_name(name)][field] = value
+    return {name: ColumnSpec(**everywhere | by_column[name]) for name in frame.names}
 
 
 def _as_list(given: Any) -> list[Any]:
