@@ -151,12 +151,12 @@ def test_single_rows_without_the_column_count_once_with_a_warning(model, plain):
 
 def test_a_counted_table_without_its_column_is_refused(model):
     bare = X.drop(columns="n")
-    rival = np.full(len(X), 0.5)
+    challenger = np.full(len(X), 0.5)
     for call in (model.evaluate, model.score, model.simplify):
         with pytest.raises(gf.InputError, match=r"counts 'n'.* look counted"):
             call(bare, y)
     with pytest.raises(gf.InputError, match=r"counts 'n'.* look counted"):
-        gf.compare({"a": model, "b": rival}, bare, y)
+        gf.compare({"a": model, "b": challenger}, bare, y)
 
 
 def test_a_feature_is_not_taken_for_the_absent_counts():

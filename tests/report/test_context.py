@@ -40,9 +40,9 @@ def judged(tmp_path_factory):
     X, y = mixed_table(600, "binary")
     X, weight = X[["curve", "colour"]].assign(branch=np.arange(600) // 5), 1 + np.arange(300) % 3
     model = quick("gamformer", "binary", pairs=0, groups="branch").fit(X[:300], y[:300])
-    rows, rivals = (X[300:], y[300:], weight), {"<old>": np.linspace(0.3, 0.7, 300)}
-    model.report(path := tmp_path_factory.mktemp("report") / "r.html", *rows, compare=rivals)
-    return model, rows, rivals, read(path), y[:300]
+    rows, challengers = (X[300:], y[300:], weight), {"<old>": np.linspace(0.3, 0.7, 300)}
+    model.report(path := tmp_path_factory.mktemp("report") / "r.html", *rows, compare=challengers)
+    return model, rows, challengers, read(path), y[:300]
 
 
 def test_the_summary_sets_the_model_beside_the_base_rate(judged):
@@ -67,9 +67,9 @@ def test_intervals_are_those_of_evaluate_with_its_weights_and_groups(judged):
 
 
 def test_a_comparison_is_paired_and_signed_from_the_model_s_side(judged):
-    model, rows, rivals, page, _ = judged
-    old = gf.compare({"new": model, **rivals}, *rows).measures.loc["<old>"]
-    card = page.select_one(".rival")
+    model, rows, challengers, page, _ = judged
+    old = gf.compare({"new": model, **challengers}, *rows).measures.loc["<old>"]
+    card = page.select_one(".challenger")
     [(_, value, gap, verdict)] = [x for x in cells(card) if x[0] == "AUC"]
     expected = -old[["auc_difference", "auc_difference_upper", "auc_difference_lower"]]
     assert numbers(f"{value} {gap}") == pytest.approx([old["auc"], *expected], 1e-3)

@@ -11,7 +11,7 @@ from glassformer.cli.results import check_results, say_written, table_and_page, 
 from glassformer.common.errors import InputError
 
 if TYPE_CHECKING:
-    from glassformer.analysis.contest import Contest
+    from glassformer.analysis.comparison import ComparedModels
 
 
 def compare(
@@ -44,19 +44,21 @@ def compare(
     out, report = table_and_page(out, report)
     check_results(out, report, *models, data)
 
-    from glassformer.cli.contest_file import read_entries
+    from glassformer.cli.comparison_file import read_entries
     from glassformer.cli.given_file import open_judged
-    from glassformer.estimators.entries import contest_of
+    from glassformer.estimators.entries import compare_entries
 
     fitted = {name: open_judged(path) for name, path in _by_name(models).items()}
-    contest = contest_of(*read_entries(fitted, data, predictions or (), target_flags, file_flags))
-    write_table(contest.measures, out)
+    compared = compare_entries(
+        *read_entries(fitted, data, predictions or (), target_flags, file_flags)
+    )
+    write_table(compared.measures, out)
     if report is not None:
         from glassformer.report.comparison import write_comparison
 
         checksums = {name: each._file_checksum for name, each in fitted.items()}
-        write_comparison(report, contest, data.name, checksums)
-    _show(contest)
+        write_comparison(report, compared, data.name, checksums)
+    _show(compared)
     say_written(out, report)
 
 
@@ -68,18 +70,18 @@ def _by_name(models: Sequence[Path]) -> dict[str, Path]:
     raise InputError("A model is given twice.")
 
 
-def _show(contest: "Contest") -> None:
+def _show(compared: "ComparedModels") -> None:
     from glassformer.common.messages import counted
 
-    table, (first, *others) = contest.measures, contest.entries
-    names = [measure.name for measure in contest.family.measures]
-    say(f"Scores on {counted(len(contest.first), 'row')}", "bold")
-    show_rows(table[names].T.itertuples(), header=["", *contest.entries])
+    table, (first, *others) = compared.measures, compared.entries
+    names = [measure.name for measure in compared.family.measures]
+    say(f"Scores on {counted(len(compared.first), 'row')}", "bold")
+    show_rows(table[names].T.itertuples(), header=["", *compared.entries])
     for other in others:
         say()
         say(f"{other} less {first}, with paired 95% limits", "bold")
         lines: list[Any] = [
             (each.measure.name, each.gap, each.lower, each.upper, each.verdict)
-            for each in contest.differences(other)
+            for each in compared.differences(other)
         ]
         show_rows(lines, header=["", "difference", "lower", "upper", ""])

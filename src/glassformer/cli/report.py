@@ -55,18 +55,18 @@ def report(
 def _test_rows(
     fitted: Any,
     path: Path,
-    rivals: Sequence[Path],
+    challengers: Sequence[Path],
     predictions: Sequence[str],
     flags: TargetFlags,
     file_flags: FileFlags,
 ) -> dict[str, Any]:
-    """X, with y, the weights and the rivals if the file holds the target."""
-    from glassformer.cli.contest_file import read_entries
+    """X, with y, the weights and the challengers if the file holds the target."""
+    from glassformer.cli.comparison_file import read_entries
     from glassformer.cli.given_file import open_judged
 
-    models = {"": fitted} | {str(file): open_judged(file) for file in rivals}
+    models = {"": fitted} | {str(file): open_judged(file) for file in challengers}
     entries, frame, y, weights = read_entries(
-        models, path, predictions, flags, file_flags, needs_target=bool(rivals or predictions)
+        models, path, predictions, flags, file_flags, needs_target=bool(challengers or predictions)
     )
     if y is None:
         advice = "Name its column with --target."

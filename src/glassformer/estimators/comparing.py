@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from glassformer.analysis.contest import Contest
-from glassformer.estimators.entries import contest_of
+from glassformer.analysis.comparison import ComparedModels
+from glassformer.estimators.entries import compare_entries
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,8 +23,8 @@ class Comparison:
     True
     """
 
-    def __init__(self, _contest: Contest) -> None:
-        self._contest = _contest
+    def __init__(self, _contest: ComparedModels) -> None:
+        self._contest = _contest  # pickles hold this name
 
     def __repr__(self) -> str:
         own = self.measures[[measure.name for measure in self._contest.family.measures]]
@@ -148,4 +148,4 @@ def compare(models: Mapping[Any, Any], X: Any, y: Any, sample_weight: Any = None
     >>> list(comparison.measures.index)
     ['new', 'old']
     """
-    return Comparison(contest_of(models, X, y, sample_weight))
+    return Comparison(compare_entries(models, X, y, sample_weight))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glassformer.analysis.contest import Contest
+from glassformer.analysis.comparison import ComparedModels
 from glassformer.analysis.given import target_of
 from glassformer.analysis.labels import target_label
 from glassformer.common.errors import InputError
@@ -30,7 +30,7 @@ from glassformer.fitting.problem import read_for_family
 _SUM_LEEWAY = 0.011  # probabilities may have been rounded
 
 
-def contest_of(entries: Any, X: Any, y: Any, sample_weight: Any = None) -> Contest:
+def compare_entries(entries: Any, X: Any, y: Any, sample_weight: Any = None) -> ComparedModels:
     """The first model or card among the entries gives the family, the exposure and the groups.
 
     The counts are those of the first that has any.
@@ -62,7 +62,7 @@ def contest_of(entries: Any, X: Any, y: Any, sample_weight: Any = None) -> Conte
         yardstick = replace(yardstick, family=classification_family(family.classes))
     scored = {name: yardstick.scored(name, entry) for name, entry in entries.items()}
     plain = [name for name, entry in entries.items() if not isinstance(entry, Fitted)]
-    return Contest(scored, label, plain if rows.y.ndim > 1 else ())
+    return ComparedModels(scored, label, plain if rows.y.ndim > 1 else ())
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import pandas as pd
 
-from glassformer.analysis.contest import Contest
+from glassformer.analysis.comparison import ComparedModels
 from glassformer.analysis.given import target_of
 from glassformer.common.arguments import check_count
 from glassformer.common.errors import InputError
@@ -15,7 +15,7 @@ from glassformer.common.notes import keeping_notes
 from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.grid.counts import expanded
 from glassformer.data.grid.rows import compare_indexes
-from glassformer.estimators.entries import contest_of
+from glassformer.estimators.entries import compare_entries
 from glassformer.estimators.fitted import Fitted
 from glassformer.families.base import ScoredRows
 from glassformer.model_file.migrations import MODEL
@@ -69,8 +69,8 @@ class Reporting(Fitted):
         if X is not None:
             with keeping_notes() as notes:
                 rows = self._given_rows(X, y, sample_weight)
-            rivals = self._rivals(compare, X, y, sample_weight) if compare else None
-            rows = replace(rows, notes=tuple(notes), rivals=rivals)
+            challengers = self._challengers(compare, X, y, sample_weight) if compare else None
+            rows = replace(rows, notes=tuple(notes), challengers=challengers)
         checksum = self._file_checksum or MODEL.checksum(*model_state(model, self._description))
         write_report(path, model, self._description, checksum, rows, examples)
 
@@ -88,10 +88,12 @@ class Reporting(Fitted):
         scored = ScoredRows(model.family, target, model.score(values, target.offset))
         return GivenRows(rows.frame, values, target.offset, target.exposure, scored.score, scored)
 
-    def _rivals(self, others: Mapping[Any, Any], X: Any, y: Any, sample_weight: Any) -> Contest:
+    def _challengers(
+        self, others: Mapping[Any, Any], X: Any, y: Any, sample_weight: Any
+    ) -> ComparedModels:
         if _OWN_NAME in others:
             raise InputError(f"The report calls its own {_OWN_NAME!r}, so name the other anew.")
-        return contest_of({_OWN_NAME: self, **others}, X, y, sample_weight)
+        return compare_entries({_OWN_NAME: self, **others}, X, y, sample_weight)
 
     def _repr_html_inner(self) -> str:
         """What scikit-learn's `_repr_html_` calls."""

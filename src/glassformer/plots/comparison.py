@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from glassformer.analysis import labels
-from glassformer.analysis.contest import Contest, Disagreement, net_benefit, net_benefits
+from glassformer.analysis.comparison import ComparedModels, Disagreement, net_benefit, net_benefits
 from glassformer.common.errors import InputError
 from glassformer.common.messages import number, quote
 from glassformer.model.histograms import tenths
@@ -19,14 +19,14 @@ _TAIL = 0.01  # of the weight may lie in each open-ended bar
 _LEGEND = {"fontsize": 8, "frameon": False, "handlelength": 3}
 
 
-def plot_double_lift(contest: Contest, other: Any, toward: Any, ax: Axes | None) -> Figure:
+def plot_double_lift(compared: ComparedModels, other: Any, toward: Any, ax: Axes | None) -> Figure:
     """The better model's line stays nearer to what happened, above all at the ends."""
-    gap = Disagreement.of(contest, other, toward)
-    if lacking := [name for name in gap.names if name in contest.ranks_only]:
+    gap = Disagreement.of(compared, other, toward)
+    if lacking := [name for name in gap.names if name in compared.ranks_only]:
         raise InputError(
             f"A double lift needs expected events, and {quote(lacking[0])} gives only a ranking."
         )
-    ax, weight = style.axes_or_new(ax), contest.first.weight / contest.first.weight.sum()
+    ax, weight = style.axes_or_new(ax), compared.first.weight / compared.first.weight.sum()
     group = tenths(gap.change, weight)
 
     def means(values: np.ndarray) -> np.ndarray:
@@ -41,15 +41,15 @@ def plot_double_lift(contest: Contest, other: Any, toward: Any, ax: Axes | None)
         _series(ax, np.arange(group.max() + 1), means(values), look, entry)
     name_places(ax, [_change_text(gap, change) for change in means(gap.change)])
     ax.set_xlabel(_named(f"Tenths of the rows, by the {_change_words(gap)}"), fontsize=9)
-    ax.set_ylabel(style.wrapped(labels.mean_label(_outcome_words(contest, gap)), 36), fontsize=9)
+    ax.set_ylabel(style.wrapped(labels.mean_label(_outcome_words(compared, gap)), 36), fontsize=9)
     ax.legend(**_LEGEND)
     style.tidy(ax)
     return style.figure_of(ax)
 
 
-def plot_dislocation(contest: Contest, other: Any, toward: Any, ax: Axes | None) -> Figure:
-    gap, ax = Disagreement.of(contest, other, toward), style.axes_or_new(ax)
-    weight = contest.first.weight / contest.first.weight.sum()
+def plot_dislocation(compared: ComparedModels, other: Any, toward: Any, ax: Axes | None) -> Figure:
+    gap, ax = Disagreement.of(compared, other, toward), style.axes_or_new(ax)
+    weight = compared.first.weight / compared.first.weight.sum()
     ends = np.quantile(gap.change, [_TAIL, 1 - _TAIL], weights=weight, method="inverted_cdf")
     least = 0.01 if gap.is_ratio else np.abs(ends).max() / 100 or 1.0
     locator = MaxNLocator(24, steps=[1, 2, 5, 10])
@@ -71,29 +71,29 @@ def plot_dislocation(contest: Contest, other: Any, toward: Any, ax: Axes | None)
     ax.set_title(f"{down:.0%} fall and {up:.0%} rise.{rest}", loc="left", fontsize=8)
     words = _change_words(gap)
     ax.set_xlabel(_named(words[0].upper() + words[1:]), fontsize=9)
-    basis = "weight" if contest.first.target.exposure is None else "exposure"
+    basis = "weight" if compared.first.target.exposure is None else "exposure"
     ax.set_ylabel(f"Share of the {basis}", fontsize=9)
     style.tidy(ax)
     return style.figure_of(ax)
 
 
-def plot_decision_curve(contest: Contest, ax: Axes | None) -> Figure:
+def plot_decision_curve(compared: ComparedModels, ax: Axes | None) -> Figure:
     """Up to the threshold that hardly any row reaches."""
-    highest = max(np.quantile(rows.prediction[:, -1], 0.995) for rows in contest.entries.values())
+    highest = max(np.quantile(rows.prediction[:, -1], 0.995) for rows in compared.entries.values())
     thresholds = np.linspace(0, 1, 101)[1:] * np.clip(1.1 * highest, 1e-6, 0.99)
-    benefits, ax = net_benefits(contest, thresholds), style.axes_or_new(ax)
+    benefits, ax = net_benefits(compared, thresholds), style.axes_or_new(ax)
     for (name, benefit), look in zip(
         benefits.items(), style.series_looks(len(benefits)), strict=True
     ):
         _series(ax, thresholds, benefit, look, name, markevery=10)
-    everyone = net_benefit(contest.first, np.ones(len(contest.first)), thresholds)
+    everyone = net_benefit(compared.first, np.ones(len(compared.first)), thresholds)
     ax.plot(thresholds, everyone, ":", color=style.QUIET, linewidth=1.2, label="act on all")
     ax.plot(thresholds, 0 * thresholds, color="black", linewidth=0.8, label="act on none")
     top = max(everyone[0], *(benefit.max() for benefit in benefits.values()), 1e-6)
     ax.set_ylim(-0.15 * top, 1.1 * top)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.set_xlabel(
-        _named(f"Act if the probability of {contest.family.value_words(1)} reaches"), fontsize=9
+        _named(f"Act if the probability of {compared.family.value_words(1)} reaches"), fontsize=9
     )
     ax.set_ylabel("Net benefit", fontsize=9)
     ax.legend(**_LEGEND)
@@ -122,7 +122,7 @@ def _change_text(gap: Disagreement, change: float) -> str:
     return f"{change:+z.0%}" if abs(change) >= 0.02 else f"{change:+z.1%}"
 
 
-def _outcome_words(contest: Contest, gap: Disagreement) -> str:
-    if classes := contest.family.score_labels:
+def _outcome_words(compared: ComparedModels, gap: Disagreement) -> str:
+    if classes := compared.family.score_labels:
         return f"share of {labels.class_words(classes[gap.column])}"
-    return contest.family.outcome_words(contest.target_label)
+    return compared.family.outcome_words(compared.target_label)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from glassformer.analysis.contest import Contest
+from glassformer.analysis.comparison import ComparedModels
 from glassformer.data.frames.frame import Frame
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.privacy.fewest_rows import SEVERAL_ROWS
@@ -27,7 +27,7 @@ class GivenRows:
     """The same rows with their target, if it is known."""
     notes: tuple[str, ...] = ()
     """The warnings that reading them gave."""
-    rivals: Contest | None = None
+    challengers: ComparedModels | None = None
     """The model, and those that the user sets beside it."""
 
     @property

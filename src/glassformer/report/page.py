@@ -6,11 +6,11 @@ from typing import Any
 from glassformer.analysis import labels
 from glassformer.model.model import AdditiveModel, Description
 from glassformer.report import changes, examples, facts, outcomes, pictures
+from glassformer.report.challengers import challengers
 from glassformer.report.given_rows import GivenRows
 from glassformer.report.glossary import glossary
 from glassformer.report.one_ways import one_way_cards
 from glassformer.report.rendering import render, write_page
-from glassformer.report.rivals import rivals
 from glassformer.report.scores import Scores
 from glassformer.report.term_cards import TermCards
 from glassformer.report.terms import term_lines
@@ -61,7 +61,7 @@ def _on_rows(model: AdditiveModel, rows: GivenRows | None, n_examples: int) -> d
         "scores": scores,
         "row_notes": () if rows is None else rows.notes,
         "outcomes": outcomes.outcome_charts(model, rows),
-        "rivals": rivals(scores, rows),
+        "challengers": challengers(scores, rows),
         "one_ways": one_way_cards(model, rows),
         "examples": examples.example_rows(model, rows, n_examples) if rows and n_examples else [],
     }

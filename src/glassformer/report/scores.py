@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glassformer.analysis import labels
-from glassformer.analysis.contest import Contest
+from glassformer.analysis.comparison import ComparedModels
 from glassformer.analysis.estimates import measure_with_limits, paired_measures
 from glassformer.common.messages import number
 from glassformer.families.base import Family, Measure, ScoredRows
@@ -83,7 +83,7 @@ class MeasureList:
 class Scores:
     validation: MeasureList | None
     test: MeasureList | None = None
-    contest: Contest | None = None
+    compared: ComparedModels | None = None
     """Between the model and the linear model, on the rows given."""
     are_training_rows: bool = False
     coverage: dict[str, float] = field(default_factory=dict)
@@ -101,10 +101,12 @@ class Scores:
         if model.linear is not None:
             score = model.linear.score(rows.values) + rows.offset[:, None]
             entries[LINEAR] = replace(scored, score=score)
-        contest = Contest(entries, labels.target_label(model))
-        others = {BASE: _of_base_rate(scored), **contest.measures.drop(index=OWN).to_dict("index")}
+        compared = ComparedModels(entries, labels.target_label(model))
+        others = {BASE: _of_base_rate(scored), **compared.measures.drop(index=OWN).to_dict("index")}
         test = MeasureList.of(family, len(scored), measure_with_limits(scored), others)
-        return cls(validation, test, contest, rows.are_training_rows(model), _coverage(model, rows))
+        return cls(
+            validation, test, compared, rows.are_training_rows(model), _coverage(model, rows)
+        )
 
     @property
     def fairest(self) -> MeasureList | None:
