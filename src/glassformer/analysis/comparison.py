@@ -1,4 +1,4 @@
-"""Several models' predictions of the same rows, made fit to be judged by one yardstick."""
+"""Model comparison: paired differences in measures, dislocation and net benefit."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

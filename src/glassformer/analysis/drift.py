@@ -1,4 +1,4 @@
-"""How far new rows have moved from those that a model was fitted on."""
+"""Drift from the training rows: PSI, unseen shares and the shift in each effect."""
 
 from collections import defaultdict
 from collections.abc import Sequence

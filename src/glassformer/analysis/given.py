@@ -1,4 +1,4 @@
-"""The rows that a model is judged on, whether they are held whole or read in chunks."""
+"""The rows given for evaluation, with their targets, whole or in chunks."""
 
 import tempfile
 from collections.abc import Callable, Iterator

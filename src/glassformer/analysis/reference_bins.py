@@ -1,4 +1,4 @@
-"""For each feature and the score: the bins of the training rows, and where new rows fall."""
+"""The training rows' bins of a feature or the score, and the PSI of new rows against them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What keeps a card's text and settings whole on their way through a spreadsheet."""
+"""Escaping a card's text and settings, so that a spreadsheet leaves them unchanged."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Taking a card's file back, after a person and a spreadsheet have had it."""
+"""Reading and checking a card's file, which may have been edited in a spreadsheet."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence

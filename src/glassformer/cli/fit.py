@@ -1,4 +1,4 @@
-"""glassformer fit"""
+"""`glassformer fit`: fit a model to a file, and save it."""
 
 from pathlib import Path
 

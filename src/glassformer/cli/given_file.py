@@ -1,4 +1,4 @@
-"""A file's rows with their target, read in chunks for a model that is to be judged on them."""
+"""Reading a file's rows and target in chunks, for evaluation."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""What all estimators share. They check arguments, and delegate the work."""
+"""The estimators' base class: shared arguments, their checks, and `fit`."""
 
 import os
 from abc import ABCMeta, abstractmethod

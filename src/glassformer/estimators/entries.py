@@ -1,4 +1,4 @@
-"""From models, cards and plain predictions to a contest on the same rows."""
+"""Scoring models, cards and plain predictions on the same rows, for a comparison."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

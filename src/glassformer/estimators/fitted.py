@@ -1,4 +1,4 @@
-"""What every face of a fitted estimator stands on: its model, and rows as that model reads them."""
+"""The base of a fitted estimator's mixins: its model, and reading new rows for it."""
 
 from typing import Any, Self
 

@@ -1,4 +1,4 @@
-"""What sets regressors and classifiers apart, whatever their method."""
+"""The regressor and classifier mixins, which both methods share."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -40,7 +40,7 @@ class Regressor(RegressorMixin, AdditiveEstimator):
     Parameters
     ----------
     family : str, Tweedie or Quantile, default="gaussian"
-        "gaussian"; "huber", which wild targets hardly move; or "quantile", the median. With a log
+        "gaussian"; "huber", which outliers hardly move; or "quantile", the median. With a log
         link: "poisson", "negative_binomial", "gamma" or "tweedie".
     exposure : column name, optional
         The target is a total over this column, and so is the prediction.

@@ -1,4 +1,4 @@
-"""A line for each term of art that a model's page uses."""
+"""The report's glossary."""
 
 from glassformer.families.measures import MEANINGS
 from glassformer.families.survival.family import Survival

@@ -1,4 +1,4 @@
-"""A line about each term."""
+"""The report's table of terms."""
 
 from dataclasses import dataclass
 from math import isnan

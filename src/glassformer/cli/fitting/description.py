@@ -1,4 +1,4 @@
-"""A schema and a fitted model in a few lines each, and what a careful colleague would add."""
+"""The summary that `fit` prints: the schema, the model, and warnings such as of leakage."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""From a table to a saved model, saying what is decided on the way."""
+"""The steps of `fit`, from a table to a saved model, with its progress notes."""
 
 from collections.abc import Callable
 from pathlib import Path

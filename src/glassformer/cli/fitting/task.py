@@ -1,4 +1,4 @@
-"""Whether a target is classes, a quantity or a time to an event."""
+"""Deciding whether a target calls for classification, regression or survival."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,4 +1,4 @@
-"""What the user says that columns are, checked and gathered by column."""
+"""The user's declarations about columns, checked and gathered into a spec for each."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""What each column is: inferred at fit, saved with the model, and applied at predict."""
+"""The schema: features and roles, inferred at fit, saved, and applied at predict."""
 
 from collections import Counter
 from collections.abc import Mapping

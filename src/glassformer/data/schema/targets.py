@@ -1,4 +1,4 @@
-"""What goes with the features: the target, the weights, and the columns in a role."""
+"""Reading the target, the weights, and the columns in a role."""
 
 import unicodedata
 import warnings
