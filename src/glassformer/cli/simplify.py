@@ -1,4 +1,4 @@
-"""glassformer simplify"""
+"""`glassformer simplify`: refit a model as a few steps a feature."""
 
 from dataclasses import dataclass
 from pathlib import Path

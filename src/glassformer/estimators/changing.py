@@ -27,7 +27,7 @@ from glassformer.model_file.parameters import restore_parameter
 
 class Changing(Fitted):
     def to_additive(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """A new model with no remainder: the tables, refitted on X to stand in for the whole.
+        """A new model with no remainder: the tables, refitted on X to approximate the whole.
 
         Pass the training rows, or as many like them. Monotone and edited terms stay as they are.
         With y, the predicted total becomes the actual one. Without, it stays the same.

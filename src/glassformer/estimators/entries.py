@@ -27,7 +27,7 @@ from glassformer.families.recovery import score_of
 from glassformer.families.regression import Gaussian
 from glassformer.fitting.problem import read_for_family
 
-_SUM_LEEWAY = 0.011  # probabilities may have been rounded
+_SUM_TOLERANCE = 0.011  # probabilities may have been rounded
 
 
 def compare_entries(entries: Any, X: Any, y: Any, sample_weight: Any = None) -> ComparedModels:
@@ -129,7 +129,7 @@ class _Yardstick:
         if columns.shape[1] == 1 and len(classes) == 2:
             columns, labels = np.hstack([1 - columns, columns]), None
         labels = np.sort(classes) if labels is None else labels  # as `predict_proba` has them
-        is_shares = (columns >= 0).all() and np.abs(columns.sum(axis=1) - 1).max() <= _SUM_LEEWAY
+        is_shares = (columns >= 0).all() and np.abs(columns.sum(axis=1) - 1).max() <= _SUM_TOLERANCE
         if columns.shape[1] != len(classes) or not is_shares:
             raise InputError(
                 f"{whose} must be probabilities from 0 to 1: a column for each of "

@@ -221,9 +221,9 @@ class Feature:
     def _check_range(self, values: np.ndarray) -> None:
         if self.fences is None:
             return
-        count, is_wild = self.fences.count_beyond(values, self.special)
+        count, has_outlier = self.fences.count_beyond(values, self.special)
         if count:
-            test = None if is_wild else self.fences.are_many
+            test = None if has_outlier else self.fences.are_many
             warn_of_share(self.name, count, len(values), test, self._say_beyond)
 
     def _say_beyond(self, count: int) -> str:
