@@ -22,10 +22,12 @@ def distance(first, second, X):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
-def test_wild_targets_leave_the_shapes_near_the_clean_fits(method):
-    X, clean, wild = spoilt(1500)
+def test_outliers_leave_the_shapes_near_the_clean_fits(method):
+    X, clean, contaminated = spoilt(1500)
     wanted = quick(method, epochs=15).fit(X, clean)
-    robust, plain = (quick(method, name, epochs=15).fit(X, wild) for name in ("huber", "gaussian"))
+    robust, plain = (
+        quick(method, name, epochs=15).fit(X, contaminated) for name in ("huber", "gaussian")
+    )
     assert distance(robust, wanted, X) < 0.05 < 0.3 < distance(plain, wanted, X)
     assert np.abs(robust.predict(X) - wanted.predict(X)).mean() < 0.08
     assert robust.summary()["p_value"]["curve"] < 1e-6

@@ -1,4 +1,4 @@
-"""Huber's loss: squared error near the prediction and absolute error beyond, for wild targets."""
+"""Huber's loss: squared error near the prediction and absolute error beyond, for outliers."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
