@@ -24,6 +24,8 @@ def outputs(model):
         further["survival"] = model.predict_survival(rows, [1.5, 2.5]).to_numpy()
     if getattr(model, "intervals", False):
         further["interval"] = model.predict_interval(rows).to_numpy()
+    if model.summary()["edf"].notna().any():
+        further["edf"] = model.summary()["edf"].to_numpy(float)
     return further | {
         "prediction": getattr(model, "predict_proba", model.predict)(rows),
         "terms": model.explain(rows).to_numpy(),

@@ -20,7 +20,7 @@ from tests.frozen import cases
 
 
 def saved_models():
-    """One for each thing that the newest format can hold and the one before could not."""
+    """One for each thing that a format can hold and the one before it could not."""
     X = cases.frozen_rows()
     y, pair = X.pop("claims"), [("curve", "colour")]
     lives = pd.DataFrame({"time": 1 + X["noise"].abs().round(1) + 1 / (1 + y), "event": y > 0})
@@ -40,6 +40,7 @@ def saved_models():
         "gamformer-ordinal": gf.GAMformerClassifier(ordinal=True).fit(X, y.clip(upper=2)),
         "gamformer-columns": gf.GAMformerRegressor(**columns).fit(X, y),
         "gamformer-levels": gf.GAMformerRegressor(pairs=0).fit(many, np.tile(y, 11)),
+        "gamformer-counted": gf.GAMformerClassifier(counts="n").fit(X.assign(n=1 + y % 3), y > 1),
         "gamformer-simplified": counts.simplify(X, y, drop=False),
         "gamformer-survival": gf.GAMformerSurvival(entry="years").fit(X, lives),
         "namformer-survival": gf.NAMformerSurvival(**cases.small_network()).fit(X, lives),

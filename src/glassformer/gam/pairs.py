@@ -18,7 +18,6 @@ from glassformer.gam.terms.smooth import Smooth
 from glassformer.gam.terms.tensor import Purifier, Side, Tensor
 
 _CLEAR = 2.0  # nats of evidence: odds of seven to one
-_ROBUST_Z = 2.5  # of a score test with the rows' own variance, which six rows alone cannot pass
 _PATIENCE = 6  # the walk down FAST's ranking ends after this many pairs in a row show nothing
 _MOST_SCREENED_ROWS = 100_000  # a pair that these do not hint at is too slight to read
 
@@ -108,15 +107,11 @@ def _trials(
         effect = gam.noise(term) / gam.dispersion
         term, is_supported = term.learnt(rows, dispersion * effect, Hyperprior()), False
         if term.evidence > needed:
-            table, leverage, added = _fitted(term, rows, curvature)
+            table, added = _fitted(term, rows)
             change = term.placing.look_up(table)
             step = _step_length(objective, change)
-            # A pair that chases a few odd rows has evidence, and does not help those left out.
-            own = (leverage * effect).clip(max=0.99)[:, None]
-            left_out = (change + own * gradient / (curvature[:, None] + 1e-300)) / (1 - own)
-            gain, scores = objective.loss(0.0) - objective.loss(step * left_out), gradient * change
-            is_broad = scores.sum() ** 2 > _ROBUST_Z**2 * (scores.sum(axis=1) ** 2).sum()
-            is_supported = gain > least_gain and is_broad
+            gain = objective.loss(0.0) - objective.loss(step * change)
+            is_supported = gain > least_gain and _is_broad((gradient * change).sum(axis=1))
         yield _Trial(
             is_supported, term, step * table if is_supported else np.zeros(rows.pull.shape)
         )
@@ -133,17 +128,17 @@ def _step_length(objective: Objective, change: np.ndarray) -> float:
     return min((1.0, 0.5, 0.25, 0.125), key=lambda step: objective.loss(step * change))
 
 
-def _fitted(
-    term: Tensor, rows: Likelihood, curvature: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """The table after one Newton step with the two mains free, the rows' leverages, and its edf."""
+def _fitted(term: Tensor, rows: Likelihood) -> tuple[np.ndarray, float]:
+    """The table after one Newton step with the two mains free, and its edf."""
     factor = Purifier(term.axes, rows.information).pure(term.prior.factor)
     vectors, information = principal(factor, factor.T @ (rows.information @ factor))
-    errors = vectors / np.sqrt(1 + information)
-    leverage = curvature * term.placing.look_up((errors**2).sum(axis=1, keepdims=True))[:, 0]
-    high = np.flatnonzero(leverage > 0.02)  # that is an upper bound, and will do where it is low
-    leverage[high] = curvature[high] * (term.placing.take(high).look_up(errors) ** 2).sum(axis=1)
-    return errors @ (errors.T @ rows.pull), leverage, edf_of(information)
+    return (vectors / (1 + information)) @ (vectors.T @ rows.pull), edf_of(information)
+
+
+def _is_broad(scores: np.ndarray) -> bool:
+    """A pair that chases a few odd rows has evidence too, but fails a score test that takes its
+    variance from the rows: k rows alone cannot make z larger than the root of k."""
+    return bool(abs(scores.sum()) > 2.5 * np.linalg.norm(scores))
 
 
 def _shortlist(gam: Gam) -> list[tuple[int, int]]:
