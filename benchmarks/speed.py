@@ -167,5 +167,5 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
     parser.add_argument("--rows", type=int, default=500_000)
     given = parser.parse_args()
-    for part in given.parts:
+    for part in sorted(given.parts, key=list(PARTS).index):
         PARTS[part](given.rows)

@@ -45,6 +45,17 @@ def test_cross_products_of_mains_and_pairs_on_any_number_of_threads(design_and_m
         np.testing.assert_array_equal(design.cross_products(weight), found)
 
 
+@pytest.mark.parametrize("n_rows", [20, 70_000])
+def test_the_gram_of_some_columns(design_and_matrix, n_rows):
+    (design, matrix), rng = design_and_matrix, np.random.default_rng(3)
+    wanted = (0, 1), (3, 14), (1, 2), (0, 2), (2, 0), (4, 9)
+    columns = [(k, rng.normal(size=(design.placings[k].size, width))) for k, width in wanted]
+    reduced = np.hstack([matrix[:n_rows, design.spans[k]] @ tables for k, tables in columns])
+    weight = rng.random(n_rows)
+    found = design.take(slice(n_rows)).gram(columns, weight)
+    np.testing.assert_allclose(found, reduced.T * weight @ reduced, atol=1e-7)
+
+
 def test_work_on_a_thread_may_itself_be_shared_out():
     def total(count):
         return sum(map_columns(abs, range(count), 10**6))

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import pyarrow as pa
 
-_FEWEST_ROWS = 50_000
+_FEWEST_ROWS, _FEWEST_FOR_A_NEW_POOL = 25_000, 200_000
 _MOST_THREADS = 8
 
 Item = TypeVar("Item")
@@ -41,7 +41,7 @@ def map_columns(
 ) -> Iterator[Result]:
     """The same, but outside a fit it uses Arrow's thread count, which OMP_NUM_THREADS limits."""
     count = min(pa.cpu_count(), _MOST_THREADS)
-    if _map.get(None) or n_rows < 4 * _FEWEST_ROWS or count == 1:
+    if _map.get(None) or n_rows < _FEWEST_FOR_A_NEW_POOL or count == 1:
         yield from map_chunks(work, items, n_rows)
         return
     with ThreadPoolExecutor(count) as pool:

@@ -76,7 +76,7 @@ def draft_terms(problem: Problem, method: Method, progress: Progress = stay_quie
 
 
 def infer(problem: Problem, draft: Draft, bands: bool | str) -> tuple[Uncertainty, ...]:
-    """Bands and tests rest on the target alone: networks have seen the rows, and hide their noise."""
+    """Bands and tests rest on the target alone: networks have seen the rows, and hide noise."""
     family, sample, structure = problem.family, problem.sample, problem.structure
     gam = draft.gam or fit_tables(draft.tables, sample, family, structure)
     return assess(gam, draft.tables, family, sample, bands, bool(structure.named_pairs))

@@ -27,6 +27,7 @@ Columns = Sequence[tuple[int, np.ndarray]]
 
 MOST_JOINT_ENTRIES = 3000
 """X'WX is formed up to this size, at which it takes 72 MB, or while the rows are as large."""
+_COLUMNS_A_BLOCK = 5  # with fewer a term, a dense product is quicker than cross-tabulating
 _CHUNK_ROWS = 2**15  # a chunk's scores and derivatives stay in the cache
 
 
@@ -195,12 +196,11 @@ class Design:
 
     def gram(self, columns: Columns, weight: np.ndarray) -> np.ndarray:
         """Z'WZ, by the cheapest way."""
-        if len(terms := {term for term, _ in columns}) == 1:
-            tables = np.hstack([tables for _, tables in columns])
-            return tables.T @ (self.placings[terms.pop()].gram(weight) @ tables)
-        if self.is_joint and self.n_rows > self.size:
-            half = self.along(columns, self.cross_products(weight))
-            return self.along(columns, half.T)
+        sizes = sorted(self.placings[term].size for term in {term for term, _ in columns})
+        is_worth_it = sum(x.shape[1] for _, x in columns) >= _COLUMNS_A_BLOCK * len(sizes)
+        do_blocks_fit = self.n_rows > sum(sizes) and prod(sizes[-2:]) <= MOST_JOINT_ENTRIES**2
+        if len(sizes) == 1 or (is_worth_it and do_blocks_fit):
+            return self._gram_by_blocks(columns, weight)
 
         def dense(chunk: Design, rows: slice) -> np.ndarray:
             reduced = chunk.read(columns)
@@ -215,6 +215,24 @@ class Design:
     def chunk_rows(self, columns: Columns) -> int:
         """How many rows of Z to read at once."""
         return max(64 * _CHUNK_ROWS // sum(tables.shape[1] for _, tables in columns), 1024)
+
+    def _gram_by_blocks(self, columns: Columns, weight: np.ndarray) -> np.ndarray:
+        """From each block of X'WX in turn, which need not all fit in memory."""
+        owners = np.concatenate([np.full(tables.shape[1], term) for term, tables in columns])
+        terms, whole = np.unique(owners).tolist(), np.empty((len(owners),) * 2)
+        places = {k: np.flatnonzero(owners == k) for k in terms}
+        tables = {k: np.hstack([x for term, x in columns if term == k]) for k in terms}
+
+        def fill(j: int) -> None:
+            first = self.placings[j]
+            for k in terms[: terms.index(j) + 1]:
+                block = first.gram(weight) if j == k else first.crossed(self.placings[k], weight)
+                block = tables[j].T @ (block @ tables[k])
+                whole[places[j][:, None], places[k]] = block
+                whole[places[k][:, None], places[j]] = block.T
+
+        list(map_chunks(fill, reversed(terms), self.n_rows))
+        return whole
 
     def _map(
         self, work: Callable[["Design", slice], Result], size: int = _CHUNK_ROWS
