@@ -51,8 +51,8 @@ def fit_model(
     elif not draft.folds and (problem.structure.pairs == "auto" or draft.gam is None):
         draft = replace(draft, folds=hold_out_a_fifth(problem, method, draft))
     progress(1.0, "working out the bands")
-    uncertainties, rows = infer(problem, draft, recipe.bands), draft.gam and draft.gam.rows
-    draft = replace(draft, gam=None)
+    rows = draft.gam.rows if draft.gam else None
+    uncertainties, draft = infer(problem, draft, recipe.bands), replace(draft, gam=None)
     excess = balance(problem.family, problem.actual, draft.score)  # of any outliers
     whole = draft.shifted(excess)
     model = validated(assemble(problem, whole, uncertainties, rows), problem.actual, whole.folds)

@@ -91,7 +91,7 @@ class Gam:
         if len(kept) == len(self.terms):
             return self
         rest = self.point.coefficients.copy()
-        for span in (*(self.design.spans[k] for k in kept), -1):
+        for span in (*(self.design.spans[k] for k in kept), slice(-1, None)):
             rest[span] = 0
         objective, tables = self.objective.shifted(self.design.score(rest)), self.tables
         part = self.at([self.terms[k] for k in kept], [tables[k] for k in kept], objective)

@@ -152,7 +152,7 @@ def _shortlist(gam: Gam) -> list[tuple[int, int]]:
 
 
 def _may_pair(term: Term) -> bool:
-    return isinstance(term, Smooth) and not term.direction and np.count_nonzero(term.mass) > 1
+    return isinstance(term, Smooth) and not term.direction and int(np.count_nonzero(term.mass)) > 1
 
 
 def fast_gains(gam: Gam, features: Sequence[int]) -> np.ndarray:
@@ -161,7 +161,7 @@ def fast_gains(gam: Gam, features: Sequence[int]) -> np.ndarray:
     design, objective, score = gam.design.take(rows), gam.objective.take(rows), gam.score[rows]
     n_cuts, curvature = int(np.clip(2000 // len(features), 1, 8)), objective.curvature(score)
     sums = design.totals(np.column_stack([curvature**0, score[:, 0]]))
-    columns = [(j, _cuts(gam.rows.axes[j], *sums[design.spans[j]].T, n_cuts)) for j in features]
+    columns = [(j, _cuts(gam.rows.axes[j], sums[design.spans[j]], n_cuts)) for j in features]
 
     def quadrants(amounts: np.ndarray) -> list[np.ndarray]:
         """For every two cuts, the sums over rows inside both, the first, the second and neither."""
@@ -180,8 +180,9 @@ def fast_gains(gam: Gam, features: Sequence[int]) -> np.ndarray:
     return gains
 
 
-def _cuts(axis: Axis, counts: np.ndarray, scores: np.ndarray, n_cuts: int) -> np.ndarray:
+def _cuts(axis: Axis, sums: np.ndarray, n_cuts: int) -> np.ndarray:
     """(entries, cuts): which side of each cut an entry is on. Levels go by their mean score."""
+    counts, scores = sums.T
     entries = place = np.arange(axis.size)
     if not len(axis.places):
         place = (scores / np.maximum(counts, 1)).argsort(kind="stable").argsort()

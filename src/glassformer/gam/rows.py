@@ -168,7 +168,7 @@ class Design:
 
         parts = [at(self, slice(None))] if objective.family.ties_rows else self._map(at)
         losses, by_chunk = zip(*parts, strict=True)
-        totals = sum(by_chunk)
+        totals = _sum(iter(by_chunk))
         return Point(coefficients, score, sum(losses), curvature, totals[:, :-1], totals[:, -1])
 
     def own_grams(self, weight: np.ndarray) -> list[Matrix]:

@@ -1,4 +1,4 @@
-"""The rounds of the bins backbone: weigh the evidence, write the variances, solve for the tables."""
+"""The rounds of the bins backbone: weigh the evidence, write the variances, solve."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -100,7 +100,9 @@ def _standing(gam: Gam, blocks: Sequence[Block], round_number: int) -> Standing:
 
     by_term = map_chunks(weigh, range(len(gam.hessian.own)), len(gam.rows))
     parts, n_rows = list(zip(*by_term, strict=True)), gam.objective.weight.sum()
-    evidence = [BlockEvidence(*map(b.by_atom, parts), table=b.by_entry(gam.tables)) for b in blocks]
+    evidence = [
+        BlockEvidence._make([*map(b.by_atom, parts), b.by_entry(gam.tables)]) for b in blocks
+    ]
     loss, curvature = gam.point.loss / n_rows, gam.point.information[-1] / n_rows
     return Standing(round_number, evidence, gam.dispersion, gam.edf, loss, curvature)
 
