@@ -28,7 +28,7 @@ N_TEST_ROWS = 50_000
 Rows = tuple[pd.DataFrame, np.ndarray]
 
 _FIRST_FIT = """
-import time, numpy as np, glassformer as gf
+import time, numba, numpy as np, glassformer as gf
 import glassformer.methods.gamformer.method
 X = np.random.default_rng(0).normal(size=(500, 5))
 started = time.perf_counter()

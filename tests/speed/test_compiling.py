@@ -8,8 +8,7 @@ FIT = """
 import sys, numpy as np, glassformer as gf
 X = np.random.default_rng(0).normal(size=(200, 2))
 gf.GAMformerRegressor(pairs=0).fit(X, X[:, 0] + np.sin(9 * X[:, 1])).save(sys.argv[1])
-from glassformer.gam import kernels
-assert kernels.add_up.stats.cache_path is None
+assert "numba" in sys.modules
 """
 SCORE = """
 import sys, numpy as np, glassformer as gf

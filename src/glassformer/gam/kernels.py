@@ -5,13 +5,23 @@ each look-up a test for a negative index. The loops are few and plain, so they c
 """
 
 from collections.abc import Callable
+from functools import cache
 
-import numba
 import numpy as np
 from numpy import ndarray, uint32
 
+Loop = Callable[..., None]
 
-def _compiled(loop: Callable[..., None]) -> Callable[..., None]:
+
+def _compiled(loop: Loop) -> Loop:
+    """On its first call, so that a program that only scores never imports Numba."""
+    return lambda *arrays: _compile(loop)(*arrays)
+
+
+@cache
+def _compile(loop: Loop) -> Loop:
+    import numba
+
     try:
         return numba.njit(loop, nogil=True, cache=True)
     except RuntimeError:  # no folder can be written to, so each process compiles
