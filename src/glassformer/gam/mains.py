@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from glassformer.common.parallel import map_chunks
 from glassformer.data.grid.binning import BinnedRows, bin_rows
 from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family
@@ -34,7 +35,7 @@ def start_mains(rows: BinnedRows, objective: Objective, structure: Structure | N
             return Random.of(rows, j, objective.weight, variance)
         return _constrained(Smooth.of(rows, j, objective.weight, variance), structure)
 
-    return Gam.start(rows, objective, [main(j) for j in range(len(rows.axes))])
+    return Gam.start(rows, objective, list(map_chunks(main, range(len(rows.axes)), len(rows))))
 
 
 def _constrained(term: Term, structure: Structure) -> Term:

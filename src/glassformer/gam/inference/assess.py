@@ -10,6 +10,7 @@ from math import comb
 import numpy as np
 from scipy import stats
 
+from glassformer.common.parallel import map_chunks
 from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family
 from glassformer.gam.fit import Gam
@@ -56,12 +57,15 @@ def assess_terms(
 ) -> list[Uncertainty]:
     """For a GAM whose tables are centred or purified. Bands are `reach` standard errors wide."""
     gam, residual_df, trusts_family = limits.residuals(gam)
-    widening, skew, found = reach / Z_95 * stats.t.isf(0.025, residual_df) / Z_95, skews(gam), []
-    for k, posterior in enumerate(posteriors(gam, limits.columns, nuisance)):
-        if trusts_family:
-            posterior = replace(posterior, rows=replace(posterior.rows, meat=None))
-        found.append(_assess_term(gam, k, posterior, shown[k], widening, residual_df, skew))
-    return found
+    widening, skew = reach / Z_95 * stats.t.isf(0.025, residual_df) / Z_95, skews(gam)
+    found = posteriors(gam, limits.columns, nuisance)
+    if trusts_family:
+        found = [replace(each, rows=replace(each.rows, meat=None)) for each in found]
+
+    def one(k: int) -> Uncertainty:
+        return _assess_term(gam, k, found[k], shown[k], widening, residual_df, skew)
+
+    return list(map_chunks(one, range(len(found)), len(gam.rows)))
 
 
 def _assess_term(

@@ -11,6 +11,7 @@ from scipy import stats
 from glassformer.gam.fit import Gam
 from glassformer.gam.inference.posterior import Posterior, at_least_the_models
 from glassformer.gam.inference.sandwich import score_contrasts
+from glassformer.gam.newton import Hessian
 
 _NEARLY_QUADRATIC = 0.15  # over so small an effect, a loss's curvature changes by a few per cent
 
@@ -55,7 +56,7 @@ def _deviance_over_wald(gam: Gam, position: int) -> float:
     ):
         return 1.0
     change = -term.placing.look_up(table)
-    foretold = np.vdot(change, objective.hessian(gam.score)(change)) / 2
+    foretold = np.vdot(change, Hessian(gam.design, objective, gam.point).by_row(change)) / 2
     without = gam.score + change
     # The intercept gives way, by one Newton step.
     without -= objective.gradient(without).sum(axis=0) / objective.curvature(without).sum() / 2

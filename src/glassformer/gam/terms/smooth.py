@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.linalg import lapack
 
 from glassformer.data.grid.binning import BinnedRows
 from glassformer.data.privacy.fewest_rows import SEVERAL_ROWS
@@ -242,7 +243,7 @@ class Smooth(Term):
 
 
 def _root(covariance: np.ndarray) -> np.ndarray:
-    """A factor with no needless column."""
-    values, vectors = np.linalg.eigh(covariance)
-    kept = values > 1e-13 * max(values[-1], 0)
-    return vectors[:, kept] * np.sqrt(values[kept])
+    """A factor with no needless column, by Cholesky's method with pivoting."""
+    least = 1e-13 * covariance.diagonal().max(initial=0)
+    lower, order, rank, _ = lapack.dpstrf(covariance, tol=least, lower=1)
+    return np.tril(lower)[order.argsort(), :rank]
