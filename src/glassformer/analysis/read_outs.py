@@ -9,7 +9,7 @@ import pandas as pd
 from glassformer.common.errors import InputError
 from glassformer.common.messages import listing, quote, warn
 from glassformer.data.grid.axes import Axis
-from glassformer.data.grid.cells import Cells, Place
+from glassformer.data.grid.cells import Cells, Location
 from glassformer.data.grid.entries import read_values, shown_entries
 from glassformer.data.schema.feature import Feature
 from glassformer.model.model import AdditiveModel
@@ -98,7 +98,7 @@ def warn_if_beyond(model: AdditiveModel, term: Term, points: Points) -> None:
 def _cells(term: Term, points: Points) -> Cells:
     """A main counts as a pair whose second axis has one entry."""
     axes, n_points = list(term.table.axes), len(points[0])
-    places: list[Place] = [axis.locate(x) for axis, x in zip(axes, points, strict=True)]
+    places: list[Location] = [axis.locate(x) for axis, x in zip(axes, points, strict=True)]
     if term.is_pair:
         return Cells(places[0], places[1], (axes[0].size, axes[1].size))
     return Cells(places[0], (np.zeros(n_points, int), np.zeros(n_points)), (axes[0].size, 1))

@@ -1,4 +1,4 @@
-"""What every family provides, and some rows as a family has scored them."""
+"""The `Family` base class, scored rows, and the `Measure` record."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -37,7 +37,7 @@ class Family(ABC):
     """Whether a row's loss depends on other rows, so that it is no sum over chunks."""
     card: ClassVar[Literal["rating table", "scorecard"] | None] = None
     """The card that its models can be printed as."""
-    follows_wild_targets: ClassVar[bool] = False
+    follows_outliers: ClassVar[bool] = False
     """Whether one row can pull the fit without bound."""
 
     @property

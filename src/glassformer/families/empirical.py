@@ -1,4 +1,4 @@
-"""How much real rows can be trusted, where they break what a family assumes."""
+"""Empirical variances and design effects, for rows that break a family's assumptions."""
 
 from dataclasses import dataclass, replace
 
@@ -48,8 +48,8 @@ class EmpiricalObjective(Objective):
         def effects(features: slice) -> np.ndarray:
             position = rows.entry[:, features] + rows.fraction[:, features]
             position -= np.average(position, axis=0, weights=self.weight)
-            pulls = (members @ (position * g[:, None]) for g in gradient.T)
-            by_group = sum((pull**2).sum(axis=0) for pull in pulls)
+            totals = (members @ (position * g[:, None]) for g in gradient.T)
+            by_group = sum((total**2).sum(axis=0) for total in totals)
             return by_group / ((gradient**2).sum(axis=1) @ position**2 + 1e-300)
 
         step = max(1, _CELLS_AT_ONCE // len(rows))

@@ -1,4 +1,4 @@
-"""Two amounts piled up in the order of a key, exactly, however many rows there are.
+"""AUC, Gini and KS with their influence functions, exact even for rows that are on disk.
 
 Rows that wait in a file are dealt into slabs by key, and one slab is sorted at a time.
 """

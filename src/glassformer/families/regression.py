@@ -54,7 +54,7 @@ class Amounts(Family):
 class LogAmounts(Family):
     """What families with a log link share. Effects multiply the mean."""
 
-    follows_wild_targets = True
+    follows_outliers = True
     card = "rating table"
 
     @property
@@ -97,7 +97,7 @@ class LogAmounts(Family):
 @dataclass(frozen=True)
 class Gaussian(Amounts):
     is_quadratic = True
-    follows_wild_targets = True
+    follows_outliers = True
 
     @property
     def name(self) -> str:

@@ -1,4 +1,4 @@
-"""Tables that stand in for a whole model, remainder included, under the family's own loss."""
+"""Distilling a model, remainder included, into tables alone, under the family's own loss."""
 
 from collections.abc import Collection
 from dataclasses import replace

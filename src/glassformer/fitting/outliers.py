@@ -25,7 +25,7 @@ def winsorised(sample: Sample, family: Family, row_names: pd.Index) -> Sample:
     Shapes are fitted to this sample, and the total to the one given.
     """
     target = sample.target
-    far = _far_out(target) if family.follows_wild_targets else []
+    far = _far_out(target) if family.follows_outliers else []
     rows = np.array([row for each in far for row in _unexplained(sample, each)], dtype=int)
     if not len(rows := np.unique(rows)):
         return sample

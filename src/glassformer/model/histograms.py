@@ -1,4 +1,4 @@
-"""How the training rows were spread over a number, which is what drift is measured against."""
+"""Histograms of the training rows, which drift is measured against."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

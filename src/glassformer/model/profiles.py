@@ -1,4 +1,4 @@
-"""What the training rows showed about each term, since a model keeps no rows."""
+"""Each term's training summary: weight, rows and mean outcome by entry, and importance."""
 
 from dataclasses import dataclass, replace
 

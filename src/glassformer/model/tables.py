@@ -8,7 +8,7 @@ import numpy as np
 from glassformer.common.parallel import map_chunks
 from glassformer.data.grid.axes import Axis, Entries
 from glassformer.data.grid.binning import BinnedRows, interpolate
-from glassformer.data.grid.cells import Cells, Place
+from glassformer.data.grid.cells import Cells, Location
 
 _CHUNK_ROWS = 25_000  # few enough for the temporary arrays to stay in the cache
 
@@ -59,7 +59,7 @@ class Pair:
     def cells(
         self,
         values: np.ndarray,
-        places: dict[tuple, Place] | None = None,
+        places: dict[tuple, Location] | None = None,
         on_mains: Mapping[int, Entries] | None = None,
     ) -> Cells:
         """Place (rows, features) values.
@@ -136,7 +136,7 @@ class Tables:
             if j in paired:
                 on_mains[j] = main.axis, entry
             yield interpolate(main.values, entry, fraction)
-        places: dict[tuple, Place] = {}
+        places: dict[tuple, Location] = {}
         for pair in self.pairs:
             yield pair.cells(values, places, on_mains).look_up(pair.flat)
 

@@ -1,4 +1,4 @@
-"""Two scores that stand for each entry's rows, so that an edit can keep their predicted total."""
+"""A two-point summary of each entry's scores, so that an edit can keep the predicted total."""
 
 import numpy as np
 

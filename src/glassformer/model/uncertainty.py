@@ -1,4 +1,4 @@
-"""What a model keeps about how sure each term is."""
+"""A term's confidence band, p-value and edf, as a model keeps them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

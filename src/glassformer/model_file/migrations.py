@@ -1,4 +1,4 @@
-"""One step a version. Each knows only the two versions that it lies between."""
+"""Upgrading older model files, one format version at a time."""
 
 import re
 

@@ -8,7 +8,7 @@ from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
 from matplotlib.image import AxesImage
 
 from glassformer.data.grid.axes import Axis
-from glassformer.data.grid.cells import Cells, Place
+from glassformer.data.grid.cells import Cells, Location
 from glassformer.model.model import AdditiveModel
 from glassformer.plots import style, ticks
 from glassformer.plots.layouts import Grid
@@ -56,7 +56,7 @@ def draw_heat_maps(
     bar.ax.spines["outline"].set_visible(False)
 
 
-def _pixels(ruler: Ruler) -> Place:
+def _pixels(ruler: Ruler) -> Location:
     """Along one side: each pixel's entry, and its fraction of the way to the next."""
     if not ruler.is_scale:
         return ruler.points, np.zeros(len(ruler.points))

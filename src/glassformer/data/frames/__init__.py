@@ -1,1 +1,1 @@
-"""Named columns as they came, whole or in chunks."""
+"""Raw input tables, whole or in chunks."""

@@ -1,4 +1,4 @@
-"""Named columns as they came, from any frame library or from a file."""
+"""A raw input table, from any frame library or from a file."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace

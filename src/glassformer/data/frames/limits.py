@@ -1,4 +1,4 @@
-"""The most that a table may hold. docs/input.md lists these."""
+"""Size limits on input tables. docs/input.md lists these."""
 
 MAX_COLUMNS = 10_000
 MAX_CLASSES = 200

@@ -1,4 +1,4 @@
-"""Messages about a table that is read in chunks, as if it had been read whole."""
+"""Warnings and row numbers gathered over a table's chunks, as if it were read whole."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager

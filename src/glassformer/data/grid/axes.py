@@ -1,4 +1,4 @@
-"""The entries of one feature's table."""
+"""An axis: the knots or levels, special codes and missing that index a feature's table."""
 
 from dataclasses import dataclass
 from functools import cached_property

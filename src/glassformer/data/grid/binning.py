@@ -1,4 +1,4 @@
-"""Rows placed on the axes of their features."""
+"""Binned rows: each value's entry on its axis, and its fraction of the way to the next."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

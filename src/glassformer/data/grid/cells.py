@@ -8,7 +8,7 @@ import scipy
 
 from glassformer.data.grid.binning import BinnedRows
 
-Place = tuple[np.ndarray, np.ndarray]
+Location = tuple[np.ndarray, np.ndarray]
 """Each row's entry on one axis, and its fraction of the way to the next."""
 
 
@@ -16,8 +16,8 @@ Place = tuple[np.ndarray, np.ndarray]
 class Cells:
     """A table on these cells is flat: (first axis's size * second axis's size, columns)."""
 
-    first: Place
-    second: Place
+    first: Location
+    second: Location
     shape: tuple[int, int]
 
     @classmethod

@@ -1,1 +1,1 @@
-"""What a model may hold of its rows."""
+"""Disclosure control: what a model may keep of its training rows."""

@@ -1,4 +1,4 @@
-"""How many rows must share a thing before a model, a page or a card may show it."""
+"""The minimum row counts for anything that a model, a page or a card shows."""
 
 SEVERAL_ROWS = 3
 """For a level's name, or a column's exact value."""

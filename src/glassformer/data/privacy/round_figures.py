@@ -1,4 +1,4 @@
-"""Round figures that stand for a column's values, so that a model holds no one row's."""
+"""Rounding knots and ranges, so that a model holds no single row's value."""
 
 from dataclasses import dataclass
 from functools import cached_property

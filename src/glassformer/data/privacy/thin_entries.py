@@ -1,4 +1,4 @@
-"""Mean outcomes by entry, without the outcome of any few rows."""
+"""Mean outcomes by entry, pooled where an entry has too few rows to show."""
 
 from collections.abc import Sequence
 

@@ -16,7 +16,7 @@ from glassformer.data.frames.names import Name
 from glassformer.data.privacy.fewest_rows import SEVERAL_ROWS
 from glassformer.data.schema.column_spec import ColumnSpec
 from glassformer.data.schema.feature import Feature
-from glassformer.data.spelling.bands import band_order
+from glassformer.data.spelling.bin_labels import bin_order
 from glassformer.data.spelling.levels import UNSEEN, Level, LevelIndex, alike_levels, in_one_case
 from glassformer.data.spelling.missing import is_missing_level
 from glassformer.data.spelling.numbers import plain_number
@@ -137,14 +137,14 @@ def _in_order(
         place = {index.code(word.strip()): at for at, word in places}
         return [levels[j] for j in sorted(range(len(levels)), key=lambda j: place.get(j, 0))], True
     words = [level for level in levels if isinstance(level, str)]
-    bands: list[Level] = [*band_order(words)]
-    if spec.order is not None and len(bands) < len(words):
+    bins: list[Level] = [*bin_order(words)]
+    if spec.order is not None and len(bins) < len(words):
         raise InputError(
             f"The levels of {quote(name)} show no order of their own: {listing(levels)}. "
             f"List them from the lowest up, as in ordered={{{quote(name)}: [...]}}."
         )
-    others = [level for level in levels if level not in bands]
-    return bands + others, spec.order is not None or not others
+    others = [level for level in levels if level not in bins]
+    return bins + others, spec.order is not None or not others
 
 
 def _as_listed(name: Name, levels: list[Level], order: tuple[Any, ...]) -> list[Level]:

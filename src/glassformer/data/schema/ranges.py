@@ -8,7 +8,7 @@ from glassformer.data.privacy.round_figures import RoundFigures
 
 _TAIL_SHARE, _FEWEST_IN_TAIL = 0.01, 10
 _TAILS_TO_FENCE = 2
-_WIDTHS_TO_WILD, _WIDTHS_PAST_A_BOUND = 1000, 10
+_WIDTHS_TO_OUTLIER, _WIDTHS_PAST_A_BOUND = 1000, 10
 _WIDTHS_TO_STRAY, _MOST_STRAYS = 100, 4
 _NEAR_A_STRAY = 0.1  # of its distance from the fence
 _MANY_SHARE, _TIMES_CHANCE = 0.02, 10
@@ -25,7 +25,7 @@ class Fences:
     That is little for a date or a grade, and much for a long tail.
 
     Attributes:
-        wild: Beyond these, one value alone is a fault.
+        wild: Beyond these, one value alone is an outlier. Files and pickles hold this name.
         strays: About where a few values lay far from all the rest at fit. They are no news.
         n_rows: How many rows set them. None if not recorded.
     """
@@ -43,13 +43,13 @@ class Fences:
         near, far = [], []
         for end, start, way in zip(span, inner, (-1, 1), strict=True):
             fence = end + way * (_TAILS_TO_FENCE * abs(end - start) + _ROUNDING * abs(end))
-            reach = width * (_WIDTHS_PAST_A_BOUND if end == start else _WIDTHS_TO_WILD)
+            reach = width * (_WIDTHS_PAST_A_BOUND if end == start else _WIDTHS_TO_OUTLIER)
             near.append(min(max(fence, -_LARGEST), _LARGEST))
             far.append(min(max(fence + way * reach, -_LARGEST), _LARGEST))
         return cls(near[0], near[1], (far[0], far[1]))
 
     def count_beyond(self, values: np.ndarray, special: tuple[float, ...]) -> tuple[int, bool]:
-        """How many values lie beyond, and whether one of them is wild."""
+        """How many values lie beyond, and whether one of them is an extreme outlier."""
         beyond = values[(values < self.below) | (values > self.above)]
         beyond = beyond[~np.isin(beyond, special)]
         for stray in self.strays:

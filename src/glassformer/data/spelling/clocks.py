@@ -1,4 +1,4 @@
-"""The clock on the wall, for times that came with a zone."""
+"""Converting times with a zone to local clock time."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""One calendar day written as text, and each day that it could mean."""
+"""Parsing a calendar day from text, with every reading of an ambiguous one."""
 
 import calendar
 import datetime

@@ -1,4 +1,4 @@
-"""Whether 1,234 or 1.234 is about one or about a thousand.
+"""Inferring a column's decimal mark: whether 1,234 is about one or about a thousand.
 
 At fit the whole column decides. A new cell is read by the column's `Habit`, and never by the
 cells around it.

@@ -1,4 +1,4 @@
-"""Numbers that have been through float32, where 0.35 becomes 0.3499999940395355.
+"""Undoing float32's rounding, by which 0.35 becomes 0.3499999940395355.
 
 The rule looks at values, not at a column's type: many engines and frames widen float32 unasked.
 """

@@ -1,4 +1,4 @@
-"""Which cells are the same level."""
+"""Matching the spellings of a level."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""What a parser makes of a column."""
+"""A parser's result for a column, and helpers that the parsers share."""
 
 from dataclasses import dataclass, replace
 

@@ -1,4 +1,4 @@
-"""8% is 0.08, and 8 is 8. They may be meant alike, so a cell in the wrong unit is refused."""
+"""Refusing cells in the wrong unit, where 8 and 8% may be meant alike."""
 
 import numpy as np
 

@@ -1,6 +1,6 @@
-"""How the size of a model's errors varies from row to row.
+"""A model of the errors' scale by row, for prediction intervals.
 
-It is fitted to their square roots, by the gamma loss, so that a few wild errors do not decide it.
+It is fitted to their square roots, by the gamma loss, so that a few outliers do not decide it.
 """
 
 from collections.abc import Sequence

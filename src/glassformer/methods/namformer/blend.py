@@ -100,7 +100,7 @@ def loss_in_use(held_out: Objective, score: np.ndarray, beside: np.ndarray | Non
 
 def _tamed(held_out: Objective, score: np.ndarray) -> Objective:
     """With less weight on the worst row, if its loss alone could decide a comparison."""
-    if not held_out.family.follows_wild_targets or len(score) < 2 / _MOST_FOR_A_ROW:
+    if not held_out.family.follows_outliers or len(score) < 2 / _MOST_FOR_A_ROW:
         return held_out
     losses = held_out.weight * held_out.family.loss(held_out.y, held_out.base + score)
     worst, weight = losses.argmax(), held_out.weight.copy()

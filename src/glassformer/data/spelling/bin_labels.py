@@ -1,4 +1,4 @@
-"""Levels that are written as bands of a quantity, such as (5, 10], < 1 year or 65+."""
+"""Levels that are written as bins of a quantity, such as (5, 10], < 1 year or 65+."""
 
 import itertools
 import re
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-_MOST_BANDS, _LONGEST_BAND = 256, 80
+_MOST_BINS, _LONGEST_BIN = 256, 80
 _NUMBER = re.compile(r"(?:(?<![\w%)])(?<![\w%] )-)?(?:\d+(?:,\d{3})*(?:\.\d+)?(?:e[+-]\d+)?)")
 _UNIT = re.compile(r"# ?(?!(?:to|and|or|plus)\b)([a-z%][a-z/²\d]*)")
 _DAYS = {"day": 1, "week": 7, "month": 30.4375, "year": 365.25, "yr": 365.25}
@@ -16,7 +16,7 @@ _THOUSANDS = {"k": 1e3, "m": 1e6}
 
 _BELOW = r"<=?|under|below|less than|fewer than|younger than|up to|at most"
 _ABOVE = r">=?|over|above|more than|greater than|older than|at least"
-# With # for a number. The form's name says which ends of the band the numbers are.
+# With # for a number. The form's name says which ends of the bin the numbers are.
 _FORMS = [
     (form, re.compile(pattern))
     for form, pattern in (
@@ -31,29 +31,29 @@ _FORMS = [
 ]
 
 
-class _Band(NamedTuple):
+class _Bin(NamedTuple):
     low: float
     high: float
     unit: str
 
 
-def band_order(words: Sequence[str]) -> list[str]:
-    """Those of the words that are bands, from the lowest up. Empty unless they make one scale."""
-    if len(words) > _MOST_BANDS:
+def bin_order(words: Sequence[str]) -> list[str]:
+    """Those of the words that are bins, from the lowest up. Empty unless they make one scale."""
+    if len(words) > _MOST_BINS:
         return []
-    bands = {word: band for word in words if (band := _band(word)) is not None}
-    ordered = sorted(bands, key=lambda word: bands[word][:2])
-    scale = [bands[word] for word in ordered]
-    units = {band.unit for band in scale} - {""}
+    bins = {word: each for word in words if (each := _read_bin(word)) is not None}
+    ordered = sorted(bins, key=lambda word: bins[word][:2])
+    scale = [bins[word] for word in ordered]
+    units = {each.unit for each in scale} - {""}
     are_most = len(scale) >= 2 and 2 * len(scale) > len(words)
     # Bare numbers are codes, and so are 1A and 2A.
-    is_quantity = any(band.low < band.high for band in scale) or any(len(u) > 1 for u in units)
+    is_quantity = any(each.low < each.high for each in scale) or any(len(u) > 1 for u in units)
     are_apart = all(a.high <= b.low and a != b for a, b in itertools.pairwise(scale))
     return ordered if are_most and is_quantity and are_apart and len(units) <= 1 else []
 
 
-def _band(word: str) -> _Band | None:
-    if len(word) > _LONGEST_BAND:
+def _read_bin(word: str) -> _Bin | None:
+    if len(word) > _LONGEST_BIN:
         return None
     text = _plain(word)
     numbers = [float(number.replace(",", "")) for number in _NUMBER.findall(text)]
@@ -69,7 +69,7 @@ def _band(word: str) -> _Band | None:
     kinds = {"day" if unit in _DAYS else "" if unit in _THOUSANDS else unit for unit in units}
     low, high = -np.inf if form == "below" else ends[0], np.inf if form == "above" else ends[-1]
     is_sound = len(kinds) == 1 and (form != "range" or low < high)
-    return _Band(low, high, kinds.pop()) if is_sound else None
+    return _Bin(low, high, kinds.pop()) if is_sound else None
 
 
 def _plain(word: str) -> str:
