@@ -163,9 +163,16 @@ class Gam:
         return self.design.score(minimise(system, objective, start, tolerance).coefficients)
 
     def learnt(self, hyperprior: Hyperprior, sweeps: int = 1) -> Self:
-        """With each term's prior learnt in turn, and solved for."""
-        for _ in range(sweeps):
-            self = self.solved(self._relearnt(hyperprior))
+        """With each term's prior learnt in turn, and solved for.
+
+        Where classes all but separate, the quadratic approximation holds only near the fit. So a
+        few more sweeps follow, while each takes a tenth off the loss.
+        """
+        for done in range(1, sweeps + 5):
+            before, self = self.point.loss, self.solved(self._relearnt(hyperprior))
+            is_settled = not 0 < self.point.loss < 0.9 * before
+            if done >= sweeps and (is_settled or self.objective.family.is_quadratic):
+                break
         return self
 
     def for_tables(self, gamma: float = 1.0) -> Hyperprior:
