@@ -234,7 +234,9 @@ def test_extremes_score_as_the_nearest_end_knot(fitted):
 def test_extremes_at_fit_overflow_nothing(model):
     X = table()
     X.loc[:3, "size"] = [np.inf, -np.inf, 1e300, -1.7e308]
-    scores = one_warning(lambda: score(fit(model, X), X), "size")
+    # A regressor says that it leaves those rows out.
+    fitted = fit(model, X) if is_classifier(model) else one_warning(lambda: fit(model, X), "size")
+    scores = one_warning(lambda: score(fitted, X), "size")
     assert np.isfinite(scores).all()
     assert np.corrcoef(scores[4:], X["size"][4:])[0, 1] > 0.7
 

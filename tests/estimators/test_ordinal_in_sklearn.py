@@ -32,7 +32,7 @@ def test_scorers(method):
         model.evaluate(X, y)["log_loss"]
     )
     assert get_scorer("top_k_accuracy")(model, X, y) > 0.95
-    assert_allclose(np.exp(model.decision_function(X)), model.predict_proba(X))
+    assert_allclose(np.exp(model.decision_function(X)), model.predict_proba(X), atol=1e-15)
     assert_array_equal(model.classes_[model.predict_proba(X).argmax(axis=1)], model.predict(X))
     assert model.effect("dose", at=[2], reference=-2)["effect"].item() > 5  # toward "high"
 

@@ -1,4 +1,4 @@
-"""Ordinary studies, whose tables, bands and tests have a known truth or a plain model beside them."""
+"""Ordinary studies, each beside a known truth or a plain model."""
 
 from pathlib import Path
 

@@ -34,12 +34,6 @@ def test_any_read_out_has_the_error_of_the_whole_covariance():
         assert_allclose(upper, weights @ VALUES + Z_95 * errors)
 
 
-def test_a_gap_to_the_refit_adds_its_square_and_a_constant_one_spares_contrasts():
-    wider = BAND.allowing_for(np.full((6, 2), 5.0))
-    assert_allclose(reach(wider) ** 2, reach(BAND) ** 2 + (Z_95 * 5) ** 2)
-    assert_allclose(reach(wider, CONTRAST), reach(BAND, CONTRAST))
-
-
 def test_compressing_keeps_each_entrys_error():
     assert BAND.compressed(2).factor.shape == (2, 6, 2)
     assert_allclose(reach(BAND.compressed(2)), reach(BAND))

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from glassformer import InputWarning
 from tests.tables import BOTH_METHODS, quick
 
 
@@ -37,10 +38,11 @@ def test_a_value_that_several_rows_share_is_a_knot_as_it_is():
     assert quick("gamformer").fit(X, y).effect("income").index[-1] == 234_567.89
 
 
-def test_a_stray_is_no_news_though_it_is_not_kept(recwarn):
+def test_a_stray_is_no_news_at_predict_though_it_is_not_kept(recwarn):
     X, y = people()
     X.loc[0, "income"] = 987_654_321.0
-    model = quick("gamformer").fit(X, y)
+    with pytest.warns(InputWarning, match="'income'.* 1 row, which the fit leaves out"):
+        model = quick("gamformer").fit(X, y)
     model.predict(X)
     assert model.schema_.features[1].fences.strays == (1e9,) and not recwarn
 

@@ -24,7 +24,7 @@ class EmpiricalObjective(Objective):
     @classmethod
     def of(cls, family: Family, sample: Sample) -> "EmpiricalObjective":
         plain = Objective.of(family, sample)
-        objective = cls(**vars(plain) | {"clusters": sample.target.clusters})
+        objective = replace(cls(**vars(plain)), clusters=sample.target.clusters)
         if not family.has_known_dispersion:
             return objective
         # Weights that undo an oversampling of rare events do not make those events any fewer.
@@ -62,5 +62,5 @@ def design_effects(objective: Objective, sample: Sample) -> np.ndarray | float:
     if sample.target.clusters is None:
         return 1.0
     rows = bin_rows(sample.values, quantile_axes(sample.features, sample.values))
-    clustered = EmpiricalObjective(**vars(objective) | {"clusters": sample.target.clusters})
+    clustered = replace(EmpiricalObjective(**vars(objective)), clusters=sample.target.clusters)
     return clustered.design_effects(rows)

@@ -39,10 +39,9 @@ def imitate(
     pairs = {j: pair for j, pair in enumerate(tables.pairs, len(tables.mains)) if j not in fixed}
     gam = start_mains(rows, objective).among(free).solved().learnt(ROUGHLY)
     change = as_tables(with_pairs_of(gam, list(pairs.values())).learnt(ROUGHLY, sweeps=_SWEEPS))
-    for j, own in zip(
-        [*free, *pairs], [*(change.mains[j] for j in free), *change.pairs], strict=True
-    ):
-        tables = tables.with_values(j, tables.by_term[j].values + own.values)
+    steps = [change.mains[j].values for j in free] + [pair.values for pair in change.pairs]
+    for j, step in zip([*free, *pairs], steps, strict=True):
+        tables = tables.with_values(j, tables.by_term[j].values + step)
     return tables.shifted(change.intercept)
 
 

@@ -42,7 +42,8 @@ def without_strays(sample: Sample, row_names: pd.Index) -> tuple[Sample, pd.Inde
     for feature, column in zip(sample.features, sample.values.T, strict=True):
         if feature.period is None and _has_a_long_reach(feature, column):
             [axis] = quantile_axes([feature], column[:, None], 2)
-            is_stray = _is_ordinary(feature, column) & (column != column.clip(*axis.knots[[0, -1]]))
+            is_past = _is_ordinary(feature, column) & (column != column.clip(*axis.knots[[0, -1]]))
+            is_stray = is_past | np.isinf(column) & ~np.isin(column, feature.special)
             if is_stray.any():
                 warn(
                     f"Column {quote(feature.name)} is far from all its other values in "
@@ -90,4 +91,4 @@ def _has_a_long_reach(feature: Feature, column: np.ndarray) -> bool:
     if not len(halves):
         return False
     low, high = np.quantile(halves[at_most(1000, len(halves))], [0.3, 0.7])
-    return bool(np.ptp(halves) / 50 > high - low)
+    return bool(np.ptp(halves) / 50 > high - low or np.isinf(column).any())

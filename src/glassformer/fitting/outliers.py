@@ -95,9 +95,10 @@ def _surprises(target: Target, family: Family, apart: np.ndarray) -> tuple[np.nd
 
 def _report(target: Target, rows: np.ndarray, row_names: pd.Index) -> None:
     exposure = 1.0 if target.exposure is None else target.exposure[rows[0]]
+    names = listing(row_names[rows].unique().tolist(), _MOST_OUTLIERS)
     warn(
         f"In {counted(len(rows), 'row')} the target is over {_FAR:g} times as far out as the rest, "
         "and no feature explains it. The excess counts in the total, and does not bend the shapes.",
-        f"Check row{'s' * (len(rows) > 1)} {listing(row_names[rows].unique().tolist(), _MOST_OUTLIERS)}, "
+        f"Check row{'s' * (len(rows) > 1)} {names}, "
         f"where {number(target.value[rows[0]] * exposure)} is given.",
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.knots import quantile_axes
-from glassformer.data.grid.sample import Sample, Target, at_most
+from glassformer.data.grid.sample import AMPLE_ROWS, Sample, Target, at_most
 from glassformer.data.grid.splits import Split
 from glassformer.families.base import Family, ScoredRows
 from glassformer.families.objective import Objective
@@ -17,8 +17,6 @@ from glassformer.gam.terms.smooth import Smooth
 from glassformer.methods.draft import Fold
 from glassformer.model.model import AdditiveModel
 from glassformer.model.tables import Tables
-
-_MOST_LINEAR_ROWS = 100_000
 
 
 def validated(model: AdditiveModel, sample: Sample, folds: Sequence[Fold]) -> AdditiveModel:
@@ -52,18 +50,18 @@ def linear_model(sample: Sample, family: Family, folds: Sequence[Fold]) -> Table
 
 def _ample_split(sample: Sample, folds: Sequence[Fold]) -> Split | None:
     """The first, if it trains on as many rows as a linear model reads, and not just early ones."""
-    is_ample = folds and sample.time is None and len(folds[0].split.train) >= _MOST_LINEAR_ROWS
+    is_ample = folds and sample.time is None and len(folds[0].split.train) >= AMPLE_ROWS
     return folds[0].split if is_ample else None
 
 
 def _linear_on(sample: Sample, split: Split, family: Family) -> Tables:
-    rows = split.train[at_most(_MOST_LINEAR_ROWS, len(split.train))]
+    rows = split.train[at_most(AMPLE_ROWS, len(split.train))]
     return fit_linear(sample.take(rows), family)
 
 
 def fit_linear(sample: Sample, family: Family) -> Tables:
     """A ridge GLM on standardised numbers and on levels. Its lines end where the rows do."""
-    sample = sample.take(at_most(_MOST_LINEAR_ROWS, len(sample)))
+    sample = sample.take(at_most(AMPLE_ROWS, len(sample)))
     rows = bin_rows(sample.values, quantile_axes(sample.features, sample.values, 2))
     gam = start_mains(rows, Objective.of(family, sample))
     return as_tables(

@@ -57,7 +57,7 @@ def learn_mains(gam: Gam, gamma: float = 1.0) -> Gam:
 
 
 def guided(term: Term, table: np.ndarray, information: float) -> Term:
-    """With a method's table for its prior mean, and at first only the room that the rows resolve."""
+    """With a method's table for its prior mean, and at first the room that the rows resolve."""
     if not isinstance(term, Smooth):
         return term
     return replace(term, guide=table).with_variances((term.variances > 0) / information)

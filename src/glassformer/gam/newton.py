@@ -13,6 +13,7 @@ from glassformer.families.objective import Objective
 from glassformer.gam.likelihood import Likelihood, Prior, principal
 from glassformer.gam.rows import Design, Matrix, Point
 
+# Bounds on the loops, for fits that cannot converge. Others stop by their tolerance.
 _MOST_STEPS, _MOST_HALVINGS, _MOST_DIRECTIONS = 12, 20, 80
 # X'WX serves until an entry's information has changed by this share. Newton's method then still
 # gains a digit a step.

@@ -8,7 +8,7 @@ import numpy as np
 
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.knots import fewer_knots
-from glassformer.data.grid.sample import at_most
+from glassformer.data.grid.sample import AMPLE_ROWS, at_most
 from glassformer.families.objective import Objective
 from glassformer.gam.fit import Gam
 from glassformer.gam.likelihood import Likelihood, edf_of, principal
@@ -19,7 +19,6 @@ from glassformer.gam.terms.tensor import Purifier, Side, Tensor
 
 _CLEAR = 2.0  # nats of evidence: odds of seven to one
 _PATIENCE = 6  # the walk down FAST's ranking ends after this many pairs in a row show nothing
-_MOST_SCREENED_ROWS = 100_000  # a pair that these do not hint at is too slight to read
 
 
 class _Trial(NamedTuple):
@@ -157,7 +156,7 @@ def _may_pair(term: Term) -> bool:
 
 def fast_gains(gam: Gam, features: Sequence[int]) -> np.ndarray:
     """(features, features): the fall in the loss from the best cut on each of two features."""
-    rows = at_most(_MOST_SCREENED_ROWS, len(gam.rows))
+    rows = at_most(AMPLE_ROWS, len(gam.rows))
     design, objective, score = gam.design.take(rows), gam.objective.take(rows), gam.score[rows]
     n_cuts, curvature = int(np.clip(2000 // len(features), 1, 8)), objective.curvature(score)
     sums = design.totals(np.column_stack([curvature**0, score[:, 0]]))

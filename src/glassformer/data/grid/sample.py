@@ -7,6 +7,9 @@ import numpy as np
 
 from glassformer.data.schema.feature import Feature
 
+AMPLE_ROWS = 100_000
+"""A screen or a diagnostic reads no more: what so many rows do not hint at is negligible."""
+
 
 @dataclass(frozen=True, eq=False)
 class Target:

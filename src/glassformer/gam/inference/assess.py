@@ -6,6 +6,7 @@ priors here, and curves more room. With ample rows that changes next to nothing.
 
 from dataclasses import replace
 from math import comb
+from typing import cast
 
 import numpy as np
 from scipy import stats
@@ -110,7 +111,9 @@ def _assess(
     n_candidates = 1 if are_named else max(comb(n_free, 2), 1)
     for k, pair in enumerate(shown.pairs, n_mains):
         share = min(len(shown.pairs) / n_candidates, 1.0)
-        one = _assess_pair(mains, gam.terms[k], gam.tables[k], pair.flat, limits, share)
+        one = _assess_pair(
+            mains, cast(Tensor, gam.terms[k]), gam.tables[k], pair.flat, limits, share
+        )
         found.append(replace(one, p_value=np.minimum(one.p_value * n_candidates, 1.0)))
     return found
 

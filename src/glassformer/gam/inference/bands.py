@@ -5,9 +5,8 @@ import numpy as np
 from glassformer.gam.fit import Gam
 from glassformer.gam.inference.posterior import Posterior, at_least_the_models
 from glassformer.gam.inference.sandwich import score_contrasts
+from glassformer.gam.terms.splines import RANK
 from glassformer.model.uncertainty import Z_95, FactoredBand
-
-_MOST_KEPT = 24  # directions of a pair's or a random effect's band, whose file grows with them
 
 
 def term_band(
@@ -33,7 +32,7 @@ def term_band(
     if term.placing.is_diagonal:
         middle, factor = gam.tables[position], factor * (term.mass > 0)[:, None]
     band = FactoredBand(widening * factor, widening**2 * variance, unit, middle - shown / unit)
-    return band if term.placing.is_narrow else band.compressed(_MOST_KEPT)
+    return band if term.placing.is_narrow else band.compressed(RANK)  # or its file is huge
 
 
 def skews(gam: Gam) -> np.ndarray | None:

@@ -10,10 +10,10 @@ from glassformer.common.messages import listing, quote
 from glassformer.data.grid.binning import BinnedRows, bin_rows
 from glassformer.data.grid.knots import quantile_axes
 from glassformer.data.grid.sample import Sample, at_most
+from glassformer.gam.inference.validity import FEWEST_DF, FEWEST_EVENTS
 from glassformer.model.uncertainty import Uncertainty
 
-_MOST_ROWS, _KNOTS, _ROWS_A_KNOT = 5000, 33, 10
-_FEWEST_SPARE_ROWS = 15
+_MOST_ROWS, _KNOTS = 5000, 33  # enough to place a share within a few per cent
 # Past this share of a feature's variance, a partner widens its band two and a half times.
 _LEAST_SHARE = 0.85
 _CLEARLY_NEEDED = 0.01
@@ -49,7 +49,7 @@ def _with_partners(found: Uncertainty, sample: Sample, j: int, shares: np.ndarra
 
 def _shares(sample: Sample) -> np.ndarray:
     """(features, features): how much of the second is known once the first is."""
-    n_knots = int(np.clip(len(sample) // _ROWS_A_KNOT, 4, _KNOTS))
+    n_knots = int(np.clip(len(sample) // FEWEST_EVENTS, 4, _KNOTS))
     rows = bin_rows(sample.values, quantile_axes(sample.features, sample.values, n_knots))
     position = rows.entry + rows.fraction
     nearest = position.round().astype(np.intp)
@@ -60,7 +60,7 @@ def _shares(sample: Sample) -> np.ndarray:
     for j, entry in enumerate(nearest.T):
         counts = np.bincount(entry)
         spare = len(entry) - np.count_nonzero(counts)
-        if spare >= _FEWEST_SPARE_ROWS:
+        if spare >= FEWEST_DF:
             means = sparse.csr_array((counts[entry] ** -0.5, (entry, np.arange(len(entry))))) @ flat
             known = (means**2).sum(axis=0).reshape(len(total), -1).sum(axis=1)
             unknown = (total - known) / spare * (len(entry) - 1)  # as for an adjusted R²

@@ -92,7 +92,7 @@ def _directions(gam: Gam, most_columns: int) -> tuple[list[Posterior], np.ndarra
     narrow = {k: term for k, term in enumerate(gam.terms) if not term.placing.is_diagonal}
     principal = {k: gam.hessian.directions(k, term.prior.factor) for k, term in narrow.items()}
     probes = {k: term.probes() for k, term in narrow.items()}
-    sizes = [max(np.count_nonzero(x > _LEAST_INFORMATION), 1) for _, x in principal.values()]
+    sizes = [int(np.sum(x > _LEAST_INFORMATION)) or 1 for _, x in principal.values()]
     most = _most_each([*sizes, *(len(each.emphasis) for each in probes.values())], most_columns)
     found, variances = {}, np.zeros((gam.design.size, 1))
     for (k, term), size in zip(narrow.items(), sizes, strict=True):

@@ -11,15 +11,15 @@ from dataclasses import replace
 import numpy as np
 from scipy import stats
 
-from glassformer.data.grid.sample import Sample, at_most
+from glassformer.data.grid.sample import AMPLE_ROWS, Sample, at_most
 from glassformer.families.base import Family
 from glassformer.families.survival.family import Survival
 from glassformer.families.survival.periods import Periods
+from glassformer.gam.inference.validity import FEWEST_EVENTS
+from glassformer.gam.terms.levels import FEW_LEVELS
 from glassformer.model.tables import Tables
 from glassformer.model.uncertainty import Uncertainty
 
-_MOST_ROWS = 100_000
-_MOST_LEVELS, _EVENTS_FOR_A_LEVEL = 8, 10
 _LEAST_OWN_SHARE = 0.05
 
 
@@ -41,11 +41,11 @@ def check_proportionality(
 
 def _thinned(sample: Sample) -> Sample:
     """Past the limit, a scatter of the events and one of the rest, weighted to stand for all."""
-    if len(sample) <= _MOST_ROWS:
+    if len(sample) <= AMPLE_ROWS:
         return sample
     kinds, weight = Survival().strata(sample.target.value), np.zeros(len(sample))
     for rows in (np.flatnonzero(kinds == kind) for kind in np.unique(kinds)):
-        kept = rows[at_most(_MOST_ROWS // 2, len(rows))]
+        kept = rows[at_most(AMPLE_ROWS // 2, len(rows))]
         weight[kept] = sample.target.weight[kept] * len(rows) / len(kept)
     return replace(sample, target=replace(sample.target, weight=weight)).take(weight.nonzero()[0])
 
@@ -60,8 +60,8 @@ def _shapes(tables: Tables, sample: Sample, periods: Periods) -> Iterator[np.nda
         entry = axis.locate(column)[0]
         if axis.n_levels:
             events = np.bincount(entry[periods.happened > 0], minlength=axis.size)
-            common = np.argsort(-events, kind="stable")[:_MOST_LEVELS]
-            plain = entry[:, None] == common[events[common] >= _EVENTS_FOR_A_LEVEL]
+            common = np.argsort(-events, kind="stable")[:FEW_LEVELS]
+            plain = entry[:, None] == common[events[common] >= FEWEST_EVENTS]
         else:
             plain, is_ordinary = np.full((len(entry), 1), 0.5), entry < len(axis.knots)
             plain[is_ordinary, 0] = stats.rankdata(column[is_ordinary]) / (is_ordinary.sum() + 1)

@@ -14,8 +14,8 @@ from glassformer.gam.rows import MOST_JOINT_ENTRIES
 CONSTANT = "A feature that does not vary cannot be tested."
 UNTESTABLE = "Other terms can stand in for it, so it cannot be tested."
 
-FEWEST_CLUSTERS = 15  # below this a cluster-robust variance is too uncertain for Student's t
-_FEWEST_EVENTS = 10  # the usual rule for one coefficient
+FEWEST_DF = 15  # a variance from fewer clusters or spare rows is too uncertain for Student's t
+FEWEST_EVENTS = 10  # the usual rule for one coefficient
 
 
 class NotValid(Exception):
@@ -36,13 +36,13 @@ class Limits:
     def of(cls, family: Family, sample: Sample, insist: bool) -> "Limits":
         target = sample.target
         n_clusters = None if target.clusters is None else len(np.unique(target.clusters))
-        if n_clusters is not None and n_clusters < FEWEST_CLUSTERS:
-            raise NotValid(f"There are {n_clusters} groups, and a test needs {FEWEST_CLUSTERS}.")
+        if n_clusters is not None and n_clusters < FEWEST_DF:
+            raise NotValid(f"There are {n_clusters} groups, and a test needs {FEWEST_DF}.")
         (n_events, which), counts = family.events(target.value), _poisson_counts(family, target)
         if counts is not None and n_events > len(sample) / 2:  # a few cells, of many events each
             n_events = int(counts.sum())
-        if n_events < _FEWEST_EVENTS:
-            raise NotValid(f"Fewer than {_FEWEST_EVENTS} rows {which}.")
+        if n_events < FEWEST_EVENTS:
+            raise NotValid(f"Fewer than {FEWEST_EVENTS} rows {which}.")
         total = None if counts is None else float(counts.sum())
         return cls(
             _columns(family, sample, insist),
@@ -63,14 +63,14 @@ class Limits:
         ):
             dispersion, residual_df = max(choices)
             return replace(gam, dispersion=dispersion), residual_df, True
-        if left < _FEWEST_EVENTS or (
+        if left < FEWEST_EVENTS or (
             left < used and not any(x.placing.is_diagonal for x in gam.terms)
         ):
             raise NotValid("There are too few independent rows for so many terms.")
         return gam, left if self.n_clusters is None else min(left, self.n_clusters - 1), False
 
     def _for_cells(self, gam: Gam, spare: float) -> list[tuple[float, float]]:
-        """Counts are at least as noisy as Poisson's, so they have bands even with no cell to spare."""
+        """Counts are at least as noisy as Poisson's, so they need no cell to spare."""
         curvature = gam.point.curvature
         choices = [] if self.n_counted is None else [(curvature.sum() / self.n_counted, 1e9)]
         if spare >= 3:

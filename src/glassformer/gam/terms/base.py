@@ -19,9 +19,9 @@ class Hyperprior:
     """How priors are learnt."""
 
     trust: float = 1.0
-    """How far the rows suffice to choose each term's form, from 0 to 1. The rest is the method's."""
+    """How far the rows suffice to choose each term's form, from 0 to 1. A method has the rest."""
     floor: float = 0.0
-    """The least prior variance of a trend, or of one of a few levels, over its sampling variance."""
+    """The least prior variance of a trend or of one of a few levels, over its sampling variance."""
     gamma: float = 1.0
     """As in mgcv, above one it asks for that many times the evidence."""
     is_freed: bool = False

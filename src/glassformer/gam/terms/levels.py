@@ -7,7 +7,7 @@ from glassformer.gam.terms.base import WEAK, Hyperprior
 # Heavy enough for one level to stand far from hundreds, and within 1% of a normal prior's error
 # where the effects are normal.
 _TAIL_DF = 8.0
-_FEW_LEVELS = 10  # past this a factor is a random effect, as a mixed model would have it
+FEW_LEVELS = 10  # past this a factor is a random effect, as a mixed model would have it
 
 
 def lone_levels(n_rows: np.ndarray, n_rows_in_all: float) -> np.ndarray:
@@ -41,7 +41,7 @@ def level_floors(
     In a band each of a few levels is free, and many keep the error of their variance's estimate.
     """
     n_levels = max(n_levels, 1)
-    few = hyperprior.floor * min(_FEW_LEVELS / n_levels, 1) ** 4
+    few = hyperprior.floor * min(FEW_LEVELS / n_levels, 1) ** 4
     usual = np.maximum(information, information.sum() / n_levels) + 1e-300
     floors = few / usual
     if hyperprior.is_freed:

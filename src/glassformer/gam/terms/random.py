@@ -41,7 +41,7 @@ class Random(Term):
             variances = updated_levels(
                 variances, squares * kept**2, information * kept, self.is_lone
             )
-        floors = level_floors(information, np.count_nonzero(self.mass), noise, hyperprior)
+        floors = level_floors(information, int(np.sum(self.mass > 0)), noise, hyperprior)
         factor = sparse.diags_array(np.sqrt(np.maximum(variances, floors)))
         return replace(self, prior=Prior(factor), variances=variances)
 

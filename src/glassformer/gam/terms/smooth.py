@@ -140,7 +140,7 @@ class Smooth(Term):
             asked, used = (
                 np.bincount(kinds, variances * x)[kinds] + 1e-12 for x in (signal, noise)
             )
-            levels = (each[is_level] for each in (variances.clip(min=1e-12), signal, noise))
+            levels = variances[is_level].clip(min=1e-12), signal[is_level], noise[is_level]
             variances = (variances * (asked / used).clip(0.02, 50)).clip(max=1e8)
             variances[is_level] = updated_levels(*levels, self.is_lone)
         return variances

@@ -15,7 +15,7 @@ from glassformer.data.grid.binning import interpolate
 from glassformer.gam.likelihood import Likelihood, principal
 from glassformer.gam.terms.base import Hyperprior
 
-_RANK = 24  # a spline's directions: over twice mgcv's default
+RANK = 24  # a spline's directions: over twice mgcv's default
 # How often white noise is integrated, and how fast it grows along the feature: a cubic spline, a
 # quintic one, and two adaptive ones that bend mostly at one end.
 _SPLINES = ((2, 0.0), (3, 0.0), (2, -4.0), (2, 4.0))
@@ -154,8 +154,8 @@ def _likeliest_break(
 def _factors(axis: Axis, scales: np.ndarray) -> list[np.ndarray]:
     """A (knots, directions) factor of each kind's covariance."""
     if axis.period is not None:
-        waves = np.arange(2, _RANK + 2) // 2
-        turns = axis.places[:, None] / axis.period * waves + np.arange(_RANK) % 2 / 4
+        waves = np.arange(2, RANK + 2) // 2
+        turns = axis.places[:, None] / axis.period * waves + np.arange(RANK) % 2 / 4
         return [np.cos(2 * np.pi * turns) / waves**power for power in (2, 3)]
     position, on_grid = scales[:, 1] + scales[:, 2], [_on_a_grid(*kind) for kind in _SPLINES]
     position = (position - position[0]) / (np.ptp(position) or 1.0) * (len(on_grid[0]) - 1)
@@ -175,4 +175,4 @@ def _on_a_grid(order: int, growth: float) -> np.ndarray:
         paths = paths.cumsum(axis=0)
     lines = np.linalg.qr(np.vander(grid, 2, increasing=True))[0]
     vectors, sizes, _ = np.linalg.svd(paths - lines @ (lines.T @ paths))
-    return np.column_stack([lines[:, 1], (vectors * sizes / sizes[0])[:, : _RANK - 1]])
+    return np.column_stack([lines[:, 1], (vectors * sizes / sizes[0])[:, : RANK - 1]])

@@ -1,4 +1,4 @@
-"""Features that bypass the networks: the engine fits their mains, and the networks work beside them.
+"""Features that bypass the networks: the engine fits their mains, as the networks' offset.
 
 A monotone feature does, so that nothing else in the score can depend on it. So does one with
 very many levels, as a random intercept, and a date whose season is another term's. So do the

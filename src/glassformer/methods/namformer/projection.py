@@ -27,7 +27,7 @@ class Projection:
 
     @property
     def share(self) -> float:
-        """Of the score's variance that the tables leave on new rows, by generalised cross-validation."""
+        """Of the score's variance that the tables leave, by generalised cross-validation."""
         gam, n_rows = self.gam, self.gam.objective.weight.sum()
         if not gam.objective.scale:
             return 0.0

@@ -6,7 +6,7 @@ the order of rows, columns or classes. A checkpoint is tied to these definitions
 
 import numpy as np
 
-from glassformer.data.grid.sample import at_most
+from glassformer.data.grid.sample import AMPLE_ROWS, at_most
 from glassformer.gam.fit import Gam
 from glassformer.gam.terms.atoms import LOCALS, TRENDS
 from glassformer.methods.gamformer.backbones.blocks import Block
@@ -18,7 +18,6 @@ FEATURE_INPUTS = 58
 # Rows, features and scores. A table beyond what pretraining saw is described as the largest it saw.
 _USUAL_SIZES, _LARGEST_SIZES = (500, 12, 1), (30_000, 100, 10)
 _N_TRENDS, _N_LOCALS = len(TRENDS), len(LOCALS)
-_MOST_ROWS_COMPARED = 100_000
 
 
 class Tokeniser:
@@ -66,7 +65,7 @@ class Tokeniser:
 
 def _redundancy(gam: Gam) -> np.ndarray:
     """The log of how much the other numeric features inflate each one's variance."""
-    rows = gam.rows.take(at_most(_MOST_ROWS_COMPARED, len(gam.rows)))
+    rows = gam.rows.take(at_most(AMPLE_ROWS, len(gam.rows)))
     rows = rows.select([term.features[0] for term in gam.terms])
     n_knots = np.array([len(axis.places) for axis in rows.axes])
     position = np.where(rows.entry < n_knots, rows.entry + rows.fraction, (n_knots - 1) / 2)
