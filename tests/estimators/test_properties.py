@@ -50,6 +50,9 @@ def test_terms_sum_to_the_score_and_survive_saving(method, options, family, tmp_
         assert ("offset" in terms) == ("offset" in arguments)
     assert_allclose(total, link_score(model, new), atol=1e-9)
 
+    counts = X["colour"].value_counts().sort_index()
+    if counts[counts < 3].sum() < 3:  # too few to name or to pool: fitted with the commonest
+        X = X.assign(colour=X["colour"].where(X["colour"].map(counts) >= 3, counts.idxmax()))
     mains = model.explain(X).loc[:, lambda t: t.columns.get_level_values(-1).isin(X.columns)]
     assert_allclose(weight @ mains.to_numpy(), 0, atol=1e-9)
 

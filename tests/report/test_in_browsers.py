@@ -33,7 +33,7 @@ def report(tmp_path_factory, data):
     (X, y), pairs = data, [("curve", "colour"), ("curve", "line")]
     model = quick("gamformer", "poisson", pairs=pairs, exposure="years").fit(X[:700], y[:700])
     path = tmp_path_factory.mktemp("report") / "report.html"
-    model.report(path, X[700:], y[700:], compare={"flat": np.full(200, y.mean())})
+    model.report(path, X[700:], y[700:], compare={"flat": np.full(200, y.mean())}, examples=3)
     return model, path
 
 

@@ -2,13 +2,13 @@
 
 import os
 import pickle
+from importlib import import_module
 from io import BytesIO
 from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
 
 import joblib
-import torch
 from joblib.numpy_pickle import NumpyUnpickler
 
 from glassformer.estimators.base import AdditiveEstimator
@@ -18,12 +18,6 @@ from glassformer.model_file.old_pickles import old_model_file
 _RECORDS = "additive.model additive.profiles additive.terms additive.uncertainty data.axes "
 _RECORDS += "data.feature data.levels data.roles data.schema namformer.ensemble"
 _NETWORKS = "namformer.embeddings namformer.network namformer.transformer"
-# A plain object takes a record's fields, and a plain module can list a network's weights.
-_REPLACEMENTS = {
-    f"glassformer.{module}": kind
-    for modules, kind in ((_RECORDS, SimpleNamespace), (_NETWORKS, torch.nn.Module))
-    for module in modules.split()
-}
 
 
 def load_old_pickle(path: str | os.PathLike[str]) -> Any:
@@ -60,7 +54,12 @@ class _Migrating(NumpyUnpickler):
             return {"Training": Training, "Transformer": Transformer}[name]
         if (module, name) == ("torch.storage", "_load_from_bytes"):
             return _storage_on_cpu
-        return _REPLACEMENTS.get(module) or super().find_class(module, name)
+        # A plain object takes a record's fields, and a plain module can list a network's weights.
+        if module in (f"glassformer.{each}" for each in _RECORDS.split()):
+            return SimpleNamespace
+        if module in (f"glassformer.{each}" for each in _NETWORKS.split()):
+            return import_module("torch.nn").Module
+        return super().find_class(module, name)
 
     def load_build(self) -> None:
         """The stack ends with an empty object, and the state that it is about to be given."""
@@ -80,4 +79,4 @@ def _todays_state(owner: object, state: Any) -> Any:
 
 def _storage_on_cpu(data: bytes) -> Any:
     """The GPU that held a network's weights may not be here."""
-    return torch.load(BytesIO(data), map_location="cpu", weights_only=False)
+    return import_module("torch").load(BytesIO(data), map_location="cpu", weights_only=False)

@@ -78,5 +78,6 @@ def test_a_high_quantile_of_few_rows_seldom_raises_an_alarm():
 def test_a_quantiles_pilot_finds_the_density_of_the_noise_and_not_of_its_own_residuals():
     X, rng = uniform_features(300, 15)
     model = quick("gamformer", gf.Quantile(0.9), pairs=0, bands=False)
-    family = model.fit(X, X["x0"] + rng.normal(size=300))._fitted.family
-    assert 0.7 < family.density / stats.norm.pdf(stats.norm.ppf(0.9)) < 1.4
+    draws = X["x0"].to_numpy() + rng.normal(size=(8, 300))  # one has a spread of a fifth
+    density = np.mean([model.fit(X, y)._fitted.family.density for y in draws])
+    assert 0.7 < density / stats.norm.pdf(stats.norm.ppf(0.9)) < 1.4

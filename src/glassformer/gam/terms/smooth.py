@@ -99,6 +99,8 @@ class Smooth(Term):
         floors = level_floors(
             rows.information.diagonal()[levels].clip(min=0), len(levels), noise, hyperprior
         )
+        if self.guide is not None:  # a network that stops early leaves a large effect short
+            floors += (self.guide[levels] ** 2).mean(axis=1) / 16 / noise
         covariance[levels, levels] += (floors - used[-len(self.mass) :][levels]).clip(min=0)
         factor = self._constrained(_root(covariance), rows)
         return replace(self, variances=variances, prior=Prior(factor, mean))
@@ -225,8 +227,8 @@ class Smooth(Term):
             factor.T @ rows.information @ factor, factor.T @ rows.pull
         )
         own, other = (np.vdot(x, rows.pull - rows.information @ x / 2) for x in (guide, fitted))
-        # A curve that was fitted to these rows gains a nat or two from their noise alone.
-        return float(np.interp((own - other) / rows.n_free_scores, [1, 4], [1, 0]))
+        # A curve that was fitted to these rows gains a few nats from their noise alone.
+        return float(np.interp((own - other) / rows.n_free_scores, [4, 10], [1, 0]))
 
     def _constrained(self, factor: np.ndarray, rows: Likelihood) -> np.ndarray:
         axis, n_knots = self.axes[0], self._n_knots
