@@ -27,8 +27,9 @@ def fit_mgcv(X: pd.DataFrame, y: np.ndarray) -> tuple[pd.DataFrame, pd.Series]:
 
 
 def compare(ours: pd.DataFrame, theirs: pd.DataFrame, column: pd.Series) -> dict[str, float]:
-    """At our knots or levels, which are all values that some row has."""
-    at_knots = theirs.set_axis(column).groupby(level=0).first().loc[ours.index]
+    """At our levels, or at the value nearest each knot."""
+    by_value = theirs.set_axis(column).groupby(level=0).first()
+    at_knots = by_value.reindex(ours.index, method="nearest" if column.name in SMOOTH else None)
     return {
         "our width": (ours["upper"] - ours["lower"]).median(),
         "mgcv's width": (2 * 1.96 * at_knots["error"]).median(),
