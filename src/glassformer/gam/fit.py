@@ -77,10 +77,8 @@ class Gam:
         intercept: np.ndarray | None = None,
     ) -> Self:
         """Other terms at these tables, not yet solved for."""
-        design, objective = (
-            Design([t.placing for t in terms], len(self.rows)),
-            objective or self.objective,
-        )
+        design = Design([t.placing for t in terms], len(self.rows))
+        objective = objective or self.objective
         last = self.point.coefficients[-1] if intercept is None else intercept
         point = design.point(objective, np.vstack([*tables, last]))
         hessian = Hessian(design, objective, point)
@@ -221,9 +219,8 @@ class Gam:
             visit(k, self.hessian.likelihood(k, self.point))
         if joint:
             gam, places = (self, joint) if self.design.is_joint else (self.among(joint), None)
-            order = np.argsort(
-                [-_variance(self.terms[k], self.tables[k]) for k in joint], kind="stable"
-            )
+            sizes = np.array([_variance(self.terms[k], self.tables[k]) for k in joint])
+            order = np.argsort(-sizes, kind="stable")
             terms = [joint[k] for k in order]
             whole = gam.hessian.joint_likelihood(gam.point, terms if places else order.tolist())
             sweep(whole, [self.terms[k].prior for k in terms], lambda k, x: visit(terms[k], x))

@@ -69,9 +69,8 @@ class Placing:
         if len(self.shape) == 2:
             kernels.look_up_cells(table.reshape(*self.shape, table.shape[1]), *self.arrays, out)
         else:
-            (kernels.look_up_one if out.shape[1] == 1 else kernels.look_up)(
-                table, *self.arrays, out
-            )
+            kernel = kernels.look_up_one if out.shape[1] == 1 else kernels.look_up
+            kernel(table, *self.arrays, out)
         return out
 
     def totals(self, amounts: np.ndarray) -> np.ndarray:

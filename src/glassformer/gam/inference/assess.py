@@ -82,9 +82,8 @@ def _assess_term(
     band = term_band(gam, k, posterior, shown, widening)
     if skew is not None and term.is_level.any():
         variance = (band.factor[0] ** 2).sum(axis=1) + band.variance[:, 0]
-        stretch = profile_stretch(
-            variance, gam.point.information[span] / gam.dispersion, skew[span]
-        )
+        information = gam.point.information[span] / gam.dispersion
+        stretch = profile_stretch(variance, information, skew[span])
         band = replace(band, stretch=np.where(term.is_level, stretch, 1.0))
     if not (len(posterior.probes.emphasis) or term.placing.is_diagonal):
         return Uncertainty(band, note=CONSTANT)
@@ -111,9 +110,8 @@ def _assess(
     n_candidates = 1 if are_named else max(comb(n_free, 2), 1)
     for k, pair in enumerate(shown.pairs, n_mains):
         share = min(len(shown.pairs) / n_candidates, 1.0)
-        one = _assess_pair(
-            mains, cast(Tensor, gam.terms[k]), gam.tables[k], pair.flat, limits, share
-        )
+        term = cast(Tensor, gam.terms[k])
+        one = _assess_pair(mains, term, gam.tables[k], pair.flat, limits, share)
         found.append(replace(one, p_value=np.minimum(one.p_value * n_candidates, 1.0)))
     return found
 
@@ -135,6 +133,5 @@ def _assess_pair(
     alone = mains.at([term], [table], objective, 0 * table[0])
     alone = replace(alone, edf=0.0, edf_elsewhere=mains.edf + mains.edf_elsewhere)
     limits = replace(limits, columns=min(limits.columns, 90))
-    return assess_terms(
-        alone, [shown], limits, term.main_modes()[0], stats.norm.isf(0.025 * share)
-    )[0]
+    reach = stats.norm.isf(0.025 * share)
+    return assess_terms(alone, [shown], limits, term.main_modes()[0], reach)[0]

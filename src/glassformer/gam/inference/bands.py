@@ -23,10 +23,8 @@ def term_band(
     by_score = noise * (contrasts**2).sum(axis=1)
     leading = posterior.directions @ (turn * np.sqrt(sizes.clip(min=0))[:, None])
     factor = np.concatenate([leading, np.sqrt(by_score)[:, None, None] * posterior.others], axis=2)
-    factor, variance = (
-        factor * (factor.any(axis=2, keepdims=True)),
-        np.outer(posterior.variance, by_score),
-    )
+    factor = factor * (factor.any(axis=2, keepdims=True))
+    variance = np.outer(posterior.variance, by_score)
     step = (inverse @ rows.pull).reshape(count, n_free) @ contrasts.T - posterior.coordinates
     middle, unit = gam.tables[position] + posterior.directions @ step, gam.objective.scale
     if term.placing.is_diagonal:

@@ -108,9 +108,8 @@ def _directions(gam: Gam, most_columns: int) -> tuple[list[Posterior], np.ndarra
     shapes = [(k, each.directions) for k, each in found.items()]
     for k in set(range(len(gam.terms))) - narrow.keys():
         found[k], variances[gam.design.spans[k], 0] = _of_many_levels(gam, k, shapes)
-    leverage = gam.point.curvature * gam.design.score(variances)[:, 0] + gam.edf_elsewhere / len(
-        gam.rows
-    )
+    leverage = gam.point.curvature * gam.design.score(variances)[:, 0]
+    leverage += gam.edf_elsewhere / len(gam.rows)
     return [found[k] for k in sorted(found)], (leverage * gam.design_effects.mean()).clip(0, 0.7)
 
 
@@ -120,10 +119,8 @@ def _of_many_levels(gam: Gam, position: int, shapes: Columns) -> tuple[Posterior
     With these integrated out, the other terms' bands are as if every level were.
     """
     term, weight = gam.terms[position], gam.point.curvature[:, None]
-    information, precision = (
-        gam.hessian.own[position].diagonal(),
-        term.prior.factor.diagonal() ** -2,
-    )
+    information = gam.hessian.own[position].diagonal()
+    precision = term.prior.factor.diagonal() ** -2
     shared, root = [information[:, None] / np.sqrt(weight.sum())], np.sqrt(information + precision)
     for other, tables in shapes:
         at_rows = gam.terms[other].placing.look_up(tables[:, :12])
@@ -152,9 +149,8 @@ def _pull(
         middle, end = start + each.directions.shape[1], start + each.columns.shape[1]
         left_out = gam.tables[k] - each.directions @ each.coordinates
         fitted[start:middle] = each.coordinates
-        descent[middle:end] += each.probes.tables.T @ (
-            gam.hessian.likelihood(k, gam.point).information @ left_out
-        )
+        information = gam.hessian.likelihood(k, gam.point).information
+        descent[middle:end] += each.probes.tables.T @ (information @ left_out)
         start = end
     return (descent @ contrasts).reshape(-1, 1) + hessian @ (fitted @ contrasts).reshape(-1, 1)
 

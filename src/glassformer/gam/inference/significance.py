@@ -32,10 +32,8 @@ def p_value(gam: Gam, position: int, posterior: Posterior, residual_df: float) -
     statistic = ((whitening @ rows.pull) ** 2).sum() * ratio
     chance = _tail(statistic, np.linalg.eigvalsh(variance).clip(min=0), residual_df)
     # Probes are blind to a sharp effect. The fit's own shape is not, and pays for every entry.
-    rows, df = (
-        posterior.rows.among(slice(size)),
-        np.count_nonzero(gam.terms[position].mass) * n_free,
-    )
+    rows = posterior.rows.among(slice(size))
+    df = np.count_nonzero(gam.terms[position].mass) * n_free
     along = (posterior.coordinates @ score_contrasts(gam.score.shape[1])).ravel()
     variance = along @ at_least_the_models(rows, gam.dispersion) @ along + 1e-300
     statistic = (along @ rows.pull[:, 0]) ** 2 / variance * ratio

@@ -88,17 +88,15 @@ class Smooth(Term):
     def learnt(self, rows: Likelihood, noise: float, hyperprior: Hyperprior) -> Self:
         """The atoms' variances by Fellner–Schall steps and, as far as the rows suffice, a form."""
         variances = self._updated(rows.less(self.guide).in_units(noise * self._gamma(hyperprior)))
-        used = self._in_use(variances, noise, hyperprior.trust) + self._floors(
-            rows, noise, hyperprior
-        )
+        used = self._in_use(variances, noise, hyperprior.trust)
+        used = used + self._floors(rows, noise, hyperprior)
         covariance, mean = (self.atoms * used) @ self.atoms.T, self.guide
         trust = hyperprior.trust if self.has_breaks else 1.0
         if trust and (form := self._form(rows.in_units(noise), hyperprior)):
             covariance, mean = self._with_form(covariance, form, trust, rows, noise, hyperprior)
         levels = np.flatnonzero(self.is_level)
-        floors = level_floors(
-            rows.information.diagonal()[levels].clip(min=0), len(levels), noise, hyperprior
-        )
+        information = rows.information.diagonal()[levels].clip(min=0)
+        floors = level_floors(information, len(levels), noise, hyperprior)
         if self.guide is not None:  # a network that stops early leaves a large effect short
             floors += (self.guide[levels] ** 2).mean(axis=1) / 16 / noise
         covariance[levels, levels] += (floors - used[-len(self.mass) :][levels]).clip(min=0)
@@ -198,14 +196,12 @@ class Smooth(Term):
         knots, share, mean = slice(self._n_knots), knot_shares(self.axes[0], self.mass), self.guide
         slope = form.trend.T * share
         if mean is not None and self.has_breaks:
-            trust *= self._beside_guide(
-                form, self._on_knots(rows.in_units(noise)), mean[knots] / np.sqrt(noise)
-            )
+            on_knots = self._on_knots(rows.in_units(noise))
+            trust *= self._beside_guide(form, on_knots, mean[knots] / np.sqrt(noise))
         if mean is not None:
             mean = mean.copy()
-            mean[knots] += trust * (
-                share @ mean[knots] + form.trend @ slope @ mean[knots] - mean[knots]
-            )
+            trend = share @ mean[knots] + form.trend @ slope @ mean[knots]
+            mean[knots] += trust * (trend - mean[knots])
         rows = self._on_knots(rows.less(mean).in_units(noise * self._gamma(hyperprior)))
         information = (form.trend * (rows.information @ form.trend)).sum(axis=0).clip(min=1e-9)
         surprise = ((form.trend.T @ rows.pull) ** 2).sum(axis=1) / rows.n_free_scores / information
@@ -219,13 +215,10 @@ class Smooth(Term):
 
     def _beside_guide(self, form: Form, rows: Likelihood, guide: np.ndarray) -> float:
         """How far the form may replace a method's curve: fully, unless that fits clearly better."""
-        rows, factor = (
-            rows.beside(np.column_stack([np.ones(len(guide)), form.trend])),
-            form.departure,
-        )
-        fitted = factor @ solve_penalised(
-            factor.T @ rows.information @ factor, factor.T @ rows.pull
-        )
+        rows = rows.beside(np.column_stack([np.ones(len(guide)), form.trend]))
+        factor = form.departure
+        information = factor.T @ rows.information @ factor
+        fitted = factor @ solve_penalised(information, factor.T @ rows.pull)
         own, other = (np.vdot(x, rows.pull - rows.information @ x / 2) for x in (guide, fitted))
         # A curve that was fitted to these rows gains a few nats from their noise alone.
         return float(np.interp((own - other) / rows.n_free_scores, [4, 10], [1, 0]))
@@ -233,12 +226,9 @@ class Smooth(Term):
     def _constrained(self, factor: np.ndarray, rows: Likelihood) -> np.ndarray:
         axis, n_knots = self.axes[0], self._n_knots
         if self.seasons and n_knots >= _FEWEST_KNOTS:
-            waves = constraints.seasonal_parts(
-                axis.knots, knot_shares(axis, self.mass), self.seasons
-            )
-            factor = constraints.conditioned(
-                factor, np.pad(waves, ((0, 0), (0, axis.size - n_knots)))
-            )
+            share, padding = knot_shares(axis, self.mass), ((0, 0), (0, axis.size - n_knots))
+            waves = constraints.seasonal_parts(axis.knots, share, self.seasons)
+            factor = constraints.conditioned(factor, np.pad(waves, padding))
         if self.direction:
             factor = constraints.monotone(factor, rows, axis.n_ordinary, self.direction)
         return factor

@@ -37,9 +37,8 @@ class Side:
     def of(cls, rows: BinnedRows, feature: int, axis: Axis, weight: np.ndarray) -> "Side":
         placing = Placing.of(rows.select([feature]).coarsened([axis]), [0])
         mass, pile = placing.totals(np.column_stack([weight, weight * (placing.arrays[1] == 0)])).T
-        return cls(
-            feature, axis, placing, find_modes(axis, build_atoms(axis, mass, pile), mass, 64)
-        )
+        modes = find_modes(axis, build_atoms(axis, mass, pile), mass, 64)
+        return cls(feature, axis, placing, modes)
 
 
 class Purifier:
@@ -157,17 +156,12 @@ class Tensor(Term):
         """
         (first, down), (second, across) = self.modes
         grid = mass.reshape(self.placing.shape)
-        shared = np.vstack(
-            [
-                first[:, :, None] * (grid @ second)[:, None],
-                (grid.T @ first)[..., None] * second[:, None],
-            ]
-        ).reshape(sum(grid.shape), -1)
+        with_first = first[:, :, None] * (grid @ second)[:, None]
+        with_second = (grid.T @ first)[..., None] * second[:, None]
+        shared = np.vstack([with_first, with_second]).reshape(sum(grid.shape), -1)
         inverse = Purifier(self.axes, sparse.diags_array(mass)).inverse
-        information = ((first**2).T @ grid @ second**2).ravel() - (shared * (inverse @ shared)).sum(
-            axis=0
-        )
-        information = information.clip(min=0)
+        information = ((first**2).T @ grid @ second**2).ravel()
+        information = (information - (shared * (inverse @ shared)).sum(axis=0)).clip(min=0)
         by_score = first.T @ pull.reshape(*grid.shape, -1).transpose(2, 0, 1) @ second
         sizes, variances = np.logspace(-1, 9, 21) / mass.sum(), np.outer(down, across).ravel()
         priors = np.vstack([np.outer(sizes, variances**power) for power in _POWERS])
