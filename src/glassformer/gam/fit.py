@@ -169,7 +169,7 @@ class Gam:
         for done in range(1, sweeps + 5):
             before, self = self.point.loss, self.solved(self._relearnt(hyperprior))
             is_settled = not 0 < self.point.loss < 0.9 * before
-            if done >= sweeps and (is_settled or self.objective.family.is_quadratic):
+            if done >= sweeps and (is_settled or not self.objective.family.has_known_dispersion):
                 break
         return self
 

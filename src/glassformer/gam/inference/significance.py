@@ -53,8 +53,6 @@ def _deviance_over_wald(gam: Gam, position: int) -> float:
         or np.abs(table[term.mass > 0]).max() < _NEARLY_QUADRATIC
     ):
         return 1.0
-    if np.vdot(table, gam.hessian.own[position] @ table) > 2000 * gam.noise(term):
-        return 1.0  # a p-value this small underflows either way, so spare the rows
     change = -term.placing.look_up(table)
     foretold = np.vdot(change, Hessian(gam.design, objective, gam.point).by_row(change)) / 2
     without = gam.score + change
