@@ -22,6 +22,16 @@ class Structure:
     """Those that may have no jump or spike."""
     seasons: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
     """For a date, the periods of the calendar terms that come from it, in seconds."""
+    lines: frozenset[int] = frozenset()
+    """Those whose numbers have a straight line."""
+    fixed: frozenset[int] = frozenset()
+    """Those that are not shrunk. Their numbers have a straight line too."""
+    random: frozenset[int] = frozenset()
+    """Those whose levels have a normal prior, with one variance."""
+    spatial: tuple[tuple[int, int], ...] = ()
+    """Each surface's latitude and longitude."""
+    extrapolated: frozenset[int] = frozenset()
+    """Those whose trend goes on beyond the fitted range."""
 
     @property
     def named_pairs(self) -> tuple[tuple[int, int], ...]:
