@@ -19,8 +19,18 @@ _MODEL = Parameter(group=Group("Model", sort_key=2))
 _STRUCTURE = Parameter(group=Group("Tables", sort_key=3))
 _RUNNING = Parameter(group=Group("Running", sort_key=4))
 _TOML_ONLY = Parameter(parse=False)
-_BY_COLUMN = ("special", "ordered", "calendar", "cyclic", "monotone", "knots", "shape")
-_LISTS = ("na", "skip_rows", "drop", "categorical", "base", *_BY_COLUMN)
+_BY_COLUMN = ("special", "ordered", "calendar", "cyclic", "monotone", "knots", "shape", "spatial")
+_LISTS = (
+    "na",
+    "skip_rows",
+    "drop",
+    "categorical",
+    "base",
+    "fixed",
+    "random",
+    "extrapolate",
+    *_BY_COLUMN,
+)
 _TABLES = ("network", "training")
 
 
@@ -69,7 +79,12 @@ class FitSettings(Flags):
         pairs: auto (the default), a count, or a pair such as lat,lon. Pairs may be repeated.
         monotone: A direction for the score, as COLUMN=+1, -1, up, down or auto. May be repeated.
         knots: A column's knots, as COLUMN=25,30. With steps, bands start there. May be repeated.
-        shape: linear, the default, steps or smooth: for all numbers, or as COLUMN=steps repeated.
+        shape: linear, the default, steps, smooth or line: for all numbers, or as COLUMN=steps
+            repeated.
+        fixed: A column that is not shrunk, such as a treatment. May be repeated.
+        random: A column of groups that each get a random intercept. May be repeated.
+        spatial: A surface over latitude and longitude, as NAME=LAT,LON. May be repeated.
+        extrapolate: A column whose trend goes on beyond the fitted range. May be repeated.
         bands: Work out 95% bands and p-values. By default all but the largest models get them.
         remainder: Keep NAMformer's remainder, the default, or end with tables only.
         device: Where torch runs: cpu, the default, cuda, mps, or auto for a GPU if there is one.
@@ -108,6 +123,10 @@ class FitSettings(Flags):
     monotone: Annotated[Columns, _STRUCTURE] = None
     knots: Annotated[Columns, _STRUCTURE] = None
     shape: Annotated[Columns, _STRUCTURE] = None
+    fixed: Annotated[Columns, _STRUCTURE] = None
+    random: Annotated[Columns, _STRUCTURE] = None
+    spatial: Annotated[Columns, _STRUCTURE] = None
+    extrapolate: Annotated[Columns, _STRUCTURE] = None
     bands: Annotated[bool | None, _STRUCTURE, Parameter(negative="--no-bands")] = None
     remainder: Annotated[bool | None, _STRUCTURE, Parameter(negative="--no-remainder")] = None
     device: Annotated[str | None, _RUNNING] = None

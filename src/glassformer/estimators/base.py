@@ -37,6 +37,7 @@ from glassformer.model_file.model import model_state, restore_model
 from glassformer.model_file.parameters import parameter_json
 
 _COLUMN_ARGUMENTS = ("categorical", "special", "ordered", "calendar", "cyclic", "century")
+_CONSTRAINTS = ("pairs", "monotone", "knots", "shape", "extrapolate", "spatial")
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -71,9 +72,19 @@ class AdditiveEstimator(
         direction that the rows support, or none.
     knots : dict, optional
         A feature's knots, such as `{"age": [25, 30]}`. With steps they are where bands start.
-    shape : {"linear", "steps", "smooth"} or dict, default="linear"
-        Whether the tables of numbers are joined by lines, held in bands, or free of jumps and
-        spikes. A dict gives a shape for each feature that it names.
+    shape : {"linear", "steps", "smooth", "line"} or dict, default="linear"
+        Whether the tables of numbers are joined by lines, held in bands, free of jumps and
+        spikes, or one straight line. A dict gives a shape for each feature that it names.
+    fixed : list of column names, optional
+        Features that are not shrunk, such as a treatment: their estimates, bands and tests are
+        those of a GLM or a mixed model. A number is a straight line.
+    random : list of column names, optional
+        Columns of groups, such as patients, that each get a random intercept. A new level scores
+        zero.
+    spatial : dict, optional
+        Smooth surfaces over latitude and longitude, such as `{"place": ("lat", "lon")}`.
+    extrapolate : list of column names, optional
+        Features whose trend goes on beyond the fitted range. Other tables are flat there.
     offset : column name, optional
         Added to the score as it is.
     counts : column name, optional
@@ -101,7 +112,7 @@ class AdditiveEstimator(
     bands: Literal["auto"] | bool = "auto"
     monotone: Mapping[Name, int | Literal["auto"]] | None = None
     knots: Mapping[Name, Sequence[Any]] | None = None
-    shape: Shape | Mapping[Name, Shape] = "linear"
+    shape: Shape | Literal["line"] | Mapping[Name, Shape | Literal["line"]] = "linear"
     offset: Name | None = None
     groups: Name | None = None
     time: Name | None = None
@@ -110,6 +121,10 @@ class AdditiveEstimator(
     n_jobs: int | None = None
     random_state: int | np.random.RandomState | np.random.Generator | None = None
     verbose: bool = False
+    fixed: Sequence[Name] | None = None
+    random: Sequence[Name] | None = None
+    spatial: Mapping[str, tuple[Name, Name]] | None = None
+    extrapolate: Sequence[Name] | None = None
 
     _families: ClassVar[tuple[type[Family], ...]]
     """Those that a fitted model of this kind may have."""
@@ -265,9 +280,8 @@ class AdditiveEstimator(
             read_target=partial(_read_training_rows, self._target_reader()),
             roles=Roles(*(getattr(self, role.name, None) for role in fields(Roles))),
             columns={name: getattr(self, name) for name in _COLUMN_ARGUMENTS},
-            constraints={
-                name: getattr(self, name) for name in ("pairs", "monotone", "knots", "shape")
-            },
+            constraints={name: getattr(self, name) for name in _CONSTRAINTS},
+            design={name: getattr(self, name) for name in ("fixed", "random", "spatial")},
             bands=self.bands,
             rng=self._rng(),
         )

@@ -1,4 +1,4 @@
-"""From the `pairs`, `monotone`, `knots` and `shape` arguments to a model's structure."""
+"""From the arguments that lay down the form of the tables to a model's structure."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -16,13 +16,16 @@ from glassformer.data.grid.entries import read_values
 from glassformer.data.grid.knots import around_the_cycle, quantile_axes, step_axis
 from glassformer.data.grid.sample import Sample
 from glassformer.data.schema.calendar import PERIODS, Transform
-from glassformer.data.schema.feature import Feature
+from glassformer.data.schema.feature import Feature, Role
 from glassformer.data.schema.schema import Schema
 from glassformer.families.base import Family
+from glassformer.fitting.design import positions, read_surfaces, two_roles
 from glassformer.fitting.directions import UNDECIDED, with_directions
 from glassformer.gam.structure import PairsWanted, Shape, Structure
 
 MOST_PAIRS, MOST_KNOTS = 500, 256
+_SHAPES = (*get_args(Shape), "line")
+_KNOTS_ON_A_LINE = 32  # two would hold the line, but its band is curved and its rows are counted
 
 
 def read_structure(
@@ -34,6 +37,8 @@ def read_structure(
     monotone: Any,
     knots: Any,
     shape: Any,
+    extrapolate: Any,
+    spatial: Any,
 ) -> Structure:
     shapes = _read_shapes(schema, shape)
     directions = {
@@ -45,13 +50,47 @@ def read_structure(
         for j, values in _by_position(schema, "knots", knots, '{"age": [25, 30]}').items()
     }
     for j, feature in enumerate(schema.features):
-        if shapes[j] == "steps" and j not in axes and feature.kind not in ("levels", "empty"):
+        if feature.is_line:
+            axes[j] = _line_axis(feature, sample.values[:, j])
+        elif shapes[j] == "steps" and j not in axes and feature.kind not in ("levels", "empty"):
             axes[j] = step_axis(feature, sample.values[:, j])
     smooth = frozenset(j for j, each in enumerate(shapes) if each == "smooth")
     structure = Structure(
-        axes, _read_pairs(schema, pairs, directions), directions, smooth, _seasons(schema)
+        axes,
+        _read_pairs(schema, pairs, directions),
+        directions,
+        smooth,
+        _seasons(schema),
+        lines=frozenset(j for j, feature in enumerate(schema.features) if feature.is_line),
+        fixed=_with_role(schema, "fixed"),
+        random=_with_role(schema, "random"),
+        spatial=tuple(read_surfaces(schema, spatial).values()),
+        extrapolated=_read_extrapolated(schema, extrapolate, shapes),
     )
     return with_directions(structure, sample, family)
+
+
+def _with_role(schema: Schema, role: Role) -> frozenset[int]:
+    return frozenset(j for j, feature in enumerate(schema.features) if feature.role == role)
+
+
+def _line_axis(feature: Feature, column: np.ndarray) -> Axis:
+    """It reaches every row, however far out."""
+    [axis] = quantile_axes([feature], column[:, None], _KNOTS_ON_A_LINE)
+    return replace(axis, knots=np.union1d(axis.knots, feature.span or ()))
+
+
+def _read_extrapolated(schema: Schema, extrapolate: Any, shapes: list[str]) -> frozenset[int]:
+    found = positions(schema, "extrapolate", extrapolate)
+    for j in found:
+        feature = schema.features[j]
+        if feature.role in ("random", "spatial"):
+            raise two_roles(feature, "`extrapolate`")
+        _require_order(feature, "be extrapolated")
+        if feature.period is not None or shapes[j] == "steps":
+            cause = "it is held in steps" if feature.period is None else "its ends meet"
+            raise InputError(f"{quote(feature.name)} cannot be extrapolated: {cause}.")
+    return frozenset(found)
 
 
 def _seasons(schema: Schema) -> dict[int, tuple[float, ...]]:
@@ -74,6 +113,8 @@ def names_in_pairs(pairs: Any) -> list[Name]:
 
 def read_direction(feature: Feature, family: Family, direction: Any) -> int:
     """Check that the feature can be monotone, and in this direction."""
+    if feature.role is not None:
+        raise two_roles(feature, "`monotone`")
     if family.n_scores > 1:
         raise InputError(
             "A model with more than two classes cannot be monotone: it has a score for each class."
@@ -102,11 +143,13 @@ def _read_wanted_direction(feature: Feature, family: Family, direction: Any) -> 
 
 def _read_shapes(schema: Schema, shape: Any) -> list[str]:
     if not isinstance(shape, Mapping):
-        check_choice("shape", shape, get_args(Shape))
-        return [shape] * len(schema.features)
+        check_choice("shape", shape, _SHAPES)
+        return ["linear" if feature.role else shape for feature in schema.features]
     named = _by_position(schema, "shape", shape, '{"age": "steps"}')
     for j, each in named.items():
-        check_choice("shape", each, get_args(Shape))
+        check_choice("shape", each, _SHAPES)
+        if schema.features[j].role is not None and each not in ("linear", "line"):
+            raise two_roles(schema.features[j], "`shape`")
         if each == "smooth" and not schema.features[j].ordered:
             _require_order(schema.features[j], "be smooth")
     return [named.get(j, "linear") for j in range(len(schema.features))]
@@ -129,6 +172,10 @@ def _require_order(feature: Feature, purpose: str) -> None:
 
 
 def _chosen_axis(feature: Feature, column: np.ndarray, given: Any, steps: bool) -> Axis:
+    if feature.role is not None:
+        raise two_roles(feature, "`knots`")
+    if feature.is_line:
+        raise InputError(f"{quote(feature.name)} cannot have knots: it is a straight line.")
     _require_order(feature, "have knots")
     name, knots = quote(feature.name), _read_knots(feature, _as_list(given))
     if not 2 - steps <= len(knots) <= MOST_KNOTS:
@@ -204,14 +251,22 @@ def _read_pairs(schema: Schema, pairs: Any, monotone: Mapping[int, int]) -> Pair
 
 def _read_pair(schema: Schema, pair: Any, monotone: Mapping[int, int]) -> tuple[int, int]:
     names: list[Name] = _as_list(pair)
-    positions = [schema.position(name) for name in names]
-    if len(set(positions)) != 2 or len(positions) != 2:
+    found = [schema.position(name) for name in names]
+    if len(set(found)) != 2 or len(found) != 2:
         raise InputError(
             f'Each of `pairs` must name two features, as in [("lat", "lon")], not {pair!r}.'
         )
-    for name, position in zip(names, positions, strict=True):
+    for name, position in zip(names, found, strict=True):
+        feature = schema.features[position]
+        if feature.role in ("random", "spatial"):
+            raise two_roles(feature, "`pairs`")
+        if len(feature.levels) > MOST_DENSE_LEVELS and feature.role == "fixed":
+            raise InputError(
+                f"{quote(name)} cannot join a pair: it is fixed, so none of its "
+                f"{len(feature.levels):,} levels is pooled, and a pair holds {MOST_DENSE_LEVELS}."
+            )
         if position in monotone:
             raise InputError(
                 f"{quote(name)} is monotone, so it cannot join a pair: the pair could undo that."
             )
-    return positions[0], positions[1]
+    return found[0], found[1]

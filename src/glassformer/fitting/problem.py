@@ -17,6 +17,7 @@ from glassformer.data.schema.targets import read_labels, read_weights
 from glassformer.families.base import Family
 from glassformer.families.classification import classification_family
 from glassformer.fitting.constraints import names_in_pairs, read_structure
+from glassformer.fitting.design import with_design
 from glassformer.fitting.far_values import with_ends_drawn_in, without_strays
 from glassformer.fitting.outliers import winsorised
 from glassformer.fitting.pilot import piloted
@@ -37,6 +38,8 @@ class Recipe:
     """The arguments that say what columns are, for `infer_schema`."""
     constraints: Mapping[str, Any]
     """The arguments that lay down the tables' form, for `read_structure`."""
+    design: Mapping[str, Any]
+    """The arguments that give features a role, for `with_design`."""
     bands: Literal["auto"] | bool
     rng: np.random.Generator
     keeps_remainder: bool = True
@@ -69,19 +72,27 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
     if frame.index is None:  # so that rows keep their numbers when some are dropped
         frame = replace(frame, index=pd.RangeIndex(frame.n_rows))
     rows, family = recipe.read_target(frame, y, sample_weight, recipe.roles)
-    paired = names_in_pairs(recipe.constraints["pairs"])
-    schema, values = infer_schema(rows.frame, roles=recipe.roles, capped=paired, **recipe.columns)
+    schema, values = _read_features(rows.frame, recipe)
     given = rows.sample(schema.features, values, recipe.roles, recipe.columns.get("century"))
     if family.has_known_dispersion:
         given, row_names = with_ends_drawn_in(given), rows.frame.index
     else:
         given, row_names = without_strays(given, rows.frame.index)
-    sample = with_spells(winsorised(given, family, row_names))
+    # Fixed and random effects are those of a GLM or a mixed model, on the target as it is.
+    is_study = any(feature.role in ("fixed", "random") for feature in schema.features)
+    sample = with_spells(given if is_study else winsorised(given, family, row_names))
     if family.has_fitted_parameters:
         family, sample = piloted(family, sample)
     structure = read_structure(schema, sample, family, **recipe.constraints)
     is_weighted = bool(np.ptp(read_weights(sample_weight, frame.n_rows)))
     return Problem(schema, family, sample, structure, given.target, is_weighted)
+
+
+def _read_features(frame: Frame, recipe: Recipe) -> tuple[Schema, np.ndarray]:
+    design, paired = recipe.design, names_in_pairs(recipe.constraints["pairs"])
+    named = {"capped": paired, "fixed": design["fixed"], "random": design["random"]}
+    schema, values = infer_schema(frame, roles=recipe.roles, **named, **recipe.columns)
+    return with_design(schema, values, shape=recipe.constraints["shape"], **design), values
 
 
 def read_for_family(

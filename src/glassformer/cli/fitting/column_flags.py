@@ -21,7 +21,7 @@ _FORMS = {
     "cyclic": "COLUMN=360",
     "monotone": "COLUMN=+1, -1, up, down or auto",
     "knots": "COLUMN=25,30",
-    "shape": "linear, steps or smooth alone, or COLUMN=steps",
+    "shape": "linear, steps, smooth or line alone, or COLUMN=steps",
 }
 
 

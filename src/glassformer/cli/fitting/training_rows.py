@@ -39,7 +39,7 @@ class TrainingRows:
     """The estimator's arguments that say what columns are, if given."""
     dropped: list[str]
     structure: dict[str, Any]
-    """The estimator's `pairs`, `monotone`, `knots` and `shape`, if given."""
+    """The estimator's arguments that lay down the tables' form, if given."""
 
 
 def training_rows(
@@ -56,6 +56,7 @@ def training_rows(
         frame = Numbered.of(frame)
     columns, declared = read_column_flags(settings, frame)
     structure, shaped = read_structure_flags(settings, frame)
+    _check_are_features(frame, structure, {"target": target} | weight | event, dropped)
     in_use = {*map(frame.own_name, roles.values()), *declared, *shaped}
     not_in_x = [target, *weight.values(), *event.values(), *dropped]
     counters = row_counters(frame.without(not_in_x), in_use)  # before any row is dropped
@@ -97,6 +98,20 @@ def _check_apart(frame: Frame, target: str, uses: dict[str, str], dropped: list[
             raise InputError(f"Column {quote(name)} is given to both {flag} and --drop.")
         if use != "target" and frame.position(name) == frame.position(target):
             raise InputError(f"Column {quote(name)} is given to both {flag} and --target.")
+
+
+def _check_are_features(
+    frame: Frame, structure: dict[str, Any], uses: dict[str, str], dropped: list[str]
+) -> None:
+    """The estimator never sees these columns, so it could only call them unknown."""
+    named = [(x, name) for x in ("fixed", "random", "extrapolate") for name in structure.get(x, ())]
+    named += [("spatial", name) for pair in structure.get("spatial", {}).values() for name in pair]
+    for use, other in [*uses.items(), *(("drop", name) for name in dropped)]:
+        for flag, name in named:
+            if name in frame.lookup and frame.position(name) in frame.lookup.positions(other):
+                raise InputError(
+                    f"Column {quote(name)} is given to both --{flag} and --{use.replace('_', '-')}."
+                )
 
 
 def row_counters(frame: Frame, in_use: Collection[Name]) -> list[Name]:

@@ -26,6 +26,7 @@ class ColumnSpec:
         order: Its levels from the lowest up. Empty if they are to show their own order.
         calendar: Parts of its dates, or "auto", or `ANY_DATES`.
         capped: Whether its levels are pooled down to as many as a pair's table can hold.
+        fixed, random: Whether it has that role. Then it is never an ID, and keeps every level.
     """
 
     categorical: bool = False
@@ -35,10 +36,16 @@ class ColumnSpec:
     period: Any = None
     century: int | None = None
     capped: bool = False
+    fixed: bool = False
+    random: bool = False
 
     @property
     def wants_levels(self) -> bool:
-        return self.categorical or self.order is not None
+        return self.categorical or self.random or self.order is not None
+
+    @property
+    def keeps_every_level(self) -> bool:
+        return self.fixed or self.random
 
 
 def read_column_specs(
@@ -51,6 +58,8 @@ def read_column_specs(
     cyclic: Mapping[Name, Any] | None = None,
     century: Mapping[Name, int] | int | None = None,
     capped: Iterable[Name] = (),
+    fixed: Iterable[Name] | None = None,
+    random: Iterable[Name] | None = None,
 ) -> dict[Name, ColumnSpec]:
     """A spec for each of the table's columns."""
     everywhere: dict[str, Any] = {}
@@ -59,17 +68,19 @@ def read_column_specs(
     if century is not None and not isinstance(century, Mapping):
         everywhere["century"], century = _first_year(century), None
     if not isinstance(ordered, Mapping):
-        ordered = dict.fromkeys(_as_list(ordered))
+        ordered = dict.fromkeys(as_list(ordered))
     codes = _by_name("special", special, 'their codes, such as {"delq": [-7, -8]}')
     parts = _by_name("calendar", calendar, 'parts, such as {"day": ["weekday"]}, or be "auto"')
     said: dict[str, Mapping[Name, Any]] = {
-        "categorical": dict.fromkeys(_as_list(categorical), True),
+        "categorical": dict.fromkeys(as_list(categorical), True),
         "special": {name: _finite_codes(name, given) for name, given in codes.items()},
         "order": {name: _order(name, given) for name, given in ordered.items()},
         "calendar": {name: _calendar_parts(name, given) for name, given in parts.items()},
         "period": _by_name("cyclic", cyclic, 'their periods, such as {"angle": 360}'),
         "century": {name: _first_year(year) for name, year in dict(century or {}).items()},
-        "capped": {name: True for name in capped if name in frame.lookup or not frame.named},
+        "capped": _columns_among(frame, capped),
+        "fixed": _columns_among(frame, fixed),
+        "random": _columns_among(frame, random),
     }
     by_column: dict[Name, dict[str, Any]] = defaultdict(dict)
     for field, values in said.items():
@@ -78,7 +89,13 @@ def read_column_specs(
     return {name: ColumnSpec(**everywhere | by_column[name]) for name in frame.names}
 
 
-def _as_list(given: Any) -> list[Any]:
+def _columns_among(frame: Frame, terms: Any) -> dict[Name, bool]:
+    """These arguments name terms, so they are checked once the features are known."""
+    names = (name for name in as_list(terms) if isinstance(name, str | int | np.integer))
+    return {name: True for name in names if name in frame.lookup or not frame.named}
+
+
+def as_list(given: Any) -> list[Any]:
     if given is None:
         return []
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
@@ -92,7 +109,7 @@ def _by_name(argument: str, given: Any, what: str) -> Mapping[Name, Any]:
 
 def _finite_codes(name: Name, codes: Any) -> tuple[float, ...]:
     try:
-        numbers = np.array([float(code) for code in _as_list(codes)])
+        numbers = np.array([float(code) for code in as_list(codes)])
     except (TypeError, ValueError, OverflowError):
         numbers = np.array([np.nan])
     if not np.isfinite(numbers).all():
@@ -106,11 +123,11 @@ def _order(name: Name, levels: Any) -> tuple[Any, ...]:
             f"The order of {quote(name)} must be a list of its levels from the lowest up, "
             f"not {levels!r}."
         )
-    return tuple(_as_list(levels))
+    return tuple(as_list(levels))
 
 
 def _calendar_parts(name: Name, given: Any) -> tuple[Transform, ...] | str:
-    parts: list[Any] = [str(part).strip().lower() for part in _as_list(given)]
+    parts: list[Any] = [str(part).strip().lower() for part in as_list(given)]
     if parts == ["auto"]:
         return "auto"
     if unknown := [part for part in parts if part not in PARTS]:

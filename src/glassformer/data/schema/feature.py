@@ -35,6 +35,7 @@ from glassformer.data.spelling.quantities import (
 )
 
 Kind = Literal["number", "date", "duration", "levels", "empty"]
+Role = Literal["fixed", "random", "spatial"]
 
 _MOST_SECONDS = 9e12  # what a count of microseconds can hold
 
@@ -64,6 +65,9 @@ class Feature:
         pools_unseen: Whether the last level stands for those, and so for any that it does not name.
         has_zone: Whether its dates came with a zone at fit. None if not recorded.
         is_whole: Whether it held only whole numbers, some of three digits or more.
+        role: The argument that named it, if any of these three did.
+        is_line: Whether its table is a straight line, as a fixed number's is.
+        surface: The name of the spatial term that it is a coordinate of.
     """
 
     name: Name
@@ -88,6 +92,9 @@ class Feature:
     pools_unseen: bool = False
     has_zone: bool | None = None
     is_whole: bool = False
+    role: Role | None = None
+    is_line: bool = False
+    surface: str | None = None
 
     @property
     def column(self) -> Name:
@@ -198,7 +205,11 @@ class Feature:
         codes = index.codes(words, notation, self.has_missing)
         unseen = [words[at] for at in np.flatnonzero(codes == UNSEEN)]
         # Rows like the training rows hold some levels that are not named.
-        if unseen and (codes[rows] == UNSEEN).mean() > 2 * self.rare_share:
+        if (
+            unseen
+            and self.role != "random"
+            and (codes[rows] == UNSEEN).mean() > 2 * self.rare_share
+        ):
             warn_of_words(self.name, unseen, self._say_unseen)
         if self.pools_unseen:
             codes[codes == UNSEEN] = len(self.levels) - 1

@@ -64,7 +64,8 @@ def infer_feature(
     missing = np.isnan(parsed.values)
     if missing.all():
         return Feature(name, "empty", has_missing=True), parsed.values
-    if kind == "number" and _ID_NAME.search(str(name)) and _is_numeric_id(parsed.values[~missing]):
+    could_be_id = kind == "number" and not spec.fixed and _ID_NAME.search(str(name))
+    if could_be_id and _is_numeric_id(parsed.values[~missing]):
         return None
     if isinstance(column, Text) and _holds_codes(name, column, found, notation, spec):
         return _infer_levels(name, column, notation, spec)
@@ -188,10 +189,10 @@ def _is_id(n_distinct: int, n_rows: int) -> bool:
 def _infer_levels(
     name: Name, text: Text, notation: Notation, spec: ColumnSpec
 ) -> tuple[Feature, np.ndarray] | None:
-    keep, n_words = spec.wants_levels, len(text.distinct[0])
+    keep, n_words = spec.wants_levels or spec.fixed, len(text.distinct[0])
     if not keep and _is_id(n_words - 1, len(text)):
         return None  # plainly so, without the cost of sorting it
-    _check_limits(name, text)
+    _check_limits(name, text, spec)
     levels, codes = find_levels(text, notation)
     if not levels:
         return Feature(name, "empty", has_missing=True), np.full(len(text), np.nan)
@@ -200,9 +201,9 @@ def _infer_levels(
     return arrange_levels(name, levels, codes, text, spec)
 
 
-def _check_limits(name: Name, text: Text) -> None:
+def _check_limits(name: Name, text: Text, spec: ColumnSpec) -> None:
     words = text.distinct[0]
-    if len(words) > MAX_LEVELS:
+    if len(words) > MAX_LEVELS and not spec.random:
         raise InputError(
             f"Column {quote(name)} has {len(words):,} levels, over the limit of {MAX_LEVELS:,}. "
             "Group its values, or drop it."

@@ -37,6 +37,8 @@ def arrange_levels(
     position = {level: at for at, level in enumerate(arranged)}
     codes = np.array([*(position[level] for level in levels), -1])[codes]
     counts = np.bincount(codes + 1, minlength=len(arranged) + 1)[1:]
+    if spec.keeps_every_level:
+        return _each_alone(name, arranged, codes, counts)
     feature = Feature(
         name,
         "levels",
@@ -60,11 +62,20 @@ def arrange_levels(
     return feature, np.append(recode, np.nan)[codes]
 
 
+def _each_alone(
+    name: Name, levels: list[Level], codes: np.ndarray, counts: np.ndarray
+) -> tuple[Feature, np.ndarray]:
+    """Every level that a row holds, with no pool and no order to borrow strength along."""
+    is_held = counts > 0
+    feature = Feature(name, "levels", _among(levels, is_held), has_missing=bool((codes < 0).any()))
+    return feature, np.append(is_held.cumsum() - 1, np.nan)[codes]
+
+
 def _declares_case(text: Text, spec: ColumnSpec) -> bool:
     """Whether the user said that a and A are two levels, or that each spelling is one."""
     if spec.order:
         return bool(alike_levels(spec.order))
-    return spec.categorical or text.declared
+    return spec.categorical or spec.random or text.declared
 
 
 def _in_one_case(
