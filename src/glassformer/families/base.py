@@ -11,7 +11,8 @@ import numpy as np
 from glassformer.common.arguments import check_choice
 from glassformer.common.errors import InputError
 from glassformer.common.messages import number
-from glassformer.data.grid.sample import Target
+from glassformer.data.frames.names import Name
+from glassformer.data.grid.sample import Sample, Target
 from glassformer.data.schema.targets import read_target
 from glassformer.families.links import Link
 from glassformer.families.outputs import Output, Predicted
@@ -66,6 +67,16 @@ class Family(ABC):
     def check_target(self, y: np.ndarray, name: str = "it") -> None:  # noqa: B027
         """Raise an InputError if a finite target is outside the family's range."""
 
+    def check_totals(
+        self, y: np.ndarray, name: str, exposure: np.ndarray | None, column: Name | None
+    ) -> None:
+        """The same, for a family whose range depends on the exposure, which is in `column`."""
+        self.check_target(y, name)
+
+    def trials(self, target: Target) -> np.ndarray | None:
+        """How many observations each row sums, if that is known."""
+        return None
+
     def strata(self, y: np.ndarray) -> np.ndarray:
         """The kinds of row that a split should share out evenly."""
         return np.zeros(len(y))
@@ -112,6 +123,22 @@ class Family(ABC):
     def balance(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
         """The (n_scores,) constant that ends a fit. For a mean it makes the totals agree."""
         return self.intercept(y, weight, score[:, 0])
+
+    def worth(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> float:
+        """With a known dispersion: the factor that gives the weights the evidence that they have.
+
+        Weights that undo an oversampling of rare events do not make those events any fewer.
+        """
+        squares = (self.total_gradient(y, weight, score) ** 2).sum(axis=1) + 1e-300
+        return float((squares / weight).sum() / squares.sum())
+
+    def overdispersion(self, y: np.ndarray, score: np.ndarray, edf: float) -> tuple[float, float]:
+        """With a known dispersion: how far the rows prove it too low, and that figure's df."""
+        return 1.0, np.inf
+
+    def suited_to(self, sample: Sample, has_random_terms: bool) -> Self:
+        """The family with whatever follows from the study's design."""
+        return self
 
     def adapted(self, target: Target, score: np.ndarray) -> Self:
         """The family with the parameters that suit a fit, whose score includes the offset."""

@@ -122,9 +122,7 @@ class Binary(Classes):
         return scipy.special.expit(score) - y[:, None]
 
     def curvature(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        odds = _rarer_odds(score[:, 0])
-        odds /= (1 + odds) ** 2
-        return odds
+        return logit_curvature(score[:, 0])
 
     def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
         return np.array([matching_log_odds(y, weight, offset)])
@@ -292,6 +290,12 @@ def classification_family(classes: np.ndarray) -> Classes:
 def _rarer_odds(log_odds: np.ndarray) -> np.ndarray:
     odds = np.copysign(log_odds, -1.0)
     return np.exp(odds, out=odds)
+
+
+def logit_curvature(log_odds: np.ndarray) -> np.ndarray:
+    odds = _rarer_odds(log_odds)
+    odds /= (1 + odds) ** 2
+    return odds
 
 
 def matching_log_odds(happened: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> float:

@@ -1,6 +1,6 @@
 """Links. An inverse is a list of steps, so that NumPy and every export follow one definition."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -99,6 +99,8 @@ LOGIT = Link(
     ratio="odds ratio",
     token=(0, 0, 1, 0),
 )
+LOGIT_OF_SHARE = replace(LOGIT, inverse=(Logistic(),), formula="1 / (1 + exp(-score))")
+"""With one column, the chance of a success, where two classes have one each."""
 SOFTMAX = Link(
     "softmax",
     inverse=(Softmax(),),

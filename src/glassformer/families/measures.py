@@ -151,6 +151,30 @@ def _class_gini(batches: Batches) -> Estimate:
     return Estimate.combined(2 * auc.value - 1, (2, auc))
 
 
+def for_trials(read: Reader, log_loss: PerRow, squared_miss: PerRow) -> tuple[Measure, ...]:
+    """Those of two classes, on the trials that the rows sum, and a regressor's on the totals."""
+
+    def roc(batches: Batches) -> Ranking:
+        return batches.found.setdefault("roc", Ranking(batches, read))
+
+    def gini(batches: Batches) -> Estimate:
+        auc = roc(batches).area
+        return Estimate.combined(2 * auc.value - 1, (2, auc))
+
+    return (
+        DEVIANCE,
+        mean_of("log_loss", "Log loss", LOWER, log_loss, POSITIVE),
+        RMSE,
+        R2,
+        batched("auc", "AUC", HIGHER, lambda batches: roc(batches).area, SHARE, ranks=True),
+        batched("gini", "Gini", HIGHER, gini, SIGNED_SHARE, ranks=True),
+        batched("ks", "KS", HIGHER, lambda batches: roc(batches).widest_gap, SHARE, ranks=True),
+        ACTUAL_OVER_EXPECTED,
+        mean_of("brier", "Brier score", LOWER, squared_miss, POSITIVE),
+        *CALIBRATION,
+    )
+
+
 DEVIANCE = mean_of("deviance", "Deviance", LOWER, lambda rows: 2 * _loss(rows), POSITIVE)
 LOG_LOSS = mean_of("log_loss", "Log loss", LOWER, _loss, POSITIVE)
 RMSE = batched("rmse", "RMSE", LOWER, _rmse, POSITIVE)

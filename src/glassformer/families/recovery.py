@@ -5,7 +5,7 @@ import numpy as np
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, warn
 from glassformer.families.base import Family
-from glassformer.families.links import Exp, Softmax, Spread, Step
+from glassformer.families.links import Exp, Logistic, Softmax, Spread, Step
 
 _LEAST = float(np.finfo(float).eps)
 
@@ -21,6 +21,11 @@ def _undone(step: Step, columns: np.ndarray, family: Family, whose: str) -> np.n
     if isinstance(step, Spread):
         slopes = np.array(step.slopes)
         return (columns - step.constants) @ slopes[:, None] / (slopes @ slopes)
+    if isinstance(step, Logistic):
+        if above := int((columns > 1 + 1e-9).any(axis=1).sum()):
+            raise InputError(f"{whose} exceed the trials in {counted(above, 'row')}.")
+        both = np.hstack([(1 - columns).clip(min=0), columns])
+        return np.diff(_undone(Softmax(), both, family, whose))
     if not isinstance(step, Exp | Softmax):
         raise InputError(f"{whose} cannot be judged as a {family.name} model's.")
     if negative := int((columns < 0).any(axis=1).sum()):

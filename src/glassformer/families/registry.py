@@ -2,6 +2,7 @@
 
 from glassformer.common.errors import InputError
 from glassformer.families.base import Family
+from glassformer.families.binomial import Binomial
 from glassformer.families.classification import Binary, Multiclass
 from glassformer.families.huber import Huber
 from glassformer.families.negative_binomial import NegativeBinomial
@@ -18,6 +19,7 @@ REGRESSION: dict[str, Family] = {
     "huber": Huber(),
     "negative_binomial": NegativeBinomial(),
     "quantile": Pinball(),
+    "binomial": Binomial(),
 }
 """What a regressor's `family` may name."""
 
@@ -39,7 +41,7 @@ def regression_family(family: object) -> Family:
     """The family that an estimator's `family` argument stands for."""
     if isinstance(family, Quantile):
         return Pinball(float(family.q))
-    if isinstance(family, Amounts | LogAmounts):
+    if isinstance(family, Amounts | LogAmounts | Binomial):
         return family
     if not isinstance(family, str) or family not in REGRESSION:
         raise InputError(

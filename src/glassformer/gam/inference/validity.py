@@ -31,6 +31,8 @@ class Limits:
     """Whether each row may be a cell of a summed table, with much exposure in few residuals."""
     n_counted: float | None
     """The total of a target that is a Poisson count."""
+    sums_trials: bool
+    """Whether rows are independent, and each has the evidence of several trials."""
 
     @classmethod
     def of(cls, family: Family, sample: Sample, insist: bool) -> "Limits":
@@ -41,6 +43,8 @@ class Limits:
         (n_events, which), counts = family.events(target.value), _poisson_counts(family, target)
         if counts is not None and n_events > len(sample) / 2:  # a few cells, of many events each
             n_events = int(counts.sum())
+        if (trials := family.trials(target)) is not None:
+            n_events = round(min(trials @ target.value, trials @ (1 - target.value)))
         if n_events < FEWEST_EVENTS:
             raise NotValid(f"Fewer than {FEWEST_EVENTS} rows {which}.")
         total = None if counts is None else float(counts.sum())
@@ -49,12 +53,17 @@ class Limits:
             n_clusters,
             _looks_summed(family, target, counts),
             total,
+            trials is not None and trials.max() > 1 and n_clusters is None,
         )
 
     def residuals(self, gam: Gam) -> tuple[Gam, float, bool]:
         """The fit with its dispersion, the residual degrees of freedom, and whether those are too
         few for a sandwich. The noise then has the family's form, as in a quasi-likelihood GLM."""
         used, n_rows = gam.edf + gam.edf_elsewhere, len(gam.rows)
+        if self.sums_trials:
+            y, score = gam.objective.y, gam.objective.base + gam.score
+            dispersion, df = gam.objective.family.overdispersion(y, score, used)
+            return gam, min(df, 1e9), n_rows - used < max(60, used) or dispersion == 1
         left = min(gam.objective.weight.sum(), n_rows) / gam.design_effects.mean() - used
         if (
             self.looks_summed

@@ -1,0 +1,192 @@
+"""Successes out of trials, with a logit link. The exposure is the number of trials.
+
+A row has the evidence of its trials, so a summed table gives what its 0/1 rows would. The
+dispersion is one unless the rows reject that: trials of one row may then be alike, and the fit is
+a quasi-binomial one.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import scipy
+
+from glassformer.common.errors import InputError
+from glassformer.common.messages import counted, number, quote
+from glassformer.data.frames.names import Name
+from glassformer.data.grid.sample import Sample, Target
+from glassformer.families import measures
+from glassformer.families.base import Family, Measure, ScoredRows
+from glassformer.families.classification import logit_curvature, matching_log_odds
+from glassformer.families.links import LOGIT_OF_SHARE, Link
+
+_LEVEL = 0.05  # of the test for overdispersion
+_FEW_SPARE_CELLS = 15  # so few cannot tell overdispersion from an interaction
+_CURVE_EDF = 3  # of a number, in counting a table's spare cells
+_ROUNDING = 1e-6  # of a count that was worked out from a share
+
+
+@dataclass(frozen=True)
+class Binomial(Family):
+    """Its `y` has two columns: the share of successes and the trials. The loss is per trial."""
+
+    allows_overdispersion: bool = field(default=True, repr=False)
+
+    has_known_dispersion = True
+    card = "scorecard"
+
+    @property
+    def name(self) -> str:
+        return "binomial"
+
+    @property
+    def link(self) -> Link:
+        return LOGIT_OF_SHARE
+
+    def observed(self, target: Target) -> np.ndarray:
+        return np.column_stack([target.value, self.trials(target)])
+
+    def trials(self, target: Target) -> np.ndarray:
+        return np.ones(len(target)) if target.exposure is None else target.exposure
+
+    def check_totals(
+        self, y: np.ndarray, name: str, exposure: np.ndarray | None, column: Name | None
+    ) -> None:
+        trials = 1.0 if exposure is None else exposure
+        if exposure is not None and (rows := _is_fraction(exposure)).any():
+            raise InputError(
+                f"The binomial family needs whole numbers of trials, but the exposure "
+                f"{quote(column)} is {_found(exposure, rows)}. For time at risk, use the "
+                "poisson family."
+            )
+        needs = "The binomial family needs a target that counts successes"
+        if (rows := y < 0).any():
+            raise InputError(f"{needs}, but {name} is negative: {_found(y, rows)}.")
+        if (rows := _is_fraction(y)).any():
+            times = "the trials, and name those as the `exposure`"
+            way_out = (
+                f" If it is a proportion, multiply it by {quote(column) if column else times}."
+            )
+            raise InputError(
+                f"{needs}, but {name} is a fraction: {_found(y, rows)}.{way_out * (y.max() <= 1)}"
+            )
+        if (rows := y > trials + _ROUNDING).any():
+            cause = (
+                "more than one trial gives. Name the column of trials as the `exposure`"
+                if exposure is None
+                else f"more than the trials in {quote(column)}. Those count successes and failures"
+            )
+            raise InputError(f"{needs}, but {name} is {_found(y, rows)}, which is {cause}.")
+
+    def suited_to(self, sample: Sample, has_random_terms: bool) -> Self:
+        """Random terms are the user's own model of how rows differ."""
+        return replace(self, allows_overdispersion=not (has_random_terms or _is_table(sample)))
+
+    def strata(self, y: np.ndarray) -> np.ndarray:
+        return (y > 0).astype(int)
+
+    def events(self, y: np.ndarray) -> tuple[int, str]:
+        return int(min(np.count_nonzero(y), np.count_nonzero(y < 1))), "have the rarer outcome"
+
+    def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        share = y[:, 0].clip(0, 1)
+        return _log_loss(share, score) - scipy.special.entr(share) - scipy.special.entr(1 - share)
+
+    def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return scipy.special.expit(score) - y[:, :1]
+
+    def curvature(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return logit_curvature(score[:, 0])
+
+    def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
+        return np.array([matching_log_odds(y[:, 0], weight, offset)])
+
+    def balance(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return self.intercept(y.reshape(len(y), -1), weight, score[:, 0])
+
+    def worth(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> float:
+        squares = weight * _squared_miss(y[:, 0], score) + 1e-300
+        return float(squares.sum() / (squares @ (weight / y[:, 1])))
+
+    def overdispersion(self, y: np.ndarray, score: np.ndarray, edf: float) -> tuple[float, float]:
+        """From the products of residuals of different trials in a row (Tarone 1979).
+
+        They are pooled as Pearson's statistic does, and as an estimate does, which leans on the
+        rows of most trials. Trials that are alike matter most there.
+        """
+        (share, trials), spare = y.T, len(y) - edf
+        if not self.allows_overdispersion or spare < 1 or trials.max() < 2:
+            return 1.0, np.inf
+        variance = trials * self.curvature(y, score) + 1e-100
+        leverage = edf * variance / (edf * variance + spare * variance.mean())
+        squares = (trials * self.gradient(y, score)[:, 0]) ** 2 / (1 - leverage)
+        excess = squares - trials * _squared_miss(share, score) / (1 - leverage / trials)
+        found = []
+        for part in (variance / (variance + variance.mean() / len(y)), variance):
+            df = part.sum() ** 2 / (part**2 @ (1 - 1 / trials)) * spare / len(y)
+            found.append((1 + (excess / variance) @ part / part.sum(), df))
+        if min(scipy.special.chdtrc(df, max(df * ratio, 0)) for ratio, df in found) > _LEVEL:
+            return 1.0, np.inf
+        return float(max(found)[0]), float(min(found[1][1], spare))
+
+    def imitator(self, teacher: np.ndarray) -> tuple[Family, np.ndarray]:
+        return Binomial(allows_overdispersion=False), self.predict(teacher)[:, 0]
+
+    @property
+    def valid_range(self) -> tuple[float, float]:
+        return 0.0, 1.0
+
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        return _MEASURES
+
+    def score_words(self, target: str) -> str:
+        return f"log-odds of {target}"
+
+    def prediction_words(self, score: np.ndarray, is_rate: bool) -> str:
+        return f"Probability in each trial: {self.predict(score[None])[0, 0]:.1%}"
+
+
+def _is_table(sample: Sample) -> bool:
+    """Whether the rows are the few cells of a cross-classification, each listed once.
+
+    What main effects leave of such a table is interaction, as it would be in its 0/1 rows.
+    """
+    sizes = [len(np.unique(column[: 100 * _FEW_SPARE_CELLS])) for column in sample.values.T]
+    pairs = zip(sample.features, sizes, strict=True)
+    edf = 1 + sum(n - 1 if x.levels else min(n - 1, _CURVE_EDF) for x, n in pairs)
+    return bool(
+        len(sample) - edf < _FEW_SPARE_CELLS
+        and np.prod(sizes, dtype=float) <= 2 * len(sample)
+        and len(np.unique(np.nan_to_num(sample.values, nan=np.inf), axis=0)) == len(sample)
+    )
+
+
+def _is_fraction(counts: np.ndarray) -> np.ndarray:
+    return np.abs(counts - counts.round()) > _ROUNDING * np.abs(counts)
+
+
+def _found(values: np.ndarray, rows: np.ndarray) -> str:
+    first = number(values[rows][0])
+    return f"{first} in one row" + f" ({counted(int(rows.sum()), 'row')} in all)" * (rows.sum() > 1)
+
+
+def _log_loss(share: np.ndarray, score: np.ndarray) -> np.ndarray:
+    return np.logaddexp(0, score[:, 0]) - share * score[:, 0]
+
+
+def _squared_miss(share: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """The mean over a row's trials."""
+    return (scipy.special.expit(score[:, 0]) - share) ** 2 + share * (1 - share)
+
+
+def _trials_by_outcome(rows: ScoredRows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    share, weight = rows.target.value, rows.target.weight
+    return rows.prediction[:, 0], weight * (1 - share), weight * share
+
+
+_MEASURES = measures.for_trials(
+    _trials_by_outcome,
+    lambda rows: _log_loss(rows.target.value, rows.score),
+    lambda rows: _squared_miss(rows.target.value, rows.score),
+)
