@@ -73,8 +73,8 @@ class Family(ABC):
         """The same, for a family whose range depends on the exposure, which is in `column`."""
         self.check_target(y, name)
 
-    def trials(self, target: Target) -> np.ndarray | None:
-        """How many observations each row sums, if that is known."""
+    def trials(self, exposure: np.ndarray | None) -> np.ndarray | None:
+        """How many observations each row sums, where the exposure says that."""
         return None
 
     def strata(self, y: np.ndarray) -> np.ndarray:

@@ -44,10 +44,11 @@ class Binomial(Family):
         return LOGIT_OF_SHARE
 
     def observed(self, target: Target) -> np.ndarray:
-        return np.column_stack([target.value, self.trials(target)])
+        trials = np.ones(len(target)) if target.exposure is None else target.exposure
+        return np.column_stack([target.value, trials])
 
-    def trials(self, target: Target) -> np.ndarray:
-        return np.ones(len(target)) if target.exposure is None else target.exposure
+    def trials(self, exposure: np.ndarray | None) -> np.ndarray | None:
+        return exposure
 
     def check_totals(
         self, y: np.ndarray, name: str, exposure: np.ndarray | None, column: Name | None

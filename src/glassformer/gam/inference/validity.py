@@ -43,7 +43,7 @@ class Limits:
         (n_events, which), counts = family.events(target.value), _poisson_counts(family, target)
         if counts is not None and n_events > len(sample) / 2:  # a few cells, of many events each
             n_events = int(counts.sum())
-        if (trials := family.trials(target)) is not None:
+        if (trials := family.trials(target.exposure)) is not None:
             n_events = round(min(trials @ target.value, trials @ (1 - target.value)))
         if n_events < FEWEST_EVENTS:
             raise NotValid(f"Fewer than {FEWEST_EVENTS} rows {which}.")
