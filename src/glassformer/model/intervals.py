@@ -44,6 +44,8 @@ class Intervals:
     """How many were held out."""
     is_positive: bool
     """Whether the family allows nothing below zero."""
+    is_share: bool = False
+    """Whether it allows no total above the exposure."""
 
     def outputs(self, level: float = USUAL_LEVEL) -> tuple[Computed, Computed]:
         check_number("level", level, zero=False, below=1)
@@ -60,6 +62,8 @@ class Intervals:
             maximum(total + noise * self._error(by_zone, level, total), least)
             for by_zone in self.errors
         )
+        if self.is_share:
+            lower, upper = minimum(lower, EXPOSURE), minimum(upper, EXPOSURE)
         return Computed("lower", lower), Computed("upper", upper)
 
     def _error(self, by_zone: np.ndarray, level: float, total: Formula) -> Operand:

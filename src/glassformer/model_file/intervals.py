@@ -41,4 +41,5 @@ def restore_intervals(
         require_shape(arrays["errors"], (2, len(edges) + 1, len(levels))),
         int(require_shape(arrays["n_rows"], ())),
         family.valid_range[0] == 0,
+        family.valid_range[1] == 1,
     )

@@ -53,7 +53,8 @@ def fit_intervals(family: Family, sample: Sample, tables: Tables, folds: Folds) 
     errors = Errors.of(family, sample.take(rows), score)
     errors = replace(errors, miss=errors.miss / np.exp(spread[:, 0] + errors.log_noise(powers)))
     table = _tabulate(errors, is_zero=is_positive & (errors.sample.target.value == 0))
-    return Intervals(mean_spread(spreads), *powers, *table, len(rows), is_positive)
+    limits = is_positive, family.valid_range[1] == 1
+    return Intervals(mean_spread(spreads), *powers, *table, len(rows), *limits)
 
 
 def _tabulate(errors: Errors, is_zero: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
