@@ -19,6 +19,7 @@ from glassformer.data.schema.targets import as_classes
 from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.partitions import by_partition, is_partitioned
 from glassformer.families.base import Family
+from glassformer.families.binomial import Binomial
 from glassformer.families.classification import Classes
 from glassformer.families.negative_binomial import NegativeBinomial
 from glassformer.families.ordinal import Ordinal
@@ -41,7 +42,8 @@ class Regressor(RegressorMixin, AdditiveEstimator):
     ----------
     family : str, Tweedie or Quantile, default="gaussian"
         "gaussian"; "huber", which outliers hardly move; or "quantile", the median. With a log
-        link: "poisson", "negative_binomial", "gamma" or "tweedie".
+        link: "poisson", "negative_binomial", "gamma" or "tweedie". With a logit link:
+        "binomial", for successes in `exposure` trials.
     exposure : column name, optional
         The target is a total over this column, and so is the prediction.
     intervals : bool, default=False
@@ -52,7 +54,7 @@ class Regressor(RegressorMixin, AdditiveEstimator):
     exposure: Name | None = None
     intervals: bool = False
 
-    _families = (Amounts, LogAmounts)
+    _families = (Amounts, LogAmounts, Binomial)
 
     @property
     def dispersion_(self) -> float:

@@ -84,6 +84,7 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
     if family.has_fitted_parameters:
         family, sample = piloted(family, sample)
     structure = read_structure(schema, sample, family, **recipe.constraints)
+    family = family.suited_to(sample, has_random_terms=bool(structure.random))
     is_weighted = bool(np.ptp(read_weights(sample_weight, frame.n_rows)))
     return Problem(schema, family, sample, structure, given.target, is_weighted)
 
@@ -100,7 +101,8 @@ def read_for_family(
 ) -> tuple[Labelled, Family]:
     """The reader for a family that is known beforehand."""
     rows = Labelled.of(frame, family.read(y, frame.n_rows), sample_weight, roles)
-    family.check_target(rows.y, "it" if (name := name_of(y)) is None else quote(name))
+    name = "it" if (own := name_of(y)) is None else quote(own)
+    family.check_totals(rows.y, name, rows.target(roles).exposure, roles.exposure)
     return rows, family
 
 
