@@ -52,6 +52,7 @@ class FitSettings(Flags):
         event: Survival: the column that says whether the target's time ended with the event, or
             COLUMN=VALUE.
         entry: Survival: the column of times at which rows come under observation.
+        strata: Survival: a column whose levels each get a baseline of their own.
         drop: A column to leave out. May be repeated.
         categorical: A column of codes, to be read as levels. May be repeated.
         special: Codes that are not quantities, as COLUMN=-7,-8. May be repeated.
@@ -96,6 +97,7 @@ class FitSettings(Flags):
     target: Annotated[str | None, _COLUMNS] = None
     event: Annotated[str | None, _COLUMNS] = None
     entry: Annotated[str | None, _COLUMNS] = None
+    strata: Annotated[str | None, _COLUMNS] = None
     drop: Annotated[Columns, _COLUMNS] = None
     categorical: Annotated[Columns, _COLUMNS] = None
     special: Annotated[Columns, _COLUMNS] = None

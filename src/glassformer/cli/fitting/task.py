@@ -32,8 +32,8 @@ def settle_task(frame: Frame, target: str, settings: FitSettings) -> Task:
         if others := settings.asked_for("task", "ordinal", *_FOR_QUANTITIES):
             raise InputError(f"{others[0]} cannot go with --event, which asks for survival.")
         return Task("Survival", f"survival, with the event {quote(settings.event)}")
-    if settings.entry is not None:
-        raise InputError("--entry is for survival, so name the event's column with --event.")
+    if flags := settings.asked_for("entry", "strata"):
+        raise InputError(f"{flags[0]} is for survival, so name the event's column with --event.")
     categorical = [frame.own_name(name) for name in column_names(settings.categorical, frame)]
     is_declared = frame.own_name(target) in categorical
     regression_flags = settings.asked_for(*_FOR_QUANTITIES)

@@ -46,7 +46,7 @@ def training_rows(
     frame: Frame, target: str, is_classifier: bool, settings: FitSettings
 ) -> TrainingRows:
     frame = replace(frame, named=True)
-    roles = settings.given("exposure", "offset", "groups", "time", "entry", "counts")
+    roles = settings.given("exposure", "offset", "groups", "time", "entry", "counts", "strata")
     weight = settings.given("sample_weight")
     event = {} if settings.event is None else {"event": str(event_column(frame, settings.event))}
     dropped = column_names(settings.drop, frame)

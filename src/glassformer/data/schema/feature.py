@@ -149,7 +149,8 @@ class Feature:
         else:
             values = self.settled(self._read_quantity(column, self.kind, notation))
             self._check_range(values)
-        if not self.has_missing and (count := int(np.isnan(values).sum())):
+        is_news = not self.has_missing and self.role != "random"  # no group is a new group
+        if is_news and (count := int(np.isnan(values).sum())):
             warn_of_rows(("missing", self.name), count, self._say_missing)
         return values
 

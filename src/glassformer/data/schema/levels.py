@@ -30,7 +30,7 @@ def arrange_levels(
     name: Name, levels: list[Level], codes: np.ndarray, text: Text, spec: ColumnSpec
 ) -> tuple[Feature, np.ndarray]:
     """The feature and its values, from sorted levels and the rows' codes (-1 is missing)."""
-    is_declared = spec.wants_levels or text.declared
+    is_declared = spec.categorical or spec.order is not None or text.declared
     if not _declares_case(text, spec):
         levels, codes = _in_one_case(name, levels, codes)
     arranged, ordered = _in_order(name, levels, text.order, spec)
@@ -38,7 +38,7 @@ def arrange_levels(
     codes = np.array([*(position[level] for level in levels), -1])[codes]
     counts = np.bincount(codes + 1, minlength=len(arranged) + 1)[1:]
     if spec.keeps_every_level:
-        return _each_alone(name, arranged, codes, counts)
+        return _each_alone(name, arranged, codes, counts, is_declared or spec.fixed)
     feature = Feature(
         name,
         "levels",
@@ -63,11 +63,18 @@ def arrange_levels(
 
 
 def _each_alone(
-    name: Name, levels: list[Level], codes: np.ndarray, counts: np.ndarray
+    name: Name, levels: list[Level], codes: np.ndarray, counts: np.ndarray, is_declared: bool
 ) -> tuple[Feature, np.ndarray]:
-    """Every level that a row holds, with no pool and no order to borrow strength along."""
+    """Every level that a row holds, with no pool and no order to borrow strength along.
+
+    Unless they are declared, the model forgets the rare ones once it is fitted.
+    """
     is_held = counts > 0
     feature = Feature(name, "levels", _among(levels, is_held), has_missing=bool((codes < 0).any()))
+    if not is_declared:
+        feature = replace(
+            feature, rare_share=float(counts[counts < SEVERAL_ROWS].sum() / len(codes))
+        )
     return feature, np.append(is_held.cumsum() - 1, np.nan)[codes]
 
 

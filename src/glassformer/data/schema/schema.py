@@ -35,6 +35,7 @@ class Roles:
     time: Name | None = None
     entry: Name | None = None
     counts: Name | None = None
+    strata: Name | None = None
 
     @property
     def at_predict(self) -> "Roles":
@@ -164,6 +165,7 @@ def infer_schema(
     """
     _check_unique(frame.names)
     roles = Roles(**{role: frame.own_name(name) for role, name in roles.given().items()})
+    _check_strata(roles)
     specs, left_out = read_column_specs(frame, **arguments), dict(frame.left_out)
     ruled_out = {*left_out, *roles.given().values()}
     # The column that orders the rows gets no term of its own, but its calendar may.
@@ -209,6 +211,15 @@ def _check_unique(names: tuple[Name, ...]) -> None:
     for name, count in Counter(map(str, names)).items():
         if count > 1:
             raise InputError(f"The column {quote(name)} is named twice. Rename one.")
+
+
+def _check_strata(roles: Roles) -> None:
+    """They may be the groups too, as matched pairs are."""
+    for role, name in replace(roles, groups=None, strata=None).given().items():
+        if name == roles.strata:
+            raise InputError(
+                f"Column {quote(name)} is given to both `{role}` and `strata`. Choose one."
+            )
 
 
 def _check_calendars(specs: Mapping[Name, ColumnSpec], ruled_out: set[Name]) -> None:

@@ -1,0 +1,90 @@
+"""Forgetting a random term's levels of one or two rows, once they have served in the fit."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from glassformer.common.messages import counted, quote
+from glassformer.common.notes import keep_note
+from glassformer.data.grid.axes import Axis
+from glassformer.data.grid.sample import Sample
+from glassformer.data.privacy.fewest_rows import SEVERAL_ROWS
+from glassformer.data.schema.feature import Feature
+from glassformer.data.schema.levels import pool_label
+from glassformer.model.histograms import ScoreCounts
+from glassformer.model.model import AdditiveModel
+from glassformer.model.profiles import profile_terms
+from glassformer.model.tables import Main, Tables
+from glassformer.model.uncertainty import FactoredBand, Uncertainty
+
+
+def without_rare_levels(model: AdditiveModel, sample: Sample) -> AdditiveModel:
+    """They score as new levels do, and the training rows are summed up as they now score."""
+    features = model.schema.features
+    rare = [j for j, x in enumerate(features) if x.role == "random" and x.rare_share]
+    if not rare:
+        return model
+    values = sample.values.copy(order="K")
+    for j in rare:
+        is_kept = model.profiles[j].rows[: len(features[j].levels)] >= SEVERAL_ROWS
+        model = _with_only(model, j, is_kept)
+        has_level = ~np.isnan(values[:, j])
+        recode = np.where(is_kept, is_kept.cumsum() - 1, is_kept.sum())
+        values[has_level, j] = recode[values[has_level, j].astype(int)]
+    sample = replace(sample, features=model.schema.features, values=values)
+    tables, score = model.tables, model.score(values)
+    remainder = None if model.remainder is None else score - tables.score(values)
+    return replace(
+        model,
+        profiles=profile_terms(tables, model.family, sample, score),
+        score_counts=ScoreCounts.of(tables, score, sample.target, remainder),
+    )
+
+
+def _with_only(model: AdditiveModel, j: int, is_kept: np.ndarray) -> AdditiveModel:
+    """One last level stands for all others, with whatever a new level had."""
+    features, old = list(model.schema.features), model.tables.mains[j].axis
+    features[j] = _naming_only(features[j], is_kept)
+    axis = Axis.of(features[j], old.knots)
+    entries = np.append(np.flatnonzero(is_kept), [old.unseen, old.missing, old.unseen])
+
+    def taken(tables: Tables) -> Tables:
+        mains = list(tables.mains)
+        mains[j] = Main(axis, mains[j].values[entries])
+        return replace(tables, mains=tuple(mains))
+
+    intervals = model.intervals
+    return replace(
+        model,
+        schema=replace(model.schema, features=tuple(features)),
+        tables=taken(model.tables),
+        linear=model.linear and taken(model.linear),
+        intervals=intervals and replace(intervals, spread=taken(intervals.spread)),
+        uncertainties=tuple(
+            _on_entries(x, entries) if k == j else x for k, x in enumerate(model.uncertainties)
+        ),
+    )
+
+
+def _naming_only(feature: Feature, is_kept: np.ndarray) -> Feature:
+    named = [level for level, kept in zip(feature.levels, is_kept, strict=True) if kept]
+    keep_note(
+        f"Column {quote(feature.name)} has {counted(int((~is_kept).sum()), 'level')} of under "
+        f"{SEVERAL_ROWS} rows. Each had its own intercept in the fit, but the model does not name "
+        "them, so they score 0 as new levels do. To name them all, give the column as categorical."
+    )
+    return replace(feature, levels=(*named, pool_label(named)), pools_unseen=True)
+
+
+def _on_entries(uncertainty: Uncertainty, entries: np.ndarray) -> Uncertainty:
+    band = uncertainty.band
+    if not isinstance(band, FactoredBand):
+        return uncertainty
+    band = replace(
+        band,
+        factor=band.factor[:, entries],
+        variance=band.variance[entries],
+        shift=None if band.shift is None else band.shift[entries],
+        stretch=None if band.stretch is None else band.stretch[:, entries],
+    )
+    return replace(uncertainty, band=band)
