@@ -260,11 +260,6 @@ def _read_pair(schema: Schema, pair: Any, monotone: Mapping[int, int]) -> tuple[
         feature = schema.features[position]
         if feature.role in ("random", "spatial"):
             raise two_roles(feature, "`pairs`")
-        if len(feature.levels) > MOST_DENSE_LEVELS and feature.role == "fixed":
-            raise InputError(
-                f"{quote(name)} cannot join a pair: it is fixed, so none of its "
-                f"{len(feature.levels):,} levels is pooled, and a pair holds {MOST_DENSE_LEVELS}."
-            )
         if position in monotone:
             raise InputError(
                 f"{quote(name)} is monotone, so it cannot join a pair: the pair could undo that."

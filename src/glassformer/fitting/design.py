@@ -9,6 +9,7 @@ import numpy as np
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, quote
 from glassformer.data.frames.names import Name
+from glassformer.data.grid.axes import MOST_DENSE_LEVELS
 from glassformer.data.privacy.round_figures import RoundFigures
 from glassformer.data.schema.column_spec import as_list
 from glassformer.data.schema.feature import Feature, Role
@@ -31,6 +32,11 @@ def with_design(
             raise two_roles(features[j], f"`{role}`")
         if features[j].kind == "empty":
             raise InputError(f"{quote(features[j].name)} cannot be {role}: it holds no values.")
+        if role == "fixed" and len(features[j].levels) > MOST_DENSE_LEVELS:
+            raise InputError(
+                f"{quote(features[j].name)} cannot be fixed: it has {len(features[j].levels):,} "
+                f"levels, over the limit of {MOST_DENSE_LEVELS}. Use `random`."
+            )
         features[j] = replace(features[j], role=role)
     for name, pair in surfaces.items():
         for j, coordinate in zip(pair, _DEGREES, strict=True):

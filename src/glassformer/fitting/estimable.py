@@ -14,7 +14,6 @@ from glassformer.data.grid.sample import Sample
 from glassformer.data.schema.feature import Feature
 from glassformer.families.base import Family
 
-_MOST_COEFFICIENTS = 3000  # beside the widest factor's; their cross-products are held dense
 # Of a column's sum of squares. Less than this is lost to rounding in the normal equations.
 _LEAST_SHARE_LEFT = 1e-10
 _LEAST_LOADING = 1e-4
@@ -119,9 +118,6 @@ def _collinear(blocks: list[_Block]) -> list[Name]:
     if not rest:
         return []
     design = sparse.hstack([block.design for block in rest], format="csc")
-    if design.shape[1] > _MOST_COEFFICIENTS:
-        names = [block.name for block in blocks if block.design.shape[1] > 1]
-        raise InputError(f"The fixed columns {listing(names)} have too many levels. Use `random`.")
     level = is_factor * (widest.design @ np.arange(1, widest.design.shape[1] + 1)).astype(int)
     owner = np.repeat(np.arange(len(rest)), [block.design.shape[1] for block in rest])
     is_wanted = np.concatenate([block.is_wanted for block in rest])

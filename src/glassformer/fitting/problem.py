@@ -13,11 +13,12 @@ from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.grid.rows import Labelled, compare_indexes, name_of
 from glassformer.data.grid.sample import Sample, Target
 from glassformer.data.schema.schema import Roles, Schema, infer_schema
-from glassformer.data.schema.targets import read_labels, read_weights
+from glassformer.data.schema.targets import read_labels, read_weights, role_numbers
 from glassformer.families.base import Family
 from glassformer.families.classification import classification_family
 from glassformer.fitting.constraints import names_in_pairs, read_structure
 from glassformer.fitting.design import with_design
+from glassformer.fitting.estimable import require_estimable
 from glassformer.fitting.far_values import with_ends_drawn_in, without_strays
 from glassformer.fitting.outliers import winsorised
 from glassformer.fitting.pilot import piloted
@@ -72,7 +73,7 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
     if frame.index is None:  # so that rows keep their numbers when some are dropped
         frame = replace(frame, index=pd.RangeIndex(frame.n_rows))
     rows, family = recipe.read_target(frame, y, sample_weight, recipe.roles)
-    schema, values = _read_features(rows.frame, recipe)
+    schema, values = _read_features(rows.frame, recipe, family)
     given = rows.sample(schema.features, values, recipe.roles, recipe.columns.get("century"))
     if family.has_known_dispersion:
         given, row_names = with_ends_drawn_in(given), rows.frame.index
@@ -81,6 +82,7 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
     # Fixed and random effects are those of a GLM or a mixed model, on the target as it is.
     is_study = any(feature.role in ("fixed", "random") for feature in schema.features)
     sample = with_spells(given if is_study else winsorised(given, family, row_names))
+    require_estimable(sample, family, None)
     if family.has_fitted_parameters:
         family, sample = piloted(family, sample)
     structure = read_structure(schema, sample, family, **recipe.constraints)
@@ -89,9 +91,10 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
     return Problem(schema, family, sample, structure, given.target, is_weighted)
 
 
-def _read_features(frame: Frame, recipe: Recipe) -> tuple[Schema, np.ndarray]:
+def _read_features(frame: Frame, recipe: Recipe, family: Family) -> tuple[Schema, np.ndarray]:
     design, paired = recipe.design, names_in_pairs(recipe.constraints["pairs"])
     named = {"capped": paired, "fixed": design["fixed"], "random": design["random"]}
+    named["trials"] = family.trials(_exposure(frame, recipe.roles))
     schema, values = infer_schema(frame, roles=recipe.roles, **named, **recipe.columns)
     return with_design(schema, values, shape=recipe.constraints["shape"], **design), values
 
@@ -102,8 +105,12 @@ def read_for_family(
     """The reader for a family that is known beforehand."""
     rows = Labelled.of(frame, family.read(y, frame.n_rows), sample_weight, roles)
     name = "it" if (own := name_of(y)) is None else quote(own)
-    family.check_totals(rows.y, name, rows.target(roles).exposure, roles.exposure)
+    family.check_totals(rows.y, name, _exposure(rows.frame, roles), roles.exposure)
     return rows, family
+
+
+def _exposure(frame: Frame, roles: Roles) -> np.ndarray | None:
+    return None if roles.exposure is None else role_numbers(frame, roles.exposure)
 
 
 def read_classes(

@@ -24,9 +24,10 @@ def without_rare_levels(model: AdditiveModel, sample: Sample) -> AdditiveModel:
     rare = [j for j, x in enumerate(features) if x.role == "random" and x.rare_share]
     if not rare:
         return model
-    values = sample.values.copy(order="K")
+    values, trials = sample.values.copy(order="K"), model.family.trials(sample.target.exposure)
     for j in rare:
-        is_kept = model.profiles[j].rows[: len(features[j].levels)] >= SEVERAL_ROWS
+        sizes = model.profiles[j].rows if trials is None else model.profiles[j].exposure
+        is_kept = np.round(sizes)[: len(features[j].levels)] >= SEVERAL_ROWS
         model = _with_only(model, j, is_kept)
         has_level = ~np.isnan(values[:, j])
         recode = np.where(is_kept, is_kept.cumsum() - 1, is_kept.sum())

@@ -27,6 +27,8 @@ class ColumnSpec:
         calendar: Parts of its dates, or "auto", or `ANY_DATES`.
         capped: Whether its levels are pooled down to as many as a pair's table can hold.
         fixed, random: Whether it has that role. Then it is never an ID, and keeps every level.
+        trials: How many observations each row sums. A level is rare if it has few of those.
+        is_table: Whether it alone lays out a summed table, so that it is no ID.
     """
 
     categorical: bool = False
@@ -38,6 +40,8 @@ class ColumnSpec:
     capped: bool = False
     fixed: bool = False
     random: bool = False
+    trials: np.ndarray | None = None
+    is_table: bool = False
 
     @property
     def wants_levels(self) -> bool:
@@ -60,9 +64,10 @@ def read_column_specs(
     capped: Iterable[Name] = (),
     fixed: Iterable[Name] | None = None,
     random: Iterable[Name] | None = None,
+    trials: np.ndarray | None = None,
 ) -> dict[Name, ColumnSpec]:
     """A spec for each of the table's columns."""
-    everywhere: dict[str, Any] = {}
+    everywhere: dict[str, Any] = {"trials": trials}
     if isinstance(calendar, str) and calendar == "auto":
         everywhere["calendar"], calendar = ANY_DATES, None
     if century is not None and not isinstance(century, Mapping):

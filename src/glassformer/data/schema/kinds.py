@@ -189,7 +189,7 @@ def _is_id(n_distinct: int, n_rows: int) -> bool:
 def _infer_levels(
     name: Name, text: Text, notation: Notation, spec: ColumnSpec
 ) -> tuple[Feature, np.ndarray] | None:
-    keep, n_words = spec.wants_levels or spec.fixed, len(text.distinct[0])
+    keep, n_words = spec.wants_levels or spec.fixed or spec.is_table, len(text.distinct[0])
     if not keep and _is_id(n_words - 1, len(text)):
         return None  # plainly so, without the cost of sorting it
     _check_limits(name, text, spec)

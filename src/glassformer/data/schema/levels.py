@@ -36,7 +36,8 @@ def arrange_levels(
     arranged, ordered = _in_order(name, levels, text.order, spec)
     position = {level: at for at, level in enumerate(arranged)}
     codes = np.array([*(position[level] for level in levels), -1])[codes]
-    counts = np.bincount(codes + 1, minlength=len(arranged) + 1)[1:]
+    counts = np.bincount(codes + 1, spec.trials, len(arranged) + 1).round().astype(int)
+    n_rows, counts = int(counts.sum()), counts[1:]
     if spec.keeps_every_level:
         return _each_alone(name, arranged, codes, counts, is_declared or spec.fixed)
     feature = Feature(
@@ -54,9 +55,9 @@ def arrange_levels(
     else:
         feature, recode = _with_pool(feature, is_alone)
     if not is_alone.all() and not is_rare[~is_alone].all():
-        _report_pool(feature, counts[~is_alone | is_rare], len(codes), spec)
+        _report_pool(feature, counts[~is_alone | is_rare], n_rows, spec)
     if is_rare.any():
-        rare_share = feature.rare_share * counts.sum() / len(codes)
+        rare_share = feature.rare_share * counts.sum() / n_rows
         feature = replace(feature, rare_share=float(rare_share))
         _note_rare(feature, counts[is_rare])
     return feature, np.append(recode, np.nan)[codes]
@@ -72,9 +73,8 @@ def _each_alone(
     is_held = counts > 0
     feature = Feature(name, "levels", _among(levels, is_held), has_missing=bool((codes < 0).any()))
     if not is_declared:
-        feature = replace(
-            feature, rare_share=float(counts[counts < SEVERAL_ROWS].sum() / len(codes))
-        )
+        rare_share = counts[counts < SEVERAL_ROWS].sum() / counts.sum()
+        feature = replace(feature, rare_share=float(rare_share))
     return feature, np.append(is_held.cumsum() - 1, np.nan)[codes]
 
 

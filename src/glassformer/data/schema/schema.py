@@ -171,6 +171,8 @@ def infer_schema(
     # The column that orders the rows gets no term of its own, but its calendar may.
     names = [n for n in frame.names if n not in ruled_out or n == roles.time]
     _check_calendars(specs, ruled_out - {roles.time})
+    if len(names) == 1 and (trials := specs[names[0]].trials) is not None and trials.max() > 1:
+        specs[names[0]] = replace(specs[names[0]], is_table=True)
     values = np.empty((frame.n_rows, len(names)), order="F")
 
     def infer(j: int) -> list[tuple[Feature, np.ndarray]]:
