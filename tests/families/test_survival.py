@@ -11,6 +11,7 @@ from statsmodels.duration.hazard_regression import PHReg
 from glassformer.families.survival.accuracy import brier_times, concordance, integrated_brier
 from glassformer.families.survival.curves import Baseline, KaplanMeier
 from glassformer.families.survival.family import Survival
+from glassformer.families.survival.strata import Strata
 from tests.studies import entering_late, study, true_log_hazard
 
 
@@ -41,9 +42,9 @@ def test_the_measures_are_scikit_survivals(step):
     expected = metrics.concordance_index_censored(y[:, 1] > 0, y[:, 0], score)[0]
     assert concordance(y, weight, score).value == pytest.approx(expected)
     baseline, times = Baseline.of(y, weight, score), brier_times(y, weight)
-    chances = Survival(baseline).survival(score[:, None], times)
+    chances = Survival(baseline).survival(score[:, None], times, np.zeros(len(y), int))
     expected = metrics.integrated_brier_score(outcome, outcome, chances, times)
-    assert integrated_brier(y, weight, score, baseline).value == pytest.approx(expected)
+    assert integrated_brier(y, weight, score, Strata((baseline,))).value == pytest.approx(expected)
 
 
 def test_concordance_counts_weighted_pairs_that_are_at_risk_together():

@@ -83,7 +83,7 @@ def test_the_brier_scores_influence_is_its_derivative_in_each_weight(design, mon
     monkeypatch.setattr(accuracy, "brier_times", lambda *_: np.linspace(2, 12, 50))
 
     def brier(weight):
-        arguments = rows.target.value, weight, rows.score[:, 0], rows.family.baseline
+        arguments = rows.target.value, weight, rows.score[:, 0], rows.family.baselines
         return accuracy.integrated_brier(*arguments).value
 
     moved = np.array([brier(rows.weight * (1 + 1e-6 * own)) for own in np.eye(len(rows))])

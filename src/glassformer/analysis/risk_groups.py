@@ -1,16 +1,17 @@
 """Kaplan–Meier against predicted survival, by group of predicted risk."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
 
 import numpy as np
 
-from glassformer.data.schema.survival import ENTRY, EVENT, TIME
+from glassformer.data.schema.survival import ENTRY, EVENT, TIME, is_stratified
 from glassformer.families.base import ScoredRows
 from glassformer.families.links import Exp
 from glassformer.families.survival.curves import KaplanMeier
 from glassformer.families.survival.family import Survival
+from glassformer.families.survival.strata import rows_by_code
 from glassformer.model.histograms import equal_groups
 from glassformer.model.uncertainty import Z_95
 
@@ -44,19 +45,23 @@ class RiskGroup:
     def predicted(self, times: np.ndarray) -> np.ndarray:
         """The mean of the rows' curves.
 
-        With late entry the rows were never one cohort. Their hazard is then averaged over those
-        at risk, as Kaplan–Meier's is.
+        With late entry the rows were never one cohort, and nor are strata whose follow-up differs.
+        Their hazard is then averaged over those at risk, as Kaplan–Meier's is.
         """
-        rows, baseline = self.rows, cast(Survival, self.rows.family).baseline
-        ratio, weight = Exp()(rows.score[:, 0]), rows.weight
-        if not (rows.target.value[:, ENTRY] > 0).any():
-            totals = [weight @ np.exp(-hazard * ratio) for hazard in baseline.at(times)]
+        rows, strata = self.rows, cast(Survival, self.rows.family).baselines
+        y, ratio, weight = rows.target.value, Exp()(rows.score[:, 0]), rows.weight
+        if not is_stratified(y) and not (y[:, ENTRY] > 0).any():
+            totals = [weight @ np.exp(-hazard * ratio) for hazard in strata[0].at(times)]
             return np.array(totals) / weight.sum()
-        steps = np.array(baseline.times)
-        is_followed = self.at_risk(steps) > 0
-        mean_ratio = self.at_risk(steps, weight * ratio) / self.at_risk(steps, weight).clip(1e-300)
-        hazards = np.diff(baseline.hazards, prepend=0) * np.where(is_followed, mean_ratio, 0)
-        return np.exp(-np.append(0, hazards.cumsum())[steps.searchsorted(times, "right")])
+        parts = []
+        for code, own in rows_by_code(strata.codes(y)):
+            steps, stratum = np.array(strata[code].times), RiskGroup(rows.take(own))
+            risk = stratum.at_risk(steps, (weight * ratio)[own]) * (stratum.at_risk(steps) > 0)
+            parts.append([steps, np.diff(strata[code].hazards, prepend=0) * risk])
+        steps, expected = np.hstack(parts)
+        order = steps.argsort()
+        hazards = expected[order] / self.at_risk(steps[order], weight).clip(1e-300)
+        return np.exp(-np.append(0, hazards.cumsum())[steps[order].searchsorted(times, "right")])
 
     def at_risk(self, times: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:
         """The count of the rows that have entered and not yet left, or their total of something."""
@@ -79,8 +84,17 @@ def risk_groups(rows: ScoredRows, count: int | None = None) -> list[RiskGroup]:
     return [RiskGroup(rows.take(group == k)) for k in range(group.max() + 1)]
 
 
+def with_baselines(rows: ScoredRows) -> ScoredRows:
+    """Those that have a curve, each followed no longer than its stratum was at fit."""
+    y, strata = rows.target.value, cast(Survival, rows.family).baselines
+    if not is_stratified(y):
+        return rows
+    cut = replace(rows, target=replace(rows.target, value=strata.within(y)))
+    return cut.take(np.flatnonzero(cut.target.value[:, TIME] >= 0))
+
+
 def usual_time(rows: ScoredRows) -> float:
     """A round time by which about half of the events have happened, within the fit's follow-up."""
-    y, end = rows.target.value, cast(Survival, rows.family).baseline.end
+    y, end = rows.target.value, cast(Survival, rows.family).baselines.end
     times = y[y[:, EVENT] > 0, TIME] if y[:, EVENT].any() else y[:, TIME]
     return min(float(f"{np.median(times):.2g}"), end)

@@ -13,6 +13,7 @@ from glassformer.analysis.labels import target_label
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, listing, quote
 from glassformer.data.frames.frame import Frame, as_frame
+from glassformer.data.frames.names import Name
 from glassformer.data.grid.counted_tables import check_without_counts
 from glassformer.data.grid.counts import repeat_rows
 from glassformer.data.grid.rows import compare_index, compare_indexes
@@ -47,6 +48,7 @@ def compare_entries(entries: Any, X: Any, y: Any, sample_weight: Any = None) -> 
         family, roles, label = model.family, model.schema.roles, target_label(model)
         named = (each._fitted.schema.roles_in(frame).counts for each in models)
         roles = replace(roles, counts=next((name for name in named if name is not None), None))
+        roles = replace(roles, strata=_shared_strata(models))
     else:
         family, frame, roles, label = _family_for(entries, y, whole), whole, Roles(), "the target"
     compare_indexes(X, y, sample_weight)
@@ -63,6 +65,17 @@ def compare_entries(entries: Any, X: Any, y: Any, sample_weight: Any = None) -> 
     scored = {name: yardstick.scored(name, entry) for name, entry in entries.items()}
     plain = [name for name, entry in entries.items() if not isinstance(entry, Fitted)]
     return ComparedModels(scored, label, plain if rows.y.ndim > 1 else ())
+
+
+def _shared_strata(models: list[Fitted]) -> Name | None:
+    """If any model has strata, all are judged within them."""
+    names = {each._fitted.schema.roles.strata for each in models} - {None}
+    if len(names) > 1:
+        raise InputError(
+            f"The models have different strata, {listing(sorted(names, key=str))}, so they compare "
+            "different rows with each other. Use `evaluate` on each."
+        )
+    return next(iter(names), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +104,7 @@ class _Yardstick:
             its, ours = (1.0 if x is None else x for x in (rows.exposure, self.target.exposure))
             is_alike = own == self.family and np.array_equal(its, ours)
             if is_alike or self.suits(entry):
+                own.check_target(self.target.value)
                 return ScoredRows(own, self.target, score)
             if self.target.value.ndim > 1 or hasattr(entry, "predict_survival"):
                 raise InputError(f"{whose} are of another kind: only some are of survival.")

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.utils import Tags
 
 from glassformer.analysis.risk_groups import usual_time
+from glassformer.analysis.survival_curves import Curves
 from glassformer.common.arguments import check_count
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
@@ -17,7 +18,7 @@ from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.rows import Labelled
 from glassformer.data.schema.schema import Roles
-from glassformer.data.schema.survival import survival_columns
+from glassformer.data.schema.survival import check_distinct, read_strata, survival_columns
 from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.docstrings import with_parameters
 from glassformer.estimators.gamformer import _GAMformer
@@ -25,6 +26,8 @@ from glassformer.estimators.namformer import _NAMformer
 from glassformer.estimators.partitions import by_partition, is_partitioned
 from glassformer.families.base import Family
 from glassformer.families.survival.family import CONCORDANCE, Survival
+from glassformer.families.survival.risk_sets import RiskSets, ranked
+from glassformer.families.survival.strata import Strata
 from glassformer.fitting.problem import TargetReader, read_for_family
 
 if TYPE_CHECKING:
@@ -40,9 +43,13 @@ class SurvivalEstimator(AdditiveEstimator):
     ----------
     entry : column name, optional
         The time after which each row is at risk, on the same clock as the target's time.
+    strata : column name, optional
+        Each level has a baseline of its own, and rows are compared only within it. `predict` does
+        not need the column, and survival curves do.
     """
 
     entry: Name | None = None
+    strata: Name | None = None
 
     _families = (Survival,)
 
@@ -52,7 +59,7 @@ class SurvivalEstimator(AdditiveEstimator):
         Parameters
         ----------
         X : frame or array
-            The features, and any columns that `entry`, `offset`, `groups` and `time` name.
+            The features, and any columns that arguments such as `entry` and `strata` name.
         y : frame, array or structured array
             Two columns: the time, and whether it ended with the event (true or false, 1 or 0, yes
             or no). Durations are counted in days. scikit-survival's arrays work as they are.
@@ -119,7 +126,7 @@ class SurvivalEstimator(AdditiveEstimator):
         if is_partitioned(X):
             return by_partition(self.predict_survival, X, times=times)
         checked, rows = self._family.checked_times(times), self._new_rows(X)
-        chances = self._family.survival(self._fitted.score(rows.values, rows.offset), checked)
+        chances = Curves.of(self._fitted, rows).survival(checked)
         return pd.DataFrame(chances, rows.frame.index, pd.Index(np.atleast_1d(times), name="time"))
 
     def predict_survival_function(self, X: Any) -> np.ndarray:
@@ -139,9 +146,9 @@ class SurvivalEstimator(AdditiveEstimator):
         >>> survival.predict_survival_function(X)[0]([1, 2]).shape
         (2,)
         """
-        rows = self._new_rows(X)
-        scores = self._fitted.score(rows.values, rows.offset)
-        return np.array([partial(_survival_at, self._family, score) for score in scores])
+        curves = Curves.of(self._fitted, self._new_rows(X))
+        rows = zip(curves.score, curves.codes, strict=True)
+        return np.array([partial(_survival_at, self._family, *row) for row in rows])
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Harrell's concordance, which scikit-learn's searches then maximise.
@@ -161,7 +168,9 @@ class SurvivalEstimator(AdditiveEstimator):
         >>> survival.score(X, outcome) > 0.5
         True
         """
-        return float(CONCORDANCE.of(self._scored_rows(X, y, sample_weight)[1]))
+        # Ranking needs no baseline, so a fold may hold strata that the fit never saw.
+        ranking = self._with(replace(self._fitted, family=Survival()))
+        return float(CONCORDANCE.of(ranking._scored_rows(X, y, sample_weight)[1]))
 
     def plot_survival(
         self,
@@ -244,8 +253,9 @@ class SurvivalEstimator(AdditiveEstimator):
         return _read_survival
 
 
-def _survival_at(family: Survival, score: np.ndarray, times: Any) -> np.ndarray:
-    return family.survival(score[None], family.checked_times(times)).reshape(np.shape(times))
+def _survival_at(family: Survival, score: np.ndarray, code: int, times: Any) -> np.ndarray:
+    chances = family.survival(score[None], family.checked_times(times), np.array([code]))
+    return chances.reshape(np.shape(times))
 
 
 def _read_survival(
@@ -258,7 +268,17 @@ def _read_survival(
             f"There are no events: {quote(survival_columns(y).names[1])} marks {which} as "
             "censored, so there is nothing to fit."
         )
-    return rows, family
+    if roles.strata is None:
+        return rows, family
+    name = frame.own_name(roles.strata)
+    levels, codes = read_strata(rows.frame, name)
+    check_distinct(levels, name)
+    if RiskSets(ranked(rows.y), rows.weight).are_alone:
+        raise InputError(
+            f"No event has another row at risk beside it in its stratum of {quote(name)}, so there "
+            "is nothing to compare. Use wider strata."
+        )
+    return rows, Survival(by_stratum=Strata.named(name, levels, codes))
 
 
 @public

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from glassformer.analysis.risk_groups import RiskGroup, risk_groups
+from glassformer.analysis.risk_groups import RiskGroup, risk_groups, with_baselines
 from glassformer.common.messages import counted, number, short
 from glassformer.families.base import ScoredRows
 from glassformer.families.survival.family import Survival
@@ -21,13 +21,13 @@ _FIRST_COUNT, _POINTS_A_LINE = 34, 11  # beneath the axes
 
 
 def plot_survival(model: AdditiveModel, rows: ScoredRows, n_groups: int, ax: Axes | None) -> Figure:
-    groups = risk_groups(rows, n_groups)
+    groups = risk_groups(with_baselines(rows), n_groups)
     ax, looks = (
         style.axes_or_new(ax, 6.4, 4.3 + 0.15 * len(groups)),
         style.series_looks(len(groups)),
     )
     for group, look in zip(groups, looks, strict=True):
-        _draw_group(ax, group, look, cast(Survival, model.family).baseline.end)
+        _draw_group(ax, group, look, cast(Survival, model.family).baselines.end)
     end = max(group.end for group in groups) or 1.0
     ticks = np.asarray(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, end))
     ax.set_xticks(ticks[ticks <= end])

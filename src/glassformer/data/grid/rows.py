@@ -16,7 +16,7 @@ from glassformer.data.schema.column_spec import read_column_specs
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.numbered import Numbered, own_row_numbers
 from glassformer.data.schema.schema import Roles, Schema
-from glassformer.data.schema.survival import with_entry
+from glassformer.data.schema.survival import with_entry, with_strata
 from glassformer.data.schema.targets import read_weights, role_groups, role_numbers, role_order
 
 
@@ -48,7 +48,7 @@ class Labelled:
     def of(cls, frame: Frame, y: np.ndarray, sample_weight: Any, roles: Roles) -> "Labelled":
         """Rows with no weight, count or exposure are dropped. The rest are repeated by count."""
         if y.ndim == 2:
-            y = with_entry(y, frame, roles.entry)
+            y = with_strata(with_entry(y, frame, roles.entry), frame, roles.strata)
         rows = cls(frame, y, read_weights(sample_weight, frame.n_rows))
         if roles.counts is None:
             return rows._that_count(roles)

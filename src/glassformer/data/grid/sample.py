@@ -6,9 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glassformer.data.schema.feature import Feature
+from glassformer.data.schema.survival import STRATUM, is_stratified
 
 AMPLE_ROWS = 100_000
 """A screen or a diagnostic reads no more: what so many rows do not hint at is negligible."""
+
+_SMALL_STRATUM = 25  # a fifth of fewer rows leaves next to nobody to be compared with
+_MANY_STRATA = 10  # a fifth of them is then two
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +37,15 @@ class Target:
     def clusters(self) -> np.ndarray | None:
         """Rows that err together."""
         return self.spells if self.groups is None else self.groups
+
+    @property
+    def units(self) -> np.ndarray | None:
+        """Rows that a split keeps together: groups, or else small strata such as matched pairs."""
+        if self.groups is not None or not is_stratified(self.value):
+            return self.groups
+        _, codes, sizes = np.unique(self.value[:, STRATUM], return_inverse=True, return_counts=True)
+        are_small = len(sizes) >= _MANY_STRATA and np.median(sizes[codes]) < _SMALL_STRATUM
+        return codes if are_small else None
 
     def __len__(self) -> int:
         return len(self.weight)

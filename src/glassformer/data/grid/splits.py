@@ -33,8 +33,8 @@ def inner_splits(
         raise InputError("Cannot hold out rows from 1 sample: at least 2 rows are needed.")
     if sample.time is not None:
         return [_forward_split(sample, fraction, rng) for _ in range(n_splits)]
-    if sample.target.groups is not None:
-        place = _shuffle_groups(sample.target.groups, rng)
+    if (units := sample.target.units) is not None:
+        place = _shuffle_groups(units, rng)
     else:
         place = _shuffle_rows(strata(sample.target.value), rng)
     return [_window(place, k * fraction, fraction) for k in range(n_splits)]
@@ -102,7 +102,7 @@ def _forward_split(sample: Sample, fraction: float, rng: np.random.Generator) ->
 
     Late rows of the other groups, and early rows of those, are on neither side: either would leak.
     """
-    time, groups = np.asarray(sample.time), sample.target.groups
+    time, groups = np.asarray(sample.time), sample.target.units
     cuts = np.unique(np.quantile(time, np.linspace(0, 1, 201), method="higher"))[1:]
     if not len(cuts):
         raise InputError("The `time` column holds one value, so no later rows can be held out.")

@@ -1,22 +1,26 @@
 """Reading a survival target: times, events and late entries."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, listing, quote
-from glassformer.data.frames.columns import Text, as_text
+from glassformer.data.frames.columns import Text, as_text, cell_text
 from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.frames.names import Name
 from glassformer.data.frames.tally import row_number
 from glassformer.data.spelling.levels import find_levels, loose_level, missing_classes
 from glassformer.data.spelling.quantities import check_all_read, held_quantity, parse_quantity
 
-TIME, EVENT, ENTRY = range(3)
-"""A target's columns. A row is at risk after its entry, up to and including its time."""
+TIME, EVENT, ENTRY, STRATUM = range(4)
+"""A target's columns. A row is at risk after its entry, up to and including its time.
+
+Only a stratified target has the last, which holds `stratum_keys`.
+"""
 
 _SECONDS_IN_A_DAY = 86_400
 _TIME_DIGITS = 10
@@ -75,13 +79,56 @@ def with_entry(value: np.ndarray, frame: Frame, name: Name | None) -> np.ndarray
     return np.column_stack([time, value[:, EVENT], np.where(entry > 0, entry, -np.inf)])
 
 
+def with_strata(value: np.ndarray, frame: Frame, name: Name | None) -> np.ndarray:
+    """The target with the strata that this column of the frame holds."""
+    if name is None:
+        return value
+    levels, codes = read_strata(frame, name)
+    return np.column_stack([value, stratum_keys(levels)[codes]])
+
+
+def is_stratified(value: np.ndarray) -> bool:
+    return value.ndim == 2 and value.shape[1] > STRATUM
+
+
+def read_strata(frame: Frame, name: Name) -> tuple[list[str], np.ndarray]:
+    """The levels as text, and each row's place among them."""
+    if name not in frame.lookup:
+        raise InputError(
+            f"The strata {quote(name)} are not among the columns: {listing(frame.names, most=12)}."
+        )
+    levels, codes = find_levels(as_text(frame.column(name)), frame.notation)
+    if (codes < 0).any():
+        raise InputError(
+            f"The stratum {quote(name)} is missing in {_where(codes < 0)}. Drop those rows, or "
+            "give them a level of their own."
+        )
+    return [cell_text(level) for level in levels], codes
+
+
+def stratum_keys(levels: Sequence[str]) -> np.ndarray:
+    """A hash that a float holds exactly. It is the same in every chunk and for every model."""
+    loose = np.array([str(loose_level(level)) for level in levels], dtype=object)
+    return (pd.util.hash_array(loose, categorize=False) >> 11).astype(float)
+
+
+def check_distinct(levels: Sequence[str], name: Name) -> None:
+    """New rows are matched loosely, so such levels could not be told apart later."""
+    if (is_alike := pd.Index(stratum_keys(levels)).duplicated(keep=False)).any():
+        raise InputError(
+            f"The strata {quote(name)} have levels that differ only in spelling: "
+            f"{listing([levels[k] for k in np.flatnonzero(is_alike)])}. Spell each stratum one "
+            "way, or number them."
+        )
+
+
 def tied(times: np.ndarray) -> np.ndarray:
     """Without the last digits, in which a subtraction's rounding would split equal times."""
     return round_to_digits(times, _TIME_DIGITS, np.round)
 
 
 def round_to_digits(
-    times: np.ndarray, digits: int, rounding: Callable[[np.ndarray], np.ndarray]
+    times: np.ndarray, digits: int | np.ndarray, rounding: Callable[[np.ndarray], np.ndarray]
 ) -> np.ndarray:
     """To so many significant digits. Whole powers of ten keep a round figure exact."""
     places = digits - 1 - np.floor(np.log10(times.clip(min=1e-250)))

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from glassformer.data.schema.survival import ENTRY, EVENT, TIME
+from glassformer.data.schema.survival import ENTRY, EVENT, TIME, is_stratified
 from glassformer.families.batches import UNDEFINED, Estimate
 from glassformer.families.links import Exp
-from glassformer.families.survival.curves import Baseline, KaplanMeier
+from glassformer.families.survival.censoring import Censoring
+from glassformer.families.survival.risk_sets import ranked
+from glassformer.families.survival.strata import Strata
 
 _BRIER_SPAN, _BRIER_TIMES = np.array([0.1, 0.9]), 50
 _TRAPEZOID = np.array([0.5, *np.ones(_BRIER_TIMES - 2), 0.5]) / (_BRIER_TIMES - 1)
@@ -18,6 +20,7 @@ def concordance(y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> Estimat
 
     A pair counts by the product of its weights, and equal scores count as half.
     """
+    y = ranked(y) if is_stratified(y) else y  # which keeps pairs within a stratum
     is_event, late = y[:, EVENT] > 0, np.flatnonzero(y[:, ENTRY] > -np.inf)
     # Going back in time, each row joins at its exit and leaves at its entry, and each event asks
     # who is there. At one time: entries leave, the censored join, events ask, and then they join.
@@ -74,29 +77,33 @@ def brier_times(y: np.ndarray, weight: np.ndarray) -> np.ndarray:
 
 
 def integrated_brier(
-    y: np.ndarray, weight: np.ndarray, score: np.ndarray, baseline: Baseline
+    y: np.ndarray, weight: np.ndarray, score: np.ndarray, strata: Strata
 ) -> Estimate:
     """The mean over `brier_times` of the Brier score of Graf et al. (1999).
 
     Rows are weighted by the inverse of their chance of being uncensored. A row that enters late
-    counts from then on, given that it survived so far.
+    counts from then on, given that it survived so far. A stratum counts while it is followed.
     """
-    time, is_event, entry = y[:, TIME], y[:, EVENT] > 0, y[:, ENTRY]
-    censored, moments = _censoring_as_event(y), brier_times(y, weight)
-    censoring, risk = KaplanMeier.of(censored, weight), Exp()(score)
-    followed, hazard_at_entry = censoring.log_at(entry), baseline.at(entry)
-    lapse = censoring.log_at(time) - followed
-    for_events = is_event * Exp()(-lapse) * (lapse > -25)
+    y, codes = strata.within(y), strata.codes(y)
+    (time, event, entry), ends = y.T[: ENTRY + 1], strata.ends[codes]
+    if not (timed := weight * (ends >= 0)).any():
+        return UNDEFINED
+    moments, risk, at_entry = brier_times(y, timed), Exp()(score), strata.at_entry(y)
+    censoring = Censoring(y, weight, moments)
+    for_events = event * censoring.weights(censoring.exit)
+    present, places = np.unique(codes, return_inverse=True)
 
     def by_moment() -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each row's share of the weight that has entered, and its part of the Brier score."""
-        for moment in moments:
-            entered = weight * (entry < moment)
-            survival = np.exp(-(baseline.at(moment) - hazard_at_entry).clip(min=0) * risk)
-            for_survivors = Exp()(followed - censoring.log_at(moment))
+        for moment, hazards in zip(moments, strata.at(moments, present).T, strict=True):
+            survival = np.exp(-(hazards[places] - at_entry).clip(min=0) * risk)
+            for_survivors = censoring.weights(censoring.clock(moment))
             errors = np.where(
                 time > moment, for_survivors * (1 - survival) ** 2, for_events * survival**2
             )
+            entered = weight * (entry < moment)
+            if is_stratified(y):
+                entered *= (moment <= ends) & (for_survivors > 0)
             share = entered / entered.sum()
             yield share, share * errors
 
@@ -105,28 +112,18 @@ def integrated_brier(
 
     def influence() -> np.ndarray:
         """Through a row's own errors, the censoring curve, and the ends of the span of times."""
-        own, slopes = np.zeros(len(y)), np.zeros(len(censoring.times))
-        first, last = censoring.place(entry), censoring.place(time)
+        own, slopes = np.zeros(len(y)), np.zeros(())
         for part, moment, (share, errors) in zip(_TRAPEZOID, moments, by_moment(), strict=True):
             own += part * (errors - share * errors.sum())
-            until = np.minimum(last, censoring.place(moment))
-            slopes += np.bincount(first, part * errors, len(slopes))
-            slopes -= np.bincount(until, part * errors, len(slopes))
-        own += KaplanMeier.influence(censored, weight, slopes)
+            until = np.minimum(censoring.exit, censoring.clock(moment))
+            slopes = slopes + censoring.slopes(part * errors, until)
+        own += censoring.influence(slopes)
         if span := moments[-1] - moments[0]:
             by_end = np.array([value - briers[0], briers[-1] - value]) / span
-            own += by_end @ _quantile_influence(time, weight, _BRIER_SPAN)
+            own += by_end @ _quantile_influence(time, timed, _BRIER_SPAN)
         return own
 
     return Estimate.whole(value, influence)
-
-
-def _censoring_as_event(y: np.ndarray) -> np.ndarray:
-    """The target whose survival is the chance of being uncensored. At a tie, events come first."""
-    flipped = np.column_stack([y[:, TIME], 1 - y[:, EVENT], y[:, ENTRY]])
-    flipped[y[:, ENTRY] == y[:, TIME], EVENT] = 0
-    flipped[y[:, EVENT] > 0, TIME] = np.nextafter(y[y[:, EVENT] > 0, TIME], -1)
-    return flipped
 
 
 def _quantiles(values: np.ndarray, weight: np.ndarray, levels: np.ndarray) -> np.ndarray:

@@ -5,14 +5,15 @@ import numpy as np
 from glassformer.families import measures
 from glassformer.families.batches import UNDEFINED, Batches, Estimate
 from glassformer.families.calibration import newton
+from glassformer.families.survival.information import RiskSums
 from glassformer.families.survival.risk_sets import PartialLikelihood, RiskSets, ranked
 
 
 def _slope(batches: Batches) -> Estimate:
     """The coefficient of a Cox model whose one feature is the score."""
     rows = batches.whole
-    score = rows.score[:, 0] - rows.score.mean()
     sets = RiskSets(ranked(rows.target.value), rows.target.weight)
+    score = sets.centred(rows.score[:, 0])
     if not np.ptp(score) > 1e-12 or not len(sets.event_rows):
         return UNDEFINED
 
@@ -24,24 +25,13 @@ def _slope(batches: Batches) -> Estimate:
     if (found := newton(sums, 1, is_exact=False)) is None:
         return UNDEFINED
     slope, variance = 1 + found[0].item(), found[1].item()
-    return Estimate.whole(
-        slope, lambda: variance * _score_residuals(PartialLikelihood(sets, slope * score), score)
-    )
 
+    def influence() -> np.ndarray:
+        whole = np.arange(len(score)), score[:, None]
+        sums = RiskSums(PartialLikelihood(sets, slope * score), [whole], 1)
+        return variance * sums.residuals(*whole)[:, 0]
 
-def _score_residuals(fit: PartialLikelihood, feature: np.ndarray) -> np.ndarray:
-    """Each row's part in the likelihood's slope: at its own event, and while it is at risk."""
-    sets, residuals = fit.sets, -fit.hessian_times(feature)
-    rows, times = sets.event_rows, sets.event_ranks
-
-    def midway(amounts: np.ndarray) -> np.ndarray:
-        """Tied events have, on average, half of the others before them."""
-        gone = (1 - 1 / np.bincount(times)[times]) / 2
-        return sets.at_risk(amounts)[times] - gone * sets.among_events(amounts)[times]
-
-    mean = midway(fit.risk * feature) / midway(fit.risk)
-    residuals[rows] += sets.weight[rows] * (feature[rows] - mean)
-    return residuals
+    return Estimate.whole(slope, influence)
 
 
 def _intercept(batches: Batches) -> Estimate:

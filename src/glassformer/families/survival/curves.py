@@ -58,11 +58,6 @@ class Baseline:
         met = hazards[last] - self.at(y[:, ENTRY]) - y[:, EVENT] * missed[last]
         return met.clip(min=0)
 
-    def within(self, y: np.ndarray) -> np.ndarray:
-        """The target with its follow-up cut off at the end."""
-        time, event = y[:, TIME].clip(max=self.end), y[:, EVENT] * (y[:, TIME] <= self.end)
-        return np.column_stack([time, event, y[:, ENTRY].clip(max=self.end)])
-
     @cached_property
     def _columns(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         missed = self.missed or (0.0,) * len(self.times)
@@ -74,13 +69,12 @@ def _round_steps(times: np.ndarray, y: np.ndarray) -> np.ndarray:
     known, counts = np.unique(y[:, [TIME, ENTRY]], return_counts=True)
     place = known.searchsorted(times)
     earlier = np.append(-np.inf, known)[place]
-    rounded, is_lone = times.copy(), counts[place] < SEVERAL_ROWS
-    for digits in range(_MOST_DIGITS - 1, _FEWEST_DIGITS - 1, -1):
-        below = round_to_digits(times, digits, np.floor)
-        fits = is_lone & (earlier <= below) & (below < times)
-        fits &= round_to_digits(times, digits, np.round) != times
-        rounded[fits] = np.nextafter(below[fits], np.inf)
-    return rounded
+    digits = np.arange(_FEWEST_DIGITS, _MOST_DIGITS)[:, None]
+    below = round_to_digits(times, digits, np.floor)
+    fits = (counts[place] < SEVERAL_ROWS) & (earlier <= below) & (below < times)
+    fits &= round_to_digits(times, digits, np.round) != times
+    roundest = below[fits.argmax(axis=0), np.arange(len(times))]
+    return np.where(fits.any(axis=0), np.nextafter(roundest, np.inf), times)
 
 
 def _round_end(times: np.ndarray) -> float:

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
+import pandas as pd
 
 from glassformer.common.errors import InputError
 from glassformer.common.messages import number, quote, short
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.sample import Target
-from glassformer.data.schema.survival import EVENT, TIME, read_survival, tied
+from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL
+from glassformer.data.schema.survival import ENTRY, EVENT, STRATUM, TIME, read_survival, tied
 from glassformer.families import measures
 from glassformer.families.base import Family, Hessian, Measure
 from glassformer.families.batches import Batches, Estimate
@@ -23,6 +26,7 @@ from glassformer.families.survival.calibration import CALIBRATION
 from glassformer.families.survival.curves import Baseline
 from glassformer.families.survival.periods import Periods
 from glassformer.families.survival.risk_sets import PartialLikelihood, RiskSets, ranked
+from glassformer.families.survival.strata import Strata
 
 LOG_HAZARD = Link(
     "log_hazard",
@@ -42,6 +46,10 @@ class Survival(Family):
     baseline: Baseline = field(default_factory=Baseline, repr=False)
     event_name: Name | None = None
     """The event's column at fit, or COLUMN=VALUE if the command line named the value."""
+    by_stratum: Strata | None = field(default=None, repr=False)
+    """If there are strata, their baselines stand in place of the one."""
+    checksums: tuple[int, ...] = ()
+    """Of the training rows' follow-up and of their events, to tell whether two models compete."""
 
     has_known_dispersion = has_own_baseline = ties_rows = True
 
@@ -52,6 +60,13 @@ class Survival(Family):
     @property
     def link(self) -> Link:
         return LOG_HAZARD
+
+    @cached_property
+    def baselines(self) -> Strata:
+        return self.by_stratum or Strata((self.baseline,))
+
+    def check_target(self, y: np.ndarray, name: str = "it") -> None:
+        self.baselines.check_seen(y)
 
     def read(self, y: Any, n_rows: int) -> np.ndarray:
         return read_survival(y, n_rows)
@@ -65,7 +80,7 @@ class Survival(Family):
     # The loss ties rows together. A row's own part of it is that among these rows, weighed alike.
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return self._likelihood(y, np.ones(len(y)), score).loss_by_row
+        return self.likelihood(y, np.ones(len(y)), score).loss_by_row
 
     def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         return self.total_gradient(y, np.ones(len(y)), score)
@@ -74,24 +89,22 @@ class Survival(Family):
         return self.total_curvature(y, np.ones(len(y)), score)
 
     def total_loss(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> float:
-        return self._likelihood(y, weight, score).loss
+        return self.likelihood(y, weight, score).loss
 
     def total_gradient(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return self._likelihood(y, weight, score).gradient[:, None]
+        return self.likelihood(y, weight, score).gradient[:, None]
 
     def total_curvature(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return self._likelihood(y, weight, score).expected + _LEAST_CURVATURE * weight
+        return self.likelihood(y, weight, score).expected + _LEAST_CURVATURE * weight
 
     def hessian(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> Hessian:
-        likelihood = self._likelihood(y, weight, score)
+        likelihood = self.likelihood(y, weight, score)
         return lambda change: np.column_stack([likelihood.hessian_times(x) for x in change.T])
 
     def periods(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> Periods:
-        return Periods(self._likelihood(y, weight, score))
+        return Periods(self.likelihood(y, weight, score))
 
-    def _likelihood(
-        self, y: np.ndarray, weight: np.ndarray, score: np.ndarray
-    ) -> PartialLikelihood:
+    def likelihood(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> PartialLikelihood:
         return PartialLikelihood(RiskSets(self._ranks(y), weight), score[:, 0])
 
     def _ranks(self, y: np.ndarray) -> np.ndarray:
@@ -104,7 +117,11 @@ class Survival(Family):
         return np.array([-np.average(offset, weights=weight)])
 
     def finished(self, target: Target, score: np.ndarray) -> Self:
-        return replace(self, baseline=Baseline.of(target.value, target.weight, score[:, 0]))
+        y, *rest = target.value, target.weight, score[:, 0]
+        own = replace(self, checksums=_checksums(target))
+        if self.by_stratum is None:
+            return replace(own, baseline=Baseline.of(y[:, :STRATUM], *rest))
+        return replace(own, by_stratum=self.by_stratum.fitted(y, *rest))
 
     def unit(self, target: Target, score: np.ndarray) -> float:
         return float(self.total_loss(target.value, target.weight, score) > 1e-9)
@@ -133,19 +150,31 @@ class Survival(Family):
 
     def followed_times(self, times: Any) -> np.ndarray:
         """The same, where a time past the follow-up cannot be answered with NaN."""
-        if (checked := self.checked_times(times)).max() > self.baseline.end:
+        checked, end = self.checked_times(times), self.baselines.end
+        if end < 0:
             raise InputError(
-                f"No row was followed beyond {self.baseline.end:g}, so survival at "
-                f"{checked.max():g} is unknown. Ask for times up to {self.baseline.end:g}."
+                f"Every stratum of {quote(self.baselines.column)} has under {ROWS_FOR_ACTUAL} "
+                "rows, so the model has hazard ratios and no survival curves."
+            )
+        if checked.max() > end:
+            raise InputError(
+                f"No row was followed beyond {end:g}, so survival at {checked.max():g} is "
+                f"unknown. Ask for times up to {end:g}."
             )
         return checked
 
-    def survival(self, score: np.ndarray, times: np.ndarray) -> np.ndarray:
-        """(rows, times), and NaN past the follow-up."""
-        hazard = np.where(times <= self.baseline.end, self.baseline.at(times), np.nan)
-        return np.exp(-hazard * Exp()(score))
+    def survival(self, score: np.ndarray, times: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """(rows, times), and NaN past the follow-up of the row's stratum."""
+        chances = np.exp(-self.baselines.at(times, codes) * Exp()(score))
+        return np.where(times <= self.baselines.ends[codes, None], chances, np.nan)
 
     def outputs_at(self, times: Sequence[float]) -> tuple[Output, ...]:
+        if self.by_stratum is not None:
+            raise InputError(
+                f"An export holds one baseline, and this model has one for each stratum of "
+                f"{quote(self.by_stratum.column)}. Export it without `times`, for the log hazard "
+                "ratio, and take survival from `predict_survival` or `predict --times`."
+            )
         checked = np.array(list(dict.fromkeys(self.followed_times(times))))
         return tuple(
             Computed(f"survival_{time:.15g}", exp(-hazard * exp(SCORE)))
@@ -160,8 +189,8 @@ class Survival(Family):
         self, y: np.ndarray, score: np.ndarray, column: int = 0
     ) -> tuple[np.ndarray, np.ndarray]:
         """Events, and those expected in the row's own follow-up, which says nothing of its rank."""
-        y = self.baseline.within(y)
-        return y[:, EVENT], self.baseline.met_by(y) * Exp()(score[:, 0])
+        y = self.baselines.within(y)
+        return y[:, EVENT], self.baselines.met_by(y) * Exp()(score[:, 0])
 
     @property
     def measures(self) -> tuple[Measure, ...]:
@@ -177,7 +206,8 @@ class Survival(Family):
     @property
     def facts(self) -> dict[str, Any]:
         event = {} if self.event_name is None else {"Event": short(self.event_name)}
-        return event | {"Longest follow-up": float(f"{self.baseline.end:.6g}")}
+        end = self.baselines.end
+        return event | ({"Longest follow-up": float(f"{end:.6g}")} if end >= 0 else {})
 
     def score_words(self, target: str) -> str:
         return "log hazard ratio"
@@ -218,6 +248,14 @@ class _Ranked(Survival):
         return ranked(y) if y[:, TIME].max() > 4 * len(y) else y
 
 
+def _checksums(target: Target) -> tuple[int, int]:
+    """Sums of the rows' hashes, so in any order. Six digits tell studies apart, and show no row."""
+    y, weight = target.value, (target.weight / target.weight.max()).astype(np.float32)
+    rows = pd.DataFrame({"time": y[:, TIME] + 0.0, "entry": y[:, ENTRY], "weight": weight})
+    hashes = pd.util.hash_pandas_object(rows, index=False, categorize=False).to_numpy()
+    return int(hashes.sum()) % 999_983, int(hashes[y[:, EVENT] > 0].sum()) % 999_983
+
+
 def _centring_penalty(y: np.ndarray, weight: np.ndarray) -> Hessian:
     share = weight / weight.sum()
     strength = _PIN * (weight @ y[:, EVENT] + 1e-9)
@@ -238,9 +276,8 @@ def _concordance(batches: Batches) -> Estimate:
 
 
 def _integrated_brier(batches: Batches) -> Estimate:
-    rows, baseline = batches.whole, cast(Survival, batches.family).baseline
-    y = baseline.within(rows.target.value)
-    return integrated_brier(y, rows.weight, rows.score[:, 0], baseline)
+    rows, strata = batches.whole, cast(Survival, batches.family).baselines
+    return integrated_brier(rows.target.value, rows.weight, rows.score[:, 0], strata)
 
 
 PARTIAL_DEVIANCE = measures.batched(

@@ -5,9 +5,10 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from glassformer.data.schema.survival import ENTRY, EVENT, TIME
+from glassformer.data.schema.survival import ENTRY, EVENT, STRATUM, TIME, is_stratified
 
 _LARGEST_LOG_RATIO = 100
+_ROWS_A_RUN = 16  # half of the smallest batch, so most of a run lies in one
 
 
 def event_times(y: np.ndarray) -> np.ndarray:
@@ -15,13 +16,55 @@ def event_times(y: np.ndarray) -> np.ndarray:
 
 
 def ranked(y: np.ndarray, times: np.ndarray | None = None) -> np.ndarray:
-    """The target in whole numbers: each time is a count of the event times up to it."""
+    """The target in whole numbers: each time is a count of the event times up to it.
+
+    Strata lie end to end, and each row enters where its own starts. So no risk set joins two.
+    """
     times, ranks = event_times(y) if times is None else times, np.empty(y.shape, np.intp, "F")
     ranks[:, EVENT] = y[:, EVENT]
     for column in (TIME, ENTRY):
         order = y[:, column].argsort()  # a search in order stays in the cache
         ranks[order, column] = times.searchsorted(y[order, column], side="right")
+    if is_stratified(y):
+        ranks[:, STRATUM] = stratum_codes(y)
+        ranks[:, [TIME, ENTRY]] += (len(times) + 1) * ranks[:, [STRATUM]]
+        ranks[:, :STRATUM] = ranked(ranks[:, :STRATUM])
     return ranks
+
+
+def stratum_codes(y: np.ndarray) -> np.ndarray:
+    """From zero up, with no gaps."""
+    if not is_stratified(y):
+        return np.zeros(len(y), np.intp)
+    return np.unique(y[:, STRATUM], return_inverse=True)[1]
+
+
+def coarsened(ranks: np.ndarray, change: float) -> np.ndarray:
+    """With times tied for as long as their risk set changes by less than this share."""
+    sets = RiskSets(ranks, np.ones(len(ranks)))
+    left, entered = (np.bincount(ranks[:, x], minlength=sets.size) for x in (TIME, ENTRY))
+    steps = ((left + entered) / sets.at_risk(sets.weight).clip(min=1) / change).clip(max=1)
+    is_new = np.diff(np.floor(steps.cumsum() - steps), prepend=-1) > 0
+    is_new[1:] |= steps[:-1] == 1
+    is_new[:2] = True
+    coarse, place = ranks.copy(), is_new.cumsum() - 1
+    coarse[:, [TIME, ENTRY]] = place[ranks[:, [TIME, ENTRY]]]
+    # A row that is at risk at any of the tied times is so at all of them.
+    is_inside = ~np.append(is_new[1:], True)[ranks[:, ENTRY]] & (ranks[:, ENTRY] < ranks[:, TIME])
+    coarse[:, ENTRY] -= is_inside
+    return coarse
+
+
+def in_runs(ranks: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """A shuffle of the rows, in runs of one stratum. A batch then has rows to compare."""
+    if not is_stratified(ranks):
+        return order
+    codes = ranks[order, STRATUM]
+    by_stratum = codes.argsort(kind="stable")
+    place = np.arange(len(order)) - codes[by_stratum].searchsorted(codes[by_stratum])
+    run = (place % _ROWS_A_RUN == 0).cumsum() - 1
+    # The shuffle itself gives each run a random key.
+    return order[by_stratum[order[run].argsort(kind="stable")]]
 
 
 class RiskSets:
@@ -33,10 +76,23 @@ class RiskSets:
     def __init__(self, ranks: np.ndarray, weight: np.ndarray, n_times: int = 0) -> None:
         self.weight, self.exit = weight, ranks[:, TIME]
         self.entry = ranks[:, ENTRY] if ranks[:, ENTRY].any() else None
+        self.strata = ranks[:, STRATUM] if is_stratified(ranks) else None
         self.size = max(int(self.exit.max()), n_times) + 1
         self.event_rows = np.flatnonzero((ranks[:, EVENT] > 0) & (weight > 0))
         self.event_ranks = self.exit[self.event_rows]
         self.events = self.among_events(weight)
+
+    @property
+    def are_alone(self) -> bool:
+        """Whether each event is the only row at risk."""
+        return bool((self.at_risk(np.ones(len(self.exit)))[self.event_ranks] < 2).all())
+
+    def centred(self, score: np.ndarray) -> np.ndarray:
+        """Within strata, so that one's rounding errors cannot swamp the next one's sums."""
+        if self.strata is None:
+            return score - score.mean()
+        totals, counts = np.bincount(self.strata, score), np.bincount(self.strata)
+        return score - (totals / counts.clip(min=1))[self.strata]
 
     def among_events(self, amounts: np.ndarray) -> np.ndarray:
         """By time, the sum of the rows' amounts over those that have their event then."""
@@ -66,7 +122,7 @@ class PartialLikelihood:
 
     def __init__(self, sets: RiskSets, score: np.ndarray) -> None:
         self.sets = sets
-        self._score = (score - score.mean()).clip(-_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO)
+        self._score = sets.centred(score).clip(-_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO)
         self.risk = sets.weight * np.exp(self._score)
         counts = np.bincount(sets.event_ranks, minlength=sets.size)
         self._ranks, tied = np.arange(sets.size).repeat(counts), counts.repeat(counts)
@@ -120,6 +176,12 @@ class PartialLikelihood:
     def missed(self) -> np.ndarray:
         """By time, the part of that hazard which a row misses by having its event then."""
         return np.bincount(self._ranks, self._gone * self._weights / self._at_risk, self.sets.size)
+
+    def squared_hazards(self) -> np.ndarray:
+        """(3, times): the turns' weights over their squared risk, times 1, gone and gone²."""
+        each = self._weights / self._at_risk / self._at_risk
+        by_time = (np.bincount(self._ranks, each * self._gone**k, self.sets.size) for k in range(3))
+        return np.array([*by_time], dtype=float)
 
     @property
     def gradient(self) -> np.ndarray:
