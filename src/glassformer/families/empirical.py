@@ -27,9 +27,7 @@ class EmpiricalObjective(Objective):
         objective = replace(cls(**vars(plain)), clusters=sample.target.clusters)
         if not family.has_known_dispersion:
             return objective
-        # Weights that undo an oversampling of rare events do not make those events any fewer.
-        squares = (plain.gradient(0.0) ** 2).sum(axis=1) + 1e-300
-        worth = (squares / plain.weight).sum() / squares.sum()
+        worth = plain.family.worth(plain.y, plain.weight, plain.base)
         return replace(objective, weight=plain.weight * worth)
 
     def _total_noise(self, squares: np.ndarray, curvature: np.ndarray) -> float:

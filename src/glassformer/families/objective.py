@@ -1,12 +1,16 @@
 """A family's loss on given rows, in units that are the same for every data set."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from glassformer.data.grid.binning import BinnedRows
 from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family, Hessian
+
+_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,8 @@ class Objective:
     base: np.ndarray
     clusters: np.ndarray | None = None
     """Rows that err together. The plain objective takes every row to be independent."""
+    blur: np.ndarray | None = None
+    """(rows, 1): the deviation of a normal error in each score, over which the loss is averaged."""
 
     @classmethod
     def of(cls, family: Family, sample: Sample) -> "Objective":
@@ -44,8 +50,8 @@ class Objective:
         return cls(family, intercept, scale, y, effective_weights(sample.target.weight), base)
 
     def take(self, rows: np.ndarray | slice) -> "Objective":
-        clusters = None if self.clusters is None else self.clusters[rows]
-        parts = self.y[rows], self.weight[rows], self.base[rows], clusters
+        clusters, blur = (None if x is None else x[rows] for x in (self.clusters, self.blur))
+        parts = self.y[rows], self.weight[rows], self.base[rows], clusters, blur
         return type(self)(self.family, self.intercept, self.scale, *parts)
 
     def shifted(self, score: np.ndarray | float) -> "Objective":
@@ -55,26 +61,29 @@ class Objective:
     def mean_loss(self, score: np.ndarray | float) -> float:
         return self.loss(score) / self.weight.sum()
 
-    def loss(self, score: np.ndarray | float) -> float:
-        return self.family.total_loss(self.y, self.weight, self.base + score)
+    def loss(self, score: np.ndarray | float | None = None) -> float:
+        return self._averaged(self.family.total_loss, score)
 
-    def gradient(self, score: np.ndarray | float) -> np.ndarray:
-        return self.family.total_gradient(self.y, self.weight, self.base + score)
+    def gradient(self, score: np.ndarray | float | None = None) -> np.ndarray:
+        return self._averaged(self.family.total_gradient, score)
 
     def residual(self) -> np.ndarray:
         """(rows, scores): the loss's descent at the intercept-only fit, weights aside."""
         return -self.gradient(0.0) / self.weight[:, None]
 
-    def curvature(self, score: np.ndarray | float) -> np.ndarray:
-        return self.family.total_curvature(self.y, self.weight, self.base + score)
+    def curvature(self, score: np.ndarray | float | None = None) -> np.ndarray:
+        return self._averaged(self.family.total_curvature, score)
 
     def hessian(self, score: np.ndarray) -> Hessian:
+        if self.blur is not None:
+            curvature = self.curvature(score)[:, None]
+            return lambda change: curvature * change
         return self.family.hessian(self.y, self.weight, self.base + score)
 
     def dispersion(self, score: np.ndarray | float, edf: float) -> float:
         """The noise's variance, relative to what the family assumes."""
         if self.family.has_known_dispersion:
-            return 1.0
+            return self.family.overdispersion(self.y, self.base + score, edf)[0]
         n_rows, n_free_scores = np.count_nonzero(self.weight), max(self.base.shape[1] - 1, 1)
         squares = (self.gradient(score) ** 2).sum(axis=1) / n_free_scores
         noise = self._total_noise(squares, self.curvature(score))
@@ -83,6 +92,13 @@ class Objective:
     def design_effects(self, rows: BinnedRows, score: np.ndarray | float = 0.0) -> np.ndarray:
         """How many rows are worth one independent row, for each feature."""
         return np.ones(len(rows.axes))
+
+    def _averaged(self, total: Callable[..., Any], score: np.ndarray | float | None) -> Any:
+        score = self.base if score is None else self.base + score
+        if self.blur is None:
+            return total(self.y, self.weight, score)
+        at_nodes = [total(self.y, self.weight, score + node * self.blur) for node in _NODES]
+        return np.tensordot(_NODE_WEIGHTS / _NODE_WEIGHTS.sum(), at_nodes, 1)[()]
 
     def _total_noise(self, squares: np.ndarray, curvature: np.ndarray) -> float:
         """Pearson's statistic, from each row's squared gradient."""

@@ -13,13 +13,17 @@ import numpy as np
 from glassformer.data.grid.binning import BinnedRows
 from glassformer.families.objective import Objective
 from glassformer.gam.likelihood import Likelihood, Prior, edf_of, sweep
+from glassformer.gam.mixed import Intercepts, Mixed
 from glassformer.gam.newton import Hessian, System, minimise
 from glassformer.gam.rows import MOST_JOINT_ENTRIES, Design, Point
-from glassformer.gam.terms.base import Hyperprior, Term
+from glassformer.gam.terms.base import FREE, Hyperprior, Term
+from glassformer.gam.terms.random import Random
 from glassformer.model.tables import centre
 
 # In nats for every ten degrees of freedom: each is then within 2% of a standard error.
 _TOLERANCE = 0.002
+_EXACT = 1e-7  # in nats, for fixed effects: their digits are those of any other program
+_MOST_ROUNDS = 40  # for random terms' variances, which settle slowly with few events a level
 # Rows' worth of information for each table. With few, no feature's own rows can tell its form, and
 # a method that weighs all the features together does better.
 _CROWDED, _AMPLE = 15, 60
@@ -63,6 +67,14 @@ class Gam:
     def tables(self) -> list[np.ndarray]:
         """Each term's (entries, scores) table, neither centred nor purified."""
         return [self.point.coefficients[span] for span in self.design.spans]
+
+    @property
+    def is_mixed(self) -> bool:
+        return any(isinstance(term, Random) for term in self.terms)
+
+    @property
+    def has_fixed(self) -> bool:
+        return any(term.is_fixed for term in self.terms)
 
     def noise(self, term: Term) -> float:
         """The dispersion as a term feels it, which clusters can make larger."""
@@ -124,7 +136,7 @@ class Gam:
         """With each main's mean moved into the intercept, and zero where no row reaches."""
         coefficients = self.point.coefficients.copy()
         for term, span in zip(self.terms, self.design.spans, strict=True):
-            if len(term.axes) == 1:
+            if len(term.axes) == 1 and not isinstance(term, Random):
                 [axis], share = term.axes, term.mass / term.mass.sum()
                 coefficients[-1] += share @ coefficients[span]
                 coefficients[span] = centre(coefficients[span], axis, share)
@@ -137,8 +149,9 @@ class Gam:
         terms = self.terms if terms is None else tuple(terms)
         system = System(self.hessian, [term.prior for term in terms])
         tolerance *= 1 + sum(map(edf_of, system.information)) / 10
+        tolerance = _EXACT if self.has_fixed or self.is_mixed else tolerance
         point = minimise(system, self.objective, self.point, tolerance * self.dispersion)
-        edf = 1 + sum(map(edf_of, system.information_now()))
+        edf = 1 + sum(map(edf_of, system.information_now())) - sum(x.shared_edf for x in terms)
         effects = self.objective.design_effects(self.rows, point.score)
         dispersion = self.objective.dispersion(point.score, edf + self.edf_elsewhere)
         return replace(
@@ -166,8 +179,10 @@ class Gam:
         Where classes all but separate, the quadratic approximation holds only near the fit. So a
         few more sweeps follow, while each takes a tenth off the loss.
         """
+        self = self if any(x.shared_edf for x in self.terms) else self._mixed_in(hyperprior)
         for done in range(1, sweeps + 5):
             before, self = self.point.loss, self.solved(self._relearnt(hyperprior))
+            self = self._mixed_in(hyperprior)
             is_settled = not 0 < self.point.loss < 0.9 * before
             if done >= sweeps and (is_settled or not self.objective.family.has_known_dispersion):
                 break
@@ -182,7 +197,9 @@ class Gam:
         n_tables = len(self.rows.axes) * max(self.score.shape[1] - 1, 1)
         each = n_rows / n_tables / self.design_effects.mean() + 1e-12
         trust = float(np.interp(np.log(each), np.log([_CROWDED, _AMPLE]), [0, 1]))
-        return Hyperprior(trust, min(each / (4 * _AMPLE), 50), gamma)
+        # Beside a fixed effect trends are free as in a GLM, wherever that has rows to spare.
+        is_free = self.has_fixed and n_rows > 2 * n_tables
+        return Hyperprior(trust, FREE if is_free else min(each / (4 * _AMPLE), FREE), gamma)
 
     def term_edfs(self) -> list[float]:
         """Each term's effective degrees of freedom for each score, beside the other mains."""
@@ -199,11 +216,31 @@ class Gam:
         self._visit(count)
         return found
 
+    def _mixed_in(self, hyperprior: Hyperprior) -> Self:
+        """With the random terms' variances learnt, and solved for."""
+        is_quadratic = self.objective.family.is_quadratic
+        for _ in range(_MOST_ROUNDS * self.is_mixed):
+            mixed, terms = Mixed(self.terms, self.hessian, self.point), list(self.terms)
+            levels, before = mixed.intercepts, self.dispersion
+            variances, _ = mixed.best_variances(before, hyperprior.is_freed)
+            shared = mixed.shared_edf(variances) / len(variances)
+            for k, term, variance in zip(levels.positions, levels.terms, variances, strict=True):
+                terms[k] = term.with_variance(variance, shared)
+            self = self.at(terms, self.tables, levels.blurred(self.objective, variances, before))
+            self = self.solved()
+            if is_quadratic or mixed.is_near(variances * self.dispersion / before):
+                break
+        return self
+
     def _relearnt(self, hyperprior: Hyperprior) -> list[Term]:
         terms = list(self.terms)
 
         def learn(term: int, rows: Likelihood) -> Prior:
-            terms[term] = terms[term].learnt(rows, self.noise(terms[term]), hyperprior)
+            new = terms[term].learnt(rows, self.noise(terms[term]), hyperprior)
+            if new.confounding is not None:
+                factor = np.hstack([new.prior.factor, new.confounding])
+                new = replace(new, prior=new.prior._replace(factor=factor))
+            terms[term] = new
             return terms[term].prior
 
         self._visit(learn, is_joint=hyperprior.trust > 0)
@@ -215,14 +252,23 @@ class Gam:
         joint = [k for k, term in enumerate(self.terms) if term.placing.is_narrow and is_joint]
         if len(joint) < 2 or sum(len(self.terms[k].mass) for k in joint) >= MOST_JOINT_ENTRIES:
             joint = []
+        levels = Intercepts(self.terms, self.point.curvature) if self.is_mixed else None
+
+        def beside_levels(rows: Likelihood, terms: list[int]) -> Likelihood:
+            if levels is None or self.terms[terms[0]].placing.is_diagonal:
+                return rows
+            tables = np.vstack([self.tables[k] for k in terms])
+            return levels.beside(rows, [self.terms[k] for k in terms], tables)
+
         for k in sorted(set(range(len(self.terms))).difference(joint)):
-            visit(k, self.hessian.likelihood(k, self.point))
+            visit(k, beside_levels(self.hessian.likelihood(k, self.point), [k]))
         if joint:
             gam, places = (self, joint) if self.design.is_joint else (self.among(joint), None)
             sizes = np.array([_variance(self.terms[k], self.tables[k]) for k in joint])
             order = np.argsort(-sizes, kind="stable")
             terms = [joint[k] for k in order]
             whole = gam.hessian.joint_likelihood(gam.point, terms if places else order.tolist())
+            whole = beside_levels(whole, terms)
             sweep(whole, [self.terms[k].prior for k in terms], lambda k, x: visit(terms[k], x))
 
 

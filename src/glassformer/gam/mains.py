@@ -11,11 +11,14 @@ from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family
 from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.objective import Objective
+from glassformer.gam.confounding import with_confounding
 from glassformer.gam.fit import Gam
 from glassformer.gam.pairs import with_pairs
 from glassformer.gam.structure import Structure
 from glassformer.gam.terms.atoms import KINDS, atom_kinds
 from glassformer.gam.terms.base import Hyperprior, Term
+from glassformer.gam.terms.factor import WideFactor
+from glassformer.gam.terms.fixed import Fixed
 from glassformer.gam.terms.random import Random
 from glassformer.gam.terms.smooth import Smooth
 from glassformer.model.tables import Pair, Tables
@@ -31,17 +34,19 @@ def start_mains(rows: BinnedRows, objective: Objective, structure: Structure | N
     variance = min(0.1, 20 / len(rows.axes) ** 2)
 
     def main(j: int) -> Term:
+        if j in structure.fixed or j in structure.random:
+            return (Fixed if j in structure.fixed else Random).of(rows, j, objective.weight)
         if rows.axes[j].is_wide:
-            return Random.of(rows, j, objective.weight, variance)
+            return WideFactor.of(rows, j, objective.weight, variance)
         return _constrained(Smooth.of(rows, j, objective.weight, variance), structure)
 
-    return Gam.start(rows, objective, list(map_chunks(main, range(len(rows.axes)), len(rows))))
+    terms = list(map_chunks(main, range(len(rows.axes)), len(rows)))
+    return with_confounding(Gam.start(rows, objective, terms))
 
 
-def _constrained(term: Term, structure: Structure) -> Term:
-    if not isinstance(term, Smooth):
-        return term
+def _constrained(term: Smooth, structure: Structure) -> Smooth:
     [j] = term.features
+    term = term.straightened() if j in structure.lines else term
     direction, seasons = structure.monotone.get(j, 0), structure.seasons.get(j, ())
     return replace(term, has_breaks=j not in structure.smooth, direction=direction, seasons=seasons)
 

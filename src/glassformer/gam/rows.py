@@ -85,6 +85,16 @@ class Placing:
             kernels.add_up(np.ascontiguousarray(amounts), *self.arrays, out)
         return out[:-1]
 
+    def matrix(self) -> sparse.csr_array:
+        """The term's own (rows, entries) design."""
+        rows, parts = np.arange(len(self.arrays[0])), []
+        for share, (entry, fraction) in self._strips(np.ones(len(rows))):
+            after = np.minimum(entry + 1, self.size - 1)
+            parts += [(share - share * fraction, rows, entry), (share * fraction, rows, after)]
+        shares, *places = map(np.concatenate, zip(*parts, strict=True))
+        places = [x[shares != 0].astype(np.intp) for x in places]
+        return sparse.csr_array((shares[shares != 0], places), (len(rows), self.size))
+
     def gram(self, weight: np.ndarray) -> Matrix:
         """The term's own X'WX."""
         if self.is_diagonal:
@@ -160,10 +170,9 @@ class Design:
         def at(chunk: Design, rows: slice) -> tuple[float, np.ndarray]:
             score[rows] = chunk._score(coefficients)
             own = objective.take(rows).shifted(score[rows])
-            parts = own.y, own.weight, own.base
-            curvature[rows] = own.family.total_curvature(*parts)
-            amounts = np.column_stack([-own.family.total_gradient(*parts), curvature[rows]])
-            return own.family.total_loss(*parts), chunk._totals(amounts)
+            curvature[rows] = own.curvature()
+            amounts = np.column_stack([-own.gradient(), curvature[rows]])
+            return own.loss(), chunk._totals(amounts)
 
         parts = [at(self, slice(None))] if objective.family.ties_rows else self._map(at)
         losses, by_chunk = zip(*parts, strict=True)

@@ -37,12 +37,17 @@ class Structure:
     def named_pairs(self) -> tuple[tuple[int, int], ...]:
         return self.pairs if isinstance(self.pairs, tuple) else ()
 
+    @property
+    def laid_down(self) -> frozenset[int]:
+        """The features that no remainder and no automatic pair may hold."""
+        return self.fixed | self.random | self.lines | frozenset(self.monotone)
+
     def table_axes(self, defaults: Sequence[Axis]) -> tuple[Axis, ...]:
         return tuple(self.axes.get(j, axis) for j, axis in enumerate(defaults))
 
     def select(self, features: Sequence[int]) -> "Structure":
-        """The same among some of the features, which include those of the named pairs."""
+        """The axes and pairs among some of the features."""
         new = {j: position for position, j in enumerate(features)}
-        named = tuple((new[i], new[j]) for i, j in self.named_pairs)
+        named = tuple((new[i], new[j]) for i, j in self.named_pairs if i in new and j in new)
         axes = {new[j]: axis for j, axis in self.axes.items() if j in new}
-        return Structure(axes, named or self.pairs)
+        return Structure(axes, named if self.named_pairs else self.pairs)

@@ -6,6 +6,7 @@ from typing import cast
 import numpy as np
 
 from glassformer.gam.fit import Gam
+from glassformer.gam.terms.random import Random
 from glassformer.gam.terms.smooth import Smooth
 from glassformer.gam.terms.tensor import Tensor
 from glassformer.model.edits import nearest_monotone
@@ -14,7 +15,7 @@ from glassformer.model.tables import Main, Pair, Tables, across_classes
 
 def as_tables(gam: Gam) -> Tables:
     """A feature that has no main in the GAM gets one of zeros."""
-    gam, scale = purified(gam), gam.objective.scale
+    gam, scale = purified(_sharpened(gam)), gam.objective.scale
     mains = [Main(axis, np.zeros((axis.size, gam.score.shape[1]))) for axis in gam.rows.axes]
     pairs = []
     for term, table in zip(gam.terms, gam.tables, strict=True):
@@ -48,6 +49,33 @@ def purified(gam: Gam) -> Gam:
                 tables[k] += Main(term.axes[side], part).on(gam.terms[k].axes[0])
             table[:] = term.purified(table, sides)
     return replace(gam, point=gam.point._replace(coefficients=coefficients)).centred()
+
+
+def variance_components(gam: Gam) -> dict[int, float]:
+    """On the link scale: each random feature's by its position, and at -1 any residual's."""
+    unit = gam.dispersion * gam.objective.scale**2
+    found = {x.features[0]: unit * x.variance for x in gam.terms if isinstance(x, Random)}
+    return found | {-1: unit} if found and gam.objective.family.is_quadratic else found
+
+
+def _sharpened(gam: Gam) -> Gam:
+    """With levels at which the rows' plain predictions add up as their averaged ones do.
+
+    The intercept stays that of a new level.
+    """
+    if gam.objective.blur is None or not gam.is_mixed:
+        return gam
+    plain, goal = replace(gam.objective, blur=None), gam.objective.gradient(gam.score)
+    levels = (k for k, term in enumerate(gam.terms) if isinstance(term, Random))
+    k, tables = max(levels, key=lambda k: gam.terms[k].placing.size), gam.tables
+    placing, change = gam.terms[k].placing, np.zeros(tables[k].shape)
+    for _ in range(4):
+        score = gam.score + placing.look_up(change)
+        # The secant, since a curvature may be only the second derivative's mean.
+        here, above = (placing.totals(plain.gradient(score + step) - goal) for step in (0, 1e-4))
+        change -= (1e-4 * here / (above - here + 1e-300)).clip(-1, 1)
+    tables[k] = tables[k] + change
+    return gam.at(gam.terms, tables, plain)
 
 
 def _kept_monotone(term: object, main: Main) -> Main:

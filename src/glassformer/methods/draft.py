@@ -1,7 +1,7 @@
 """What a method is given, and what it hands back."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -33,7 +33,9 @@ class Draft:
     remainder: Remainder | None = None
     remainder_share: float = 0.0
     gam: Gam | None = None
-    """The fit that the tables are, if its priors have no mean and it has no remainder."""
+    """The same terms fitted to the target alone, if the method has had to fit that."""
+    variances: Mapping[int, float] = field(default_factory=dict)
+    """Each random feature's by its position, and at -1 any residual's."""
 
     def score_of(self, values: np.ndarray) -> np.ndarray:
         """On any rows."""

@@ -17,20 +17,25 @@ from glassformer.families.base import Family
 from glassformer.gam.fit import Gam
 from glassformer.gam.inference.bands import profile_stretch, skews, term_band
 from glassformer.gam.inference.concurvity import name_concurvity
+from glassformer.gam.inference.glm import as_in_a_glm
 from glassformer.gam.inference.posterior import Posterior, posteriors
 from glassformer.gam.inference.proportional import check_proportionality
 from glassformer.gam.inference.significance import p_value
 from glassformer.gam.inference.validity import CONSTANT, UNTESTABLE, Limits, NotValid, require_noise
 from glassformer.gam.likelihood import Prior
+from glassformer.gam.mixed import Mixed
 from glassformer.gam.tables import purified
-from glassformer.gam.terms.base import Hyperprior
+from glassformer.gam.terms.base import FREE, Hyperprior
+from glassformer.gam.terms.random import Random
 from glassformer.gam.terms.smooth import Smooth
 from glassformer.gam.terms.tensor import Tensor
 from glassformer.model.tables import Tables
 from glassformer.model.uncertainty import NOT_ASKED_FOR, Z_95, Uncertainty
 
-FREED = Hyperprior(floor=50.0, is_freed=True)
-"""A floor of 50 shrinks by 2%."""
+FREED = Hyperprior(floor=FREE, is_freed=True)
+_SEPARATED = (
+    4.0  # a standard error beyond this means a level with no events, where Wald's test fails
+)
 
 
 def assess(
@@ -56,17 +61,25 @@ def assess_terms(
     nuisance: np.ndarray | None = None,
     reach: float = Z_95,
 ) -> list[Uncertainty]:
-    """For a GAM whose tables are centred or purified. Bands are `reach` standard errors wide."""
+    """For a GAM whose tables are centred or purified. Bands are `reach` standard errors wide.
+
+    Only the first terms, those that are `shown`, get one.
+    """
     gam, residual_df, trusts_family = limits.residuals(gam)
-    widening, skew = reach / Z_95 * stats.t.isf(0.025, residual_df) / Z_95, skews(gam)
-    found = posteriors(gam, limits.columns, nuisance)
+    found, skew = posteriors(gam, limits.columns, nuisance), skews(gam)
+    between = Mixed(gam.terms, gam.hessian, gam.point).degrees_of_freedom() if gam.is_mixed else {}
     if trusts_family:
         found = [replace(each, rows=replace(each.rows, meat=None)) for each in found]
 
     def one(k: int) -> Uncertainty:
-        return _assess_term(gam, k, found[k], shown[k], widening, residual_df, skew)
+        own, posterior, df = gam, found[k], residual_df
+        if gam.terms[k].is_fixed:
+            own, posterior, df = as_in_a_glm(gam, posterior, limits, df)
+        df = min(df, between.get(k, df))
+        widening = reach / Z_95 * stats.t.isf(0.025, df) / Z_95
+        return _assess_term(own, k, posterior, shown[k], widening, df, skew)
 
-    return list(map_chunks(one, range(len(found)), len(gam.rows)))
+    return list(map_chunks(one, range(len(shown)), len(gam.rows)))
 
 
 def _assess_term(
@@ -80,14 +93,15 @@ def _assess_term(
 ) -> Uncertainty:
     term, span = gam.terms[k], gam.design.spans[k]
     band = term_band(gam, k, posterior, shown, widening)
-    if skew is not None and term.is_level.any():
-        variance = (band.factor[0] ** 2).sum(axis=1) + band.variance[:, 0]
+    variance = (band.factor[0] ** 2).sum(axis=1) + band.variance[:, 0]
+    is_wald = term.is_fixed and variance.max() < (widening * _SEPARATED) ** 2
+    if skew is not None and term.is_level.any() and not is_wald:
         information = gam.point.information[span] / gam.dispersion
         stretch = profile_stretch(variance, information, skew[span])
         band = replace(band, stretch=np.where(term.is_level, stretch, 1.0))
     if not (len(posterior.probes.emphasis) or term.placing.is_diagonal):
         return Uncertainty(band, note=CONSTANT)
-    chance = p_value(gam, k, posterior, residual_df)
+    chance = p_value(gam, k, posterior, residual_df, is_wald)
     return Uncertainty(band, note=UNTESTABLE) if np.isnan(chance) else Uncertainty(band, chance)
 
 
@@ -119,7 +133,7 @@ def _assess(
 def _assess_pair(
     mains: Gam, term: Tensor, table: np.ndarray, shown: np.ndarray, limits: Limits, share: float
 ) -> Uncertainty:
-    """Beside its own two mains, with the other terms held fixed.
+    """Beside its own two mains and any fixed or random ones, with the other terms held.
 
     A pair that the rows chose has its p-value multiplied by the number of candidates (Bonferroni).
     Its band is wider as a smaller `share` of them was chosen (Benjamini and Yekutieli 2005).
@@ -129,8 +143,14 @@ def _assess_pair(
         return Uncertainty(note=CONSTANT)
     floor = probes.tables * probes.emphasis * np.sqrt(3 / mains.hessian.total)
     term = replace(term, prior=Prior(np.hstack([term.purified(term.prior.factor), floor])))
-    objective = mains.objective.shifted(mains.score - term.placing.look_up(table))
-    alone = mains.at([term], [table], objective, 0 * table[0])
+    kept = [k for k, x in enumerate(mains.terms) if x.is_fixed or isinstance(x, Random)]
+    kept = [k for k in kept if mains.terms[k].features[0] not in term.features]
+    terms, tables = (
+        [term, *(mains.terms[k] for k in kept)],
+        [table, *(mains.tables[k] for k in kept)],
+    )
+    alone = mains.at(terms, tables, intercept=0 * table[0])
+    alone = alone.at(terms, tables, mains.objective.shifted(mains.score - alone.score))
     alone = replace(alone, edf=0.0, edf_elsewhere=mains.edf + mains.edf_elsewhere)
     limits = replace(limits, columns=min(limits.columns, 90))
     reach = stats.norm.isf(0.025 * share)

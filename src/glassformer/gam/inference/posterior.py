@@ -12,6 +12,7 @@ no events.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from scipy import linalg
@@ -19,8 +20,10 @@ from scipy import linalg
 from glassformer.gam.fit import Gam
 from glassformer.gam.inference.sandwich import sandwich, score_contrasts
 from glassformer.gam.likelihood import Likelihood, Prior, sweep
+from glassformer.gam.mixed import Intercepts, Penalised
 from glassformer.gam.rows import Columns
 from glassformer.gam.terms.base import Probes
+from glassformer.gam.terms.random import Random
 from glassformer.model.tables import centre
 
 # A direction whose information is under this is nine tenths prior, and errs independently.
@@ -93,9 +96,10 @@ def _directions(gam: Gam, most_columns: int) -> tuple[list[Posterior], np.ndarra
     principal = {k: gam.hessian.directions(k, term.prior.factor) for k, term in narrow.items()}
     probes = {k: term.probes() for k, term in narrow.items()}
     sizes = [int(np.sum(x > _LEAST_INFORMATION)) or 1 for _, x in principal.values()]
-    most = _most_each([*sizes, *(len(each.emphasis) for each in probes.values())], most_columns)
+    share = _most_each([*sizes, *(len(each.emphasis) for each in probes.values())], most_columns)
     found, variances = {}, np.zeros((gam.design.size, 1))
     for (k, term), size in zip(narrow.items(), sizes, strict=True):
+        most = len(term.mass) if term.is_fixed else share
         (vectors, information), count = principal[k], min(size, most)
         if len(term.axes) == 1:
             vectors = centre(vectors, term.axes[0], term.mass / term.mass.sum())
@@ -105,29 +109,46 @@ def _directions(gam: Gam, most_columns: int) -> tuple[list[Posterior], np.ndarra
         variances[gam.design.spans[k], 0] = (errors**2).sum(axis=1)
         own = Probes(probes[k].tables[:, :most], probes[k].emphasis[:most])
         found[k] = Posterior(vectors[:, :count], coordinates, errors[:, count:], 0 * term.mass, own)
-    shapes = [(k, each.directions) for k, each in found.items()]
-    for k in set(range(len(gam.terms))) - narrow.keys():
-        found[k], variances[gam.design.spans[k], 0] = _of_many_levels(gam, k, shapes)
+    shapes = [(k, x.directions[:, : None if narrow[k].is_fixed else 12]) for k, x in found.items()]
+    for k, mistaken in _mistaken_for(gam, shapes).items():
+        found[k], variances[gam.design.spans[k], 0] = _of_many_levels(gam, k, mistaken)
     leverage = gam.point.curvature * gam.design.score(variances)[:, 0]
     leverage += gam.edf_elsewhere / len(gam.rows)
     return [found[k] for k in sorted(found)], (leverage * gam.design_effects.mean()).clip(0, 0.7)
 
 
-def _of_many_levels(gam: Gam, position: int, shapes: Columns) -> tuple[Posterior, np.ndarray]:
+def _mistaken_for(gam: Gam, shapes: Columns) -> dict[int, np.ndarray]:
+    """For each term of many levels, its fit to the intercept and to each of these shapes."""
+    wide = {k: term for k, term in enumerate(gam.terms) if term.placing.is_diagonal}
+    if not wide:
+        return {}
+    weight, shared = gam.point.curvature[:, None], {k: list[np.ndarray]() for k in wide}
+    for at_rows in chain([weight**0], (gam.design.read([each]) for each in shapes)):
+        amounts = weight * at_rows / np.sqrt(1 + (weight * at_rows**2).sum(axis=0))
+        for k, term in wide.items():
+            shared[k].append(term.placing.totals(amounts))
+    precisions = {
+        k: gam.hessian.own[k].diagonal() + x.prior.factor.diagonal() ** -2 for k, x in wide.items()
+    }
+    found = {k: np.hstack(shared[k]) / precisions[k][:, None] for k in wide}
+    if gam.is_mixed:  # nested and crossed terms share the fit
+        levels = Intercepts(gam.terms, gam.point.curvature)
+        totals = np.vstack([np.hstack(shared[k]) for k in levels.positions])
+        fitted = Penalised(levels, levels.variances).solve(totals)
+        found |= zip(levels.positions, levels.split(fitted), strict=True)
+    return found
+
+
+def _of_many_levels(gam: Gam, position: int, mistaken: np.ndarray) -> tuple[Posterior, np.ndarray]:
     """Along the level effects that other terms could be mistaken for, and each level's variance.
 
     With these integrated out, the other terms' bands are as if every level were.
     """
-    term, weight = gam.terms[position], gam.point.curvature[:, None]
-    information = gam.hessian.own[position].diagonal()
+    term, information = gam.terms[position], gam.hessian.own[position].diagonal()
     precision = term.prior.factor.diagonal() ** -2
-    shared, root = [information[:, None] / np.sqrt(weight.sum())], np.sqrt(information + precision)
-    for other, tables in shapes:
-        at_rows = gam.terms[other].placing.look_up(tables[:, :12])
-        sizes = np.sqrt(1 + (weight * at_rows**2).sum(axis=0))
-        shared.append(term.placing.totals(weight * at_rows) / sizes)
-    vectors, correlations, _ = linalg.svd(np.hstack(shared) / root[:, None], full_matrices=False)
-    vectors = vectors[:, : np.clip(np.count_nonzero(correlations > 0.1), 1, 100)] / root[:, None]
+    root, least = np.sqrt(information + precision), 1e-3 if isinstance(term, Random) else 0.1
+    vectors, correlations, _ = linalg.svd(mistaken * root[:, None], full_matrices=False)
+    vectors = vectors[:, : np.clip(np.count_nonzero(correlations > least), 1, 100)] / root[:, None]
     own, rotation = linalg.eigh(*(vectors.T * x @ vectors for x in (information, precision)))
     vectors = vectors @ rotation
     variance = (root**-2 - vectors**2 @ (1 / (1 + own))).clip(min=0) * (term.mass > 0)

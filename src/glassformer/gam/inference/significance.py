@@ -11,17 +11,24 @@ from scipy import stats
 from glassformer.gam.fit import Gam
 from glassformer.gam.inference.posterior import Posterior, at_least_the_models
 from glassformer.gam.inference.sandwich import score_contrasts
+from glassformer.gam.mixed import Mixed
 from glassformer.gam.newton import Hessian
+from glassformer.gam.terms.random import Random
 
 _NEARLY_QUADRATIC = 0.15  # over so small an effect, a loss's curvature changes by a few per cent
 
 
-def p_value(gam: Gam, position: int, posterior: Posterior, residual_df: float) -> float:
+def p_value(
+    gam: Gam, position: int, posterior: Posterior, residual_df: float, is_wald: bool
+) -> float:
     """NaN where the other terms leave nothing of this one."""
+    if isinstance(gam.terms[position], Random):
+        return _ratio_test(gam, position)
     if gam.terms[position].placing.is_diagonal:
         return _variance_test(gam, position)
     n_free = max(gam.score.shape[1] - 1, 1)
-    size, ratio = posterior.directions.shape[1] * n_free, _deviance_over_wald(gam, position)
+    size = posterior.directions.shape[1] * n_free
+    ratio = 1.0 if is_wald else _deviance_over_wald(gam, position)
     rows = posterior.rows.among(slice(size, None))
     unit = 1 / np.sqrt(rows.information.diagonal().clip(min=1e-300))
     values, vectors = np.linalg.eigh(unit[:, None] * rows.information * unit)
@@ -61,6 +68,13 @@ def _deviance_over_wald(gam: Gam, position: int) -> float:
     slope = -np.vdot(gam.point.descent[gam.design.spans[position]], -table)
     rise = min(objective.loss(without), objective.loss(gam.score + change)) - gam.point.loss - slope
     return max(rise, 0.0) / (foretold + 1e-300)
+
+
+def _ratio_test(gam: Gam, position: int) -> float:
+    """The restricted likelihood ratio. With no variance, half of the estimates are zero."""
+    mixed = Mixed(gam.terms, gam.hessian, gam.point)
+    least, without = (mixed.best_variances(gam.dispersion, without=k)[1] for k in (None, position))
+    return float(stats.chi2.sf(2 * (without - least), 1) / 2) if without > least + 1e-6 else 1.0
 
 
 def _variance_test(gam: Gam, position: int) -> float:

@@ -49,6 +49,12 @@ def knot_shares(axis: Axis, mass: np.ndarray) -> np.ndarray:
     return share / share.sum()
 
 
+def straight_line(knots: np.ndarray) -> np.ndarray:
+    """From 0 at the first knot to 1 at the last."""
+    halves = knots / 2 - knots[:1] / 2
+    return halves / (halves.max(initial=0) or 1.0)
+
+
 def _on_a_line(axis: Axis, share: np.ndarray) -> tuple[np.ndarray, ...]:
     deviation = _robust_deviation(axis.places)
     log = np.arcsinh(deviation).clip(-8, 8)

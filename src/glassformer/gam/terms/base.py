@@ -12,6 +12,10 @@ from glassformer.gam.rows import Placing
 
 WEAK = 3.0
 """The deviation of a weak prior, in standard units: odds ratios up to 400 are unremarkable."""
+FREE = 50.0
+"""A hyperprior's floor that shrinks by 2%."""
+FLAT = 100.0
+"""That of a fixed effect. It shrinks nothing, yet a level with no events stays finite."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,12 @@ class Term(ABC):
     mass: np.ndarray
     """The weight of the rows at each entry."""
     prior: Prior
+    confounding: np.ndarray | None = None
+    """(entries, shapes) that a fixed effect could stand in for. A learnt prior frees them."""
+    is_straight: bool = False
+    """Whether its knots lie on a straight line."""
+    shared_edf: float = 0.0
+    """The degrees of freedom that it has in common with other terms, where those are many."""
 
     @abstractmethod
     def learnt(self, rows: Likelihood, noise: float, hyperprior: Hyperprior) -> Self:
@@ -53,6 +63,11 @@ class Term(ABC):
 
     @abstractmethod
     def probes(self) -> Probes: ...
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether its prior is flat."""
+        return False
 
     @property
     def is_level(self) -> np.ndarray:

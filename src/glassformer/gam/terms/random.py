@@ -1,4 +1,4 @@
-"""A feature with very many levels: a random intercept, whose matrices are all diagonal."""
+"""A random intercept: its levels are normal, with one variance, and a new one scores zero."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -10,45 +10,30 @@ from glassformer.data.grid.binning import BinnedRows
 from glassformer.gam.likelihood import Likelihood, Prior
 from glassformer.gam.rows import Placing
 from glassformer.gam.terms.base import Hyperprior, Probes, Term
-from glassformer.gam.terms.levels import level_floors, lone_levels, updated_levels
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Random(Term):
-    variances: np.ndarray
-    is_lone: np.ndarray
+    variance: float
 
     @classmethod
-    def of(cls, rows: BinnedRows, feature: int, weight: np.ndarray, variance: float) -> Self:
-        placing = Placing.of(rows, [feature])
-        mass, n_rows = placing.totals(np.column_stack([weight, weight > 0])).T
-        variances = np.full(len(mass), variance)
-        return cls(
-            features=(feature,),
-            axes=(rows.axes[feature],),
-            placing=placing,
-            mass=mass,
-            prior=Prior(sparse.diags_array(np.sqrt(variances))),
-            variances=variances,
-            is_lone=lone_levels(np.maximum(n_rows, mass), len(weight)),
+    def of(cls, rows: BinnedRows, feature: int, weight: np.ndarray) -> Self:
+        placing = replace(Placing.of(rows, [feature]), is_diagonal=True)
+        mass, axes = placing.totals(weight[:, None])[:, 0], (rows.axes[feature],)
+        flat = Prior(np.empty((0, 0)))
+        term = cls(
+            features=(feature,), axes=axes, placing=placing, mass=mass, prior=flat, variance=0
         )
+        return term.with_variance(0.5)
+
+    def with_variance(self, variance: float, shared_edf: float = 0.0) -> Self:
+        prior = Prior(sparse.diags_array(np.full(len(self.mass), np.sqrt(variance))))
+        return replace(self, variance=variance, prior=prior, shared_edf=shared_edf)
 
     def learnt(self, rows: Likelihood, noise: float, hyperprior: Hyperprior) -> Self:
-        information, variances = rows.information.diagonal(), self.variances
-        squares = (rows.pull**2).sum(axis=1) / (rows.n_free_scores * noise * hyperprior.gamma)
-        for _ in range(30):  # steps are cheap here, and slow to settle when levels are thin
-            kept = 1 / (1 + variances * information)
-            variances = updated_levels(
-                variances, squares * kept**2, information * kept, self.is_lone
-            )
-        floors = level_floors(information, int(np.sum(self.mass > 0)), noise, hyperprior)
-        factor = sparse.diags_array(np.sqrt(np.maximum(variances, floors)))
-        return replace(self, prior=Prior(factor), variances=variances)
+        """All such variances are learnt together, in `gam.mixed`."""
+        return self
 
     def probes(self) -> Probes:
         """It has none: its test is that of its variance."""
         return Probes(np.empty((len(self.mass), 0)), np.empty(0))
-
-    @property
-    def is_level(self) -> np.ndarray:
-        return self.mass > 0

@@ -11,7 +11,7 @@ from glassformer.data.privacy.fewest_rows import SEVERAL_ROWS
 from glassformer.gam.likelihood import Likelihood, Prior, solve_penalised
 from glassformer.gam.rows import Placing
 from glassformer.gam.terms import constraints
-from glassformer.gam.terms.atoms import KINDS, atom_kinds, build_atoms, knot_shares
+from glassformer.gam.terms.atoms import KINDS, atom_kinds, build_atoms, knot_shares, straight_line
 from glassformer.gam.terms.base import WEAK, Hyperprior, Probes, Term
 from glassformer.gam.terms.levels import level_floors, lone_levels, updated_levels
 from glassformer.gam.terms.modes import find_modes
@@ -73,6 +73,16 @@ class Smooth(Term):
             is_lone=lone_levels(n_rows[~is_knot], len(weight)),
         )
 
+    def straightened(self) -> Self:
+        """With a line as its knots' only atom."""
+        knots, atoms = self.axes[0].knots, self.atoms * (atom_kinds(self.axes[0]) == _LEVEL)
+        line = np.pad(straight_line(knots), (0, len(atoms) - len(knots)))
+        on_knots = (np.arange(len(line)) < len(knots)) * 1.0
+        line -= on_knots * (knot_shares(self.axes[0], self.mass) @ line[: len(knots)])
+        spread = np.mean(self.placing.look_up(line[:, None]) ** 2) ** 0.5
+        atoms[:, 0] = line / (spread or 1.0)
+        return replace(self, atoms=atoms, is_straight=True).with_variances(self.variances)
+
     def with_variances(self, variances: np.ndarray) -> Self:
         prior = Prior(_root((self.atoms * variances) @ self.atoms.T), self.guide)
         return replace(self, variances=variances, prior=prior)
@@ -114,12 +124,16 @@ class Smooth(Term):
     @property
     def is_level(self) -> np.ndarray:
         is_loose = np.arange(len(self.mass)) >= self._n_knots
-        is_few = self._n_knots < _FEWEST_KNOTS and not self.axes[0].ends_meet
+        is_few = not (self._has_trend or self.axes[0].ends_meet)
         return (is_loose | is_few) & (self.mass > 0)
 
     @property
     def _n_knots(self) -> int:
         return len(self.axes[0].places)
+
+    @property
+    def _has_trend(self) -> bool:
+        return self.is_straight or self._n_knots >= _FEWEST_KNOTS
 
     @property
     def _lone(self) -> np.ndarray:
@@ -159,7 +173,7 @@ class Smooth(Term):
     def _floors(self, rows: Likelihood, noise: float, hyperprior: Hyperprior) -> np.ndarray:
         """Room for a line and, in a band, for as much of each curved atom as the rows resolve."""
         kinds, floors = atom_kinds(self.axes[0]), np.zeros(len(self.variances))
-        if self._n_knots >= _FEWEST_KNOTS:
+        if self._has_trend:
             floors[kinds < KINDS.index("knot")] = 1.5 * hyperprior.is_freed
             floors[0] = hyperprior.floor
             floors /= max(self.atoms[:, 0] @ rows.information @ self.atoms[:, 0], 1e-9)
@@ -167,7 +181,7 @@ class Smooth(Term):
 
     def _form(self, rows: Likelihood, hyperprior: Hyperprior) -> Form | None:
         axis, n_knots = self.axes[0], self._n_knots
-        if n_knots < _FEWEST_KNOTS or axis.steps:
+        if n_knots < _FEWEST_KNOTS or axis.steps or self.is_straight:
             return None
         breaks = (
             candidate_breaks(axis, self.is_piled) if self.has_breaks else np.empty((n_knots, 0))

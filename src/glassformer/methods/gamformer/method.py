@@ -12,7 +12,7 @@ from glassformer.gam.fit import Gam
 from glassformer.gam.mains import learn_mains
 from glassformer.gam.pairs import with_pairs, without_idle_pairs
 from glassformer.gam.structure import Structure
-from glassformer.gam.tables import as_score, as_tables
+from glassformer.gam.tables import as_score, as_tables, variance_components
 from glassformer.gam.terms.smooth import Smooth
 from glassformer.methods.draft import Draft
 from glassformer.methods.gamformer.backbones.base import Backbone
@@ -46,11 +46,13 @@ class GAMformer:
                 gam = gam.learnt(gam.for_tables())  # each prior has now seen the others'
         is_plain = all(term.prior.mean is None for term in gam.terms)
         tables = as_tables(gam)
-        score = tables.score(sample.values) if structure.monotone else as_score(gam, gam.score)
-        return Draft(tables, score, gam=gam if is_plain else None)
+        has_moved = structure.monotone or structure.random
+        score = tables.score(sample.values) if has_moved else as_score(gam, gam.score)
+        variances = variance_components(gam)
+        return Draft(tables, score, gam=gam if is_plain else None, variances=variances)
 
     def _written(self, gam: Gam) -> Gam:
-        """Features of very many levels are beyond the network, which works beside their fit."""
+        """The network works beside the fit of fixed and random terms, and of very wide ones."""
         own = [k for k, term in enumerate(gam.terms) if isinstance(term, Smooth)]
         if len(own) < len(gam.terms):
             gam = learn_mains(gam)

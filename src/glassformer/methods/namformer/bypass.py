@@ -1,8 +1,8 @@
 """Features that bypass the networks: the engine fits their mains, as the networks' offset.
 
-A monotone feature does, so that nothing else in the score can depend on it. So does one with
-very many levels, as a random intercept, and a date whose season is another term's. So do the
-weakest of a table too wide for attention.
+A monotone, straight, fixed or random feature does, so that nothing else in the score can depend on
+it. So does one with very many levels, and a date whose season is another term's. So do the weakest
+of a table too wide for attention.
 """
 
 from dataclasses import dataclass, replace
@@ -17,10 +17,10 @@ from glassformer.families.base import Family
 from glassformer.families.empirical import EmpiricalObjective
 from glassformer.gam.fit import Gam
 from glassformer.gam.mains import learn_mains, start_mains
-from glassformer.gam.pairs import fast_gains
+from glassformer.gam.pairs import fast_gains, with_pairs
 from glassformer.gam.structure import Structure
 from glassformer.gam.tables import as_tables
-from glassformer.model.tables import Main, Tables
+from glassformer.model.tables import Main, Pair, Tables
 
 _MOST_KNOTS, _KNOTS_WHEN_WIDE = 48, 16
 
@@ -31,15 +31,23 @@ class Bypass:
     others: tuple[int, ...]
     """The features that are left for the networks."""
     gamma: float = 1.0
+    pairs: tuple[Pair, ...] = ()
+    """Those that were named with such a feature."""
 
     def score(self, values: np.ndarray) -> np.ndarray | float:
-        return sum(main.at(values[:, j]) for j, main in self.mains.items())
+        pairs = sum(pair.cells(values).look_up(pair.flat) for pair in self.pairs)
+        return sum(main.at(values[:, j]) for j, main in self.mains.items()) + pairs
 
     def leave(self, sample: Sample) -> Sample:
         """The other features, with these mains settled."""
         if not self.mains:
             return sample
         return sample.select(self.others, np.asarray(self.score(sample.values)))
+
+    def taking(self, tables: Tables, features: list[int]) -> "Bypass":
+        """With these features' mains, and its pairs, as they are in joined tables."""
+        mains = self.mains | {j: tables.mains[j] for j in features}
+        return replace(self, mains=mains, pairs=tables.pairs[: len(self.pairs)])
 
     def join(self, inner: Tables) -> Tables:
         """The tables of all features, from those of the others."""
@@ -48,7 +56,7 @@ class Bypass:
             replace(pair, features=(self.others[pair.features[0]], self.others[pair.features[1]]))
             for pair in inner.pairs
         )
-        return Tables(inner.intercept, tuple(mains[j] for j in sorted(mains)), pairs)
+        return Tables(inner.intercept, tuple(mains[j] for j in sorted(mains)), self.pairs + pairs)
 
 
 def fit_bypass(sample: Sample, family: Family, structure: Structure, most: int) -> Bypass:
@@ -56,8 +64,9 @@ def fit_bypass(sample: Sample, family: Family, structure: Structure, most: int) 
 
     The mains come from a fit of all features together, so they are adjusted for the others.
     """
-    named = {j for pair in structure.named_pairs for j in pair}
-    apart = {*structure.monotone, *(structure.seasons.keys() - named)}
+    own = tuple(pair for pair in structure.named_pairs if structure.laid_down.intersection(pair))
+    named = {j for pair in structure.named_pairs if pair not in own for j in pair}
+    apart = {*structure.laid_down, *(structure.seasons.keys() - named)}
     free = [
         j
         for j, feature in enumerate(sample.features)
@@ -77,8 +86,9 @@ def fit_bypass(sample: Sample, family: Family, structure: Structure, most: int) 
     if is_wide:
         merit = dict(zip(free, _merits(gam, free), strict=True))
         free = sorted(named.union(sorted(free, key=lambda j: -merit[j])[:most]))
-    mains = {j: main for j, main in enumerate(as_tables(gam).mains) if j not in free}
-    return Bypass(mains, tuple(free), gamma)
+    tables = as_tables(with_pairs(gam, own))
+    mains = {j: main for j, main in enumerate(tables.mains) if j not in free}
+    return Bypass(mains, tuple(free), gamma, tables.pairs)
 
 
 def _merits(gam: Gam, features: list[int]) -> np.ndarray:

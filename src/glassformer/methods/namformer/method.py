@@ -11,7 +11,9 @@ from glassformer.data.grid.sample import Sample
 from glassformer.data.grid.splits import Split, inner_splits
 from glassformer.families.base import Family
 from glassformer.families.objective import Objective, deviation
+from glassformer.gam.mains import fit_tables
 from glassformer.gam.structure import Structure
+from glassformer.gam.tables import as_tables, variance_components
 from glassformer.methods.draft import Draft, Fold
 from glassformer.methods.namformer.bags import Bag, Place, fit_bags
 from glassformer.methods.namformer.blend import (
@@ -81,7 +83,13 @@ class NAMformer:
         is_paper = self.identify == "dropout"
         held = [j for j in bypass.others if is_paper and j not in structure.smooth]
 
-        def fitted(guide: Tables, score: np.ndarray, rows: np.ndarray | slice) -> Draft:
+        def fitted(
+            guide: Tables,
+            score: np.ndarray,
+            rows: np.ndarray | slice,
+            bypass: Bypass,
+            held: list[int],
+        ) -> Draft:
             before, whole = bypass.join(guide), score + bypass.score(sample.values)
             part = sample.take(rows)
             after = fit_mains(before, whole[rows], part, family, structure, bypass, held)
@@ -89,9 +97,15 @@ class NAMformer:
             shift = family.balance(part.target.value, part.target.weight, whole[rows] + part.base)
             return Draft(after, whole).shifted(shift)
 
-        draft, weight = fitted(inner.tables, inner.score, slice(None)), sample.target.weight
+        settled, gam, weight = bypass, None, sample.target.weight
+        if designed := sorted(structure.fixed | structure.random):
+            # The networks have seen the rows, so they have no say in an estimate that is signed.
+            gam = fit_tables(bypass.join(inner.tables), sample, family, structure)
+            settled = bypass.taking(as_tables(gam), designed)
+        draft = fitted(inner.tables, inner.score, slice(None), settled, held + designed)
+        draft = replace(draft, gam=gam, variances=variance_components(gam) if gam else {})
         folds = [
-            Fold(split, fitted(guide, score, split.train).score)
+            Fold(split, fitted(guide, score, split.train, bypass, held).score)
             for guide, (split, score) in zip(guides, inner.folds, strict=True)
         ]
         if inner.remainder is None:
