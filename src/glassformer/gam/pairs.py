@@ -1,6 +1,7 @@
 """Choosing pairs: FAST (Lou et al. 2013) ranks them, and the marginal likelihood decides."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from glassformer.gam.fit import Gam
 from glassformer.gam.likelihood import Likelihood, edf_of, principal
 from glassformer.gam.structure import PairsWanted
 from glassformer.gam.terms.base import Hyperprior, Term
+from glassformer.gam.terms.fixed import FixedPair
 from glassformer.gam.terms.smooth import Smooth
 from glassformer.gam.terms.tensor import Purifier, Side, Tensor
 
@@ -49,11 +51,16 @@ def with_pairs(
 
     @cache
     def side(j: int) -> Side:
-        axis = (axes or {}).get(j) or fewer_knots(gam.rows.axes[j], gam.terms[j].mass, int(n_knots))
-        return Side.of(gam.rows, j, axis, weight)
+        return Side.of(
+            gam.rows, j, (axes or {}).get(j) or _axis(gam.terms[j], int(n_knots)), weight
+        )
+
+    def pair(i: int, j: int) -> Tensor:
+        is_fixed = {i, j} <= {x.features[0] for x in gam.terms if x.is_fixed}
+        return (FixedPair if is_fixed else Tensor).of(side(i), side(j), weight)
 
     named = wanted if isinstance(wanted, tuple) else _shortlist(gam)
-    candidates = (Tensor.of(side(i), side(j), weight) for i, j in named)
+    candidates = (pair(i, j) for i, j in named)
     if isinstance(wanted, tuple):
         chosen = list(_trials(gam, candidates, 0.0, 0.0))
     else:
@@ -74,6 +81,14 @@ def without_idle_pairs(gam: Gam) -> Gam:
         return gam
     tables = gam.tables
     return gam.at([gam.terms[k] for k in kept], [tables[k] for k in kept]).solved()
+
+
+def _axis(main: Term, n_knots: int) -> Axis:
+    """A pair's. Along a straight line it has the two ends alone."""
+    [axis] = main.axes
+    if main.is_straight and len(axis.knots) > 2:
+        return replace(axis, knots=axis.knots[[0, -1]])
+    return fewer_knots(axis, main.mass, n_knots)
 
 
 def _best(
@@ -151,7 +166,8 @@ def _shortlist(gam: Gam) -> list[tuple[int, int]]:
 
 
 def _may_pair(term: Term) -> bool:
-    return isinstance(term, Smooth) and not term.direction and int(np.count_nonzero(term.mass)) > 1
+    is_free = isinstance(term, Smooth) and not (term.direction or term.is_straight)
+    return is_free and int(np.count_nonzero(term.mass)) > 1
 
 
 def fast_gains(gam: Gam, features: Sequence[int]) -> np.ndarray:
