@@ -4,6 +4,7 @@ A prediction wants shrinkage, and a contrast does not. So trends and factors of 
 priors here, and curves more room. With ample rows that changes next to nothing.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from math import comb
 from typing import cast
@@ -37,16 +38,25 @@ _SEPARATED = (
     4.0  # a standard error beyond this means a level with no events, where Wald's test fails
 )
 
+Keep = Callable[[Gam, list[Posterior], Limits, float], None]
+"""It is shown the freed mains and then each pair, with the residual df, for the joint posterior."""
+
 
 def assess(
-    gam: Gam, shown: Tables, family: Family, sample: Sample, bands: bool | str, are_named: bool
+    gam: Gam,
+    shown: Tables,
+    family: Family,
+    sample: Sample,
+    bands: bool | str,
+    are_named: bool,
+    keep: Keep | None = None,
 ) -> tuple[Uncertainty, ...]:
     """For the tables that are shown, whose terms are the GAM's. `are_named` is about its pairs."""
     found, edfs = [NOT_ASKED_FOR] * len(gam.terms), gam.term_edfs()
     try:
         if bands:
             limits = Limits.of(family, sample, insist=bands != "auto")
-            found = _assess(gam, shown, limits, are_named, sum(edfs[len(shown.mains) :]))
+            found = _assess(gam, shown, limits, keep, are_named, sum(edfs[len(shown.mains) :]))
             found = [*check_proportionality(name_concurvity(found, sample), shown, family, sample)]
     except NotValid as reason:
         found = [Uncertainty(note=str(reason))] * len(gam.terms)
@@ -60,6 +70,7 @@ def assess_terms(
     limits: Limits,
     nuisance: np.ndarray | None = None,
     reach: float = Z_95,
+    keep: Keep | None = None,
 ) -> list[Uncertainty]:
     """For a GAM whose tables are centred or purified. Bands are `reach` standard errors wide.
 
@@ -70,11 +81,13 @@ def assess_terms(
     between = Mixed(gam.terms, gam.hessian, gam.point).degrees_of_freedom() if gam.is_mixed else {}
     if trusts_family:
         found = [replace(each, rows=replace(each.rows, meat=None)) for each in found]
+    if keep is not None:
+        keep(gam, found, limits, residual_df)
 
     def one(k: int) -> Uncertainty:
         own, posterior, df = gam, found[k], residual_df
         if gam.terms[k].is_fixed:
-            own, posterior, df = as_in_a_glm(gam, posterior, limits, df)
+            own, posterior, df = as_in_a_glm(gam, k, posterior, limits, df)
         df = min(df, between.get(k, df))
         widening = reach / Z_95 * stats.t.isf(0.025, df) / Z_95
         return _assess_term(own, k, posterior, shown[k], widening, df, skew)
@@ -106,7 +119,7 @@ def _assess_term(
 
 
 def _assess(
-    gam: Gam, shown: Tables, limits: Limits, are_named: bool, pair_edf: float
+    gam: Gam, shown: Tables, limits: Limits, keep: Keep | None, are_named: bool, pair_edf: float
 ) -> list[Uncertainty]:
     """Purified pairs owe nothing to their mains, so the mains are freed beside them as they are."""
     require_noise(gam.objective, None)
@@ -119,19 +132,25 @@ def _assess(
     )
     mains = replace(mains, terms=tuple(unwritten)).learnt(FREED).centred()
     require_noise(mains.objective, mains.score)
-    found = assess_terms(mains, [main.values for main in shown.mains], limits)
+    found = assess_terms(mains, [main.values for main in shown.mains], limits, keep=keep)
     n_free = sum(not getattr(term, "direction", 0) for term in gam.terms[:n_mains])
     n_candidates = 1 if are_named else max(comb(n_free, 2), 1)
     for k, pair in enumerate(shown.pairs, n_mains):
         share = min(len(shown.pairs) / n_candidates, 1.0)
         term = cast(Tensor, gam.terms[k])
-        one = _assess_pair(mains, term, gam.tables[k], pair.flat, limits, share)
+        one = _assess_pair(mains, term, gam.tables[k], pair.flat, limits, share, keep)
         found.append(replace(one, p_value=np.minimum(one.p_value * n_candidates, 1.0)))
     return found
 
 
 def _assess_pair(
-    mains: Gam, term: Tensor, table: np.ndarray, shown: np.ndarray, limits: Limits, share: float
+    mains: Gam,
+    term: Tensor,
+    table: np.ndarray,
+    shown: np.ndarray,
+    limits: Limits,
+    share: float,
+    keep: Keep | None,
 ) -> Uncertainty:
     """Beside its own two mains and any fixed or random ones, with the other terms held.
 
@@ -154,4 +173,4 @@ def _assess_pair(
     alone = replace(alone, edf=0.0, edf_elsewhere=mains.edf + mains.edf_elsewhere)
     limits = replace(limits, columns=min(limits.columns, 90))
     reach = stats.norm.isf(0.025 * share)
-    return assess_terms(alone, [shown], limits, term.main_modes()[0], reach)[0]
+    return assess_terms(alone, [shown], limits, term.main_modes()[0], reach, keep)[0]

@@ -9,13 +9,13 @@ from glassformer.gam.fit import Gam
 from glassformer.gam.inference.posterior import Posterior
 from glassformer.gam.inference.validity import Limits
 
-_LEVEL = 0.01  # of the test that counts are no noisier than Poisson's
+_LEVEL = 0.01  # of the tests that the noise has the family's form
 _TOLERABLE = 0.2  # a variance that is short by this share gives 7% false alarms for 5%
 _KNOWN = 1e9
 
 
 def as_in_a_glm(
-    gam: Gam, posterior: Posterior, limits: Limits, residual_df: float
+    gam: Gam, position: int, posterior: Posterior, limits: Limits, residual_df: float
 ) -> tuple[Gam, Posterior, float]:
     """The fit with its dispersion, the posterior with any sandwich, and the residual df."""
     objective = gam.objective
@@ -26,7 +26,7 @@ def as_in_a_glm(
         dispersion, is_known = _for_counts(gam, limits.n_counted)
         gam = replace(gam, dispersion=dispersion)
     needs_no_check = is_known and not np.ptp(objective.weight)
-    if not needs_no_check and _is_clearly_noisier(gam, posterior):
+    if not needs_no_check and _is_clearly_noisier(gam, position, posterior):
         return gam, posterior, residual_df
     plain = replace(posterior, rows=replace(posterior.rows, meat=None))
     return gam, plain, _KNOWN if is_known else residual_df
@@ -45,14 +45,18 @@ def _for_counts(gam: Gam, n_counted: float) -> tuple[float, bool]:
     return pearson / spare, False
 
 
-def _is_clearly_noisier(gam: Gam, posterior: Posterior) -> bool:
+def _is_clearly_noisier(gam: Gam, position: int, posterior: Posterior) -> bool:
     """Whether the sandwich exceeds the model's variance by much, and by more than chance."""
     rows = posterior.rows.among(
         slice(posterior.coordinates.shape[0] * max(gam.score.shape[1] - 1, 1))
     )
-    if rows.meat is None:
+    if rows.meat is None or not rows.meat.size:
         return False
     model = gam.dispersion * rows.information
     ratio = np.trace(np.linalg.pinv(model, hermitian=True) @ rows.meat) / len(model)
-    # Over n rows, the ratio for a normal feature has a variance of about 4 / n.
-    return bool(ratio > 1 + max(_TOLERABLE, 6 / np.sqrt(len(gam.rows))))
+    # The ratio is a mean of squared residuals, weighted by the rows' leverage on this term.
+    term, curvature = gam.terms[position], gam.point.curvature
+    leverage = curvature * (term.placing.look_up(term.probes().tables) ** 2).sum(axis=1)
+    squares = (gam.objective.gradient(gam.score) ** 2).sum(axis=1) / curvature + 1e-300
+    df = 2 / (((leverage / leverage.sum()) ** 2).sum() * np.var(squares / squares.mean()) + 1e-9)
+    return bool(ratio > 1 + _TOLERABLE and stats.chi2.sf(ratio * df, df) < _LEVEL)

@@ -44,6 +44,8 @@ class Posterior:
     """Each entry's error beyond both. Like them, it is relative to the noise."""
     probes: Probes
     rows: Likelihood = None  # type: ignore[assignment]
+    joint: Likelihood = None  # type: ignore[assignment]
+    """That of all terms together: on the free tables, and then on each one's columns."""
 
     @property
     def columns(self) -> np.ndarray:
@@ -65,7 +67,7 @@ def posteriors(gam: Gam, most_columns: int, nuisance: np.ndarray | None = None) 
         priors.append(Prior(np.eye(*shape), noise=gam.noise(term)))
 
     def keep(position: int, rows: Likelihood) -> Prior:
-        found[position] = replace(found[position], rows=rows)
+        found[position] = replace(found[position], rows=rows, joint=Likelihood(hessian, pull, meat))
         return priors[1 + position]
 
     start = len(priors[0].factor)

@@ -1,8 +1,8 @@
 """Features that bypass the networks: the engine fits their mains, as the networks' offset.
 
 A monotone, straight, fixed or random feature does, so that nothing else in the score can depend on
-it. So does one with very many levels, and a date whose season is another term's. So do the weakest
-of a table too wide for attention.
+it. So does one with very many levels, a date whose season is another term's, and a trend that
+goes on. So do the weakest of a table too wide for attention.
 """
 
 from dataclasses import dataclass, replace
@@ -66,7 +66,7 @@ def fit_bypass(sample: Sample, family: Family, structure: Structure, most: int) 
     """
     own = tuple(pair for pair in structure.named_pairs if structure.laid_down.intersection(pair))
     named = {j for pair in structure.named_pairs if pair not in own for j in pair}
-    apart = {*structure.laid_down, *(structure.seasons.keys() - named)}
+    apart = {*structure.laid_down, *((structure.seasons.keys() | structure.extrapolated) - named)}
     free = [
         j
         for j, feature in enumerate(sample.features)

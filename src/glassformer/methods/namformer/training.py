@@ -12,6 +12,7 @@ from glassformer.common.errors import InputError
 from glassformer.data.grid.binning import BinnedRows
 from glassformer.data.grid.splits import Split
 from glassformer.families.objective import Objective
+from glassformer.families.survival.risk_sets import in_runs
 from glassformer.methods.namformer.blend import Tether, loss_in_use
 from glassformer.methods.namformer.network import Network
 from glassformer.methods.namformer.optimiser import Optimiser
@@ -127,7 +128,7 @@ class _Trainer:
     def run_epoch(self) -> None:
         """A pupil with fewer rows than another sees a few of them twice."""
         places = torch.arange(self._n_rows)
-        orders = [torch.randperm(len(each.y))[places % len(each.y)] for each in self._objectives]
+        orders = [_shuffled(each)[places % len(each.y)] for each in self._objectives]
         for batches in torch.stack(orders).tensor_split(self.n_batches, dim=1):
             self._step(batches)
             self._update_average()
@@ -157,6 +158,10 @@ class _Trainer:
         epoch = max(self.n_batches, _BATCHES_IN_A_FULL_EPOCH)
         memory = min(self._settings.averaging_epochs * epoch, self._steps / 2)
         torch._foreach_lerp_(self._averaged, self._live, 1 / max(memory, 1))
+
+
+def _shuffled(objective: Objective) -> torch.Tensor:
+    return torch.from_numpy(in_runs(objective.y, torch.randperm(len(objective.y)).numpy()))
 
 
 def _batch_size(settings: Training, n_rows: int) -> int:
