@@ -1,9 +1,6 @@
 """The Hessian along some columns, and the sandwich's meat: the observed variance of the gradient.
 
 Both run over columns and, within each, over the directions in which the scores can move.
-
-Under Cox's loss a row is compared with those at risk beside it. That is a Poisson loss with a free
-level for each period of follow-up, so each column counts only as it differs from its period's mean.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,7 +10,7 @@ import numpy as np
 from scipy import linalg
 
 from glassformer.families.survival.family import Survival
-from glassformer.families.survival.periods import Periods
+from glassformer.families.survival.information import RiskSums
 from glassformer.gam.fit import Gam
 from glassformer.gam.rows import Columns
 
@@ -26,12 +23,9 @@ def score_contrasts(n_scores: int) -> np.ndarray:
 def sandwich(gam: Gam, columns: Columns, inflation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The Hessian and the meat. `inflation` makes up for each row's pull on its own residual."""
     objective, contrasts = gam.objective, score_contrasts(gam.score.shape[1])
-    gradient = objective.gradient(gam.score) @ contrasts * inflation[:, None]
     if isinstance(objective.family, Survival):
-        periods = objective.family.periods(
-            objective.y, objective.weight, objective.base + gam.score
-        )
-        return _for_cox(gam, columns, periods, gradient, inflation)
+        return _for_cox(gam, columns, inflation)
+    gradient = objective.gradient(gam.score) @ contrasts * inflation[:, None]
     by_row = objective.hessian(gam.score)
     weights = [by_row(np.tile(each, (len(gradient), 1))) @ contrasts for each in contrasts.T]
     hessian = _by_free_scores(gam, columns, lambda a, b: weights[a][:, b])
@@ -55,23 +49,20 @@ def _by_free_scores(
     return whole
 
 
-def _for_cox(
-    gam: Gam, columns: Columns, periods: Periods, gradient: np.ndarray, inflation: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The first column is the intercept's."""
-    sums = np.sum(
-        [periods.split(rows)[1].T @ design for rows, design, _ in _chunks(gam, columns)], 0
-    )
-    drift = sums / sums[:, :1] - sums.sum(axis=0) / sums[:, 0].sum()
+def _for_cox(gam: Gam, columns: Columns, inflation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first column is the intercept's. The loss leaves it free, so it acts as a Poisson's."""
+    objective, size = gam.objective, sum(tables.shape[1] for _, tables in columns)
+    chunks = ((rows, design) for rows, design, _ in _chunks(gam, columns))
+    score = (objective.base + gam.score)[:, 0]
+    sums = RiskSums.of(objective.y, objective.weight, score, chunks, size)
+    gram = gam.design.gram(columns, sums.expected)
+    means = gram[0] / gram[0, 0]
 
     def influence(rows: np.ndarray, design: np.ndarray) -> np.ndarray:
-        return (
-            design * gradient[rows]
-            + inflation[rows, None] * np.subtract(*periods.split(rows)) @ drift
-        )
+        residuals = sums.residuals(rows, design) + np.outer(sums.residual[rows], means)
+        return inflation[rows, None] * residuals
 
-    hessian = gam.design.gram(columns, periods.expected) - drift.T * sums[:, 0] @ drift
-    return hessian, _scatter(gam, columns, influence)
+    return gram - sums.shared + np.outer(means, gram[0]), _scatter(gam, columns, influence)
 
 
 def _scatter(
