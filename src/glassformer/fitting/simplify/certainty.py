@@ -31,7 +31,9 @@ def assess_steps(refit: Refit, family: Family, sample: Sample) -> list[Uncertain
         return [Uncertainty(note=str(reason))] * len(layouts)
     found = [Uncertainty(note=CONSTANT)] * len(layouts)
     for k, each, edf in zip(refit.terms, assessed, freed.term_edfs(), strict=True):
-        if edf:
+        if edf and each.band is None:
+            found[k] = each
+        elif edf:
             band = _on_entries(each.band, layouts[k].cell.ravel(), refit.credibility(k))
             found[k] = Uncertainty(band, note=OPTIMISTIC, edf=edf * max(family.n_scores - 1, 1))
     return found
