@@ -6,7 +6,9 @@ from typing import cast
 
 import numpy as np
 
-from glassformer.data.schema.survival import ENTRY, EVENT, TIME, is_stratified
+from glassformer.common.errors import InputError
+from glassformer.common.messages import quote
+from glassformer.data.schema.survival import ENTRY, EVENT, TIME
 from glassformer.families.base import ScoredRows
 from glassformer.families.links import Exp
 from glassformer.families.survival.curves import KaplanMeier
@@ -50,7 +52,7 @@ class RiskGroup:
         """
         rows, strata = self.rows, cast(Survival, self.rows.family).baselines
         y, ratio, weight = rows.target.value, Exp()(rows.score[:, 0]), rows.weight
-        if not is_stratified(y) and not (y[:, ENTRY] > 0).any():
+        if strata.column is None and not (y[:, ENTRY] > 0).any():
             totals = [weight @ np.exp(-hazard * ratio) for hazard in strata[0].at(times)]
             return np.array(totals) / weight.sum()
         parts = []
@@ -76,25 +78,35 @@ class RiskGroup:
         return total_from(y[:, TIME]) - total_from(np.where(y[:, ENTRY] > 0, y[:, ENTRY], -1))
 
 
-def risk_groups(rows: ScoredRows, count: int | None = None) -> list[RiskGroup]:
-    """Of equal weight, from the lowest risk up. By default, as many as the events can fill."""
+def risk_groups(rows: ScoredRows, time: float, count: int | None = None) -> list[RiskGroup]:
+    """Of equal weight, from the lowest risk by that time up. By default, as many as events fill."""
+    risk, strata = rows.score[:, 0], cast(Survival, rows.family).baselines
+    if strata.column is not None:
+        hazard = strata.at(np.array([time]), strata.codes(rows.target.value))[:, 0]
+        risk = risk + np.log(hazard.clip(min=1e-100))
     if count is None:
         count = int(np.clip(rows.target.value[:, EVENT].sum() // _EVENTS_A_GROUP, 3, 10))
-    group = equal_groups(rows.score[:, 0], rows.weight, count)
+    group = equal_groups(risk, rows.weight, count)
     return [RiskGroup(rows.take(group == k)) for k in range(group.max() + 1)]
 
 
-def with_baselines(rows: ScoredRows) -> ScoredRows:
-    """Those that have a curve, each followed no longer than its stratum was at fit."""
-    y, strata = rows.target.value, cast(Survival, rows.family).baselines
-    if not is_stratified(y):
+def followed(rows: ScoredRows, time: float = 0.0) -> ScoredRows:
+    """Those whose stratum has a baseline until that time, each cut off where its baseline ends."""
+    y, family = rows.target.value, cast(Survival, rows.family)
+    if (strata := family.by_stratum) is None:
         return rows
-    cut = replace(rows, target=replace(rows.target, value=strata.within(y)))
-    return cut.take(np.flatnonzero(cut.target.value[:, TIME] >= 0))
+    family.followed_times(time)
+    if not len(kept := np.flatnonzero(strata.ends[strata.codes(y)] >= time)):
+        raise InputError(
+            f"None of these rows' strata of {quote(strata.column)} has a baseline until {time:g}."
+        )
+    return replace(rows, target=replace(rows.target, value=strata.within(y))).take(kept)
 
 
 def usual_time(rows: ScoredRows) -> float:
-    """A round time by which about half of the events have happened, within the fit's follow-up."""
-    y, end = rows.target.value, cast(Survival, rows.family).baselines.end
+    """The one that was chosen, or a round one by which about half of the events have happened."""
+    y, family = rows.target.value, cast(Survival, rows.family)
+    if family.horizon is not None:
+        return family.horizon
     times = y[y[:, EVENT] > 0, TIME] if y[:, EVENT].any() else y[:, TIME]
-    return min(float(f"{np.median(times):.2g}"), end)
+    return min(float(f"{np.median(times):.2g}"), y[:, TIME].max(), max(family.baselines.end, 0.0))

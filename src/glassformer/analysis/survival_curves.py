@@ -34,6 +34,11 @@ class Curves:
     def family(self) -> Survival:
         return cast(Survival, self.model.family)
 
+    @property
+    def ends(self) -> np.ndarray:
+        """Each row's longest time."""
+        return self.family.baselines.ends[self.codes]
+
     def survival(self, times: np.ndarray) -> np.ndarray:
         """(rows, times)"""
         return self.family.survival(self.score, times, self.codes)

@@ -1,5 +1,6 @@
 """`glassformer evaluate`: a model's measures on a file."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,11 +9,16 @@ from cyclopts import Parameter
 from glassformer.cli.console import say, show_rows
 from glassformer.cli.file_flags import NO_FILE_FLAGS, Columns, FileFlags, Numbers
 from glassformer.cli.judging_flags import NO_TARGET_FLAGS, TargetFlags, read_bins, segment_columns
+from glassformer.cli.pictures import check_picture, write_picture
 from glassformer.cli.results import check_results, say_written, show_table, write_table
 from glassformer.common.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
+
+    from glassformer.analysis.given import Given
+    from glassformer.families.base import ScoredRows
 
 
 def evaluate(
@@ -29,6 +35,9 @@ def evaluate(
     threshold: Annotated[float | None, Parameter(allow_leading_hyphen=True)] = None,
     toward: str | None = None,
     out: Path | None = None,
+    time: float | None = None,
+    decision_curve: bool = False,
+    plot: Path | None = None,
     file_flags: FileFlags = NO_FILE_FLAGS,
 ) -> None:
     """Score a model on a table that holds the target.
@@ -45,13 +54,25 @@ def evaluate(
         toward: With --fairness, the class that it is good to be selected for, or higher or lower.
             A classifier needs it, and a scorecard has its own.
         out: Also write the table, as .csv, .tsv, .csv.gz or .parquet.
+        time: For a survival model, add the AUC, Brier score and calibration at this time.
+        decision_curve: With --time, instead give the net benefit at each threshold of risk.
+        plot: With --time, also draw the calibration or the decision curve, as .png, .svg or .pdf.
     """
     if sum(each is not None for each in (by, one_way, fairness)) > 1:
         raise InputError("--by, --one-way and --fairness give different tables. Choose one.")
     if fairness is None and (threshold is not None or toward is not None):
         raise InputError("--threshold and --toward go with --fairness.")
+    if time is None and (decision_curve or plot):
+        raise InputError("--decision-curve and --plot need the --time by which risk is counted.")
+    if (time is not None and (one_way or fairness)) or (decision_curve and (by or intervals)):
+        raise InputError(
+            "--time does not go with --one-way or --fairness, nor --decision-curve with --by or "
+            "--intervals."
+        )
     check_results(out, None, model, data)
+    check_picture(plot, model, data)
 
+    from glassformer.analysis.decision_curve import judged_at
     from glassformer.analysis.evaluation import evaluation
     from glassformer.analysis.fairness import fairness_frame
     from glassformer.analysis.one_way import OneWay
@@ -61,7 +82,10 @@ def evaluate(
 
     fitted, bands = open_judged(model), read_bins(bins)
     with open_given(fitted, data, target_flags, file_flags) as (given, target):
-        if one_way is not None:
+        given = replace(given, model=judged_at(given.model, time))
+        if decision_curve:
+            title, table = f"Net benefit at {time:g}", _net_benefit(given)
+        elif one_way is not None:
             title = "Actual against expected"
             table = OneWay.read(given, By(one_way, one_way), bands).table
         elif fairness is not None:
@@ -69,6 +93,8 @@ def evaluate(
             table = fairness_frame(given, groups, bands, threshold, fitted._favoured(toward))
         else:
             title, table = "Scores", evaluation(given, segment_columns(by, given), bands, intervals)
+        if plot is not None:
+            write_picture(_figure(given, decision_curve), plot)
     write_table(table, out)
     say(f"{title} for {quote(target)} on {counted(given.chunks.n_rows, 'row')}", "bold")
     if table.index.names == [None]:
@@ -76,6 +102,34 @@ def evaluate(
     else:
         show_table(table)
     say_written(out)
+
+
+def _net_benefit(given: "Given") -> "pd.DataFrame":
+    from glassformer.analysis.decision_curve import decision_curve, horizon_of
+    from glassformer.analysis.risk_groups import usual_time
+
+    rows = _scored(given)
+    return decision_curve(horizon_of(rows, usual_time(rows)))
+
+
+def _figure(given: "Given", is_decision_curve: bool) -> "Figure":
+    from glassformer.analysis.risk_groups import usual_time
+    from glassformer.common.messages import quietly
+    from glassformer.plots.survival import plot_calibration_at, plot_decision_curve
+
+    with quietly():  # all was said for the table
+        rows = _scored(given)
+    draw = plot_decision_curve if is_decision_curve else plot_calibration_at
+    return draw(given.model, rows, usual_time(rows), None)
+
+
+def _scored(given: "Given") -> "ScoredRows":
+    from glassformer.families.batches import Batches
+
+    batches = Batches(given.model.family)
+    for part in given.parts():
+        batches.add(part.scored(given.model))
+    return batches.whole
 
 
 def _show_whole(table: "pd.DataFrame", intervals: bool) -> None:

@@ -22,6 +22,7 @@ def report(
     compare: list[Path] | None = None,
     predictions: Columns = None,
     examples: int = 0,
+    time: float | None = None,
     file_flags: FileFlags = NO_FILE_FLAGS,
 ) -> None:
     """Write a model as one HTML page that works offline.
@@ -33,6 +34,7 @@ def report(
         compare: Another model's or a card's file, to set beside this one. May be repeated.
         predictions: A column of the table that holds another model's predictions, as for compare.
         examples: How many rows of the table to explain. The page then holds their values.
+        time: For a survival model, the time of its calibration, decision curve and further scores.
     """
     if data is None and (target_flags != NO_TARGET_FLAGS or compare or predictions or examples):
         raise InputError(
@@ -45,10 +47,10 @@ def report(
 
     fitted = load(model)
     if data is None:
-        fitted.report(out)
+        fitted.report(out, time=time)
     else:
         rows = _test_rows(fitted, data, compare or (), predictions or (), target_flags, file_flags)
-        fitted.report(out, **rows, examples=examples)
+        fitted.report(out, **rows, examples=examples, time=time)
     say(f"Wrote {out}")
 
 

@@ -8,6 +8,7 @@ from typing import Any, cast
 import pandas as pd
 
 from glassformer.analysis.comparison import ComparedModels
+from glassformer.analysis.decision_curve import judged_at
 from glassformer.analysis.given import target_of
 from glassformer.common.arguments import check_count
 from glassformer.common.errors import InputError
@@ -36,6 +37,7 @@ class Reporting(Fitted):
         *,
         compare: Mapping[Any, Any] | None = None,
         examples: int = 0,
+        time: Any = None,
     ) -> None:
         """Write the whole model as one HTML page that works offline.
 
@@ -54,6 +56,9 @@ class Reporting(Fitted):
         examples : int, default 0
             How many rows of X to explain, up to 100. The page then holds their labels, values and
             targets.
+        time : number, optional
+            For a survival model: the time of its calibration and decision curve, and of further
+            scores.
 
         Examples
         --------
@@ -61,17 +66,20 @@ class Reporting(Fitted):
         """
         from glassformer.report.page import write_report
 
-        model, rows = self._fitted, None
+        model, rows = judged_at(self._fitted, time), None
         _check_together(X, y, sample_weight, compare)
         check_count("examples", examples, 0, _MOST_EXAMPLES)
         if X is None and examples:
             raise InputError("`examples` shows rows of X, so it needs X.")
+        if y is None and time is not None:
+            raise InputError("`time` (--time) is for the test scores, so it needs X and y.")
         if X is not None:
             with keeping_notes() as notes:
-                rows = self._given_rows(X, y, sample_weight)
+                rows = self._with(model)._given_rows(X, y, sample_weight)
             challengers = self._challengers(compare, X, y, sample_weight) if compare else None
             rows = replace(rows, notes=tuple(notes), challengers=challengers)
-        checksum = self._file_checksum or MODEL.checksum(*model_state(model, self._description))
+        state = self._fitted, self._description
+        checksum = self._file_checksum or MODEL.checksum(*model_state(*state))
         write_report(path, model, self._description, checksum, rows, examples)
 
     def _given_rows(self, X: Any, y: Any, sample_weight: Any) -> GivenRows:

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
+from glassformer.analysis.decision_curve import decision_curve, horizon_of, judged_at
+from glassformer.analysis.evaluation import evaluation
 from glassformer.analysis.risk_groups import usual_time
 from glassformer.analysis.survival_curves import Curves
 from glassformer.common.arguments import check_count
@@ -24,7 +26,7 @@ from glassformer.estimators.docstrings import with_parameters
 from glassformer.estimators.gamformer import _GAMformer
 from glassformer.estimators.namformer import _NAMformer
 from glassformer.estimators.partitions import by_partition, is_partitioned
-from glassformer.families.base import Family
+from glassformer.families.base import Family, ScoredRows
 from glassformer.families.survival.family import CONCORDANCE, Survival
 from glassformer.families.survival.risk_sets import RiskSets, ranked
 from glassformer.families.survival.strata import Strata
@@ -235,10 +237,111 @@ class SurvivalEstimator(AdditiveEstimator):
         from glassformer.plots.survival import plot_calibration_at
 
         rows = self._scored_rows(X, y, sample_weight)[1]
-        times = self._family.followed_times(usual_time(rows) if time is None else time)
-        if len(times) > 1:
-            raise InputError(f"`time` must be one time, not {quote(time)}.")
-        return plot_calibration_at(self._fitted, rows, times[0], ax)
+        return plot_calibration_at(self._fitted, rows, self._time(time, rows), ax)
+
+    def evaluate(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        by: Any = None,
+        *,
+        bins: Any = None,
+        intervals: bool = False,
+        time: Any = None,
+    ) -> pd.DataFrame:
+        """The deviance, concordance and calibration, on all the rows or segment by segment.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+        by, bins, intervals
+            As for any other model: the segments, their bands, and whether to add 95% limits.
+        time : number, optional
+            Add `auc`, `brier`, `actual_risk` and `expected_risk`, for the event by this time.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row a segment: its `rows`, the measures, its `weight`, and its mean `actual` and
+            `expected` events. An undefined measure is NaN, and a warning says why.
+
+        Examples
+        --------
+        >>> survival.evaluate(X, outcome, time=3)[["auc", "brier"]].shape
+        (1, 2)
+        """
+        given, segments = self._given(X, y, sample_weight, by)
+        given = replace(given, model=judged_at(given.model, time))
+        return evaluation(given, segments, bins, intervals)
+
+    def decision_curve(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        time: Any,
+        thresholds: Any = None,
+    ) -> pd.DataFrame:
+        """The net benefit of treating the rows whose risk by one time reaches each threshold.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+        time : number
+            In the target's units.
+        thresholds : list of numbers, optional
+            Risks. The default is each whole percentage.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row a threshold, and the columns `model`, `treat_all` and `treat_none`. Each is the
+            share of true positives, less that of false ones times the threshold's odds.
+
+        Examples
+        --------
+        >>> survival.decision_curve(X, outcome, time=3, thresholds=[0.1, 0.2]).shape
+        (2, 3)
+        """
+        rows = self._scored_rows(X, y, sample_weight)[1]
+        return decision_curve(horizon_of(rows, self._family.one_time(time)), thresholds)
+
+    def plot_decision_curve(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        ax: "Axes | None" = None,
+        *,
+        time: Any = None,
+    ) -> "Figure":
+        """`decision_curve` as a chart. The model is of use where it lies above both other lines.
+
+        Parameters
+        ----------
+        X, y, sample_weight, ax, time
+            As for `plot_calibration`.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> survival.plot_decision_curve(X, outcome, time=3).axes[0].get_ylabel()
+        'Net benefit'
+        """
+        from glassformer.plots.survival import plot_decision_curve
+
+        rows = self._scored_rows(X, y, sample_weight)[1]
+        return plot_decision_curve(self._fitted, rows, self._time(time, rows), ax)
+
+    def _time(self, time: Any, rows: ScoredRows) -> float:
+        return self._family.one_time(usual_time(rows) if time is None else time)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from glassformer.analysis.risk_groups import RiskGroup, risk_groups, with_baselines
+from glassformer.analysis.decision_curve import decision_curve, horizon_of
+from glassformer.analysis.risk_groups import RiskGroup, followed, risk_groups, usual_time
 from glassformer.common.messages import counted, number, short
 from glassformer.families.base import ScoredRows
 from glassformer.families.survival.family import Survival
@@ -21,7 +22,8 @@ _FIRST_COUNT, _POINTS_A_LINE = 34, 11  # beneath the axes
 
 
 def plot_survival(model: AdditiveModel, rows: ScoredRows, n_groups: int, ax: Axes | None) -> Figure:
-    groups = risk_groups(with_baselines(rows), n_groups)
+    rows = followed(rows)
+    groups = risk_groups(rows, usual_time(rows), n_groups)
     ax, looks = (
         style.axes_or_new(ax, 6.4, 4.3 + 0.15 * len(groups)),
         style.series_looks(len(groups)),
@@ -32,16 +34,13 @@ def plot_survival(model: AdditiveModel, rows: ScoredRows, n_groups: int, ax: Axe
     ticks = np.asarray(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, end))
     ax.set_xticks(ticks[ticks <= end])
     ax.set(xlim=(-0.03 * end, 1.02 * end), ylim=(0, 1.02))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.set_xlabel(style.wrapped(_clock(model)), fontsize=9)
-    ax.set_ylabel("Free of the event", fontsize=9)
+    label_time_axes(ax, model, "Free of the event")
     names = _names(len(groups))
     keys = [Line2D([], [], color=x.colour, marker=x.marker, ms=4) for x in looks]
     ax.legend(keys, names, loc="lower left", fontsize=8, frameon=False)
     title = "Solid: Kaplan–Meier, with 95% limits. Dashed: predicted."
     ax.set_title(title, loc="left", fontsize=8, color=style.QUIET)
     _write_counts(ax, groups, names, ticks[ticks <= end])
-    style.tidy(ax)
     return style.figure_of(ax)
 
 
@@ -49,15 +48,15 @@ def plot_calibration_at(
     model: AdditiveModel, rows: ScoredRows, time: float, ax: Axes | None
 ) -> Figure:
     """The risk of the event by that time. A calibrated model lies on the diagonal."""
-    ax, times, groups = style.axes_or_new(ax, 5.2, 4.6), np.array([time]), risk_groups(rows)
+    groups = risk_groups(followed(rows, time), time)
+    ax, times = style.axes_or_new(ax, 5.2, 4.6), np.array([time])
     risks = 1 - np.hstack([[x.predicted(times), *x.observed(times)] for x in groups])
     predicted, actual, upper, lower = risks[:, ~np.isnan(risks[1])]
     ax.plot(predicted, actual, "o-", color=style.MAIN, linewidth=1.2, markersize=4)
     ax.vlines(predicted, lower, upper, color=style.MAIN, alpha=0.3, linewidth=4)
     span = 0, max(np.nanmax(risks), 1e-3)
     ax.plot(span, span, "--", color=style.QUIET, linewidth=0.8, zorder=1)
-    when = f"{_clock(model)} = {number(time, 6)}"
-    ax.set_xlabel(style.wrapped(f"Predicted risk by {when}"), fontsize=9)
+    ax.set_xlabel(style.wrapped(f"Predicted risk by {_when(model, time)}"), fontsize=9)
     ax.set_ylabel("Actual risk (Kaplan–Meier)", fontsize=9)
     if n_unknown := len(groups) - len(actual):
         note = f"Left out: {counted(n_unknown, 'group')} not followed so long."
@@ -67,6 +66,33 @@ def plot_calibration_at(
         side.set_major_formatter(PercentFormatter(1))
     style.tidy(ax)
     return style.figure_of(ax)
+
+
+def plot_decision_curve(
+    model: AdditiveModel, rows: ScoredRows, time: float, ax: Axes | None
+) -> Figure:
+    """Up to a little past the threshold from which the model treats next to nobody."""
+    horizon = horizon_of(rows, time)
+    highest = np.quantile(horizon.risk[horizon.entered > 0], 0.99)
+    curve = decision_curve(horizon, np.linspace(0, np.clip(1.1 * highest, 0.01, 0.95), 100))
+    ax, names = style.axes_or_new(ax, 5.6, 4.2), ["by the model", "treat all", "treat none"]
+    for column, look in zip(curve, style.series_looks(len(names)), strict=True):
+        ax.plot(curve.index, curve[column], color=look.colour, ls=look.line, linewidth=1.4)
+    ax.legend(names, loc="upper right", fontsize=8, frameon=False)
+    top = max(curve.to_numpy().max(), 1e-3)
+    ax.set(xlim=(0, curve.index[-1]), ylim=(-0.15 * top, 1.05 * top))
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.set_xlabel(style.wrapped(f"Threshold of risk by {_when(model, time)}"), fontsize=9)
+    ax.set_ylabel("Net benefit", fontsize=9)
+    style.tidy(ax)
+    return style.figure_of(ax)
+
+
+def label_time_axes(ax: Axes, model: AdditiveModel, chance: str) -> None:
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.set_xlabel(style.wrapped(_clock(model)), fontsize=9)
+    ax.set_ylabel(chance, fontsize=9)
+    style.tidy(ax)
 
 
 def _draw_group(ax: Axes, group: RiskGroup, look: style.Look, fit_end: float) -> None:
@@ -107,6 +133,10 @@ def _names(count: int) -> list[str]:
     if count == 1:
         return ["all rows"]
     return ["lowest risk", *(f"group {k}" for k in range(2, count)), "highest risk"]
+
+
+def _when(model: AdditiveModel, time: float) -> str:
+    return f"{_clock(model)} = {number(time, 6)}"
 
 
 def _clock(model: AdditiveModel) -> str:

@@ -36,9 +36,15 @@ _HAZARDS = {
     "Proportional p": "The p-value for a hazard ratio that stays the same over time. If it is "
     "small, the ratio shown is an average over the follow-up.",
 }
+_AT_A_TIME = {
+    "auc": "The chance that a row with the event by then was given a higher risk than one without.",
+    "actual_risk": "The share of the rows with the event by then, allowing for censoring.",
+    "expected_risk": "The mean of their predicted risks.",
+}
 _ROLES = {
     "exposure": "How much each row was at risk, such as its years. Predictions are per unit of it.",
     "counts": "How many rows each line of the table stands for. Every figure is of those rows.",
+    "strata": "Each level has its own baseline hazard, and rows are compared only within it.",
     "offset": "A known part of the score, which is added and not fitted.",
 }
 
@@ -57,4 +63,5 @@ def glossary(model: AdditiveModel) -> Facts:
     words |= {role.capitalize(): line for role, line in _ROLES.items() if role in roles}
     if model.intervals is not None:
         words["Prediction interval"] = "The range that one new row's target should fall in."
-    return [*words.items(), *((each.title, MEANINGS[each.name]) for each in family.measures)]
+    meanings = MEANINGS | _AT_A_TIME if isinstance(family, Survival) else MEANINGS
+    return [*words.items(), *((each.title, meanings[each.name]) for each in family.measures)]

@@ -24,7 +24,7 @@ from glassformer.families.regression import Gaussian
 from glassformer.families.survival.accuracy import concordance, integrated_brier
 from glassformer.families.survival.calibration import CALIBRATION
 from glassformer.families.survival.curves import Baseline
-from glassformer.families.survival.periods import Periods
+from glassformer.families.survival.horizon import measures_at
 from glassformer.families.survival.risk_sets import PartialLikelihood, RiskSets, ranked
 from glassformer.families.survival.strata import Strata
 
@@ -50,6 +50,8 @@ class Survival(Family):
     """If there are strata, their baselines stand in place of the one."""
     checksums: tuple[int, ...] = ()
     """Of the training rows' follow-up and of their events, to tell whether two models compete."""
+    horizon: float | None = None
+    """While a model is judged at one time, that time."""
 
     has_known_dispersion = has_own_baseline = ties_rows = True
 
@@ -100,9 +102,6 @@ class Survival(Family):
     def hessian(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> Hessian:
         likelihood = self.likelihood(y, weight, score)
         return lambda change: np.column_stack([likelihood.hessian_times(x) for x in change.T])
-
-    def periods(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> Periods:
-        return Periods(self.likelihood(y, weight, score))
 
     def likelihood(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> PartialLikelihood:
         return PartialLikelihood(RiskSets(self._ranks(y), weight), score[:, 0])
@@ -163,6 +162,11 @@ class Survival(Family):
             )
         return checked
 
+    def one_time(self, time: Any) -> float:
+        if len(times := self.followed_times(time)) > 1:
+            raise InputError(f"`time` must be one time, not {quote(time)}.")
+        return float(times[0])
+
     def survival(self, score: np.ndarray, times: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """(rows, times), and NaN past the follow-up of the row's stratum."""
         chances = np.exp(-self.baselines.at(times, codes) * Exp()(score))
@@ -195,7 +199,8 @@ class Survival(Family):
     @property
     def measures(self) -> tuple[Measure, ...]:
         own = PARTIAL_DEVIANCE, CONCORDANCE, INTEGRATED_BRIER
-        return *own, measures.ACTUAL_OVER_EXPECTED, *CALIBRATION
+        timed = () if self.horizon is None else measures_at(self.baselines, self.horizon)
+        return *own, measures.ACTUAL_OVER_EXPECTED, *CALIBRATION, *timed
 
     # Words
 
