@@ -27,6 +27,7 @@ def predict(
     keep: Columns = None,
     times: Numbers = None,
     level: float | None = None,
+    band: float | None = None,
     file_flags: FileFlags = NO_FILE_FLAGS,
 ) -> None:
     """Write a prediction for each row of a table, in order.
@@ -40,9 +41,10 @@ def predict(
         keep: A column to copy from the data, such as an ID. May be repeated.
         times: For a survival model, add the chance of surviving to each time, such as 365,730.
         level: For a model with prediction intervals, their level. The default is 0.9.
+        band: Add the confidence band of each prediction, at this level, such as 0.95.
     """
     from glassformer.cli.new_rows import open_new_rows
-    from glassformer.cli.predictions import explainer, prediction_frames
+    from glassformer.cli.predictions import check_band, explainer, prediction_frames
     from glassformer.common.messages import counted
     from glassformer.estimators.opening import open_to_score
     from glassformer.files.writing import check_format, is_parquet, write_csv, write_frames
@@ -54,12 +56,14 @@ def predict(
         check_format(out)
         check_output(out, model, data)
     fitted = open_to_score(model)
+    if band is not None:
+        check_band(fitted, band)
     terms = explainer(fitted, shap_values) if explain or shap_values else None
     outputs = outputs_of(fitted._fitted, numbers("times", times), level)
     with open_new_rows(fitted, data, file_flags) as chunks:
         kept = column_names(keep, chunks.first)
         as_text = out is None or not is_parquet(out)
-        frames = prediction_frames(fitted, outputs, chunks, kept, terms, as_text)
+        frames = prediction_frames(fitted, outputs, chunks, kept, terms, as_text, band)
         if out is None:
             with standard_output() as stream:
                 if isinstance(stream, io.TextIOWrapper):

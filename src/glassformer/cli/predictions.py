@@ -3,15 +3,21 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from glassformer.cli.kept_columns import copiers
+from glassformer.common.arguments import check_number
 from glassformer.common.errors import InputError
 from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.frame import Frame
+from glassformer.data.grid.rows import NewRows
 from glassformer.estimators.scorer import Scorer
-from glassformer.families.outputs import Output
+from glassformer.families.classification import Classes
+from glassformer.families.outputs import Output, Predicted
+from glassformer.model.model import AdditiveModel
 from glassformer.model.outputs import output_columns
+from glassformer.model.prediction_bands import band_limits, require_posterior
 
 _MOST_CELLS = 2_000_000  # in the output for one chunk
 
@@ -26,6 +32,14 @@ def explainer(model: Any, by_feature: bool) -> Explainer:
     return lambda frame: model._scorer.parts(model._new_rows(frame))
 
 
+def check_band(model: Any, level: float) -> None:
+    """Before any row is read or written."""
+    check_number("--band", level, zero=False, below=1)
+    if not isinstance(model, Scorer):
+        raise InputError("A card has no bands for its predictions. Use its model's file.")
+    require_posterior(model._fitted)
+
+
 def prediction_frames(
     model: Any,
     outputs: Sequence[Output],
@@ -33,13 +47,14 @@ def prediction_frames(
     keep: Sequence[str],
     explain: Explainer | None,
     as_text: bool,
+    band: float | None = None,
 ) -> Iterator[pd.DataFrame]:
-    """For each chunk: kept columns, the outputs, and then the terms."""
+    """For each chunk: kept columns, the outputs, any band at this level, and then the terms."""
     copier_of = copiers(chunks, keep, as_text)
 
     def output(frame: Frame) -> pd.DataFrame:
         kept = {str(name): copy(frame.column(name)) for name, copy in copier_of.items()}
-        predictions = _predictions(model, outputs, frame)
+        predictions = _predictions(model, outputs, frame, band)
         columns = _renamed_apart(kept, predictions, " (input)") | predictions
         if explain:
             columns |= _renamed_apart(_terms(explain(frame)), columns, " (term)")
@@ -50,12 +65,26 @@ def prediction_frames(
     return chunks.results(output)
 
 
-def _predictions(model: Any, outputs: Sequence[Output], frame: Frame) -> dict[str, Any]:
+def _predictions(
+    model: Any, outputs: Sequence[Output], frame: Frame, band: float | None
+) -> dict[str, Any]:
     rows = model._new_rows(frame)
     columns = output_columns(model._fitted, outputs, rows.values, rows.offset, rows.exposure)
     if not isinstance(model, Scorer):  # a card
         columns[model._scorer.printed.result] = model._scorer.score(rows)
-    return columns
+    return columns if band is None else columns | _band_columns(model._fitted, rows, band)
+
+
+def _band_columns(model: AdditiveModel, rows: NewRows, level: float) -> dict[str, np.ndarray]:
+    """Each is named for the column that it bounds, as `prediction_lower` is."""
+    limits = band_limits(model, level, rows.values, rows.offset, rows.exposure)
+    names = [output.name for output in model.family.outputs if isinstance(output, Predicted)]
+    names = names[-limits.shape[1] :] if isinstance(model.family, Classes) else names[:1]
+    return {
+        f"{name}_{end}": limits[:, k, side]
+        for k, name in enumerate(names)
+        for side, end in enumerate(("lower", "upper"))
+    }
 
 
 def _terms(parts: pd.DataFrame) -> dict[str, Any]:

@@ -16,10 +16,13 @@ from glassformer.data.grid.splits import inner_splits, split_by_content
 from glassformer.families.base import Family
 from glassformer.fitting.distil import held_out_cost, imitate, without_remainder
 from glassformer.fitting.intervals.conformal import fit_intervals, holds_out_enough
+from glassformer.fitting.posterior import with_posterior
 from glassformer.fitting.problem import Problem, Recipe, read_problem
 from glassformer.fitting.validation import best_constant, linear_model, validated
 from glassformer.gam.fit import Gam
 from glassformer.gam.inference.assess import assess
+from glassformer.gam.inference.joint import Assessed, joint_posterior
+from glassformer.gam.inference.validity import NotValid
 from glassformer.gam.mains import fit_tables
 from glassformer.gam.tables import as_score
 from glassformer.methods.draft import Draft, Fold, Method
@@ -27,6 +30,7 @@ from glassformer.model.edits import match_totals
 from glassformer.model.histograms import ScoreCounts
 from glassformer.model.intervals import Intervals
 from glassformer.model.model import AdditiveModel, Distillation
+from glassformer.model.posterior import JointPosterior
 from glassformer.model.profiles import profile_terms
 from glassformer.model.uncertainty import Uncertainty
 
@@ -52,14 +56,15 @@ def fit_model(
         draft = replace(draft, folds=hold_out_a_fifth(problem, method, draft))
     progress(1.0, "working out the bands")
     rows = draft.gam.rows if draft.gam else None
-    uncertainties, draft = infer(problem, draft, recipe.bands), replace(draft, gam=None)
+    uncertainties, posterior = infer(problem, draft, recipe.bands)
+    draft = replace(draft, gam=None)
     excess = balance(problem.family, problem.actual, draft.score)  # of any outliers
     whole = draft.shifted(excess)
     model = validated(assemble(problem, whole, uncertainties, rows), problem.actual, whole.folds)
     if recipe.intervals:
         intervals = calibrate(problem, draft, excess, method, recipe.rng, progress)
         model = replace(model, intervals=intervals)
-    return replace(
+    model = replace(
         model,
         target_name=name_of(y),
         distillation=cost if model.remainder is None else None,
@@ -67,6 +72,7 @@ def fit_model(
         is_weighted=problem.is_weighted,
         weight_name=name_of(sample_weight) if problem.is_weighted else None,
     )
+    return with_posterior(model, posterior, problem.sample, excess)
 
 
 def draft_terms(problem: Problem, method: Method, progress: Progress = stay_quiet) -> Draft:
@@ -75,11 +81,23 @@ def draft_terms(problem: Problem, method: Method, progress: Progress = stay_quie
     return draft.shifted(balance(problem.family, problem.sample, draft.score))
 
 
-def infer(problem: Problem, draft: Draft, bands: bool | str) -> tuple[Uncertainty, ...]:
-    """Bands and tests rest on the target alone: networks have seen the rows, and hide noise."""
+def infer(
+    problem: Problem, draft: Draft, bands: bool | str
+) -> tuple[tuple[Uncertainty, ...], JointPosterior | str]:
+    """Each term's band and test, and the joint posterior or the reason that there is none.
+
+    They rest on the target alone: networks have seen the rows, and hide noise.
+    """
     family, sample, structure = problem.family, problem.sample, problem.structure
     gam = draft.gam or fit_tables(draft.tables, sample, family, structure)
-    return assess(gam, draft.tables, family, sample, bands, bool(structure.named_pairs))
+    assessed, are_named = Assessed(), bool(structure.named_pairs)
+    found = assess(gam, draft.tables, family, sample, bands, are_named, assessed.keep)
+    if all(each.band is None for each in found):
+        return found, found[0].note + " Leave `bands` at its default." * (not bands)
+    try:
+        return found, joint_posterior(assessed, draft.tables)
+    except NotValid as reason:
+        return found, str(reason)
 
 
 def hold_out_a_fifth(problem: Problem, method: Method, draft: Draft) -> list[Fold]:
@@ -189,7 +207,7 @@ def to_tables(model: AdditiveModel, sample: Sample, *, has_targets: bool) -> Add
     balanced = tables_only.shifted(shift)
     if model.remainder is None:
         has_moved = not np.allclose(score + shift, score, rtol=0, atol=1e-6 * score.std())
-        return replace(balanced, intervals=None) if has_moved else balanced
+        return replace(balanced, intervals=None) if has_moved else tables_only
     counts = ScoreCounts.of(balanced.tables, score + shift, sample.target)
     cost = model.remainder_worth or Distillation(len(sample))
     return replace(balanced, distillation=cost, remainder_worth=None, score_counts=counts)

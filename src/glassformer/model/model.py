@@ -15,6 +15,7 @@ from glassformer.data.schema.schema import Schema
 from glassformer.families.base import Family, ScoredRows
 from glassformer.model.histograms import ScoreCounts
 from glassformer.model.intervals import Intervals
+from glassformer.model.posterior import JointPosterior
 from glassformer.model.profiles import Profile
 from glassformer.model.tables import Tables
 from glassformer.model.terms import Term, name_terms
@@ -106,6 +107,14 @@ class AdditiveModel:
     """The name that those weights had, if any."""
     remainder_worth: Distillation | None = None
     """What dropping the remainder cost on rows that the fit held out."""
+    posterior: JointPosterior | None = None
+    """For the bands of predictions. It goes as soon as the tables change."""
+    why_no_posterior: str = ""
+    """The fit's reason, if it gave none."""
+
+    def __post_init__(self) -> None:
+        if self.posterior is not None and self.posterior.tables is not self.tables:
+            object.__setattr__(self, "posterior", None)
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:

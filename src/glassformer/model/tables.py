@@ -9,6 +9,7 @@ from glassformer.common.parallel import map_chunks
 from glassformer.data.grid.axes import Axis, Entries
 from glassformer.data.grid.binning import BinnedRows, interpolate
 from glassformer.data.grid.cells import Cells, Location
+from glassformer.model.trend import Trend
 
 _CHUNK_ROWS = 25_000  # few enough for the temporary arrays to stay in the cache
 
@@ -19,6 +20,8 @@ class Main:
 
     axis: Axis
     values: np.ndarray
+    trend: Trend | None = None
+    """Without one it is flat beyond its knots."""
 
     @property
     def axes(self) -> tuple[Axis]:
@@ -30,7 +33,15 @@ class Main:
 
     def at(self, column: np.ndarray) -> np.ndarray:
         """(rows, scores)"""
-        return interpolate(self.values, *self.axis.locate(np.asarray(column, dtype=float)))
+        column = np.asarray(column, dtype=float)
+        return self.located(column, *self.axis.locate(column))
+
+    def located(self, column: np.ndarray, entry: np.ndarray, fraction: np.ndarray) -> np.ndarray:
+        """The same, for values whose places on the axis are known."""
+        found = interpolate(self.values, entry, fraction)
+        if self.trend is not None:
+            found += self.trend.distances(self.axis, column) @ (self.trend.weights @ self.values)
+        return found
 
     def on(self, finer: Axis) -> np.ndarray:
         """The same function's values on an axis that has these knots and more."""
@@ -122,6 +133,18 @@ class Tables:
             pairs[position - len(mains)] = replace(pairs[position - len(mains)], values=values)
         return Tables(self.intercept, tuple(mains), tuple(pairs))
 
+    def like(self, flats: Sequence[np.ndarray]) -> "Tables":
+        """Other tables on the same axes, from (entries, columns) arrays, with no intercept."""
+        terms: list = [
+            replace(table, values=flat.reshape(*table.values.shape[:-1], flat.shape[1]))
+            for table, flat in zip(self.by_term, flats, strict=True)
+        ]
+        n_mains = len(self.mains)
+        return Tables(0 * self.intercept, tuple(terms[:n_mains]), tuple(terms[n_mains:]))
+
+    def without_trends(self) -> "Tables":
+        return replace(self, mains=tuple(replace(main, trend=None) for main in self.mains))
+
     def with_change(self, feature: int, change: np.ndarray, share: np.ndarray) -> "Tables":
         """With a change to one main, whose mean by the entries' `share` goes to the intercept."""
         main = self.mains[feature]
@@ -135,7 +158,7 @@ class Tables:
             entry, fraction = main.axis.locate(np.asarray(column, dtype=float))
             if j in paired:
                 on_mains[j] = main.axis, entry
-            yield interpolate(main.values, entry, fraction)
+            yield main.located(column, entry, fraction)
         places: dict[tuple, Location] = {}
         for pair in self.pairs:
             yield pair.cells(values, places, on_mains).look_up(pair.flat)

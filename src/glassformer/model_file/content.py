@@ -54,3 +54,4 @@ class Content:
     is_weighted: bool = False
     weight_name: Name | None = None
     remainder_worth: Distillation | None = None
+    why_no_posterior: str = ""

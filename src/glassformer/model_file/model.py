@@ -20,6 +20,7 @@ from glassformer.model.uncertainty import (
 )
 from glassformer.model_file.content import Content, SavedFamily, Scores
 from glassformer.model_file.intervals import intervals_state, restore_intervals
+from glassformer.model_file.posterior import posterior_state, restore_posterior
 from glassformer.model_file.schema import restore_schema, schema_json, with_ranges
 from glassformer.model_file.tables import require_shape, restore_tables, tables_state
 from glassformer.storage.archive import Arrays, Json, UnknownPart, nest, typed, unnest
@@ -54,6 +55,7 @@ def model_state(model: AdditiveModel, description: Description) -> tuple[Json, A
         is_weighted=model.is_weighted,
         weight_name=model.weight_name,
         remainder_worth=model.remainder_worth and _finite(model.remainder_worth),
+        why_no_posterior=model.why_no_posterior,
     )
     return asdict(content), arrays
 
@@ -94,6 +96,8 @@ def restore_model(data: Json, arrays: Arrays, device: str) -> tuple[AdditiveMode
         weight_name=content.weight_name,
         remainder_worth=content.remainder_worth,
         score_counts=ScoreCounts.from_arrays(unnest("score_counts", arrays)),
+        posterior=restore_posterior(unnest("posterior", arrays), tables, family),
+        why_no_posterior=content.why_no_posterior,
     )
     return model, content.description
 
@@ -108,6 +112,7 @@ def _arrays(model: AdditiveModel) -> Arrays:
         if term.uncertainty.band is not None:
             arrays |= nest(f"bands/{j}", band_arrays(term.uncertainty.band))
     arrays |= nest("intervals", intervals_state(model.intervals))
+    arrays |= nest("posterior", posterior_state(model.posterior))
     if model.score_counts is not None:
         arrays |= nest("score_counts", model.score_counts.arrays())
     for k, edit in enumerate(model.edits):

@@ -6,6 +6,9 @@ import numpy as np
 
 from glassformer.data.privacy.round_figures import RoundFigures
 
+WIDTHS_EXTRAPOLATED = 100
+"""How far a trend goes on, in widths of its range: past any forecast, and short of overflow."""
+
 _TAIL_SHARE, _FEWEST_IN_TAIL = 0.01, 10
 _TAILS_TO_FENCE = 2
 _WIDTHS_TO_OUTLIER, _WIDTHS_PAST_A_BOUND = 1000, 10
