@@ -6,6 +6,7 @@ import pandas as pd
 from glassformer.data.frames.names import Name
 from glassformer.families.survival.family import Survival
 from glassformer.model.model import AdditiveModel
+from glassformer.model.terms import shown_terms
 
 
 def term_values(
@@ -16,7 +17,8 @@ def term_values(
     terms: dict[Name, np.ndarray] = {"intercept": np.tile(tables.intercept, (len(values), 1))}
     if model.schema.roles.offset is not None:
         terms["offset"] = offset[:, None]
-    terms.update(zip(model.term_names, tables.term_scores(values), strict=True))
+    scores = zip(model.terms, tables.term_scores(values), strict=True)
+    terms.update((term.name, score) for term, score in scores if term.is_shown)
     if remainder is not None:
         terms["remainder"] = remainder.score(values)
     return terms
@@ -36,12 +38,13 @@ def feature_values(
 
 
 def with_pairs_split(model: AdditiveModel, terms: dict[Name, np.ndarray]) -> dict[Name, np.ndarray]:
-    terms, names = dict(terms), model.term_names
-    for pair in model.terms[len(model.schema.features) :]:
-        half = terms.pop(pair.name) / 2
+    names, n_features = model.term_names, len(model.schema.features)
+    split = {name: terms[name] for name in ("intercept", "offset") if name in terms}
+    split |= {name: terms.get(name, 0.0) for name in names[:n_features]}  # type: ignore[misc]
+    for pair in model.terms[n_features:]:
         for position in pair.positions:
-            terms[names[position]] = terms[names[position]] + half
-    return terms
+            split[names[position]] = split[names[position]] + terms[pair.name] / 2
+    return split | {name: x for name, x in terms.items() if name not in names}
 
 
 def shap_frame(
@@ -69,6 +72,7 @@ def summary(model: AdditiveModel) -> pd.DataFrame:
         columns["proportional_p"] = [term.uncertainty.proportional_p for term in model.terms]
     columns["edf"] = [term.uncertainty.edf for term in model.terms]
     frame = pd.DataFrame(columns, pd.Index(model.term_names, name="term"))
+    frame = frame.iloc[list(shown_terms(model.terms))]
     return frame.sort_values("importance", ascending=False, kind="stable")
 
 

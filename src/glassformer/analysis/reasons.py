@@ -39,7 +39,9 @@ def reasons_frame(
     def effects_in(rows: slice) -> tuple[np.ndarray, np.ndarray]:
         terms = term_values(model, values[rows], offset[rows])
         column, way = model.family.aims(toward, np.sum(list(terms.values()), axis=0))
-        effects = np.column_stack([terms[name][np.arange(len(way)), column] for name in names])
+        none = np.zeros_like(terms["intercept"])  # a coordinate's, which is never a reason
+        chosen = np.arange(len(way)), column
+        effects = np.column_stack([terms.get(name, none)[chosen] for name in names])
         return effects, way[:, None]
 
     return ranked_reasons(model, names, effects_in, len(values), cells, top, threshold)

@@ -8,6 +8,7 @@ from glassformer.analysis import labels
 from glassformer.analysis.frames import term_values
 from glassformer.data.frames.names import Name
 from glassformer.model.model import AdditiveModel
+from glassformer.model.terms import shown_terms
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +62,11 @@ def _steps(
     model: AdditiveModel, row: np.ndarray, sizes: dict[Name, np.ndarray], most_terms: int
 ) -> list[tuple[str, np.ndarray]]:
     """The offset, the terms from the largest effect down, and the remainder."""
-    terms = np.array([sizes[name] for name in model.term_names])
+    shown = list(shown_terms(model.terms))
+    terms = np.array([sizes[model.terms[position].name] for position in shown])
     order = np.argsort(-np.abs(terms).max(axis=1), kind="stable")
     named = order if len(order) <= most_terms + 1 else order[:most_terms]
-    steps = [(_term_label(model, position, row), terms[position]) for position in named]
+    steps = [(_term_label(model, shown[k], row), terms[k]) for k in named]
     if n_others := len(order) - len(named):
         steps.append((f"{n_others:,} other terms", terms[order[most_terms:]].sum(axis=0)))
     first, last = (
@@ -75,6 +77,9 @@ def _steps(
 
 def _term_label(model: AdditiveModel, position: int, row: np.ndarray) -> str:
     names, features = model.term_names, model.schema.features
+    if (term := model.terms[position]).is_surface:
+        place = ", ".join(labels.value_label(features[j], row[j]) for j in term.positions)
+        return f"{labels.name_label(term.name)} = {place}"
     return " & ".join(
         f"{labels.name_label(names[j])} = {labels.value_label(features[j], row[j])}"
         for j in model.terms[position].positions

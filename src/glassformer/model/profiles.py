@@ -7,9 +7,11 @@ import numpy as np
 from glassformer.common.parallel import map_columns
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.binning import BinnedRows, bin_rows
+from glassformer.data.grid.map_axes import flattened, surface_name
 from glassformer.data.grid.sample import Sample, at_most
 from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL
 from glassformer.data.privacy.round_figures import RoundFigures
+from glassformer.data.privacy.thin_cells import gathered_cells
 from glassformer.data.privacy.thin_entries import discreet_means
 from glassformer.families.base import Family
 from glassformer.model.histograms import MOST_ROWS_SORTED, Histogram, even_cuts, weight_between
@@ -84,6 +86,8 @@ def profile_terms(
 
     def profile(j: int) -> Profile:
         table, own = tables.by_term[j], slice(j, j + 1)
+        if isinstance(table, Pair) and surface_name([sample.features[k] for k in table.features]):
+            return _profile_surface(table, sample, weight, outcome)
         if isinstance(table, Pair):
             return _profile_pair(table, values, weight, exposure, outcome)
         if rows is None or rows.axes[j] is not table.axis:
@@ -176,6 +180,37 @@ def _profile_pair(
         None if exposure is None else cells.counts(exposure),
         None if outcome is None else _actual(pair, totals(weight * outcome), share, counts),
     )
+
+
+def _profile_surface(
+    pair: Pair, sample: Sample, weight: np.ndarray, outcome: np.ndarray | None
+) -> Profile:
+    """By gathered cells, since a row's shares in the four corners would give its exact position."""
+    cells, exposure = pair.cells(sample.values), sample.target.exposure
+    order = slice(None, None, -1 if sample.features[pair.features[0]].is_longitude else 1)
+    home = gathered_cells(cells.counts(), flattened(*pair.axes[order])[order])
+
+    def totals(amounts: np.ndarray | None) -> np.ndarray:
+        return np.bincount(home, cells.counts(amounts).ravel(), len(home)).reshape(cells.shape)
+
+    share, counts = totals(weight), totals(None).round().astype(np.int64)
+    return Profile(
+        counts,
+        _tilted(share, pair.flat),
+        None,
+        importance(cells.look_up(pair.flat), weight),
+        None if exposure is None else totals(exposure),
+        None if outcome is None else _actual(pair, totals(weight * outcome), share, counts),
+    )
+
+
+def _tilted(share: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The nearest shares under which these (cells, scores) values have mean zero again."""
+    values, weights = values / (np.abs(values).max() or 1.0), share.ravel()
+    mean = weights @ values
+    slope = np.linalg.pinv((values - mean).T * weights @ (values - mean), rcond=1e-10) @ mean
+    tilted = weights * (1 - (values - mean) @ slope).clip(0.5, 2)
+    return (tilted / tilted.sum()).reshape(share.shape)
 
 
 def _actual(table: Table, totals: np.ndarray, share: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.axes import Axis
+from glassformer.data.grid.map_axes import surface_name
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
 from glassformer.model.profiles import Profile
@@ -33,6 +34,15 @@ class Term:
         return len(self.features) == 2
 
     @property
+    def is_surface(self) -> bool:
+        return surface_name(self.features) is not None
+
+    @property
+    def is_shown(self) -> bool:
+        """A coordinate's main only keeps the features' places, since a surface holds its effect."""
+        return self.is_pair or self.features[0].surface is None or bool(self.values.any())
+
+    @property
     def values(self) -> np.ndarray:
         """A dimension for each feature's entries, and one for the scores."""
         return self.table.values
@@ -56,8 +66,21 @@ def name_terms(schema: Schema, tables: Tables) -> list[Name]:
         if name in _RESERVED:
             names[position] = _unused(name, "feature", names)
     for pair in tables.pairs:
-        names.append(_unused(" & ".join(str(features[j]) for j in pair.features), "pair", names))
+        own = surface_name([schema.features[j] for j in pair.features])
+        joined = " & ".join(str(features[j]) for j in pair.features)
+        names.append(_unused(own or joined, "pair" if own is None else "map", [*names, *_RESERVED]))
     return names
+
+
+def shown_terms(terms: Sequence[Term]) -> dict[int, Term]:
+    """Those that a user sees, by their positions."""
+    return {position: term for position, term in enumerate(terms) if term.is_shown}
+
+
+def count_terms(terms: Sequence[Term]) -> tuple[int, int]:
+    """The features and the pairs that a user sees. A surface counts as one feature."""
+    n_pairs = sum(term.is_pair and not term.is_surface for term in terms)
+    return len(shown_terms(terms)) - n_pairs, n_pairs
 
 
 def _unused(name: Name, mark: str, taken: Sequence[Name]) -> Name:

@@ -12,9 +12,10 @@ from glassformer.analysis import labels
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted
 from glassformer.model.model import AdditiveModel
+from glassformer.model.terms import count_terms
 from glassformer.plots import style
 from glassformer.plots.canvas import new_axes
-from glassformer.plots.choosing import Chosen, find_terms, leading_mains, references_by_term
+from glassformer.plots.choosing import Chosen, find_terms, leading_shapes, references_by_term
 from glassformer.plots.curves import draw_curves
 from glassformer.plots.heat_map import draw_heat_maps, least_limit
 from glassformer.plots.layouts import Curves, Grid, pair_layouts, with_both_shapes
@@ -30,7 +31,7 @@ def plot_effects(
     model: AdditiveModel, names: Any, ax: Axes | None, scale: str = "link", reference: Any = None
 ) -> Figure:
     chosen = (
-        leading_mains(model) if names is None else _with_their_pair(model, names, ax is not None)
+        leading_shapes(model) if names is None else _with_their_pair(model, names, ax is not None)
     )
     is_one = names is not None and len(chosen) == 1
     if ax is not None and not is_one:
@@ -42,7 +43,7 @@ def plot_effects(
     panels = [
         x for term, view in zip(chosen, views, strict=True) for x in _panels(model, term, view)
     ]
-    n_features = len(model.schema.features)
+    n_features = count_terms(model.terms)[0]
     is_cut = names is None and len(chosen) < n_features
     cut = f": the leading {len(chosen)} of {n_features:,} features" if is_cut else ""
     return _plot_several(model, panels, cut)
@@ -76,7 +77,7 @@ def _plot_one(
     if model.remainder is not None:
         notes.append(labels.remainder_note(model))
     is_plain = ax is None and len(panels) == 1 and view.reference is None
-    if is_plain and isinstance(first, Grid) and first.is_map:
+    if is_plain and isinstance(first, Grid) and first.lacks_its_shapes:
         whole = replace(view, values=with_both_shapes(model, position), limits=None)
         panels = [
             (replace(first, title="The pair alone"), view),
@@ -145,7 +146,7 @@ def _share_scale(axes: Sequence[Axes]) -> None:
 def _footnote(model: AdditiveModel, panels: list[Panel]) -> str:
     has_bands = any(isinstance(x, Curves) and view.limits is not None for x, view in panels)
     key = "Shading is the 95% band. " * has_bands + "Grey bars show where the training rows lie."
-    if n_pairs := len(model.tables.pairs):
+    if n_pairs := count_terms(model.terms)[1]:
         key += f" The model has {counted(n_pairs, 'pair')}."
     if any(isinstance(layout, Grid) for layout, _ in panels):
         key += f"\nIn a heat map, {_MAP_KEY}"

@@ -10,13 +10,14 @@ from math import cos, radians
 import numpy as np
 
 from glassformer.analysis import labels
+from glassformer.data.grid.map_axes import surface_name
+from glassformer.data.schema.coordinates import LATITUDE, LONGITUDE
 from glassformer.model.model import AdditiveModel
 from glassformer.model.terms import Term
+from glassformer.plots.map_cover import covered
 from glassformer.plots.rulers import Ruler
 
 _MOST_CURVES = 6
-_LATITUDE = re.compile(r"(?i:(?<![a-z])lat(?![a-z])|latitude)|Lat(?![a-z])")
-_LONGITUDE = re.compile(r"(?i:(?<![a-z])(lon|long|lng)(?![a-z])|longitude)|(Long?|Lng)(?![a-z])")
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,13 +87,26 @@ class Grid:
         return _is_map(self.across, self.up)
 
     @property
+    def is_surface(self) -> bool:
+        return surface_name([self.across.feature, self.up.feature]) is not None
+
+    @property
+    def lacks_its_shapes(self) -> bool:
+        """Whether it is a pair on a map, which says little without its two mains."""
+        return self.is_map and not self.is_surface
+
+    @property
     def aspect(self) -> float | None:
         """On a map, the height of a degree over its width: a mile north is a mile east."""
         if not self.is_map:
             return None
-        aspect = 1 / cos(radians(np.clip(np.median(self.up.x), -80, 80)))
+        aspect = 1 / cos(radians(np.clip(np.median(self.up.x), -89, 89)))
         proportion = aspect * np.ptp(self.up.borders) / np.ptp(self.across.borders)
-        return aspect if 0.2 < proportion < 5 else None
+        return (
+            aspect
+            if (0.02 < proportion < 50 if self.is_surface else 0.2 < proportion < 5)
+            else None
+        )
 
     def turned(self) -> "Grid":
         return Grid(self.up, self.across, self.cells.T, self.rows.T, self.title)
@@ -105,6 +119,7 @@ def pair_layouts(
     term, layouts = model.terms[position], list[Curves | Grid]()
     rows = term.profile.rows
     first, second = (Ruler.of(*side, rows.sum(axis=1 - k)) for k, side in enumerate(term.sides))
+    rows = covered(term) if term.is_surface else rows
     sizes = np.tensordot(term.profile.share, np.abs(term.values), 2)
     for k in np.sort(np.argsort(-sizes, kind="stable")[:most]):
         title = f"class {labels.class_label(model, k)}" if len(sizes) > 1 else ""
@@ -141,7 +156,9 @@ def _suits_curves(along: Ruler, other: Ruler) -> bool:
 
 
 def _is_map(across: Ruler, up: Ruler) -> bool:
-    return _holds_degrees(across, _LONGITUDE, 360) and _holds_degrees(up, _LATITUDE, 90)
+    if surface_name([across.feature, up.feature]):
+        return across.feature.is_longitude and across.is_scale and up.is_scale
+    return _holds_degrees(across, LONGITUDE, 360) and _holds_degrees(up, LATITUDE, 90)
 
 
 def _holds_degrees(ruler: Ruler, name: re.Pattern[str], most: float) -> bool:

@@ -15,6 +15,7 @@ from glassformer.analysis.waterfall import without_dust
 from glassformer.common.messages import counted, number, short
 from glassformer.common.release import VERSION
 from glassformer.model.model import AdditiveModel, Description
+from glassformer.model.terms import count_terms
 
 Facts = list[tuple[str, str]]
 
@@ -48,8 +49,7 @@ class Overview:
             None if model.target_name is None else short(model.target_name, LONGEST_NAME),
             model.family.title,
             round(model.profiles[0].rows.sum()),
-            len(model.tables.mains),
-            len(model.tables.pairs),
+            *count_terms(model.terms),
             len(model.edits),
             None if model.remainder is None else model.remainder_share,
         )

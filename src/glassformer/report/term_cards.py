@@ -55,9 +55,10 @@ class TermCards:
         lines = lines[: len(bodies)]
         contrasts = numbers.contrasts([model.terms[x.position] for x in lines], room - size)
         cards = list(map(TermCard, lines, bodies, contrasts))
+        pairs = [x for x in cards if x.term.is_pair and not model.terms[x.term.position].is_surface]
         return cls(
-            [card for card in cards if not card.term.is_pair],
-            [card for card in cards if card.term.is_pair],
+            [card for card in cards if card not in pairs],
+            pairs,
             {line.position for line in lines},
             _settings(model),
             model.family.n_scores,
@@ -85,7 +86,7 @@ def _body(model: AdditiveModel, line: TermLine, most_lines: int) -> Markup:
         MapChart.of(x, view, least) if isinstance(x, Grid) else CurveChart.of(x, view, 3 * least)
         for x in layouts
     ]
-    if isinstance(layouts[0], Grid) and layouts[0].is_map and len(scores) == 1:
+    if isinstance(layouts[0], Grid) and layouts[0].lacks_its_shapes and len(scores) == 1:
         whole_map = pictures.whole_map(model, position, layouts[0])
     table, decimals = ValueTable.of(model, position, view, scores, most_lines), n_decimals(model)
     data = numbers.term_numbers(model.terms[position], view)

@@ -32,10 +32,12 @@ class Scoring:
         self._all_by_term = term_locators(model.tables, *sides)
         self._by_term = self._all_by_term[: len(model.tables.by_term)]
         self._locators = distinct_locators(self._all_by_term)
+        self._hidden = {j for j, term in enumerate(model.terms) if not term.is_shown}
 
     def arrays(self) -> dict[str, np.ndarray]:
         knots = {self._knots(r): r.axis.knots for r in self._locators if r.interpolates}
-        return knots | {self._term(j): term.values.ravel() for j, term in enumerate(self._terms)}
+        terms = ((j, term) for j, term in enumerate(self._terms) if j not in self._hidden)
+        return knots | {self._term(j): term.values.ravel() for j, term in terms}
 
     def stages(self) -> list[Stage]:
         reader, schema = Reader(self._sql, self._model.schema), self._model.schema
@@ -106,7 +108,8 @@ class Scoring:
         return self._sum(self._sql.number(self._tables.intercept[k]), k)
 
     def _sum(self, intercept: str, k: int | str) -> str:
-        parts = [self._look_up(j, locators, k) for j, locators in enumerate(self._by_term)]
+        shown = (j for j in range(len(self._by_term)) if j not in self._hidden)
+        parts = [self._look_up(j, self._by_term[j], k) for j in shown]
         if self._model.schema.roles.offset is not None:
             parts.append(case([(f"abs(score_offset) <= {LARGEST_FLOAT}", "score_offset")]))
         return total([intercept, *parts])

@@ -14,6 +14,7 @@ from glassformer.export.workbook.sheet import Book
 from glassformer.export.workbook.terms import write_term
 from glassformer.families.outputs import Output
 from glassformer.model.model import AdditiveModel
+from glassformer.model.terms import shown_terms
 from glassformer.storage.atomic import replacing
 
 
@@ -45,9 +46,9 @@ def _fill(book: Book, model: AdditiveModel, outputs: Sequence[Output]) -> None:
     score = book.add_sheet("Score", [32, 22, 14, 14, 14])
     edits = book.add_sheet("Edits", [12, 20, 20, 20, 20])
     lookups = book.add_sheet("Lookups", [32, 22, 8])
-    names = model.term_names
-    sheets = [book.add_sheet(name, [20, *[16] * 10]) for name in names]
-    effects = [write_term(sheets[j], model, j, name) for j, name in enumerate(names)]
+    shown = shown_terms(model.terms)
+    sheets = {j: book.add_sheet(term.name, [20, *[16] * 10]) for j, term in shown.items()}
+    effects = {j: write_term(sheets[j], model, j, term.name) for j, term in shown.items()}
     intercepts = write_overview(overview, model, sheets)
     write_edits(edits, model)
     ScoreSheet(score, Lookups(lookups, model.schema), model, outputs).write(intercepts, effects)

@@ -1,6 +1,6 @@
 """The sheets that describe the model: its overview, and the record of its edits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from glassformer.export.workbook.entries import listed_cells
@@ -10,7 +10,7 @@ from glassformer.model.model import AdditiveModel
 _DIRECTIONS = {1: "never falls", -1: "never rises"}
 
 
-def write_overview(sheet: Sheet, model: AdditiveModel, term_sheets: Sequence[Sheet]) -> str:
+def write_overview(sheet: Sheet, model: AdditiveModel, term_sheets: Mapping[int, Sheet]) -> str:
     """Fill the sheet, and give the range that holds the intercepts."""
     sheet.add_title("Overview", "The score is the intercept, plus any offset, plus the terms.")
     sheet.add()
@@ -19,8 +19,8 @@ def write_overview(sheet: Sheet, model: AdditiveModel, term_sheets: Sequence[She
     values = (Cell(value, "value") for value in model.tables.intercept)
     intercepts = sheet.add_block(zip(names, values, strict=True))
     sheet.add_headings("term", "sheet", "importance", "p-value", "monotone", "note")
-    for position, name in enumerate(model.term_names):
-        uncertainty = model.terms[position].uncertainty
+    for position in term_sheets:
+        name, uncertainty = model.terms[position].name, model.terms[position].uncertainty
         sheet.add(
             str(name),
             Cell(None, link=term_sheets[position]),

@@ -1,6 +1,6 @@
 """The sheet whose formulas score one row. It opens on a common value of each feature."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import prod
 
@@ -53,7 +53,7 @@ class ScoreSheet:
         self._columns = [column_letters(k + 1) for k in range(model.family.n_scores)]
         self._inputs: dict[int | str, str] = {}
 
-    def write(self, intercepts: str, effects: Sequence[str]) -> None:
+    def write(self, intercepts: str, effects: Mapping[int, str]) -> None:
         """The arguments are the ranges that hold the intercepts, and each term's effects."""
         sheet = self._sheet
         sheet.add_title("Score", "Type one row into the yellow cells. An empty cell is missing.")
@@ -136,7 +136,7 @@ class ScoreSheet:
         return f"IF(AND(ISNUMBER({exposure}),{exposure}>=0),{exposure}*{rate},NA())"
 
     def _write_terms(
-        self, intercepts: str, effects: Sequence[str], n_parts: int, working_row: int
+        self, intercepts: str, effects: Mapping[int, str], n_parts: int, working_row: int
     ) -> None:
         sheet, scores = self._sheet, range(len(self._columns))
 
@@ -150,10 +150,12 @@ class ScoreSheet:
         add("intercept", self._tables.intercept, [f"INDEX({intercepts},{k + 1})" for k in scores])
         if (offset := self._inputs.get("offset")) is not None:
             add("offset", np.zeros(1), [f"IF(ISNUMBER({offset}),{offset},NA())"])
-        values, names = self._tables.term_scores(self._example), self._model.term_names
-        for name, value, locators, table in zip(names, values, self._by_term, effects, strict=True):
-            formulas = [look_up(table, locators, working_row, k, len(scores)) for k in scores]
-            add(name, value[0], formulas)
+        values, names = list(self._tables.term_scores(self._example)), self._model.term_names
+        for j, table in effects.items():
+            formulas = [
+                look_up(table, self._by_term[j], working_row, k, len(scores)) for k in scores
+            ]
+            add(names[j], values[j][0], formulas)
 
     def _write_working(self, locator: Locator) -> None:
         feature, axis = self._model.schema.features[locator.feature], locator.axis
