@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from glassformer.estimators.combining import combine
     from glassformer.estimators.comparing import Comparison, compare
     from glassformer.estimators.gamformer import GAMformerClassifier, GAMformerRegressor
+    from glassformer.estimators.incidence import cumulative_incidence, plot_cumulative_incidence
     from glassformer.estimators.loading import load
     from glassformer.estimators.namformer import NAMformerClassifier, NAMformerRegressor
     from glassformer.estimators.old_pickles import load_old_pickle
@@ -41,8 +42,10 @@ __all__ = [
     "Tweedie",
     "combine",
     "compare",
+    "cumulative_incidence",
     "load",
     "load_old_pickle",
+    "plot_cumulative_incidence",
     "tune",
 ]
 
@@ -62,6 +65,8 @@ _HOMES = {
     "Tweedie": "families.regression",
     "compare": "estimators.comparing",
     "combine": "estimators.combining",
+    "cumulative_incidence": "estimators.incidence",
+    "plot_cumulative_incidence": "estimators.incidence",
     "load": "estimators.loading",
     "load_old_pickle": "estimators.old_pickles",
     "tune": "tuning.search",

@@ -9,6 +9,7 @@ from glassformer.cli.effect import effect
 from glassformer.cli.evaluate import evaluate
 from glassformer.cli.export import export
 from glassformer.cli.fit import fit
+from glassformer.cli.incidence import incidence
 from glassformer.cli.monitor import monitor
 from glassformer.cli.predict import predict
 from glassformer.cli.pretrain import pretrain
@@ -25,6 +26,7 @@ app = App(
 app.command(demo, sort_key=1)
 app.command(fit, sort_key=2)
 app.command(predict, sort_key=3)
+app.command(incidence, sort_key=3.05)
 app.command(effect, sort_key=3.1)
 app.command(evaluate, sort_key=4)
 app.command(compare, sort_key=4.1)

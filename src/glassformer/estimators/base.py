@@ -21,6 +21,7 @@ from glassformer.data.frames.names import Name
 from glassformer.data.grid.counted_tables import refuse_counts_as_weights
 from glassformer.data.grid.rows import Labelled
 from glassformer.data.schema.schema import Roles, Schema
+from glassformer.estimators.bands import Banded
 from glassformer.estimators.changing import Changing
 from glassformer.estimators.explaining import Explaining
 from glassformer.estimators.exporting import Exporting
@@ -42,7 +43,7 @@ _CONSTRAINTS = ("pairs", "monotone", "knots", "shape", "extrapolate", "spatial")
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class AdditiveEstimator(
-    Explaining, Plotting, Reporting, Changing, Exporting, BaseEstimator, metaclass=ABCMeta
+    Banded, Explaining, Plotting, Reporting, Changing, Exporting, BaseEstimator, metaclass=ABCMeta
 ):
     """A dataclass, so that each parameter is declared once and reaches every `__init__`.
 

@@ -54,7 +54,8 @@ def positions(schema: Schema, argument: str, names: Any) -> list[int]:
     if isinstance(names, Mapping) or not is_named:
         raise InputError(f"`{argument}` must be a list of column names, not {names!r}.")
     for name in listed:
-        if name in schema.roles.given().values():
+        # The `time` is a feature too where it is extrapolated.
+        if name in schema.roles.given().values() and all(x.name != name for x in schema.features):
             role = next(role for role, column in schema.roles.given().items() if column == name)
             raise InputError(_in_both(name, f"`{role}`", f"`{argument}`"))
     return list(dict.fromkeys(schema.position(name) for name in listed))

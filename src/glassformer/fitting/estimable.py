@@ -13,6 +13,7 @@ from glassformer.data.frames.names import Name
 from glassformer.data.grid.sample import Sample
 from glassformer.data.schema.feature import Feature
 from glassformer.families.base import Family
+from glassformer.families.survival.risk_sets import stratum_codes
 
 # Of a column's sum of squares. Less than this is lost to rounding in the normal equations.
 _LEAST_SHARE_LEFT = 1e-10
@@ -35,7 +36,7 @@ def require_estimable(sample: Sample, family: Family, strata: Name | None) -> No
     blocks = [_block(feature, column) for feature, column in fixed]
     factors = {feature.name: _codes(x) for feature, x in fixed if feature.kind == "levels"}
     if strata is not None and (fixed or random):
-        factors[strata] = codes = _codes(family.baselines(sample.target.value))
+        factors[strata] = codes = _codes(stratum_codes(sample.target.value))
         design = _indicators(codes)[:, 1:]
         blocks.append(_Block(strata, design, np.zeros(design.shape[1], bool)))
     for name, codes in random.items():
@@ -59,12 +60,10 @@ def _check_groups(
     refusal = f"{quote(name)} cannot be random"
     if codes.max() == 0:
         raise InputError(f"{refusal}: it has only one level, which shows no variance.")
-    # A count's noise follows from its mean, so there a level a row stands for overdispersion.
-    has_residual = not family.has_known_dispersion and family.name != "poisson"
-    if has_residual and codes.max() + 1 == len(codes):
+    if not family.has_known_dispersion and codes.max() + 1 == len(codes):
         raise InputError(
             f"{refusal}: each of its levels has one row, so its variance cannot be told from the "
-            "residual's. Drop it."
+            "rows' own noise, which the fit measures anyway. Drop it."
         )
     for other, levels in factors.items():
         if _lies_within(levels, codes):

@@ -82,7 +82,7 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
     # Fixed and random effects are those of a GLM or a mixed model, on the target as it is.
     is_study = any(feature.role in ("fixed", "random") for feature in schema.features)
     sample = with_spells(given if is_study else winsorised(given, family, row_names))
-    require_estimable(sample, family, None)
+    require_estimable(sample, family, schema.roles.strata)
     if family.has_fitted_parameters:
         family, sample = piloted(family, sample)
     structure = read_structure(schema, sample, family, **recipe.constraints)
@@ -94,6 +94,7 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
 def _read_features(frame: Frame, recipe: Recipe, family: Family) -> tuple[Schema, np.ndarray]:
     design, paired = recipe.design, names_in_pairs(recipe.constraints["pairs"])
     named = {"capped": paired, "fixed": design["fixed"], "random": design["random"]}
+    named["extrapolated"] = recipe.constraints["extrapolate"]
     named["trials"] = family.trials(_exposure(frame, recipe.roles))
     schema, values = infer_schema(frame, roles=recipe.roles, **named, **recipe.columns)
     return with_design(schema, values, shape=recipe.constraints["shape"], **design), values

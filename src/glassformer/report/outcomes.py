@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass
 
-from glassformer.analysis.risk_groups import usual_time
-from glassformer.families.base import ScoredRows
 from glassformer.families.survival.family import Survival
 from glassformer.model.model import AdditiveModel
 from glassformer.plots.forest import plot_forest
 from glassformer.plots.performance import plot_calibration, plot_lift
-from glassformer.plots.survival import USUAL_GROUPS, plot_calibration_at, plot_survival
 from glassformer.report.given_rows import GivenRows
 from glassformer.report.pictures import Picture, drawn, picture
+from glassformer.report.survival import survival_charts
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ def outcome_charts(model: AdditiveModel, rows: GivenRows | None) -> list[Chart]:
     if rows is None or rows.scored is None:
         return []
     if isinstance(model.family, Survival):
-        return _of_survival(model, rows.scored)
+        return [Chart(*each) for each in survival_charts(model, rows.scored)]
     bars = " Bars are 95% intervals." * (model.family.n_scores == 1)
     return [
         Chart(
@@ -42,24 +40,9 @@ def outcome_charts(model: AdditiveModel, rows: GivenRows | None) -> list[Chart]:
 
 
 def forest(model: AdditiveModel) -> Picture | None:
-    """A survival study's readers look for this first."""
-    if not isinstance(model.family, Survival):
+    """The readers of a survival study or a trial look for this first."""
+    roles = {feature.role for feature in model.schema.features}
+    is_trial = "fixed" in roles and model.family.n_scores == 1
+    if not (is_trial or isinstance(model.family, Survival)) or roles <= {"random", "spatial"}:
         return None
     return picture(plot_forest(model, None, None, None, width=5.6))
-
-
-def _of_survival(model: AdditiveModel, rows: ScoredRows) -> list[Chart]:
-    return [
-        Chart(
-            "Survival by risk group",
-            "The rows in equal groups, by predicted risk. Kaplan–Meier's curve is what happened, "
-            "allowing for rows that left early.",
-            drawn(plot_survival, model, rows, USUAL_GROUPS, size=(4.6, 3.9)),
-        ),
-        Chart(
-            "Calibration",
-            "The rows in groups, by predicted risk. On the diagonal, they came out as predicted. "
-            "Bars are 95% intervals.",
-            drawn(plot_calibration_at, model, rows, usual_time(rows), size=(4.6, 3.9)),
-        ),
-    ]

@@ -16,6 +16,8 @@ from glassformer.methods.namformer.method import MOST_TOKENS, places_of
 from glassformer.model_file.parameters import parameter_json
 from glassformer.tuning.spaces import Changes, Settings, as_fields, changed
 
+_DESIGN = ("fixed", "random", "lines", "spatial", "extrapolated")
+
 
 @dataclass(frozen=True, eq=False)
 class TrialSetup:
@@ -40,7 +42,9 @@ def set_up_trials(estimator: _NAMformer, problem: Problem, seed: int, fixed: Cha
     method = replace(method, network=network, training=training)
     bypass = method.bypass(problem.sample, problem.family, problem.structure)
     if not bypass.others:
-        raise InputError("Every feature is monotone, so there is no network to tune.")
+        raise InputError(
+            "Every feature is monotone, fixed, random or a line, so there is no network to tune."
+        )
     sample, family = bypass.leave(problem.sample), problem.family
     splits = replace(method, n_bags=pack_size(sample, network)).splits(sample, family)
     direct = method.direct_mains(sample, family, splits) if network.token_width else []
@@ -59,7 +63,9 @@ def identity(estimator: _NAMformer, problem: Problem) -> dict[str, Any]:
     }
     # The fingerprint does not see these.
     recorded |= {k: parameter_json(getattr(estimator, k, None)) for k in ("ordered", "cyclic")}
-    if structure.monotone or len(problem.sample.features) > MOST_TOKENS:
+    roles = {name: sorted(getattr(structure, name)) for name in _DESIGN}
+    recorded["design"] = roles if any(roles.values()) else None
+    if structure.monotone or any(roles.values()) or len(problem.sample.features) > MOST_TOKENS:
         # These settle the mains that bypass the network.
         knots = parameter_json(estimator.knots)
         recorded |= {"knots": knots, "shape": estimator.shape, "pairs": structure.named_pairs}

@@ -27,6 +27,7 @@ class ColumnSpec:
         calendar: Parts of its dates, or "auto", or `ANY_DATES`.
         capped: Whether its levels are pooled down to as many as a pair's table can hold.
         fixed, random: Whether it has that role. Then it is never an ID, and keeps every level.
+        extrapolated: Whether its trend goes on. Then it has a term even if it is the `time`.
         trials: How many observations each row sums. A level is rare if it has few of those.
         is_table: Whether it alone lays out a summed table, so that it is no ID.
     """
@@ -40,6 +41,7 @@ class ColumnSpec:
     capped: bool = False
     fixed: bool = False
     random: bool = False
+    extrapolated: bool = False
     trials: np.ndarray | None = None
     is_table: bool = False
 
@@ -64,6 +66,7 @@ def read_column_specs(
     capped: Iterable[Name] = (),
     fixed: Iterable[Name] | None = None,
     random: Iterable[Name] | None = None,
+    extrapolated: Iterable[Name] | None = None,
     trials: np.ndarray | None = None,
 ) -> dict[Name, ColumnSpec]:
     """A spec for each of the table's columns."""
@@ -86,6 +89,7 @@ def read_column_specs(
         "capped": _columns_among(frame, capped),
         "fixed": _columns_among(frame, fixed),
         "random": _columns_among(frame, random),
+        "extrapolated": _columns_among(frame, extrapolated),
     }
     by_column: dict[Name, dict[str, Any]] = defaultdict(dict)
     for field, values in said.items():

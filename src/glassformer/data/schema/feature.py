@@ -13,7 +13,7 @@ from glassformer.data.frames.columns import Column, Notation, Text, as_text, cel
 from glassformer.data.frames.names import Name
 from glassformer.data.frames.tally import Said, warn_of_rows, warn_of_share, warn_of_words
 from glassformer.data.schema.calendar import Transform, are_bare_days, calendar_part
-from glassformer.data.schema.ranges import Fences
+from glassformer.data.schema.ranges import WIDTHS_EXTRAPOLATED, Fences
 from glassformer.data.spelling.centuries import CENTURIES, SHORT_YEARS, century_around
 from glassformer.data.spelling.clocks import has_zone, wall_clock
 from glassformer.data.spelling.dates import DateHabit
@@ -68,6 +68,7 @@ class Feature:
         role: The argument that named it, if any of these three did.
         is_line: Whether its table is a straight line, as a fixed number's is.
         surface: The name of the spatial term that it is a coordinate of.
+        extrapolated_to: The lowest and the highest value that its trend goes on to, if it does.
     """
 
     name: Name
@@ -95,6 +96,7 @@ class Feature:
     role: Role | None = None
     is_line: bool = False
     surface: str | None = None
+    extrapolated_to: tuple[float, float] | None = None
 
     @property
     def column(self) -> Name:
@@ -231,19 +233,23 @@ class Feature:
             warn_of_words(("unheld", self.name), words, self._say_unheld)
 
     def _check_range(self, values: np.ndarray) -> None:
-        if self.fences is None:
+        reach = self.extrapolated_to
+        if (fences := self.fences if reach is None else Fences(*reach, reach)) is None:
             return
-        count, has_outlier = self.fences.count_beyond(values, self.special)
+        count, has_outlier = fences.count_beyond(values, self.special)
         if count:
-            test = None if has_outlier else self.fences.are_many
+            test = None if has_outlier else fences.are_many
             warn_of_share(self.name, count, len(values), test, self._say_beyond)
 
     def _say_beyond(self, count: int) -> str:
         ends = self.display(np.array(self.span))
         low, high = map(number if self.kind == "number" else cell_text, ends)
+        result = "Its term is flat there: they score as the nearest end."
+        if self.extrapolated_to is not None:
+            result = f"Its trend stops at {WIDTHS_EXTRAPOLATED} times the width of that range."
         return (
             f"Column {quote(self.name)} is far beyond its range at fit ({low} to {high}) in "
-            f"{counted(count, 'row')}. Its term is flat there: they score as the nearest end."
+            f"{counted(count, 'row')}. {result}"
         )
 
     def _say_missing(self, count: int) -> str:

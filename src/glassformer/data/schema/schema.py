@@ -168,7 +168,7 @@ def infer_schema(
     _check_strata(roles)
     specs, left_out = read_column_specs(frame, **arguments), dict(frame.left_out)
     ruled_out = {*left_out, *roles.given().values()}
-    # The column that orders the rows gets no term of its own, but its calendar may.
+    # The column that orders the rows gets no term unless it is extrapolated, but its calendar may.
     names = [n for n in frame.names if n not in ruled_out or n == roles.time]
     _check_calendars(specs, ruled_out - {roles.time})
     if len(names) == 1 and (trials := specs[names[0]].trials) is not None and trials.max() > 1:
@@ -176,7 +176,7 @@ def infer_schema(
     values = np.empty((frame.n_rows, len(names)), order="F")
 
     def infer(j: int) -> list[tuple[Feature, np.ndarray]]:
-        is_time = names[j] == roles.time
+        is_time = names[j] == roles.time and not specs[names[j]].extrapolated
         found = (calendar_only if is_time else column_features)(frame, names[j], specs[names[j]])
         if len(found) != 1:
             return found
