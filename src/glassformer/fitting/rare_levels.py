@@ -54,15 +54,20 @@ def _with_only(model: AdditiveModel, j: int, is_kept: np.ndarray) -> AdditiveMod
         mains[j] = Main(axis, mains[j].values[entries])
         return replace(tables, mains=tuple(mains))
 
-    intervals = model.intervals
+    tables, intervals, posterior = taken(model.tables), model.intervals, model.posterior
+    if posterior is not None:
+        parts: dict = {x: taken(getattr(posterior, x)) for x in ("directions", "spread", "shifts")}
+        posterior = replace(posterior, tables=tables, **parts)
     return replace(
         model,
         schema=replace(model.schema, features=tuple(features)),
-        tables=taken(model.tables),
+        tables=tables,
+        posterior=posterior,
         linear=model.linear and taken(model.linear),
         intervals=intervals and replace(intervals, spread=taken(intervals.spread)),
         uncertainties=tuple(
-            _on_entries(x, entries) if k == j else x for k, x in enumerate(model.uncertainties)
+            _on_entries(x, entries, model.variances[j]) if k == j else x
+            for k, x in enumerate(model.uncertainties)
         ),
     )
 
@@ -77,14 +82,17 @@ def _naming_only(feature: Feature, is_kept: np.ndarray) -> Feature:
     return replace(feature, levels=(*named, pool_label(named)), pools_unseen=True)
 
 
-def _on_entries(uncertainty: Uncertainty, entries: np.ndarray) -> Uncertainty:
+def _on_entries(uncertainty: Uncertainty, entries: np.ndarray, variance: float) -> Uncertainty:
+    """All that is known of a level that is not named is the `variance` among levels."""
     band = uncertainty.band
     if not isinstance(band, FactoredBand):
         return uncertainty
+    variances = band.variance[entries]
+    variances[-3] = np.nan_to_num(variance**0.5 / (band.unit or 1.0), posinf=0.0) ** 2
     band = replace(
         band,
         factor=band.factor[:, entries],
-        variance=band.variance[entries],
+        variance=variances,
         shift=None if band.shift is None else band.shift[entries],
         stretch=None if band.stretch is None else band.stretch[:, entries],
     )
