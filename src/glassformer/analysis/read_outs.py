@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from glassformer.common.errors import InputError
 from glassformer.common.messages import listing, quote, warn
@@ -13,6 +14,7 @@ from glassformer.data.grid.cells import Cells, Location
 from glassformer.data.grid.entries import read_values, shown_entries
 from glassformer.data.schema.feature import Feature
 from glassformer.model.model import AdditiveModel
+from glassformer.model.tables import Main
 from glassformer.model.terms import Term
 from glassformer.model.uncertainty import ReadOut
 
@@ -24,7 +26,11 @@ _MOST_POINTS = 1_000_000
 
 def read_out_at(term: Term, points: Points) -> ReadOut:
     """(points, flat entries)"""
-    return _cells(term, points).design
+    weights, table = _cells(term, points).design, term.table
+    if not isinstance(table, Main) or table.trend is None:
+        return weights
+    beyond = table.trend.design(table.axis, points[0]), table.trend.weights
+    return weights + scipy.sparse.csr_array(beyond[0]) @ scipy.sparse.csr_array(beyond[1])
 
 
 def rows_near(term: Term, points: Points) -> np.ndarray:
@@ -85,6 +91,8 @@ def warn_if_beyond(model: AdditiveModel, term: Term, points: Points) -> None:
         low, high = axis.knots[0], np.inf if axis.steps else axis.knots[-1]
         if histogram is not None:
             low, high = histogram.edges[[0, -1]]
+        if feature.extrapolated_to is not None and not term.is_pair:
+            low, high = feature.extrapolated_to
         beyond = np.unique(inner[((inner < low) | (inner > high)) & ~np.isin(inner, axis.special)])
         if len(beyond):
             ends = " to ".join(map(str, feature.display(np.array([low, high]))))

@@ -18,6 +18,7 @@ from glassformer.fitting.distil import held_out_cost, imitate, without_remainder
 from glassformer.fitting.intervals.conformal import fit_intervals, holds_out_enough
 from glassformer.fitting.posterior import with_posterior
 from glassformer.fitting.problem import Problem, Recipe, read_problem
+from glassformer.fitting.trends import with_reach, with_trends
 from glassformer.fitting.validation import best_constant, linear_model, validated
 from glassformer.gam.fit import Gam
 from glassformer.gam.inference.assess import assess
@@ -78,6 +79,7 @@ def fit_model(
 def draft_terms(problem: Problem, method: Method, progress: Progress = stay_quiet) -> Draft:
     """The method's terms, with the totals in balance."""
     draft = method.draft(problem.sample, problem.family, problem.structure, progress)
+    draft = with_trends(draft, problem.sample, problem.family, problem.structure)
     return draft.shifted(balance(problem.family, problem.sample, draft.score))
 
 
@@ -153,7 +155,9 @@ def calibrate(
 ) -> Intervals:
     """Prediction intervals, for the draft so shifted, from its own held-out rows if enough."""
     folds, is_whole = draft.folds, draft.remainder is not None
-    if not holds_out_enough(folds, problem.sample, method.enough_held_out):
+    # A method's own fold has no trends, and so would miss the latest rows as the model will not.
+    lacks_trends = bool(problem.structure.extrapolated) and problem.sample.time is not None
+    if lacks_trends or not holds_out_enough(folds, problem.sample, method.enough_held_out):
         folds = cross_validate(problem, method, _FOLDS_FOR_INTERVALS, rng, progress, is_whole)
     folds = replace(draft, folds=folds).shifted(shift).folds
     return fit_intervals(problem.family, problem.actual, draft.tables, folds)
@@ -170,7 +174,7 @@ def assemble(
     family = problem.family.finished(target, sample.base + score)
     remainder = None if draft.remainder is None else score - draft.tables.score(sample.values)
     return AdditiveModel(
-        problem.schema,
+        with_reach(problem.schema, draft.tables),
         family,
         draft.tables,
         profile_terms(draft.tables, family, sample, score, rows),

@@ -1,6 +1,7 @@
 """The fitted parameters of prediction intervals."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from glassformer.common.errors import InputError
 from glassformer.families.formulas import (
     EXPOSURE,
     PREDICTION,
+    SCORE,
     Formula,
     Operand,
     exp,
@@ -46,6 +48,8 @@ class Intervals:
     """Whether the family allows nothing below zero."""
     is_share: bool = False
     """Whether it allows no total above the exposure."""
+    trend_errors: Tables | None = None
+    """Their score is the standard error that extrapolation adds to the model's."""
 
     def outputs(self, level: float = USUAL_LEVEL) -> tuple[Computed, Computed]:
         check_number("level", level, zero=False, below=1)
@@ -59,12 +63,26 @@ class Intervals:
             noise = noise * factor**power if power else noise
         total, least = PREDICTION * EXPOSURE, 0.0 if self.is_positive else -np.inf
         lower, upper = (
-            maximum(total + noise * self._error(by_zone, level, total), least)
-            for by_zone in self.errors
+            maximum(
+                total + self._widened(noise * self._error(by_zone, level, total), way, level), least
+            )
+            for by_zone, way in zip(self.errors, (-1, 1), strict=True)
         )
         if self.is_share:
             lower, upper = minimum(lower, EXPOSURE), minimum(upper, EXPOSURE)
         return Computed("lower", lower), Computed("upper", upper)
+
+    def _widened(self, error: Formula, way: int, level: float) -> Formula:
+        """A trend's error is independent of the noise, so their squares add up."""
+        if self.trend_errors is None:
+            return error
+        reach = score_of(self.trend_errors) * (way * NormalDist().inv_cdf((1 + level) / 2))
+        if self.is_share:
+            reach = 1 / (1 + exp(-(SCORE + reach))) - PREDICTION
+        elif self.is_positive:
+            reach = exp(SCORE + reach) - PREDICTION
+        size, reach = maximum(error, -error), reach * EXPOSURE
+        return error + ((error**2 + reach**2) ** 0.5 - size) * way
 
     def _error(self, by_zone: np.ndarray, level: float, total: Formula) -> Operand:
         errors = [float(np.interp(level, self.levels, each)) for each in by_zone]

@@ -40,7 +40,7 @@ class Main:
         """The same, for values whose places on the axis are known."""
         found = interpolate(self.values, entry, fraction)
         if self.trend is not None:
-            found += self.trend.distances(self.axis, column) @ (self.trend.weights @ self.values)
+            found += self.trend.design(self.axis, column) @ (self.trend.weights @ self.values)
         return found
 
     def on(self, finer: Axis) -> np.ndarray:

@@ -14,7 +14,10 @@ from glassformer.storage.archive import Arrays, nest, unnest
 def intervals_state(intervals: Intervals | None) -> Arrays:
     if intervals is None:
         return {}
-    return nest("spread", tables_state(intervals.spread)) | {
+    arrays = nest("spread", tables_state(intervals.spread))
+    if intervals.trend_errors is not None:
+        arrays |= nest("trend_errors", tables_state(intervals.trend_errors))
+    return arrays | {
         "powers": np.array([intervals.rate_power, intervals.exposure_power]),
         "levels": intervals.levels,
         "edges": intervals.edges,
@@ -32,6 +35,7 @@ def restore_intervals(
     if not len(levels) or (np.diff(levels) <= 0).any() or (np.diff(edges, prepend=0) <= 0).any():
         raise ValueError("its intervals' levels or zones do not rise")
     rate_power, exposure_power = require_shape(arrays["powers"], (2,)).tolist()
+    beyond = unnest("trend_errors", arrays)
     return Intervals(
         restore_tables(unnest("spread", arrays), features, 1),
         rate_power,
@@ -42,4 +46,5 @@ def restore_intervals(
         int(require_shape(arrays["n_rows"], ())),
         family.valid_range[0] == 0,
         family.valid_range[1] == 1,
+        restore_tables(beyond, features, 1) if beyond else None,
     )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from glassformer.common.arguments import require_extra
 from glassformer.export.calendar import require_known_clocks
+from glassformer.export.far_knots import with_far_knots
 from glassformer.families.outputs import Output
 from glassformer.model.model import AdditiveModel
 from glassformer.storage.atomic import replacing
@@ -18,4 +19,4 @@ def write_onnx(
     from glassformer.export.onnx.whole import whole_model
 
     with replacing(path) as temporary:
-        temporary.write_bytes(whole_model(model, outputs).SerializeToString())
+        temporary.write_bytes(whole_model(with_far_knots(model), outputs).SerializeToString())

@@ -7,6 +7,7 @@ from glassformer.common.arguments import check_choice
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote, warn
 from glassformer.export.calendar import require_known_clocks
+from glassformer.export.far_knots import with_far_knots
 from glassformer.export.sql.dialect import Dialect, Plan
 from glassformer.export.sql.duckdb import DuckDB
 from glassformer.export.sql.link import Linking
@@ -35,6 +36,7 @@ def scoring_query(
     sql, parts = DIALECTS[dialect_name(dialect)], _table_parts(table)
     require_tables_only(model, "SQL")
     require_known_clocks(model, "SQL")
+    model = with_far_knots(model)
     outputs = model.family.outputs if outputs is None else outputs
     names = _output_names(outputs, sql, _input_names(model, sql))
     prefix = "the_" if parts[-1].lower().startswith("model_") else "model_"

@@ -15,6 +15,7 @@ from glassformer.data.grid.splits import Split
 from glassformer.families.base import Family
 from glassformer.families.objective import effective_weights
 from glassformer.fitting.intervals.noise import Errors, fit_powers, fit_spread, mean_spread
+from glassformer.fitting.intervals.trends import trend_errors
 from glassformer.model.intervals import Intervals
 from glassformer.model.tables import Tables
 
@@ -37,7 +38,7 @@ def holds_out_enough(folds: Folds, sample: Sample, enough: int) -> bool:
 
 
 def fit_intervals(family: Family, sample: Sample, tables: Tables, folds: Folds) -> Intervals:
-    """`tables` are the model's, and lend their axes."""
+    """`tables` are the model's, and lend their axes and trends."""
     is_positive, axes = family.valid_range[0] == 0, [main.axis for main in tables.mains]
     powers = fit_powers(Errors.of(family, sample, folds[0][1]), is_positive)
     spreads, sums, counts = [], np.zeros((len(sample), 2)), np.zeros(len(sample))
@@ -54,7 +55,9 @@ def fit_intervals(family: Family, sample: Sample, tables: Tables, folds: Folds) 
     errors = replace(errors, miss=errors.miss / np.exp(spread[:, 0] + errors.log_noise(powers)))
     table = _tabulate(errors, is_zero=is_positive & (errors.sample.target.value == 0))
     limits = is_positive, family.valid_range[1] == 1
-    return Intervals(mean_spread(spreads), *powers, *table, len(rows), *limits)
+    return Intervals(
+        mean_spread(spreads), *powers, *table, len(rows), *limits, trend_errors(tables)
+    )
 
 
 def _tabulate(errors: Errors, is_zero: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
