@@ -39,8 +39,8 @@ def _on_knots(model: AdditiveModel, position: int, knots: np.ndarray) -> Additiv
     if isinstance(band := term.uncertainty.band, FactoredBand):
         shift = None if band.shift is None else weights @ band.shift
         stretch = None if band.stretch is None else np.array([padded(x, 1) for x in band.stretch])
-        errors = weights @ band.factor, weights**2 @ band.variance
-        band = FactoredBand(*errors, band.unit, shift, stretch)
+        factor, variance = weights @ band.factor, weights**2 @ band.variance
+        band = replace(band, factor=factor, variance=variance, shift=shift, stretch=stretch)
         tests[position] = replace(term.uncertainty, band=band)
     edits = (
         replace(x, before=weights @ x.before, after=weights @ x.after)

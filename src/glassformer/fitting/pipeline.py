@@ -18,6 +18,7 @@ from glassformer.fitting.distil import held_out_cost, imitate, without_remainder
 from glassformer.fitting.intervals.conformal import fit_intervals, holds_out_enough
 from glassformer.fitting.posterior import with_posterior
 from glassformer.fitting.problem import Problem, Recipe, read_problem
+from glassformer.fitting.rare_levels import without_rare_levels
 from glassformer.fitting.trends import with_reach, with_trends
 from glassformer.fitting.validation import best_constant, linear_model, validated
 from glassformer.gam.fit import Gam
@@ -73,7 +74,8 @@ def fit_model(
         is_weighted=problem.is_weighted,
         weight_name=name_of(sample_weight) if problem.is_weighted else None,
     )
-    return with_posterior(model, posterior, problem.sample, excess)
+    model = with_posterior(model, posterior, problem.sample, excess)
+    return without_rare_levels(model, problem.actual)  # last, since its rows then score otherwise
 
 
 def draft_terms(problem: Problem, method: Method, progress: Progress = stay_quiet) -> Draft:
@@ -185,6 +187,7 @@ def assemble(
         linear=linear_model(sample, problem.family, draft.folds),
         monotone=problem.structure.monotone,
         score_counts=ScoreCounts.of(draft.tables, score, target, remainder),
+        variances=draft.variances,
     )
 
 
@@ -194,7 +197,7 @@ def drop_remainder(draft: Draft, problem: Problem, fold: Fold) -> Draft:
     tables = imitate(draft.tables, family, sample, draft.score, fixed)
     score = tables.score(sample.values)
     shift = balance(family, sample, score)
-    return Draft(tables.shifted(shift), score + shift, [fold])
+    return Draft(tables.shifted(shift), score + shift, [fold], variances=draft.variances)
 
 
 def to_tables(model: AdditiveModel, sample: Sample, *, has_targets: bool) -> AdditiveModel:

@@ -58,7 +58,7 @@ def refuse_trends(model: AdditiveModel, subject: str) -> None:
         if feature.extrapolated_to is not None:
             raise InputError(
                 f"{subject} are flat beyond their ends, so they cannot hold the trend of "
-                f"{quote(feature.name)}. Fit without `extrapolate`, or give the trend as an `offset`."
+                f"{quote(feature.name)}. Fit it again without `extrapolate`."
             )
 
 

@@ -107,6 +107,8 @@ class AdditiveModel:
     """The name that those weights had, if any."""
     remainder_worth: Distillation | None = None
     """What dropping the remainder cost on rows that the fit held out."""
+    variances: Mapping[int, float] = field(default_factory=dict)
+    """On the link scale: each random feature's by its position, and at -1 any residual's."""
     posterior: JointPosterior | None = None
     """For the bands of predictions. It goes as soon as the tables change."""
     why_no_posterior: str = ""
@@ -137,6 +139,15 @@ class AdditiveModel:
 
         The name is a term's, a feature's, or two features'.
         """
+        position, swapped = self._find_term(name)
+        if not (term := self.terms[position]).is_shown:
+            raise InputError(
+                f"{quote(term.name)} has no effect of its own. It is a coordinate of the map "
+                f"{quote(term.features[0].surface)}: name that."
+            )
+        return position, swapped
+
+    def _find_term(self, name: Name | Sequence[Name]) -> tuple[int, bool]:
         if not isinstance(name, tuple | list):
             if name in self.term_names:
                 return self.term_names.index(name), False

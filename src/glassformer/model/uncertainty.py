@@ -31,6 +31,8 @@ class FactoredBand:
     """(entries, scores): from a shrunk table to the estimate that the band lies around."""
     stretch: np.ndarray | None = None
     """(2, entries): how far each entry's band reaches down and up, over a symmetric one."""
+    df: float | None = None
+    """Its errors were widened from a normal quantile to Student's on these, if they are known."""
 
     def compressed(self, most: int) -> "FactoredBand":
         """With at most so many directions. Each entry's own variance stays as it is."""
@@ -63,6 +65,11 @@ class FactoredBand:
             np.maximum(middle + up, shown + room),
         )
         return lower.reshape(shape), upper.reshape(shape)
+
+    def standard_errors(self, read_out: ReadOut) -> np.ndarray:
+        """(points, scores)"""
+        quantile = Z_95 if self.df is None else scipy.special.stdtrit(self.df, 0.975)
+        return self._reach(read_out) / quantile
 
     def _reach(self, weights: ReadOut) -> np.ndarray:
         variance = weights.power(2) @ self.variance
@@ -126,7 +133,8 @@ def band_from_arrays(
         return StretchedBand(part("centre", shape), spread, unit)
     factor = part("factor", (n_scores, size, *arrays["factor"].shape[-1:]))
     optional = {"shift": shape, "stretch": (2, size)}
-    further = {name: part(name, own) for name, own in optional.items() if name in arrays}
+    further: dict = {name: part(name, own) for name, own in optional.items() if name in arrays}
+    further["df"] = float(part("df", ())) if "df" in arrays else None
     return FactoredBand(factor, part("variance", shape), unit, **further)
 
 

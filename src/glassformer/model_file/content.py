@@ -54,4 +54,6 @@ class Content:
     is_weighted: bool = False
     weight_name: Name | None = None
     remainder_worth: Distillation | None = None
+    variances: tuple[tuple[int, float | None], ...] = ()
+    """Null where a huge target's overflowed."""
     why_no_posterior: str = ""

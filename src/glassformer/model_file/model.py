@@ -55,6 +55,7 @@ def model_state(model: AdditiveModel, description: Description) -> tuple[Json, A
         is_weighted=model.is_weighted,
         weight_name=model.weight_name,
         remainder_worth=model.remainder_worth and _finite(model.remainder_worth),
+        variances=tuple((j, float(x) if x < np.inf else None) for j, x in model.variances.items()),
         why_no_posterior=model.why_no_posterior,
     )
     return asdict(content), arrays
@@ -95,6 +96,9 @@ def restore_model(data: Json, arrays: Arrays, device: str) -> tuple[AdditiveMode
         is_weighted=content.is_weighted,
         weight_name=content.weight_name,
         remainder_worth=content.remainder_worth,
+        variances={
+            range(-1, len(tables.mains)).index(j) - 1: _or_nan(x) for j, x in content.variances
+        },
         score_counts=ScoreCounts.from_arrays(unnest("score_counts", arrays)),
         posterior=restore_posterior(unnest("posterior", arrays), tables, family),
         why_no_posterior=content.why_no_posterior,
