@@ -35,7 +35,7 @@ class Contrasts:
 
     @classmethod
     def of(cls, model: AdditiveModel, position: int, reference: Any = None) -> "Contrasts":
-        """The default reference is the median of a number, and otherwise the commonest level."""
+        """The default reference is a number's median, or the commonest level, or a fixed first."""
         term = model.terms[position]
         (feature, axis), (entries, base, n_left_out) = term.sides[0], _telling_entries(term)
         inner, every_name = shown_entries(feature, axis)[1], labels.entry_labels(feature, axis)
@@ -63,6 +63,7 @@ def _telling_entries(term: Term) -> tuple[np.ndarray, int, int]:
     if n_knots <= _MOST_KNOTS or axis.steps:
         commonest = np.argsort(-rows, kind="stable")[:_MOST_LEVELS]
         base = rows[: axis.n_ordinary].argmax() if axis.n_ordinary else commonest[0]
+        base = 0 if feature.role == "fixed" else base
         return np.union1d(commonest, base), int(base), len(shown) - len(commonest)
     reached = rows[:n_knots].cumsum()
     quartiles = reached.searchsorted(np.multiply(_QUARTILES, reached[-1]))

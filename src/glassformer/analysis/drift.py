@@ -30,6 +30,7 @@ FIGURES = ["psi", "unseen", "out_of_range", "score_shift"]
 _NOT_COUNTED = "The counts of the score at fit were not saved, so it has no PSI."
 _OTHER_TABLES = "The terms have changed since the score was counted, so it has no PSI."
 _NO_WEIGHTS = "The weights of its bands at fit are not known, so it has no PSI and no shift."
+_RANDOM = "New levels of a random term are expected, so it has no PSI."
 _BEFORE_EDITS = "The PSI and the range are those of the score before the edits."
 
 
@@ -154,6 +155,9 @@ def _lines(model: AdditiveModel, tables: Tables | None) -> list[_Line]:
     histograms: dict[Any, Sequence[Histogram]] = {} if counts is None else dict(counts.histograms)
     lines, mains = [], model.terms[: len(model.schema.features)]
     for j, main in enumerate(mains):
+        if main.features[0].role == "random":
+            lines += [_Line(main.name, k, None, means[main.name][k], _RANDOM) for k in columns]
+            continue
         reference = ReferenceBins.of_main(main)
         is_known = main.profile.histogram or not len(main.table.axes[0].knots)
         note = "" if is_known else "The range at fit is not known."

@@ -25,6 +25,8 @@ def effect(
     scale: Literal["link", "ratio"] = "link",
     kind: Literal["additive", "marginal"] = "additive",
     out: Path | None = None,
+    coefficients: bool = False,
+    variances: bool = False,
 ) -> None:
     """Print a term's table with its 95% band or, with no feature, every term's importance.
 
@@ -37,8 +39,20 @@ def effect(
         scale: ratio gives relativities, odds ratios or hazard ratios.
         kind: marginal gives the mean score around each value, with no band.
         out: Also write the table, as .csv, .tsv, .csv.gz or .parquet.
+        coefficients: Give the slopes and contrasts of fixed effects and straight lines. It takes
+            --scale, and --reference as arm=placebo.
+        variances: Give the variance components of the random terms.
     """
-    if feature is None and (at or reference or (scale, kind) != ("link", "additive")):
+    is_plain = not (at or feature) and kind == "additive"
+    if coefficients and (variances or not is_plain):
+        raise InputError("--coefficients takes only --reference, --scale and --out.")
+    if variances and (reference or scale != "link" or not is_plain):
+        raise InputError("--variances takes only --out.")
+    if (
+        feature is None
+        and not coefficients
+        and (at or reference or (scale, kind) != ("link", "additive"))
+    ):
         raise InputError("--at, --reference, --scale and --kind are for one term, so name it.")
     check_results(out, None, model)
 
@@ -46,7 +60,13 @@ def effect(
     from glassformer.analysis import labels
 
     fitted = load(model)
-    if feature is None:
+    if coefficients:
+        title, table = "Coefficients", fitted.coefficients(_levels(fitted, reference), scale=scale)
+    elif variances:
+        if fitted.variance_components_.empty:
+            raise InputError("The model has no variance components: they come from --random.")
+        title, table = "Variances", fitted.variance_components_.rename_axis("column").to_frame()
+    elif feature is None:
         title, table = "Terms", fitted.summary()
     else:
         names = [_own_name(fitted, name) for name in (feature, other) if name is not None]
@@ -63,6 +83,17 @@ def effect(
 def _own_name(fitted: Any, text: str) -> Any:
     """A name may be a number in the model."""
     return {str(name): name for name in fitted._fitted.term_names}.get(text, text)
+
+
+def _levels(fitted: Any, reference: list[str] | None) -> dict[Any, str]:
+    """Names and levels may hold an equals sign too, so the longest name that fits is taken."""
+    found, names = {}, [feature.name for feature in fitted.schema_.features]
+    for text in reference or ():
+        if not (fitting := [name for name in names if text.startswith(f"{name}=")]):
+            raise InputError(f"--reference takes FEATURE=LEVEL here, not {text!r}.")
+        name = max(fitting, key=lambda name: len(str(name)))
+        found[name] = text.removeprefix(f"{name}=")
+    return found
 
 
 def _table(

@@ -29,7 +29,8 @@ class Changing(Fitted):
     def to_additive(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """A new model with no remainder: the tables, refitted on X to approximate the whole.
 
-        Pass the training rows, or as many like them. Monotone and edited terms stay as they are.
+        Pass the training rows, or as many like them. Monotone, edited, fixed and random terms, and
+        straight lines, stay as they are.
         With y, the predicted total becomes the actual one. Without, it stays the same.
         `accuracy_lost_` says what the remainder was worth on rows that the fit held out.
 
@@ -71,7 +72,8 @@ class Changing(Fitted):
         Edges and groups of levels are chosen by the loss. Monotone constraints, ordered levels,
         special codes, missing values, `knots` and edits are kept. A pair becomes a table of at
         most three bands by three, or is dropped. `accuracy_lost_` says what it cost on these rows,
-        unless the model has a remainder, which would be flattered by them.
+        unless the model has a remainder, which would be flattered by them. Fixed and random effects
+        stay as they are, so a fixed number must have no more values than `max_bands`.
 
         Parameters
         ----------

@@ -1,11 +1,13 @@
 """The methods that read a fitted model. They delegate, and know nothing of how it was fitted."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from glassformer.analysis import frames
+from glassformer.analysis.coefficients import coefficient_frame, variance_components
 from glassformer.analysis.effects import effect_frame
 from glassformer.analysis.reasons import cells_of, reasons_frame
 from glassformer.analysis.shap import shap_explanation
@@ -162,6 +164,51 @@ class Explaining(Validating):
         ['importance', 'p_value', 'note', 'edf']
         """
         return frames.summary(self._fitted)
+
+    def coefficients(
+        self,
+        reference: Mapping[Name, Any] | None = None,
+        *,
+        scale: Literal["link", "ratio"] = "link",
+    ) -> pd.DataFrame:
+        """The slopes and contrasts of the `fixed` features, their pairs, and straight lines.
+
+        Parameters
+        ----------
+        reference : dict, optional
+            For some fixed columns of levels, the one that the others are set against, such as
+            `{"arm": "placebo"}`. The default is the first.
+        scale : {"link", "ratio"}, default="link"
+            "ratio" gives the estimate and its limits as relativities, odds ratios or hazard
+            ratios. The standard error stays on the link scale.
+
+        Returns
+        -------
+        pandas.DataFrame
+            By `term` and `contrast`: the `estimate`, its `std_error`, its 95% limits `lower` and
+            `upper`, and Wald's `p_value`. A slope is per unit or, for dates and durations, per day.
+
+        Examples
+        --------
+        >>> study = gf.GAMformerRegressor(fixed=["income", "region"], pairs=0).fit(X, y)
+        >>> study.coefficients({"region": "south"}).loc["region"].index.tolist()
+        ['east vs south', 'north vs south']
+        """
+        return coefficient_frame(self._fitted, reference, scale)
+
+    @property
+    def variance_components_(self) -> pd.Series:
+        """The variance of each `random` column's intercepts, on the link scale.
+
+        Last is the `residual`, where the family has one. With no random column it is empty.
+
+        Examples
+        --------
+        >>> mixed = gf.GAMformerRegressor(random=["region"], pairs=0).fit(X, y)
+        >>> mixed.variance_components_.index.tolist()
+        ['region', 'residual']
+        """
+        return variance_components(self._fitted)
 
     def reasons(
         self, X: Any, toward: Any = None, top: int = 4, threshold: float = 0.0

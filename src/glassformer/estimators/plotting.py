@@ -67,13 +67,13 @@ class Plotting(Fitted):
     ) -> "Figure":
         """A forest plot: each feature's contrasts with their bands, as ratios where there are any.
 
-        A level is set against the commonest one. A number is read at its quartiles, against its
-        median.
+        A level is set against the commonest one or, in a fixed column, the first. A number is read
+        at its quartiles, against its median.
 
         Parameters
         ----------
         features : name or list, optional
-            The default is the leading twelve.
+            The default is the leading twelve, with fixed ones first and no random ones.
         ax : matplotlib.axes.Axes, optional
             Where to draw. The default is a new figure.
         reference : dict, optional

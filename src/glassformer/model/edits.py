@@ -11,6 +11,7 @@ from glassformer.families.base import Family
 from glassformer.model.model import AdditiveModel, Edit
 from glassformer.model.profiles import Profile, importance
 from glassformer.model.tables import Main, Table, across_classes, reached_entries
+from glassformer.model.terms import Term
 from glassformer.model.uncertainty import EDITED
 
 
@@ -19,13 +20,17 @@ def edit_term(
 ) -> AdditiveModel:
     """The model with other values for a term. A row whose value is as it was scores as it did.
 
-    The term is centred again, and the intercept takes up its mean.
+    Unless it is random, the term is centred again, and the intercept takes up its mean.
     """
     term, values = model.terms[position], across_classes(values)
-    mean = _mean(values, term.profile)
+    mean = _mean(values, term)
     edited = set_values(model, position, values - mean).shifted(mean)
     tests = tuple(EDITED if j == position else t.uncertainty for j, t in enumerate(model.terms))
     record = Edit(position, action, term.values, edited.terms[position].values, _largest(mean))
+    features = list(model.schema.features)
+    if not term.is_pair and not _is_straight(edited.tables.mains[position]):
+        features[position] = replace(features[position], is_line=False)
+    edited = replace(edited, schema=replace(model.schema, features=tuple(features)))
     return replace(edited, uncertainties=tests, edits=(*model.edits, record))
 
 
@@ -75,7 +80,7 @@ def set_values(model: AdditiveModel, position: int, values: np.ndarray) -> Addit
     """Put in a term's values, centred on the training rows, and bring its profile up to date."""
     table, old = model.tables.by_term[position], model.profiles[position]
     values = across_classes(values)
-    values = values - _mean(values, old) * reached(table, old)[..., None]
+    values = values - _mean(values, model.terms[position]) * reached(table, old)[..., None]
     marginal = None if old.marginal is None else old.marginal + values - table.values
     # The rows are gone, so the importance changes as it does at the entries.
     before, after = (_importance(each, old) for each in (table.values, values))
@@ -87,8 +92,19 @@ def set_values(model: AdditiveModel, position: int, values: np.ndarray) -> Addit
     return replace(model, tables=tables, profiles=tuple(profiles), intervals=None)
 
 
-def _mean(values: np.ndarray, profile: Profile) -> np.ndarray:
-    return np.tensordot(profile.share, values, profile.share.ndim)
+def _mean(values: np.ndarray, term: Term) -> np.ndarray:
+    """A random term's is zero by definition: it is the population's, and a new level's score."""
+    share = term.profile.share * (term.features[0].role != "random")
+    return np.tensordot(share, values, share.ndim)
+
+
+def _is_straight(main: Main) -> bool:
+    knots = main.axis.knots
+    if len(knots) < 3:
+        return True
+    values, along = main.values[: len(knots)], (knots - knots[0]) / np.ptp(knots)
+    line = values[0] + np.outer(along, values[-1] - values[0])
+    return bool(np.abs(values - line).max() <= 1e-9 * np.abs(values).max())
 
 
 def _importance(values: np.ndarray, profile: Profile) -> float:

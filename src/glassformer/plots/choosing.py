@@ -16,8 +16,10 @@ _MOST_LEADING, _MOST_CHOSEN = 12, 60
 
 
 def leading_mains(model: AdditiveModel) -> list[Chosen]:
-    importance = np.array([term.profile.importance for term in model.terms if not term.is_pair])
-    return [(int(j), False) for j in np.argsort(-importance, kind="stable")[:_MOST_LEADING]]
+    """Fixed effects come first, however small: they are what a study is about."""
+    mains = [(j, term) for j, term in enumerate(model.terms) if not term.is_pair]
+    mains.sort(key=lambda x: (x[1].features[0].role != "fixed", -x[1].profile.importance))
+    return [(j, False) for j, _ in mains[:_MOST_LEADING]]
 
 
 def find_terms(model: AdditiveModel, names: Any) -> list[Chosen]:

@@ -12,7 +12,7 @@ from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, number, quote
 from glassformer.model.model import AdditiveModel
 from glassformer.plots import style, ticks
-from glassformer.plots.choosing import find_terms, leading_mains, references_by_term
+from glassformer.plots.choosing import Chosen, find_terms, leading_mains, references_by_term
 from glassformer.plots.views import View
 
 _INCHES_A_LINE, _LETTERS = 0.2, 36
@@ -47,11 +47,17 @@ def _contrasts(model: AdditiveModel, names: Any, reference: Any) -> list[Contras
             "A forest plot has one ratio a line, and this model has one for each class. "
             'Use `plot(..., scale="ratio")`.'
         )
-    chosen = leading_mains(model) if names is None else find_terms(model, names)
+    chosen = _leading(model) if names is None else find_terms(model, names)
     if pairs := [model.terms[k].name for k, _ in chosen if model.terms[k].is_pair]:
         raise InputError(f"A forest plot lists features, and {quote(pairs[0])} is a pair.")
     references = references_by_term(model, chosen, reference)
     return [Contrasts.of(model, position, references.get(position)) for position, _ in chosen]
+
+
+def _leading(model: AdditiveModel) -> list[Chosen]:
+    """A random term's levels are a sample of groups, whose contrasts answer no question."""
+    leading = leading_mains(model)
+    return [x for x in leading if model.terms[x[0]].features[0].role != "random"] or leading
 
 
 def _lines(group: Contrasts, view: View) -> list[tuple[str, str]]:

@@ -7,6 +7,7 @@ from glassformer.analysis import labels
 from glassformer.model.model import AdditiveModel, Description
 from glassformer.report import changes, examples, facts, outcomes, pictures
 from glassformer.report.challengers import challengers
+from glassformer.report.coefficients import design_tables
 from glassformer.report.given_rows import GivenRows
 from glassformer.report.glossary import glossary
 from glassformer.report.one_ways import one_way_cards
@@ -45,6 +46,7 @@ def _about(model: AdditiveModel, description: Description, checksum: str) -> dic
         "settings": facts.settings(description),
         "versions": facts.versions(description),
         "terms": term_lines(model),
+        "design": design_tables(model),
         "forest": outcomes.forest(model),
         "constraints": changes.constraints(model),
         "edits": changes.edit_records(model),

@@ -47,6 +47,7 @@ def term_lines(model: AdditiveModel) -> list[TermLine]:
     for position, term in enumerate(model.terms):
         importance, test = term.profile.importance, term.uncertainty
         marks = {"monotone": position in model.monotone, "edited": position in edited}
+        marks |= {x: term.features[0].role == x and not term.is_pair for x in ("fixed", "random")}
         line = TermLine(
             position,
             short(term.name, 2 * LONGEST_NAME),
@@ -84,6 +85,8 @@ def _kind(term: Term) -> str:
         parts = [f"the {feature.transform} of a date"]
     elif feature.period is not None:
         parts.append(f"in a cycle of {feature.period:g}")
+    if feature.is_line:
+        parts.append("a straight line")
     if feature.pooled:
         parts.append(f"{len(feature.pooled):,} rare ones pooled")
     if feature.special:

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from glassformer.analysis.coefficients import has_coefficients
 from glassformer.analysis.labels import p_value
 from glassformer.cli.console import as_typed, note, say, show_rows
+from glassformer.cli.results import show_table
 from glassformer.common.messages import counted, listing, quote, short
 from glassformer.data.schema.codes import looks_like_codes
 from glassformer.data.schema.feature import Feature
@@ -22,7 +24,7 @@ _HEADINGS = {
     "empty": "empty",
 }
 _MOST_NAMES = 40
-_LEADING_TERMS = 8
+_LEADING_TERMS, _MOST_COEFFICIENTS = 8, 30
 _NEAR_PERFECT = {"auc": 0.999, "r2": 0.99, "concordance": 0.99}
 _CLEARLY_CHANGING = 0.01
 
@@ -43,6 +45,7 @@ def describe_model(model: Any) -> None:
         say("Validation scores", "bold")
         show_rows(model.validation_scores_.items())
     _describe_terms(model.summary(), len(model.schema_.features))
+    _describe_design(model)
     if (intervals := model._fitted.intervals) is not None:
         say(
             f"Prediction intervals: from {counted(intervals.n_rows, 'held-out row')}, "
@@ -79,12 +82,25 @@ def _describe_terms(terms: pd.DataFrame, n_features: int) -> None:
     say(f"Terms: {counted(n_features, 'feature')} and {counted(len(terms) - n_features, 'pair')}")
 
 
+def _describe_design(model: Any) -> None:
+    if any(map(has_coefficients, model._fitted.terms)):
+        say("Coefficients, with 95% limits", "bold")
+        show_table((table := model.coefficients()).iloc[:_MOST_COEFFICIENTS])
+        if len(table) > _MOST_COEFFICIENTS:
+            say(f"  effect --coefficients gives all {len(table):,}.")
+    if len(variances := model.variance_components_):
+        say("Variance components", "bold")
+        show_rows(variances.items())
+
+
 def _entry(feature: Feature) -> str:
     details = []
     if feature.kind == "levels":
         details.append(f"{len(feature.levels)}{' in order' if feature.ordered else ''}")
     elif feature.period is not None:
         details.append("cyclic")
+    if feature.role in ("fixed", "random") or feature.is_line:
+        details.append(feature.role or "line")
     if feature.pooled:
         details.append(f"{len(feature.pooled):,} rare ones pooled")
     if feature.rare_share:

@@ -36,6 +36,9 @@ def joint_feature(features: Sequence[Feature]) -> Feature:
         has_missing=first.has_missing or second.has_missing,
         has_stray_text=first.has_stray_text or second.has_stray_text,
         span=(min(spans), max(spans)) if spans else None,
+        role=first.role if first.role == second.role else None,
+        # Each line is flat beyond its own range.
+        is_line=first.is_line and second.is_line and first.span == second.span,
     )
     return joint if _levels_of(first) == _levels_of(second) else _with_all_levels(joint, second)
 

@@ -12,6 +12,7 @@ from glassformer.data.grid.sample import Sample
 from glassformer.families.objective import Objective
 from glassformer.fitting.pipeline import balance
 from glassformer.fitting.simplify.edges import fixed_edges, round_edges
+from glassformer.fitting.simplify.held import held_mains
 from glassformer.fitting.simplify.merging import BinSums, SteepSums, best_runs
 from glassformer.fitting.simplify.prices import (
     Prices,
@@ -112,7 +113,8 @@ class Choice:
         family, y = objective.family.imitator(objective.base + self.teacher)
         self.imitation = replace(objective, family=family, y=y)  # with predictions for targets
         self.prices = Prices.of(self._signal(self.teacher))
-        self.edited = {edit.position for edit in model.edits}
+        self.edited = {edit.position for edit in model.edits} | held_mains(model)
+        """The mains that are not refitted."""
         self.fine = [self._finest(j, sample) for j in range(len(sample.features))]
         self._descent = -objective.gradient(self.teacher) / self.noise
         self._own_signals = [self._own_signal(j) for j in range(len(self.fine))]

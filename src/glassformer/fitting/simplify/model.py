@@ -16,6 +16,7 @@ from glassformer.fitting.pilot import piloted
 from glassformer.fitting.pipeline import balance
 from glassformer.fitting.simplify.bins import CardSpec, Choice
 from glassformer.fitting.simplify.certainty import assess_steps
+from glassformer.fitting.simplify.held import held_mains, with_held_in_steps
 from glassformer.fitting.simplify.page import choose_terms
 from glassformer.fitting.simplify.steps import Refit
 from glassformer.model.histograms import ScoreCounts
@@ -31,6 +32,8 @@ def simplify_model(
     model: AdditiveModel, actual: Sample, spec: CardSpec, row_names: pd.Index
 ) -> AdditiveModel:
     _refuse_edited_pairs(model)
+    model = with_held_in_steps(model, actual, spec.max_bands)
+    held = held_mains(model)
     sample = winsorised(actual, model.family, row_names)
     if isinstance(model.family, Robust):  # a model does not keep each row's own noise
         _, sample = piloted(model.family, sample)
@@ -39,7 +42,10 @@ def simplify_model(
     refit = Refit(choice, *choose_terms(choice))
     tables, tests = refit.tables(), assess_steps(refit, model.family, sample)
     tests = [EDITED if j in choice.edited else test for j, test in enumerate(tests)]
-    kept = _features_kept(choice, refit)
+    mains = list(tables.mains)
+    for j in held:
+        mains[j], tests[j] = model.tables.mains[j], model.terms[j].uncertainty
+    tables, kept = replace(tables, mains=tuple(mains)), _features_kept(choice, refit)
     whole, sample = model.scored(actual), replace(actual, values=actual.values[:, kept])
     simple = AdditiveModel(
         _schema_of(model.schema, kept, sample.values),
@@ -49,10 +55,11 @@ def simplify_model(
         uncertainties=(*(tests[j] for j in kept), *tests[len(tables.mains) :]),
         target_name=model.target_name,
         monotone={kept.index(j): way for j, way in model.monotone.items() if j in kept},
-        edits=tuple(_on_steps(edit, model, refit, kept) for edit in model.edits),
+        edits=tuple(_on_steps(edit, model, tables, kept) for edit in model.edits),
         notes=model.notes,
         is_weighted=model.is_weighted,
         weight_name=model.weight_name,
+        variances={kept.index(j): x for j, x in model.variances.items() if j in kept},
     )
     simple = simple.shifted(balance(model.family, sample, simple.score(sample.values)))
     simple = profiled_on(simple, sample)
@@ -84,6 +91,7 @@ def _refuse_edited_pairs(model: AdditiveModel) -> None:
 def _features_kept(choice: Choice, refit: Refit) -> list[int]:
     """A model needs a feature, so the first stays if no other does."""
     needed = {*choice.spec.fixed, *choice.edited, *(j for x in refit.pairs for j in x.features)}
+    needed -= {j for j in held_mains(choice.model) if not choice.model.tables.mains[j].values.any()}
     mains, drop = enumerate(refit.mains), choice.spec.drop
     return [j for j, main in mains if not drop or main.n_bins > 1 or j in needed] or [0]
 
@@ -106,8 +114,8 @@ def _among(tables: Tables, kept: list[int]) -> Tables:
     return Tables(tables.intercept, tuple(tables.mains[j] for j in kept), tuple(pairs))
 
 
-def _on_steps(edit: Edit, model: AdditiveModel, refit: Refit, kept: list[int]) -> Edit:
+def _on_steps(edit: Edit, model: AdditiveModel, steps: Tables, kept: list[int]) -> Edit:
     """The record of an edit, read at the start of each step."""
-    old, [axis] = model.tables.mains[edit.position].axis, refit.layouts()[edit.position].axes
+    old, axis = (each.mains[edit.position].axis for each in (model.tables, steps))
     before, after = (Main(old, values).on(axis) for values in (edit.before, edit.after))
     return replace(edit, position=kept.index(edit.position), before=before, after=after)
