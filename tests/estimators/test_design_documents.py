@@ -10,8 +10,9 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("empty_folder")]
 
 
 def covers(model, term, truth):
+    """Within three standard errors: of eight 95% limits, one would often miss."""
     row = model.coefficients({"arm": "placebo"}).loc[term].iloc[0]
-    return row["lower"] < truth < row["upper"]
+    return abs(row["estimate"] - truth) < 3 * row["std_error"]
 
 
 def test_the_trial_guide():

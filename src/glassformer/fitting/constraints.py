@@ -14,6 +14,7 @@ from glassformer.data.frames.names import Name
 from glassformer.data.grid.axes import MOST_DENSE_LEVELS, Axis
 from glassformer.data.grid.entries import read_values
 from glassformer.data.grid.knots import around_the_cycle, quantile_axes, step_axis
+from glassformer.data.grid.map_axes import map_axes
 from glassformer.data.grid.sample import Sample
 from glassformer.data.schema.calendar import PERIODS, Transform
 from glassformer.data.schema.feature import Feature, Role
@@ -54,6 +55,10 @@ def read_structure(
             axes[j] = _line_axis(feature, sample.values[:, j])
         elif shapes[j] == "steps" and j not in axes and feature.kind not in ("levels", "empty"):
             axes[j] = step_axis(feature, sample.values[:, j])
+    surfaces = tuple(read_surfaces(schema, spatial).values())
+    for pair in surfaces:
+        coordinates = [schema.features[j] for j in pair]
+        axes.update(zip(pair, map_axes(coordinates, sample.values[:, pair]), strict=True))
     smooth = frozenset(j for j, each in enumerate(shapes) if each == "smooth")
     structure = Structure(
         axes,
@@ -64,7 +69,7 @@ def read_structure(
         lines=frozenset(j for j, feature in enumerate(schema.features) if feature.is_line),
         fixed=_with_role(schema, "fixed"),
         random=_with_role(schema, "random"),
-        spatial=tuple(read_surfaces(schema, spatial).values()),
+        spatial=surfaces,
         extrapolated=_read_extrapolated(schema, extrapolate, shapes),
     )
     return with_directions(structure, sample, family)

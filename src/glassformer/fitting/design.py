@@ -14,14 +14,16 @@ from glassformer.data.privacy.round_figures import RoundFigures
 from glassformer.data.schema.column_spec import as_list
 from glassformer.data.schema.feature import Feature, Role
 from glassformer.data.schema.schema import Schema
-
-_DEGREES = {"latitude": (-90, 90), "longitude": (-180, 360)}
+from glassformer.fitting.coordinates import make_coordinates
 
 
 def with_design(
     schema: Schema, values: np.ndarray, *, fixed: Any, random: Any, spatial: Any, shape: Any
 ) -> Schema:
-    """The schema with each feature's role, its surface, and whether it is a straight line."""
+    """The schema with each feature's role, its surface, and whether it is a straight line.
+
+    Longitudes among the values are brought into one turn of the globe.
+    """
     features = list(schema.features)
     surfaces = read_surfaces(schema, spatial)
     given: list[tuple[Role, int]] = [("fixed", j) for j in positions(schema, "fixed", fixed)]
@@ -39,9 +41,7 @@ def with_design(
             )
         features[j] = replace(features[j], role=role)
     for name, pair in surfaces.items():
-        for j, coordinate in zip(pair, _DEGREES, strict=True):
-            _check_degrees(features[j], values[:, j], coordinate)
-            features[j] = replace(features[j], surface=name)
+        make_coordinates(name, pair, features, values)
     for j in _lines(schema, features, shape):
         features[j] = _as_line(features[j], values[:, j])
     return replace(schema, features=tuple(features))
@@ -88,19 +88,6 @@ def _in_both(name: Name, first: str, second: str) -> str:
     if {first, second} == {"`groups`", "`random`"}:
         message += " A random intercept already allows for rows of one group being alike."
     return message
-
-
-def _check_degrees(feature: Feature, column: np.ndarray, coordinate: str) -> None:
-    subject, (low, high) = f"The {coordinate} {quote(feature.name)}", _DEGREES[coordinate]
-    if feature.kind != "number" or feature.period is not None:
-        raise InputError(f"{subject} must hold plain numbers, in degrees.")
-    is_past = ((column < low) | (column > high)) & ~np.isin(column, feature.special)
-    if is_past.any():
-        raise InputError(
-            f"{subject} lies outside {low} to {high} degrees in "
-            f"{counted(int(is_past.sum()), 'row')}. `spatial` takes the latitude first, and then "
-            "the longitude."
-        )
 
 
 def _lines(schema: Schema, features: list[Feature], shape: Any) -> list[int]:

@@ -40,7 +40,7 @@ def without_strays(sample: Sample, row_names: pd.Index) -> tuple[Sample, pd.Inde
     """
     is_kept = np.ones(len(sample), dtype=bool)
     for feature, column in zip(sample.features, sample.values.T, strict=True):
-        if feature.period is None and not feature.is_line and _has_a_long_reach(feature, column):
+        if _has_ends(feature) and _has_a_long_reach(feature, column):
             [axis] = quantile_axes([feature], column[:, None], 2)
             is_past = _is_ordinary(feature, column) & (column != column.clip(*axis.knots[[0, -1]]))
             is_stray = is_past | np.isinf(column) & ~np.isin(column, feature.special)
@@ -56,6 +56,11 @@ def without_strays(sample: Sample, row_names: pd.Index) -> tuple[Sample, pd.Inde
     return sample.take(np.flatnonzero(is_kept)), row_names[is_kept]
 
 
+def _has_ends(feature: Feature) -> bool:
+    """A cycle has none, and a line or a map holds for a far value too."""
+    return feature.period is None and not feature.is_line and feature.surface is None
+
+
 def _is_ordinary(feature: Feature, column: np.ndarray) -> np.ndarray:
     if feature.kind in ("levels", "empty"):
         return np.zeros(len(column), dtype=bool)
@@ -65,7 +70,7 @@ def _is_ordinary(feature: Feature, column: np.ndarray) -> np.ndarray:
 def _ends(feature: Feature, column: np.ndarray) -> tuple[float, float] | None:
     """None if no value lies past them."""
     numbers = column[_is_ordinary(feature, column)]
-    if feature.period is not None or feature.is_line or len(numbers) <= 4 * SEVERAL_ROWS:
+    if not _has_ends(feature) or len(numbers) <= 4 * SEVERAL_ROWS:
         return None
     low, high = -_last_supported(-numbers), _last_supported(numbers)
     if low == numbers.min() and high == numbers.max():

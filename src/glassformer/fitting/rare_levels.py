@@ -55,6 +55,9 @@ def _with_only(model: AdditiveModel, j: int, is_kept: np.ndarray) -> AdditiveMod
         return replace(tables, mains=tuple(mains))
 
     tables, intervals, posterior = taken(model.tables), model.intervals, model.posterior
+    if intervals is not None:
+        trend_errors = intervals.trend_errors and taken(intervals.trend_errors)
+        intervals = replace(intervals, spread=taken(intervals.spread), trend_errors=trend_errors)
     if posterior is not None:
         parts: dict = {x: taken(getattr(posterior, x)) for x in ("directions", "spread", "shifts")}
         posterior = replace(posterior, tables=tables, **parts)
@@ -64,7 +67,7 @@ def _with_only(model: AdditiveModel, j: int, is_kept: np.ndarray) -> AdditiveMod
         tables=tables,
         posterior=posterior,
         linear=model.linear and taken(model.linear),
-        intervals=intervals and replace(intervals, spread=taken(intervals.spread)),
+        intervals=intervals,
         uncertainties=tuple(
             _on_entries(x, entries, model.variances[j]) if k == j else x
             for k, x in enumerate(model.uncertainties)

@@ -24,6 +24,10 @@ def edit_term(
     """
     term, values = model.terms[position], across_classes(values)
     mean = _mean(values, term)
+    if isinstance(main := term.table, Main) and main.trend is not None:
+        mains = list(model.tables.mains)
+        mains[position] = replace(main, trend=main.trend.from_last_values())
+        model = replace(model, tables=replace(model.tables, mains=tuple(mains)))
     edited = set_values(model, position, values - mean).shifted(mean)
     tests = tuple(EDITED if j == position else t.uncertainty for j, t in enumerate(model.terms))
     record = Edit(position, action, term.values, edited.terms[position].values, _largest(mean))

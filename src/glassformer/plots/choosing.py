@@ -8,6 +8,7 @@ import numpy as np
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
 from glassformer.model.model import AdditiveModel
+from glassformer.model.terms import shown_terms
 
 Chosen = tuple[int, bool]
 """A term's position, and whether a pair was named the other way round."""
@@ -16,10 +17,20 @@ _MOST_LEADING, _MOST_CHOSEN = 12, 60
 
 
 def leading_mains(model: AdditiveModel) -> list[Chosen]:
+    return _leading(model, with_maps=False)
+
+
+def leading_shapes(model: AdditiveModel) -> list[Chosen]:
+    """A map counts too, since it takes the place of two mains."""
+    return _leading(model, with_maps=True)
+
+
+def _leading(model: AdditiveModel, with_maps: bool) -> list[Chosen]:
     """Fixed effects come first, however small: they are what a study is about."""
-    mains = [(j, term) for j, term in enumerate(model.terms) if not term.is_pair]
-    mains.sort(key=lambda x: (x[1].features[0].role != "fixed", -x[1].profile.importance))
-    return [(j, False) for j, _ in mains[:_MOST_LEADING]]
+    shown = shown_terms(model.terms)
+    kept = [k for k, term in shown.items() if not term.is_pair or (with_maps and term.is_surface)]
+    kept.sort(key=lambda k: (shown[k].features[0].role != "fixed", -shown[k].profile.importance))
+    return [(k, False) for k in kept[:_MOST_LEADING]]
 
 
 def find_terms(model: AdditiveModel, names: Any) -> list[Chosen]:

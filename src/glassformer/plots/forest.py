@@ -11,6 +11,7 @@ from glassformer.analysis.contrasts import Contrasts
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, number, quote
 from glassformer.model.model import AdditiveModel
+from glassformer.model.terms import count_terms
 from glassformer.plots import style, ticks
 from glassformer.plots.choosing import Chosen, find_terms, leading_mains, references_by_term
 from glassformer.plots.views import View
@@ -106,7 +107,8 @@ def _write(ax: Axes, places: np.ndarray, lines: list[tuple[str, str]], titles: n
 
 
 def _footnote(model: AdditiveModel, n_drawn: int) -> str:
-    hidden = {"feature": len(model.tables.mains) - n_drawn, "pair": len(model.tables.pairs)}
+    n_features, n_pairs = count_terms(model.terms)
+    hidden = {"feature": n_features - n_drawn, "pair": n_pairs}
     parts = [counted(count, noun) for noun, count in hidden.items() if count > 0]
     parts += ["the remainder"] * (model.remainder is not None)
     return f"Not shown: {', '.join(parts)}." if parts else ""

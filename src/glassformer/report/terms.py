@@ -6,7 +6,7 @@ from math import isnan
 from glassformer.analysis import labels
 from glassformer.common.messages import counted, short
 from glassformer.model.model import AdditiveModel
-from glassformer.model.terms import Term
+from glassformer.model.terms import Term, shown_terms
 from glassformer.report.facts import LONGEST_NAME
 
 
@@ -42,9 +42,10 @@ def term_lines(model: AdditiveModel) -> list[TermLine]:
     """From the most important down."""
     edited = {edit.position for edit in model.edits}
     largest = max(profile.importance for profile in model.profiles) or 1.0
-    notes = {term.uncertainty.note for term in model.terms}
+    shown = shown_terms(model.terms)
+    notes = {term.uncertainty.note for term in shown.values()}
     lines = []
-    for position, term in enumerate(model.terms):
+    for position, term in shown.items():
         importance, test = term.profile.importance, term.uncertainty
         marks = {"monotone": position in model.monotone, "edited": position in edited}
         marks |= {x: term.features[0].role == x and not term.is_pair for x in ("fixed", "random")}
@@ -77,7 +78,7 @@ def _bare(p: str | None) -> str:
 
 def _kind(term: Term) -> str:
     if term.is_pair:
-        return "pair"
+        return "map" if term.is_surface else "pair"
     [feature] = term.features
     level = "ordered level" if feature.ordered else "level"
     parts = [counted(len(feature.levels), level) if feature.kind == "levels" else feature.kind]

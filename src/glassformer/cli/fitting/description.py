@@ -15,6 +15,7 @@ from glassformer.data.schema.codes import looks_like_codes
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
 from glassformer.model.model import AdditiveModel
+from glassformer.model.terms import count_terms
 
 _HEADINGS = {
     "number": "numbers",
@@ -44,7 +45,7 @@ def describe_model(model: Any) -> None:
     if model.validation_scores_:
         say("Validation scores", "bold")
         show_rows(model.validation_scores_.items())
-    _describe_terms(model.summary(), len(model.schema_.features))
+    _describe_terms(model.summary(), count_terms(model._fitted.terms)[0])
     _describe_design(model)
     if (intervals := model._fitted.intervals) is not None:
         say(

@@ -13,6 +13,7 @@ from glassformer.data.frames.columns import Column, Notation, Text, as_text, cel
 from glassformer.data.frames.names import Name
 from glassformer.data.frames.tally import Said, warn_of_rows, warn_of_share, warn_of_words
 from glassformer.data.schema.calendar import Transform, are_bare_days, calendar_part
+from glassformer.data.schema.coordinates import Degrees
 from glassformer.data.schema.ranges import WIDTHS_EXTRAPOLATED, Fences
 from glassformer.data.spelling.centuries import CENTURIES, SHORT_YEARS, century_around
 from glassformer.data.spelling.clocks import has_zone, wall_clock
@@ -69,6 +70,7 @@ class Feature:
         is_line: Whether its table is a straight line, as a fixed number's is.
         surface: The name of the spatial term that it is a coordinate of.
         extrapolated_to: The lowest and the highest value that its trend goes on to, if it does.
+        degrees: How such a coordinate is read.
     """
 
     name: Name
@@ -97,6 +99,7 @@ class Feature:
     is_line: bool = False
     surface: str | None = None
     extrapolated_to: tuple[float, float] | None = None
+    degrees: Degrees | None = None
 
     @property
     def column(self) -> Name:
@@ -110,6 +113,10 @@ class Feature:
             return self
         plain = replace(self, source=None, transform=None, period=None, zone=None, ordered=False)
         return replace(plain, name=self.column, kind="date", levels=(), unheld=())
+
+    @property
+    def is_longitude(self) -> bool:
+        return self.degrees is not None and self.degrees.west is not None
 
     @property
     def has_order(self) -> bool:
@@ -173,6 +180,8 @@ class Feature:
     def settled(self, values: np.ndarray) -> np.ndarray:
         """Quantities with each special code made exact, and the rest within any period."""
         values = snapped(values, twins(self.special))
+        if self.degrees is not None:
+            return self.degrees.read(values, self.name, self.special)
         if self.period is None:
             return values
         with np.errstate(invalid="ignore"):

@@ -40,7 +40,23 @@ def joint_feature(features: Sequence[Feature]) -> Feature:
         # Each line is flat beyond its own range.
         is_line=first.is_line and second.is_line and first.span == second.span,
     )
+    joint = _with_any_surface(joint, second)
     return joint if _levels_of(first) == _levels_of(second) else _with_all_levels(joint, second)
+
+
+def _with_any_surface(joint: Feature, second: Feature) -> Feature:
+    """Both models' longitudes must lie in the one turn of the globe that the product reads."""
+    mapped = joint if joint.degrees else second
+    if mapped.degrees is None:
+        return joint
+    ends = np.array(joint.span or ())
+    is_crossed = second.degrees is not None and second.is_longitude != mapped.is_longitude
+    if is_crossed or (mapped.degrees.turned(ends) != ends).any():
+        raise InputError(
+            f"The two models read the degrees of {quote(joint.name)} differently. Fit both with "
+            "the same `spatial`, and with their longitudes written the same way."
+        )
+    return replace(joint, surface=mapped.surface, degrees=mapped.degrees)
 
 
 def joint_axis(feature: Feature, axes: Sequence[Axis], steps: bool | None = None) -> Axis:

@@ -18,6 +18,7 @@ from glassformer.fitting.combine.terms import (
     joint_profile,
     joint_uncertainty,
 )
+from glassformer.fitting.trends import refuse_trends
 from glassformer.model.model import AdditiveModel
 from glassformer.model.profiles import Profile
 from glassformer.model.tables import Main, Pair, Tables
@@ -81,6 +82,7 @@ def as_counted(model: AdditiveModel) -> AdditiveModel:
 
 
 def _check(model: AdditiveModel, role: str) -> None:
+    refuse_trends(model, "Combined tables")
     if model.family.card != "rating table":
         raise InputError(
             f"The {role} is a {model.family.name} model, and only models with a log link multiply. "

@@ -19,6 +19,7 @@ from glassformer.fitting.simplify.certainty import assess_steps
 from glassformer.fitting.simplify.held import held_mains, with_held_in_steps
 from glassformer.fitting.simplify.page import choose_terms
 from glassformer.fitting.simplify.steps import Refit
+from glassformer.fitting.trends import refuse_trends
 from glassformer.model.histograms import ScoreCounts
 from glassformer.model.model import AdditiveModel, Distillation, Edit
 from glassformer.model.profiles import profile_terms
@@ -31,6 +32,8 @@ _TOO_WEAK = "too weak to keep when the model was simplified"
 def simplify_model(
     model: AdditiveModel, actual: Sample, spec: CardSpec, row_names: pd.Index
 ) -> AdditiveModel:
+    _refuse_surfaces(model)
+    refuse_trends(model, "Steps and cards")
     _refuse_edited_pairs(model)
     model = with_held_in_steps(model, actual, spec.max_bands)
     held = held_mains(model)
@@ -77,6 +80,14 @@ def profiled_on(model: AdditiveModel, sample: Sample) -> AdditiveModel:
     profiles = profile_terms(tables, family, sample, score)
     counts = ScoreCounts.of(tables, score, target)
     return replace(model, family=family, profiles=profiles, score_counts=counts)
+
+
+def _refuse_surfaces(model: AdditiveModel) -> None:
+    if names := [term.name for term in model.terms if term.is_surface]:
+        raise InputError(
+            f"The map {quote(names[0])} cannot be cut into a few bands. Export the model whole, or "
+            "fit it with a column of zones in place of `spatial`."
+        )
 
 
 def _refuse_edited_pairs(model: AdditiveModel) -> None:
