@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from glassformer.analysis import labels
+from glassformer.analysis.calibration_curve import CalibrationCurve
 from glassformer.analysis.deciles import Deciles
 from glassformer.families.base import ScoredRows
 from glassformer.families.quantile import Pinball
@@ -15,21 +17,42 @@ from glassformer.plots import style
 
 
 def plot_calibration(model: AdditiveModel, rows: ScoredRows, ax: Axes | None) -> Figure:
-    """Actual against predicted. A calibrated model lies on the diagonal."""
+    """Actual against predicted, as a curve and in tenths. On the diagonal it is calibrated."""
     ax, scores = style.axes_or_new(ax, 5.2, 4.6), style.leading_scores(model)
-    for column, look in zip(scores, style.series_looks(len(scores)), strict=True):
+    curves = [CalibrationCurve.of(rows, column) for column in scores]
+    for column, curve, look in zip(scores, curves, style.series_looks(len(scores)), strict=True):
         deciles = Deciles.of(rows, column)
-        ax.plot(deciles.predicted, deciles.actual, **_line(look))
+        line = _line(look) | ({} if curve is None else {"ls": "none"})
+        ax.plot(deciles.predicted, deciles.actual, **line)
         if len(scores) == 1:
-            ax.vlines(deciles.predicted, *deciles.limits, color=look.colour, alpha=0.3, linewidth=4)
-    span = min(ax.dataLim.min), max(ax.dataLim.max)
+            ax.vlines(deciles.predicted, *deciles.limits, color=look.colour, alpha=0.5, linewidth=1)
+    span = np.array([min(ax.dataLim.min), max(ax.dataLim.max)])
+    for curve, look in zip(curves, style.series_looks(len(scores)), strict=True):
+        if curve is not None:
+            span = np.array([min(span[0], curve.predicted[0]), max(span[1], curve.predicted[-1])])
+            draw_curve(ax, curve, look.colour, look.line, 0.16 / len(scores) ** 0.5)
     ax.plot(span, span, "--", color=style.QUIET, linewidth=0.8, zorder=1)
+    keep_near(ax, span)
     ax.set_xlabel(f"Predicted {_outcome(model)}", fontsize=9)
     ax.set_ylabel(f"Actual {_outcome(model)}", fontsize=9)
     ax.locator_params(nbins=5)
     style.add_legend(ax, model, scores)
     style.tidy(ax)
     return style.figure_of(ax)
+
+
+def draw_curve(
+    ax: Axes, curve: CalibrationCurve, colour: str, line: Any = "-", alpha: float = 0.16
+) -> None:
+    ax.plot(curve.predicted, curve.actual, color=colour, linestyle=line, linewidth=1.4)
+    ax.fill_between(curve.predicted, *curve.limits, color=colour, alpha=alpha, linewidth=0)
+
+
+def keep_near(ax: Axes, span: np.ndarray) -> None:
+    """A band that is very wide at one end must not squeeze the diagonal flat."""
+    if margin := np.ptp(span) / 2:
+        low, high = ax.get_ylim()
+        ax.set_ylim(max(low, span[0] - margin), min(high, span[1] + margin))
 
 
 def plot_lift(model: AdditiveModel, rows: ScoredRows, ax: Axes | None) -> Figure:
