@@ -16,6 +16,7 @@ from glassformer.data.grid.splits import inner_splits, split_by_content
 from glassformer.families.base import Family
 from glassformer.fitting.distil import held_out_cost, imitate, without_remainder
 from glassformer.fitting.intervals.conformal import fit_intervals, holds_out_enough
+from glassformer.fitting.new_levels import for_new_levels
 from glassformer.fitting.posterior import with_posterior
 from glassformer.fitting.problem import Problem, Recipe, read_problem
 from glassformer.fitting.rare_levels import without_rare_levels
@@ -161,8 +162,9 @@ def calibrate(
     lacks_trends = bool(problem.structure.extrapolated) and problem.sample.time is not None
     if lacks_trends or not holds_out_enough(folds, problem.sample, method.enough_held_out):
         folds = cross_validate(problem, method, _FOLDS_FOR_INTERVALS, rng, progress, is_whole)
-    folds = replace(draft, folds=folds).shifted(shift).folds
-    return fit_intervals(problem.family, problem.actual, draft.tables, folds)
+    whole = replace(draft, folds=folds).shifted(shift)
+    intervals = fit_intervals(problem.family, problem.actual, draft.tables, whole.folds)
+    return for_new_levels(intervals, problem, whole)
 
 
 def assemble(
