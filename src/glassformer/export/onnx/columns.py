@@ -8,6 +8,7 @@ from glassformer.common.messages import quote
 from glassformer.data.frames.columns import cell_text
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.axes import Axis
+from glassformer.data.schema.coordinates import TURN, Degrees
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
 from glassformer.data.spelling.float32 import twins
@@ -81,6 +82,8 @@ class Columns:
                 self.doubts.append(_is_too_large(column, largest, feature.special))
         else:
             column = self._input(feature.column, feature.kind)
+        if feature.degrees is not None:
+            return self._coordinate(column, feature.degrees, feature.special)
         if feature.period is not None:
             return _within_period(column, feature.period, feature.special)
         return column * np.nan if feature.kind == "empty" else column
@@ -88,6 +91,17 @@ class Columns:
     def number(self, name: Name) -> Value:
         markers = dict.fromkeys(missing_codes(self._schema), np.nan)
         return snapped(self._input(name, "number"), [markers])
+
+    def _coordinate(self, column: Value, degrees: Degrees, special: Iterable[float]) -> Value:
+        (low, high), west = degrees.limits, degrees.west
+        # A special code is put where it is neither in doubt nor turned.
+        inside = float(np.clip(0.0 if west is None else west + TURN / 2, low, high))
+        plain = snapped(column, [dict.fromkeys(special, inside)])
+        self.doubts.append(plain.op("Less", low).op("Or", plain.op("Greater", high)))
+        if west is None:
+            return column
+        column = plain.op("Less", west).where(column + TURN, column)
+        return plain.op("Greater", west + TURN).where(column - TURN, column)
 
     def _numeric_levels(self, feature: Feature) -> Value:
         keys = np.array(numbers_among(self._schema, feature))

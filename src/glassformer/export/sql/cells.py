@@ -11,6 +11,7 @@ from math import floor, frexp, inf, ldexp, nextafter
 from glassformer.data.frames.columns import cell_text
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.axes import Axis
+from glassformer.data.schema.coordinates import TURN, Degrees
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
 from glassformer.export.calendar import SECONDS, part_formula
@@ -54,6 +55,10 @@ class Reader:
             self._level(feature, axis, name)
         elif feature.kind == "date":
             self.workings.add(name, self._date(feature, name))
+        elif feature.degrees is not None:
+            self._coordinate(
+                self._quantity(feature, f"{name}_given"), feature, feature.degrees, name
+            )
         elif feature.period is not None:
             value = self._quantity(feature, f"{name}_whole")
             self._within_period(value, feature, axis, name)
@@ -122,6 +127,18 @@ class Reader:
         for code in missing_codes(self._schema):
             number = f"nullif({number}, {self._sql.number(code)})"
         return number
+
+    def _coordinate(self, value: str, feature: Feature, degrees: Degrees, name: str) -> None:
+        sql, (low, high) = self._sql, degrees.limits
+        failure = self._failure(feature, f"degrees from {low:g} to {high:g}", sql.as_text(value))
+        branches = [(f"{value} = {sql.number(code)}", value) for code in special_codes(feature)]
+        branches.append((f"{value} NOT BETWEEN {sql.number(low)} AND {sql.number(high)}", failure))
+        if (west := degrees.west) is not None:
+            branches.append((f"{value} < {sql.number(west)}", f"{value} + {sql.number(TURN)}"))
+            branches.append(
+                (f"{value} > {sql.number(west + TURN)}", f"{value} - {sql.number(TURN)}")
+            )
+        self.workings.add(name, case(branches, value))
 
     def _within_period(self, value: str, feature: Feature, axis: Axis, name: str) -> None:
         """An exact remainder. PostgreSQL has none for floats, so the turns come off in pieces."""

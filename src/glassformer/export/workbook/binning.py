@@ -1,5 +1,6 @@
 """The formulas that find a typed value's entry, and its fraction of the way to the next."""
 
+from glassformer.data.schema.coordinates import TURN
 from glassformer.data.schema.feature import Feature
 from glassformer.data.spelling.durations import DAY
 from glassformer.data.spelling.serial_days import SERIAL_DAY_OF_1970
@@ -51,6 +52,11 @@ def _read_quantity(lookups: Lookups, feature: Feature, typed: str) -> str:
     number = typed
     if feature.period is not None:
         number = f"MOD({typed},{feature.period / (DAY if feature.kind == 'duration' else 1)})"
+    if (degrees := feature.degrees) is not None:
+        if (west := degrees.west) is not None:
+            number = f"{typed}+{TURN}*(({typed}<{west})-({typed}>{west + TURN}))"
+        low, high = degrees.limits
+        number = f"IF(OR({typed}<{low},{typed}>{high}),NA(),{number})"
     if (largest := largest_fraction(feature)) is not None:
         number = f"IF(ABS({typed})>{largest},NA(),{number})"
     if number != typed:

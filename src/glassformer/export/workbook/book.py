@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from os import PathLike
 
 from glassformer.common.arguments import require_extra
+from glassformer.export.far_knots import with_far_knots
 from glassformer.export.tables_only import require_tables_only
 from glassformer.export.workbook.lookups import Lookups
 from glassformer.export.workbook.overview import write_edits, write_overview
@@ -23,7 +24,7 @@ def write_workbook(
 ) -> None:
     require_tables_only(model, "A workbook")
     with new_book(path) as book:
-        _fill(book, model, outputs)
+        _fill(book, with_far_knots(model), outputs)
 
 
 @contextmanager

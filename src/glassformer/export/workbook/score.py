@@ -118,8 +118,8 @@ class ScoreSheet:
 
     def _write_sides(self, working_row: int) -> None:
         sheet, by_term = self._sheet, iter(self._all_by_term[len(self._by_term) :])
-        for side in self._sides:
-            sheet.add_headings("log of the spread", "effect")
+        for side, title in zip(self._sides, ("log of the spread", "trend's error"), strict=False):
+            sheet.add_headings(title, "effect")
             parts = f"SUM(B{sheet.next_row + 1}:B{sheet.next_row + 1 + len(side.by_term)})"
             sheet.add("total", Cell(side.score(self._example)[0, 0], "effect total", parts))
             sheet.add("intercept", Cell(side.intercept[0], "effect"))
