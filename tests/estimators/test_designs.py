@@ -262,7 +262,7 @@ def test_the_command_line_gives_the_same(plain, capsys):
     Path("t.toml").write_text('target = "y"\nfixed = ["arm", "dose"]\npairs = 0')
     assert run("fit t.csv --config t.toml --random clinic --out m.glass") == 0
     printed = capsys.readouterr()
-    assert "drug vs control" in printed.out + printed.err
+    assert all(x in printed.out + printed.err for x in ("drug vs control", "clinic (32, random"))
     assert run("effect m.glass --coefficients --reference arm=drug --out c.csv") == 0
     assert run("effect m.glass --variances --out v.csv") == 0
     expected = plain.coefficients({"arm": "drug"})["estimate"]

@@ -69,7 +69,7 @@ class FitSettings(Flags):
         method: The default, auto, chooses by the size of the table.
         task: The default is found from the target.
         family: A regressor's loss: gaussian, the default, poisson, negative_binomial, gamma,
-            tweedie, huber or quantile.
+            tweedie, huber, quantile, or binomial for successes in --exposure trials.
         tweedie_power: The power of the Tweedie family.
         quantile: Predict this quantile, such as 0.9, and not the mean.
         ordinal: The classes are in order. Words are listed from the lowest, as low,middle,high.

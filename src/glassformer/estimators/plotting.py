@@ -116,7 +116,7 @@ class Plotting(Fitted):
     def plot_calibration(
         self, X: Any, y: Any, sample_weight: Any = None, ax: "Axes | None" = None
     ) -> "Figure":
-        """The actual mean against the predicted one, in ten groups ranked by prediction.
+        """The actual mean against the predicted one: a smooth curve with its band, and tenths.
 
         A quantile's model has the actual quantile against the predicted one.
 

@@ -73,7 +73,7 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
     if frame.index is None:  # so that rows keep their numbers when some are dropped
         frame = replace(frame, index=pd.RangeIndex(frame.n_rows))
     rows, family = recipe.read_target(frame, y, sample_weight, recipe.roles)
-    schema, values = _read_features(rows.frame, recipe, family)
+    schema, values = read_features(rows.frame, recipe, family)
     given = rows.sample(schema.features, values, recipe.roles, recipe.columns.get("century"))
     if family.has_known_dispersion:
         given, row_names = with_ends_drawn_in(given), rows.frame.index
@@ -91,11 +91,12 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
     return Problem(schema, family, sample, structure, given.target, is_weighted)
 
 
-def _read_features(frame: Frame, recipe: Recipe, family: Family) -> tuple[Schema, np.ndarray]:
+def read_features(frame: Frame, recipe: Recipe, family: Family | None) -> tuple[Schema, np.ndarray]:
+    """The family matters only where a row sums trials."""
     design, paired = recipe.design, names_in_pairs(recipe.constraints["pairs"])
     named = {"capped": paired, "fixed": design["fixed"], "random": design["random"]}
     named["extrapolated"] = recipe.constraints["extrapolate"]
-    named["trials"] = family.trials(_exposure(frame, recipe.roles))
+    named["trials"] = family and family.trials(_exposure(frame, recipe.roles))
     schema, values = infer_schema(frame, roles=recipe.roles, **named, **recipe.columns)
     return with_design(schema, values, shape=recipe.constraints["shape"], **design), values
 

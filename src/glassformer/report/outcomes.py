@@ -23,11 +23,11 @@ def outcome_charts(model: AdditiveModel, rows: GivenRows | None) -> list[Chart]:
         return []
     if isinstance(model.family, Survival):
         return [Chart(*each) for each in survival_charts(model, rows.scored)]
-    bars = " Bars are 95% intervals." * (model.family.n_scores == 1)
     return [
         Chart(
             "Calibration",
-            f"Tenths of the rows, by prediction. On the diagonal they came out as predicted.{bars}",
+            "A smooth curve, and tenths of the rows by prediction. On the diagonal they came out "
+            "as predicted. The band and the bars are 95% limits.",
             drawn(plot_calibration, model, rows.scored),
         ),
         Chart(

@@ -119,7 +119,11 @@ def _show_list(heading: str, entries: Sequence[str]) -> None:
 
 def suggest_categorical(schema: Schema, values: np.ndarray) -> None:
     for feature, column in zip(schema.features, values.T, strict=True):
-        if feature.kind == "number" and looks_like_codes(feature.name, column):
+        if (
+            feature.kind == "number"
+            and feature.role is None
+            and looks_like_codes(feature.name, column)
+        ):
             note(
                 f"Column {quote(feature.name)} is read as a number, but looks like codes. "
                 f"If it is, add --categorical {as_typed(feature.name)}"

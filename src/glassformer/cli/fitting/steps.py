@@ -20,7 +20,8 @@ from glassformer.cli.outputs import after_saving
 from glassformer.common.messages import counted, quote
 from glassformer.data.frames.frame import Frame
 from glassformer.data.grid.counts import expanded
-from glassformer.data.schema.schema import infer_schema
+from glassformer.families.registry import REGRESSION
+from glassformer.fitting.problem import read_features
 
 
 def fit_and_save(
@@ -33,11 +34,11 @@ def fit_and_save(
     """`adjust` takes the estimator that the settings ask for, and gives the one to fit."""
     task = settle_task(frame, target, settings)
     rows = training_rows(frame, target, task.kind == "Classifier", settings)
-    schema, values = infer_schema(
-        expanded(rows.frame, rows.roles.counts), roles=rows.roles, **rows.columns
-    )
-    method, reason = settle_method(settings, len(values))
+    whole = expanded(rows.frame, rows.roles.counts)
+    method, reason = settle_method(settings, whole.n_rows)
     model = build_estimator(method, task.kind, rows, settings)
+    family = REGRESSION.get(str(getattr(model, "family", None)))
+    schema, values = read_features(whole, model._recipe(), family)
 
     say(f"{counted(len(values), 'row')}, {counted(len(schema.features), 'feature')}", "bold")
     describe_schema(schema, rows.dropped)
