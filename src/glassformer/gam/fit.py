@@ -16,8 +16,10 @@ from glassformer.gam.likelihood import Likelihood, Prior, edf_of, sweep
 from glassformer.gam.mixed import Intercepts, Mixed
 from glassformer.gam.newton import Hessian, System, minimise
 from glassformer.gam.rows import MOST_JOINT_ENTRIES, Design, Point
+from glassformer.gam.surfaces import sweep_with_surfaces
 from glassformer.gam.terms.base import FREE, Hyperprior, Term
 from glassformer.gam.terms.random import Random
+from glassformer.gam.terms.spatial import Surface
 from glassformer.model.tables import centre
 
 # In nats for every ten degrees of freedom: each is then within 2% of a standard error.
@@ -206,12 +208,12 @@ class Gam:
         found = [0.0] * len(self.terms)
 
         def count(term: int, rows: Likelihood) -> Prior:
-            factor = self.terms[term].prior.factor
+            factor = self.terms[term].prior_as_learnt.factor
             information = factor.T @ (rows.information @ factor)
             is_diagonal = self.terms[term].placing.is_diagonal
             values = information.diagonal() if is_diagonal else np.linalg.eigvalsh(information)
             found[term] = edf_of(values.clip(min=0))
-            return self.terms[term].prior
+            return self.terms[term].prior_as_learnt
 
         self._visit(count)
         return found
@@ -241,7 +243,7 @@ class Gam:
                 factor = np.hstack([new.prior.factor, new.confounding])
                 new = replace(new, prior=new.prior._replace(factor=factor))
             terms[term] = new
-            return terms[term].prior
+            return terms[term].prior_as_learnt
 
         self._visit(learn, is_joint=hyperprior.trust > 0)
         return terms
@@ -260,13 +262,16 @@ class Gam:
             tables = np.vstack([self.tables[k] for k in terms])
             return levels.beside(rows, [self.terms[k] for k in terms], tables)
 
-        for k in sorted(set(range(len(self.terms))).difference(joint)):
+        surfaces = [k for k, term in enumerate(self.terms) if isinstance(term, Surface)]
+        for k in sorted(set(range(len(self.terms))).difference(joint, surfaces)):
             visit(k, beside_levels(self.hessian.likelihood(k, self.point), [k]))
-        if joint:
+        sizes = np.array([_variance(self.terms[k], self.tables[k]) for k in joint])
+        order = np.argsort(-sizes, kind="stable")
+        terms = [joint[k] for k in order]
+        if surfaces:
+            sweep_with_surfaces(self.terms, self.design, self.point, terms, levels, visit)
+        elif joint:
             gam, places = (self, joint) if self.design.is_joint else (self.among(joint), None)
-            sizes = np.array([_variance(self.terms[k], self.tables[k]) for k in joint])
-            order = np.argsort(-sizes, kind="stable")
-            terms = [joint[k] for k in order]
             whole = gam.hessian.joint_likelihood(gam.point, terms if places else order.tolist())
             whole = beside_levels(whole, terms)
             sweep(whole, [self.terms[k].prior for k in terms], lambda k, x: visit(terms[k], x))

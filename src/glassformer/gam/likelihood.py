@@ -67,7 +67,7 @@ class Likelihood:
 
         pull = self.less(zero if zero.any() else None).pull
         half = along(self.information)
-        root = _penalised_root(along(half.T))
+        root = penalised_root(along(half.T))
         # With information + I = root' root, what the others take is a sum of squares.
         taken, own = (blas.dtrsm(1.0, root, x.T, side=1).T for x in (half[:, kept], along(pull)))
         information = self.information[kept, kept] - taken.T @ taken
@@ -105,10 +105,10 @@ def solve_penalised(information: np.ndarray, right_side: np.ndarray) -> np.ndarr
     """(information + I)⁻¹ times it, by Cholesky's method."""
     if not len(information):
         return right_side
-    return linalg.cho_solve((_penalised_root(information), False), right_side, check_finite=False)
+    return linalg.cho_solve((penalised_root(information), False), right_side, check_finite=False)
 
 
-def _penalised_root(information: np.ndarray) -> np.ndarray:
+def penalised_root(information: np.ndarray) -> np.ndarray:
     """The upper Cholesky factor of information + I."""
     # Rounding can leave information that others have all but used up slightly negative.
     scale = np.abs(information.diagonal())

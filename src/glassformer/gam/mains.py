@@ -21,6 +21,7 @@ from glassformer.gam.terms.factor import WideFactor
 from glassformer.gam.terms.fixed import Fixed
 from glassformer.gam.terms.random import Random
 from glassformer.gam.terms.smooth import Smooth
+from glassformer.gam.terms.spatial import Coordinate, Surface
 from glassformer.model.tables import Pair, Tables
 
 ROUGHLY = Hyperprior(trust=0.0)
@@ -28,7 +29,7 @@ ROUGHLY = Hyperprior(trust=0.0)
 
 
 def start_mains(rows: BinnedRows, objective: Objective, structure: Structure | None = None) -> Gam:
-    """A main a feature, all at zero."""
+    """A main a feature and then any surfaces, all at zero."""
     structure = structure or Structure()
     # Many features start tight, or they would fit every row and leave no noise to judge by.
     variance = min(0.1, 20 / len(rows.axes) ** 2)
@@ -36,11 +37,14 @@ def start_mains(rows: BinnedRows, objective: Objective, structure: Structure | N
     def main(j: int) -> Term:
         if j in structure.fixed or j in structure.random:
             return (Fixed if j in structure.fixed else Random).of(rows, j, objective.weight)
+        if j in structure.coordinates:
+            return Coordinate.of(rows, j, objective.weight)
         if rows.axes[j].is_wide:
             return WideFactor.of(rows, j, objective.weight, variance)
         return _constrained(Smooth.of(rows, j, objective.weight, variance), structure)
 
     terms = list(map_chunks(main, range(len(rows.axes)), len(rows)))
+    terms += [Surface.of(rows, pair, objective.weight) for pair in structure.spatial]
     return with_confounding(Gam.start(rows, objective, terms))
 
 
@@ -77,6 +81,7 @@ def fit_tables(tables: Tables, sample: Sample, family: Family, structure: Struct
 
 
 def with_pairs_of(gam: Gam, pairs: Sequence[Pair]) -> Gam:
+    pairs = [pair for pair in pairs if all(pair.features != x.features for x in gam.terms)]
     axes = {j: axis for pair in pairs for j, axis in zip(pair.features, pair.axes, strict=True)}
     return with_pairs(gam, tuple(pair.features for pair in pairs), axes=axes)
 

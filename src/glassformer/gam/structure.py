@@ -38,9 +38,13 @@ class Structure:
         return self.pairs if isinstance(self.pairs, tuple) else ()
 
     @property
+    def coordinates(self) -> frozenset[int]:
+        return frozenset(j for pair in self.spatial for j in pair)
+
+    @property
     def laid_down(self) -> frozenset[int]:
         """The features that no remainder and no automatic pair may hold."""
-        return self.fixed | self.random | self.lines | frozenset(self.monotone)
+        return self.fixed | self.random | self.lines | self.coordinates | frozenset(self.monotone)
 
     def table_axes(self, defaults: Sequence[Axis]) -> tuple[Axis, ...]:
         return tuple(self.axes.get(j, axis) for j, axis in enumerate(defaults))

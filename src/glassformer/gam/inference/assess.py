@@ -29,6 +29,7 @@ from glassformer.gam.tables import purified
 from glassformer.gam.terms.base import FREE, Hyperprior
 from glassformer.gam.terms.random import Random
 from glassformer.gam.terms.smooth import Smooth
+from glassformer.gam.terms.spatial import Coordinate, Surface
 from glassformer.gam.terms.tensor import Tensor
 from glassformer.model.tables import Tables
 from glassformer.model.uncertainty import NOT_ASKED_FOR, Z_95, Uncertainty
@@ -56,7 +57,7 @@ def assess(
     try:
         if bands:
             limits = Limits.of(family, sample, insist=bands != "auto")
-            found = _assess(gam, shown, limits, keep, are_named, sum(edfs[len(shown.mains) :]))
+            found = _assess(gam, shown, limits, keep, are_named, edfs)
             found = [*check_proportionality(name_concurvity(found, sample), shown, family, sample)]
     except NotValid as reason:
         found = [Uncertainty(note=str(reason))] * len(gam.terms)
@@ -77,7 +78,7 @@ def assess_terms(
     Only the first terms, those that are `shown`, get one.
     """
     gam, residual_df, trusts_family = limits.residuals(gam)
-    found, skew = posteriors(gam, limits.columns, nuisance), skews(gam)
+    found, skew = posteriors(gam, limits.columns, nuisance, limits.has_few_groups), skews(gam)
     between = Mixed(gam.terms, gam.hessian, gam.point).degrees_of_freedom() if gam.is_mixed else {}
     if trusts_family:
         found = [replace(each, rows=replace(each.rows, meat=None)) for each in found]
@@ -85,7 +86,9 @@ def assess_terms(
         keep(gam, found, limits, residual_df)
 
     def one(k: int) -> Uncertainty:
-        own, posterior, df = gam, found[k], residual_df
+        if note := limits.withheld(gam, k):
+            return Uncertainty(note=note)
+        own, posterior, df = gam, found[k], min(residual_df, found[k].correction.df)
         if gam.terms[k].is_fixed:
             own, posterior, df = as_in_a_glm(gam, k, posterior, limits, df)
         df = min(df, between.get(k, df))
@@ -105,7 +108,7 @@ def _assess_term(
     skew: np.ndarray | None,
 ) -> Uncertainty:
     term, span = gam.terms[k], gam.design.spans[k]
-    band = term_band(gam, k, posterior, shown, widening)
+    band = replace(term_band(gam, k, posterior, shown, widening), df=residual_df)
     variance = (band.factor[0] ** 2).sum(axis=1) + band.variance[:, 0]
     is_wald = term.is_fixed and variance.max() < (widening * _SEPARATED) ** 2
     if skew is not None and term.is_level.any() and not is_wald:
@@ -119,24 +122,29 @@ def _assess_term(
 
 
 def _assess(
-    gam: Gam, shown: Tables, limits: Limits, keep: Keep | None, are_named: bool, pair_edf: float
+    gam: Gam, shown: Tables, limits: Limits, keep: Keep | None, are_named: bool, edfs: list[float]
 ) -> list[Uncertainty]:
-    """Purified pairs owe nothing to their mains, so the mains are freed beside them as they are."""
+    """Purified pairs owe nothing to their mains, so the mains are freed beside them as they are.
+
+    A surface is not purified, and counts as a main.
+    """
     require_noise(gam.objective, None)
-    n_mains = len(shown.mains)
-    if shown.pairs:
+    n_mains = len(shown.mains) + sum(isinstance(term, Surface) for term in gam.terms)
+    pairs = shown.by_term[n_mains:]
+    if pairs:
         gam = purified(gam)
-    mains = replace(gam.among(range(n_mains)), edf_elsewhere=pair_edf)
+    mains = replace(gam.among(range(n_mains)), edf_elsewhere=sum(edfs[n_mains:]))
     unwritten = (
         replace(x, written=None, direction=0) if isinstance(x, Smooth) else x for x in mains.terms
     )
     mains = replace(mains, terms=tuple(unwritten)).learnt(FREED).centred()
-    require_noise(mains.objective, mains.score)
-    found = assess_terms(mains, [main.values for main in shown.mains], limits, keep=keep)
-    n_free = sum(not getattr(term, "direction", 0) for term in gam.terms[:n_mains])
+    require_noise(mains.objective, mains.score, limits.has_fixed)
+    found = assess_terms(mains, [x.flat for x in shown.by_term[:n_mains]], limits, keep=keep)
+    others = [x for x in gam.terms[:n_mains] if not isinstance(x, Coordinate | Surface | Random)]
+    n_free = sum(not (getattr(term, "direction", 0) or term.is_straight) for term in others)
     n_candidates = 1 if are_named else max(comb(n_free, 2), 1)
-    for k, pair in enumerate(shown.pairs, n_mains):
-        share = min(len(shown.pairs) / n_candidates, 1.0)
+    for k, pair in enumerate(pairs, n_mains):
+        share = min(len(pairs) / n_candidates, 1.0)
         term = cast(Tensor, gam.terms[k])
         one = _assess_pair(mains, term, gam.tables[k], pair.flat, limits, share, keep)
         found.append(replace(one, p_value=np.minimum(one.p_value * n_candidates, 1.0)))

@@ -28,6 +28,9 @@ def name_concurvity(found: Sequence[Uncertainty], sample: Sample) -> tuple[Uncer
     shares = _shares(sample.take(at_most(_MOST_ROWS, len(sample))))
     shares = np.maximum(shares, shares.T) * (is_unsure[:, None] | is_unsure)
     np.fill_diagonal(shares, 0)
+    # A mixed model tells its groups from what is measured on them.
+    is_random = [feature.role == "random" for feature in sample.features]
+    shares[is_random] = shares[:, is_random] = 0
     noted = [
         _with_partners(each, sample, j, shares[j]) if shares[j].max() > _LEAST_SHARE else each
         for j, each in enumerate(mains)

@@ -9,7 +9,7 @@ from glassformer.gam.fit import Gam
 from glassformer.gam.inference.posterior import Posterior
 from glassformer.gam.inference.validity import Limits
 
-_LEVEL = 0.01  # of the tests that the noise has the family's form
+_LEVEL = 0.002  # of the tests that the noise has the family's form
 _TOLERABLE = 0.2  # a variance that is short by this share gives 7% false alarms for 5%
 _KNOWN = 1e9
 

@@ -13,11 +13,13 @@ no events.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import cast
 
 import numpy as np
 from scipy import linalg
 
 from glassformer.gam.fit import Gam
+from glassformer.gam.inference.few_groups import UNCORRECTED, Correction, group_corrections
 from glassformer.gam.inference.sandwich import sandwich, score_contrasts
 from glassformer.gam.likelihood import Likelihood, Prior, sweep
 from glassformer.gam.mixed import Intercepts, Penalised
@@ -46,13 +48,17 @@ class Posterior:
     rows: Likelihood = None  # type: ignore[assignment]
     joint: Likelihood = None  # type: ignore[assignment]
     """That of all terms together: on the free tables, and then on each one's columns."""
+    correction: Correction = UNCORRECTED
+    """For few groups. The meat of `rows` has had it, and that of `joint` has not."""
 
     @property
     def columns(self) -> np.ndarray:
         return np.hstack([self.directions, self.probes.tables])
 
 
-def posteriors(gam: Gam, most_columns: int, nuisance: np.ndarray | None = None) -> list[Posterior]:
+def posteriors(
+    gam: Gam, most_columns: int, nuisance: np.ndarray | None = None, by_groups: bool = False
+) -> list[Posterior]:
     """`nuisance` is (entries, columns) tables on the first term, which may take any size."""
     found, leverage = _directions(gam, most_columns)
     ones = np.ones((len(gam.terms[0].mass), 1))
@@ -75,6 +81,11 @@ def posteriors(gam: Gam, most_columns: int, nuisance: np.ndarray | None = None) 
         slice(start, None), slice(0, start), priors[:1]
     )
     sweep(whole, priors[1:], keep)
+    if by_groups:
+        shapes = [x.directions for x in found], [x.probes for x in found]
+        for k, each in enumerate(group_corrections(gam, free, *shapes, leverage)):
+            rows = replace(found[k].rows, meat=each.factor * cast(np.ndarray, found[k].rows.meat))
+            found[k] = replace(found[k], rows=rows, correction=each)
     return found
 
 
@@ -105,12 +116,14 @@ def _directions(gam: Gam, most_columns: int) -> tuple[list[Posterior], np.ndarra
         (vectors, information), count = principal[k], min(size, most)
         if len(term.axes) == 1:
             vectors = centre(vectors, term.axes[0], term.mass / term.mass.sum())
-        shown = gam.hessian.likelihood(k, gam.point).information @ gam.tables[k]
+        shown = _shown(gam, k, gam.tables[k])
         coordinates = vectors[:, :count].T @ shown / information[:count, None].clip(min=1e-12)
         errors = vectors / np.sqrt(1 + information)
         variances[gam.design.spans[k], 0] = (errors**2).sum(axis=1)
         own = Probes(probes[k].tables[:, :most], probes[k].emphasis[:most])
-        found[k] = Posterior(vectors[:, :count], coordinates, errors[:, count:], 0 * term.mass, own)
+        found[k] = Posterior(
+            vectors[:, :count], coordinates, errors[:, count:], term.unresolved, own
+        )
     shapes = [(k, x.directions[:, : None if narrow[k].is_fixed else 12]) for k, x in found.items()]
     for k, mistaken in _mistaken_for(gam, shapes).items():
         found[k], variances[gam.design.spans[k], 0] = _of_many_levels(gam, k, mistaken)
@@ -172,10 +185,15 @@ def _pull(
         middle, end = start + each.directions.shape[1], start + each.columns.shape[1]
         left_out = gam.tables[k] - each.directions @ each.coordinates
         fitted[start:middle] = each.coordinates
-        information = gam.hessian.likelihood(k, gam.point).information
-        descent[middle:end] += each.probes.tables.T @ (information @ left_out)
+        descent[middle:end] += each.probes.tables.T @ _shown(gam, k, left_out)
         start = end
     return (descent @ contrasts).reshape(-1, 1) + hessian @ (fitted @ contrasts).reshape(-1, 1)
+
+
+def _shown(gam: Gam, position: int, table: np.ndarray) -> np.ndarray:
+    """The pull of rows that showed this table, with the intercept free."""
+    mean = gam.hessian.centres[gam.design.spans[position]] @ table
+    return gam.hessian.own[position] @ (table - mean)
 
 
 def _most_each(sizes: Sequence[int], budget: int) -> int:

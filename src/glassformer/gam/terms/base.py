@@ -65,6 +65,16 @@ class Term(ABC):
     def probes(self) -> Probes: ...
 
     @property
+    def prior_as_learnt(self) -> Prior:
+        """That of the coefficients whose likelihood `learnt` is given: as a rule, the entries."""
+        return self.prior
+
+    @property
+    def unresolved(self) -> np.ndarray:
+        """Each entry's variance in detail too fine for the prior's directions to hold."""
+        return np.zeros(self.placing.size)
+
+    @property
     def is_fixed(self) -> bool:
         """Whether its prior is flat."""
         return False

@@ -2,7 +2,7 @@
 
 A monotone, straight, fixed or random feature does, so that nothing else in the score can depend on
 it. So does one with very many levels, a date whose season is another term's, and a trend that
-goes on. So do the weakest of a table too wide for attention.
+goes on. So do a surface's coordinates, and the weakest of a table too wide for attention.
 """
 
 from dataclasses import dataclass, replace
@@ -32,7 +32,7 @@ class Bypass:
     """The features that are left for the networks."""
     gamma: float = 1.0
     pairs: tuple[Pair, ...] = ()
-    """Those that were named with such a feature."""
+    """The surfaces, and then those that were named with such a feature."""
 
     def score(self, values: np.ndarray) -> np.ndarray | float:
         pairs = sum(pair.cells(values).look_up(pair.flat) for pair in self.pairs)

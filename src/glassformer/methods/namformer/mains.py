@@ -29,14 +29,18 @@ def fit_mains(
     bypass: Bypass,
     held: Collection[int] = (),
 ) -> Tables:
-    """`score` is the whole model's on the sample, with these tables. The `held` mains stay."""
+    """`score` is the whole model's on the sample, with these tables. The `held` mains stay.
+
+    Surfaces are fitted with the mains. They follow them, in the tables as in the GAM.
+    """
     objective = EmpiricalObjective.of(family, sample)
-    free = [j for j in range(len(tables.mains)) if j not in held]
+    n_surfaces = len(structure.spatial)
+    free = [j for j in range(len(tables.mains) + n_surfaces) if j not in held]
     if not objective.scale or not free:
         return tables
     gam = start_mains(bin_rows(sample.values, [x.axis for x in tables.mains]), objective, structure)
     start, zero = (
-        [tables.mains[j].values / objective.scale for j in free],
+        [tables.by_term[j].flat / objective.scale for j in free],
         np.zeros(family.n_scores),
     )
     terms = [
@@ -51,4 +55,5 @@ def fit_mains(
         gam = gam.learnt(replace(ROUGHLY, gamma=bypass.gamma))
     found = as_tables(gam.learnt(gam.for_tables(bypass.gamma)))
     mains = tuple(x if j in held else found.mains[j] for j, x in enumerate(tables.mains))
-    return Tables(tables.intercept + found.intercept - objective.intercept, mains, tables.pairs)
+    pairs = found.pairs + tables.pairs[n_surfaces:]
+    return Tables(tables.intercept + found.intercept - objective.intercept, mains, pairs)

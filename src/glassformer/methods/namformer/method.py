@@ -93,7 +93,8 @@ class NAMformer:
             before, whole = bypass.join(guide), score + bypass.score(sample.values)
             part = sample.take(rows)
             after = fit_mains(before, whole[rows], part, family, structure, bypass, held)
-            whole = whole + _mains_score(after, sample) - _mains_score(before, sample)
+            new, old = (_refitted(each, sample, structure) for each in (after, before))
+            whole = whole + new - old
             shift = family.balance(part.target.value, part.target.weight, whole[rows] + part.base)
             return Draft(after, whole).shifted(shift)
 
@@ -173,8 +174,9 @@ def _without_networks(sample: Sample, family: Family) -> Draft:
     return Draft(Tables(intercept, ()), np.tile(intercept, (len(sample), 1)))
 
 
-def _mains_score(tables: Tables, sample: Sample) -> np.ndarray:
-    return replace(tables, pairs=()).score(sample.values)
+def _refitted(tables: Tables, sample: Sample, structure: Structure) -> np.ndarray:
+    """The score of the terms that `fit_mains` moves."""
+    return replace(tables, pairs=tables.pairs[: len(structure.spatial)]).score(sample.values)
 
 
 def places_of(splits: list[Split], direct: list[DirectMains]) -> list[Place]:
