@@ -28,6 +28,7 @@ _WINDOWS = (1.0, 0.5, 0.25, 0.125)  # shares of the rows
 # A fitted curve has seen its own future, which flatters a short window. So that must halve the
 # squared error, beyond the noise in a curve of about ten degrees of freedom.
 _GAIN, _USUAL_EDF = 2.0, 10.0
+_FEW_ROWS, _ODD = 0.05, 3.0  # a share of the rows, and a miss in usual ones
 
 
 def with_trends(draft: Draft, sample: Sample, family: Family, structure: Structure) -> Draft:
@@ -81,8 +82,9 @@ def _trend(main: Main, column: np.ndarray, weight: np.ndarray, error: float) -> 
         places = way * (axis.knots - axis.knots[outward[-1]])[outward] / np.ptp(ends)
         curve = places, share[outward] / share.sum(), main.values[outward] / unit
         window, doubt[side] = _best_window(*curve)
-        weights[0, side, outward] = _line(*curve[:2], window)[1]
-        weights[1, side, outward] = _line(*curve[:2], _WINDOWS[-1])[0]
+        say = np.append(curve[1][:-1], 0.0) if _has_an_odd_end(*curve) else curve[1]
+        weights[0, side, outward] = _line(places, say, window)[1]
+        weights[1, side, outward] = _line(places, say, _WINDOWS[-1])[0]
         weights[1, side, outward[-1]] -= 1
     errors = error * np.sqrt(weights[0, :, :n_knots] ** 2 @ (1 / share))
     return Trend(ends, weights[0], weights[1], unit * doubt, errors)
@@ -103,7 +105,7 @@ def _line(places: np.ndarray, share: np.ndarray, window: float) -> np.ndarray:
     through this share of the rows that lie nearest to it."""
     farther = share[::-1].cumsum()[::-1] - share
     weight = np.clip(window - farther, 0, share)
-    weight[-2:] = share[-2:]
+    weight[-3:] = share[-3:]
     weight /= weight.sum()
     centred = places - weight @ places
     slope = weight * centred / (weight @ centred**2)
@@ -125,12 +127,25 @@ def _best_window(
     squares = np.array(
         [np.concatenate([_misses(places, share, values, k, x) for k in origins]) for x in _WINDOWS]
     )
-    losses = squares @ weight / weight.sum()
+    # Only the later half of the origins choose, or every window would be judged by an old turn.
+    first = sum(len(places) - 1 - k for k in origins[: len(origins) // 2])
+    losses = np.average(squares[:, first:], axis=1, weights=weight[first:])
     best = int(np.argmax(losses <= _GAIN * losses.min() + _USUAL_EDF))
     # A squared miss varies as its mean does, so far ones count for less.
     scale = np.sqrt(weight) / ahead
     growth = np.column_stack([ahead, ahead**2]) * scale[:, None]
     return _WINDOWS[best], np.sqrt(optimize.nnls(growth, squares[best] * scale)[0])
+
+
+def _has_an_odd_end(places: np.ndarray, share: np.ndarray, values: np.ndarray) -> bool:
+    """Whether the last knot has few rows, and lies far off a line that foretells the others."""
+    origins = np.arange(len(places) // 2, len(places) - 1)
+    if share[-1] > _FEW_ROWS or len(origins) < 3:
+        return False
+    squares = np.array([_misses(places, share, values, k, _WINDOWS[-1])[0] for k in origins])
+    gaps = np.diff(places)[origins]
+    usual = (squares[:-1].mean() + _USUAL_EDF) * max(gaps[-1] / gaps[:-1].mean(), 1) ** 2
+    return bool(squares[-1] > _ODD**2 * usual)
 
 
 def _misses(
