@@ -181,6 +181,8 @@ class Gam:
         Where classes all but separate, the quadratic approximation holds only near the fit. So a
         few more sweeps follow, while each takes a tenth off the loss.
         """
+        if all(term.is_fixed or isinstance(term, Random) for term in self.terms):
+            return self._mixed_in(hyperprior) if self.is_mixed else self.solved()
         self = self if any(x.shared_edf for x in self.terms) else self._mixed_in(hyperprior)
         for done in range(1, sweeps + 5):
             before, self = self.point.loss, self.solved(self._relearnt(hyperprior))
