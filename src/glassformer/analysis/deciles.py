@@ -32,7 +32,7 @@ class Deciles:
         within = weight / share[group]
         means = np.bincount(group, within * actual)
         spread = _error_of_mean(within * (actual - means[group]), group, rows.target.groups)
-        n_rows = 1 / np.bincount(group, within**2)
+        n_rows = 1 / np.bincount(group, within**2 / rows.trials)
         if isinstance(rows.family, Pinball):
             spread = np.maximum(spread, _error_of_share(rows.family.q, n_rows))
             return cls(share, *_quantiles(rows, rows.family.q, group, within, Z_95 * spread))

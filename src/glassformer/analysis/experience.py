@@ -64,7 +64,7 @@ def score_level(family: Family) -> list[pd.Index]:
 def _sums(batches: Batches, column: int) -> np.ndarray:
     def parts(rows: ScoredRows) -> np.ndarray:
         weight = rows.target.weight
-        return weight * np.stack([np.ones(len(rows)), *rows.outcome(column), weight])
+        return weight * np.stack([np.ones(len(rows)), *rows.outcome(column), weight / rows.trials])
 
     return batches.total(parts)
 

@@ -46,8 +46,8 @@ def cutoff_table(scorer: Scorer, sample: Sample) -> pd.DataFrame:
     if scale is None:
         raise InputError("Cut-offs are for a scorecard, and this card is a rating table.")
     points, rank = np.unique(scorer.term_figures(sample.values).sum(axis=1), return_inverse=True)
-    weight, is_bad = sample.target.weight, sample.target.value != scale.toward
-    chance = scorer.model.scored(sample).prediction[:, 1 - scale.toward]
+    weight, outcomes = sample.target.weight, np.array(scorer.model.scored(sample).outcome(), float)
+    is_bad, chance = 1 - outcomes if scale.toward else outcomes
     rows, approved, bad, expected = (
         np.bincount(rank, amounts)[::-1].cumsum()[::-1]
         for amounts in (None, weight, weight * is_bad, weight * chance)

@@ -26,6 +26,7 @@ from glassformer.data.frames.names import loose_name
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Roles, Schema
 from glassformer.families.base import Family
+from glassformer.families.binomial import Binomial
 from glassformer.families.registry import FAMILY_TYPES
 from glassformer.files.opening import read_with_places
 from glassformer.files.options import FileOptions
@@ -210,7 +211,8 @@ def _schema(given: dict[str, Row]) -> Schema:
 
 def _scale(given: dict[str, Row], family: Family) -> Scale:
     for key in (cells.BASE_RATE, *cells.ROLES):
-        if key in given and key != cells.ROW_COUNTS:
+        is_trials = cells.ROLES.get(key) == "exposure" and isinstance(family, Binomial)
+        if key in given and key != cells.ROW_COUNTS and not is_trials:
             raise given[key].line.refusal("A scorecard has no such setting.")
     toward = given[cells.TOWARD].line
     with toward.blamed():

@@ -136,6 +136,12 @@ class Family(ABC):
         """With a known dispersion: how far the rows prove it too low, and that figure's df."""
         return 1.0, np.inf
 
+    def noise_along(
+        self, y: np.ndarray, weight: np.ndarray, score: np.ndarray, change: np.ndarray
+    ) -> float:
+        """The sandwich's standard error of the loss's slope along a change in the scores."""
+        return float(np.linalg.norm((self.total_gradient(y, weight, score) * change).sum(axis=1)))
+
     def suited_to(self, sample: Sample, has_random_terms: bool) -> Self:
         """The family with whatever follows from the study's design."""
         return self
@@ -249,6 +255,12 @@ class ScoredRows:
     def weight(self) -> np.ndarray:
         """At most one, so that no sum overflows."""
         return self.target.weight / self.target.weight.max()
+
+    @property
+    def trials(self) -> np.ndarray | float:
+        """How many observations each row sums."""
+        trials = self.family.trials(self.target.exposure)
+        return 1.0 if trials is None else trials
 
     @cached_property
     def prediction(self) -> np.ndarray:

@@ -6,18 +6,19 @@ a quasi-binomial one.
 """
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import scipy
 
+from glassformer.common.arguments import check_choice
 from glassformer.common.errors import InputError
-from glassformer.common.messages import counted, number, quote
+from glassformer.common.messages import number, quote
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.sample import Sample, Target
 from glassformer.families import measures
 from glassformer.families.base import Family, Measure, ScoredRows
-from glassformer.families.classification import logit_curvature, matching_log_odds
+from glassformer.families.classification import Binary, logit_curvature, matching_log_odds
 from glassformer.families.links import LOGIT_OF_SHARE, Link
 
 _LEVEL = 0.05  # of the test for overdispersion
@@ -34,6 +35,8 @@ class Binomial(Family):
 
     has_known_dispersion = True
     card = "scorecard"
+    labels = "failure", "success"
+    """What a scorecard calls a trial's outcomes."""
 
     @property
     def name(self) -> str:
@@ -42,6 +45,10 @@ class Binomial(Family):
     @property
     def link(self) -> Link:
         return LOGIT_OF_SHARE
+
+    @property
+    def classes(self) -> np.ndarray:
+        return np.array(self.labels)
 
     def observed(self, target: Target) -> np.ndarray:
         trials = np.ones(len(target)) if target.exposure is None else target.exposure
@@ -64,18 +71,14 @@ class Binomial(Family):
         if (rows := y < 0).any():
             raise InputError(f"{needs}, but {name} is negative: {_found(y, rows)}.")
         if (rows := _is_fraction(y)).any():
-            times = "the trials, and name those as the `exposure`"
-            way_out = (
-                f" If it is a proportion, multiply it by {quote(column) if column else times}."
-            )
-            raise InputError(
-                f"{needs}, but {name} is a fraction: {_found(y, rows)}.{way_out * (y.max() <= 1)}"
-            )
+            by = "the trials, and name those as `exposure`" if column is None else quote(column)
+            way_out = f" If it is a proportion, multiply it by {by}." if y.max() <= 1 else ""
+            raise InputError(f"{needs}, but {name} is a fraction: {_found(y, rows)}.{way_out}")
         if (rows := y > trials + _ROUNDING).any():
             cause = (
                 "more than one trial gives. Name the column of trials as the `exposure`"
                 if exposure is None
-                else f"more than the trials in {quote(column)}. Those count successes and failures"
+                else f"more than the trials in {quote(column)}. Trials are successes plus failures"
             )
             raise InputError(f"{needs}, but {name} is {_found(y, rows)}, which is {cause}.")
 
@@ -103,7 +106,7 @@ class Binomial(Family):
         return np.array([matching_log_odds(y[:, 0], weight, offset)])
 
     def balance(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return self.intercept(y.reshape(len(y), -1), weight, score[:, 0])
+        return self.intercept(y[:, None], weight, score[:, 0])
 
     def worth(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> float:
         squares = weight * _squared_miss(y[:, 0], score) + 1e-300
@@ -130,8 +133,17 @@ class Binomial(Family):
             return 1.0, np.inf
         return float(max(found)[0]), float(min(found[1][1], spare))
 
+    def noise_along(
+        self, y: np.ndarray, weight: np.ndarray, score: np.ndarray, change: np.ndarray
+    ) -> float:
+        if self.allows_overdispersion:
+            return super().noise_along(y, weight, score, change)
+        return float(
+            np.sqrt((weight * change[:, 0]) ** 2 @ (_squared_miss(y[:, 0], score) / y[:, 1]))
+        )
+
     def imitator(self, teacher: np.ndarray) -> tuple[Family, np.ndarray]:
-        return Binomial(allows_overdispersion=False), self.predict(teacher)[:, 0]
+        return Binary(self.labels).imitator(teacher)
 
     @property
     def valid_range(self) -> tuple[float, float]:
@@ -140,6 +152,11 @@ class Binomial(Family):
     @property
     def measures(self) -> tuple[Measure, ...]:
         return _MEASURES
+
+    def aims(self, toward: Any, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if toward is not None:
+            check_choice("toward", toward, (*self.labels, "lower", "higher"))
+        return super().aims("lower" if toward in ("failure", "lower") else "higher", score)
 
     def score_words(self, target: str) -> str:
         return f"log-odds of {target}"
@@ -168,8 +185,8 @@ def _is_fraction(counts: np.ndarray) -> np.ndarray:
 
 
 def _found(values: np.ndarray, rows: np.ndarray) -> str:
-    first = number(values[rows][0])
-    return f"{first} in one row" + f" ({counted(int(rows.sum()), 'row')} in all)" * (rows.sum() > 1)
+    count, found = int(rows.sum()), f"{number(values[rows][0])} in one row"
+    return found if count == 1 else f"{found} ({count:,} such rows in all)"
 
 
 def _log_loss(share: np.ndarray, score: np.ndarray) -> np.ndarray:

@@ -44,4 +44,7 @@ class _Premium(Scoring):
 def card_query(scorer: Scorer, dialect: str, table: str | Sequence[str]) -> str:
     scoring = _Premium if scorer.printed.scale is None else _Points
     model = replace(scorer.model, family=_AsPrinted(scorer.printed.result), tables=scorer.figures)
+    if scoring is _Points:  # they are those of one trial, however many a row has
+        schema = replace(model.schema, roles=replace(model.schema.roles, exposure=None))
+        model = replace(model, schema=schema)
     return scoring_query(model, dialect, table, scoring=scoring)
