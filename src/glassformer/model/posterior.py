@@ -1,7 +1,7 @@
 """The joint posterior of a model's tables, from which each row's own band follows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -65,6 +65,11 @@ class JointPosterior:
         thresholds = np.pad(thresholds, ((0, 0), (0, n_free)))
         return np.concatenate([scores, np.tile(thresholds, (n_rows, 1, 1))], axis=1)
 
+    def widened(self, variance: float) -> "JointPosterior":
+        """With this much more in every row's own error, counted in `unit`."""
+        spread = as_saved(np.sqrt(self.spread.mains[0].values ** 2 + variance))
+        return replace(self, spread=self.spread.with_values(0, spread))
+
     def _own(self, values: np.ndarray) -> np.ndarray:
         variance = np.sum([each[:, 0] ** 2 for each in self.spread.term_scores(values)], axis=0)
         for main, column in zip(self.shifts.mains, values.T, strict=True):
@@ -83,14 +88,19 @@ def posterior_on(
     """From each term's arrays, with a row an entry, and the `others` that a model file holds."""
     return JointPosterior(
         tables,
-        tables.like(directions),
-        tables.like(spreads).without_trends(),
+        tables.like([*map(as_saved, directions)]),
+        tables.like([*map(as_saved, spreads)]).without_trends(),
         tables.like(shifts).shifted(others["intercept"]),
-        others["root"],
+        as_saved(others["root"]),
         others["thresholds"],
         float(others["unit"]),
         float(others["residual_df"]),
     )
+
+
+def as_saved(array: np.ndarray) -> np.ndarray:
+    """Seven digits serve an error. Rounded now, a model gives the same band once it is saved."""
+    return array.astype(np.float32).astype(float)
 
 
 def _contrasts(n_scores: int) -> np.ndarray:

@@ -46,6 +46,8 @@ class Assessed:
     posteriors: list[Posterior] = field(default_factory=list)
     residual_df: float = np.inf
     pairs: list[_Pair] = field(default_factory=list)
+    withheld: str = ""
+    """Why some main has no band."""
 
     def keep(
         self, gam: Gam, found: Sequence[Posterior], limits: Limits, residual_df: float
@@ -57,12 +59,19 @@ class Assessed:
             each = [as_in_a_glm(gam, k, x, limits, residual_df) for k, x in enumerate(found)]
             fits, found, dfs = zip(*each, strict=True)
             gam, residual_df = fits[0], min(dfs)
-        self.gam, self.posteriors, self.residual_df = gam, list(found), residual_df
+        # A prediction's error has a part from each term, so few groups cost it their mean.
+        self.residual_df = min(
+            residual_df, 1 / np.mean([1 / x.correction.df + 1e-12 for x in found])
+        )
+        self.gam, self.posteriors = gam, list(found)
+        self.withheld = max(limits.withheld(gam, k) for k in range(len(found)))
 
 
 def joint_posterior(assessed: Assessed, shown: Tables) -> JointPosterior:
-    """For the tables that are shown. It raises NotValid if they are too wide."""
+    """For the tables that are shown. It raises NotValid if they are too wide, or one has no band."""
     assert assessed.gam is not None
+    if assessed.withheld:
+        raise NotValid(f"A term has none. {assessed.withheld}")
     found = [*assessed.posteriors, *(pair.posterior for pair in assessed.pairs)]
     n_free = max(len(shown.intercept) - 1, 1)
     if (size := n_free * (1 + sum(each.directions.shape[1] for each in found))) > MOST_COLUMNS:
@@ -90,14 +99,14 @@ def joint_posterior(assessed: Assessed, shown: Tables) -> JointPosterior:
     both = zip(middle.by_term, shown.by_term, strict=True)
     return posterior_on(
         shown,
-        [_as_saved(each.directions) for each in errors],
-        [_as_saved(np.sqrt(each.variance)[:, None]) for each in errors],
+        [each.directions for each in errors],
+        [np.sqrt(each.variance)[:, None] for each in errors],
         [freed.flat - table.flat for freed, table in both],
         intercept=middle.intercept - shown.intercept,
-        root=_as_saved(_triangular(np.vstack([*stacked, of_thresholds]))),
+        root=_triangular(np.vstack([*stacked, of_thresholds])),
         thresholds=thresholds,
         unit=np.array(gam.objective.scale),
-        residual_df=np.array(min(assessed.residual_df, 1e9)),
+        residual_df=np.array(assessed.residual_df),
     )
 
 
@@ -117,7 +126,7 @@ def _likelihood(assessed: Assessed, gam: Gam) -> tuple[Likelihood, list[Posterio
     has_meat = any(each.rows.meat is not None for each in assessed.posteriors)
     together, apart = assessed.posteriors, [pair.posterior for pair in assessed.pairs]
     if 0 < len(apart) * len(gam.rows) <= _MOST_PAIRED_ROWS:
-        together, apart = posteriors(gam, 2 * MOST_COLUMNS // n_free), []
+        together, apart = posteriors(gam, MOST_COLUMNS // n_free), []
     is_direction = [np.arange(x.columns.shape[1]) < x.directions.shape[1] for x in together]
     parts = [together[0].joint.among(np.concatenate([[True], *is_direction]).repeat(n_free))]
     parts += [each.rows.among(slice(n_free * each.directions.shape[1])) for each in apart]
@@ -125,7 +134,9 @@ def _likelihood(assessed: Assessed, gam: Gam) -> tuple[Likelihood, list[Posterio
     meat = None
     if has_meat and _is_noise_uneven(gam, together):
         meats = (gam.dispersion * x.information if x.meat is None else x.meat for x in parts)
-        meat = linalg.block_diag(*meats)
+        meat = linalg.block_diag(*meats) * np.mean(
+            [x.correction.factor for x in assessed.posteriors]
+        )
     return Likelihood(information, np.zeros((len(information), 1)), meat), together + apart
 
 
@@ -219,8 +230,3 @@ def _triangular(factor: np.ndarray) -> np.ndarray:
     """The square lower triangular factor of the same covariance."""
     padding = max(len(factor) - factor.shape[1], 0)
     return np.linalg.qr(np.pad(factor, ((0, 0), (0, padding))).T, mode="r").T
-
-
-def _as_saved(array: np.ndarray) -> np.ndarray:
-    """Seven digits serve an error. Rounded here, a model gives the same band before it is saved."""
-    return array.astype(np.float32).astype(float)
