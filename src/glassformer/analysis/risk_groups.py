@@ -8,7 +8,7 @@ import numpy as np
 
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
-from glassformer.data.schema.survival import ENTRY, EVENT, TIME
+from glassformer.data.schema.survival import ENTRY, EVENT, STRATUM, TIME
 from glassformer.families.base import ScoredRows
 from glassformer.families.links import Exp
 from glassformer.families.survival.curves import KaplanMeier
@@ -31,7 +31,7 @@ class RiskGroup:
 
     @cached_property
     def curve(self) -> KaplanMeier:
-        return KaplanMeier.of(self.rows.target.value, self.rows.weight)
+        return KaplanMeier.of(self.rows.target.value[:, :STRATUM], self.rows.weight)
 
     def observed(self, times: np.ndarray) -> np.ndarray:
         """(3, times): Kaplan–Meier's survival and its 95% limits, which are even in log(-log).

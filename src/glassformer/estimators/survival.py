@@ -12,7 +12,7 @@ from glassformer.analysis.decision_curve import decision_curve, horizon_of, judg
 from glassformer.analysis.evaluation import evaluation
 from glassformer.analysis.risk_groups import usual_time
 from glassformer.analysis.survival_curves import Curves
-from glassformer.common.arguments import check_count
+from glassformer.common.arguments import check_count, check_flag
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
 from glassformer.common.pickles import public
@@ -106,7 +106,7 @@ class SurvivalEstimator(AdditiveEstimator):
         rows = self._new_rows(X)
         return self._fitted.score(rows.values, rows.offset)[:, 0]
 
-    def predict_survival(self, X: Any, times: Any) -> pd.DataFrame:
+    def predict_survival(self, X: Any, times: Any, *, bands: bool = False) -> pd.DataFrame:
         """Each row's chance of being free of the event at each time, from time zero.
 
         Parameters
@@ -114,22 +114,32 @@ class SurvivalEstimator(AdditiveEstimator):
         X : frame or array
         times : number or list of numbers
             In the target's units. Beyond the longest follow-up the chance is NaN.
+        bands : bool, default False
+            Add 95% limits, for the errors of the baseline and of the terms together.
 
         Returns
         -------
         DataFrame
-            A row for each row of X, and a column for each time.
+            A row for each row of X, and a column for each time. With `bands` the columns are
+            (time, "survival" / "lower" / "upper").
 
         Examples
         --------
         >>> survival.predict_survival(X, [1, 2]).columns.tolist()
         [1, 2]
+        >>> survival.predict_survival(X, [1, 2], bands=True)[2].columns.tolist()
+        ['survival', 'lower', 'upper']
         """
+        check_flag("bands", bands)
         if is_partitioned(X):
-            return by_partition(self.predict_survival, X, times=times)
+            return by_partition(self.predict_survival, X, times=times, bands=bands)
         checked, rows = self._family.checked_times(times), self._new_rows(X)
-        chances = Curves.of(self._fitted, rows).survival(checked)
-        return pd.DataFrame(chances, rows.frame.index, pd.Index(np.atleast_1d(times), name="time"))
+        curves, columns = Curves.of(self._fitted, rows), pd.Index(np.atleast_1d(times), name="time")
+        if not bands:
+            return pd.DataFrame(curves.survival(checked), rows.frame.index, columns)
+        columns = pd.MultiIndex.from_product([columns, ["survival", "lower", "upper"]])
+        chances = curves.with_bands(checked).reshape(-1, len(columns))
+        return pd.DataFrame(chances, rows.frame.index, columns)
 
     def predict_survival_function(self, X: Any) -> np.ndarray:
         """Each row's survival curve as a function of time, as scikit-survival's scorers take it.
@@ -177,13 +187,15 @@ class SurvivalEstimator(AdditiveEstimator):
     def plot_survival(
         self,
         X: Any,
-        y: Any,
+        y: Any = None,
         sample_weight: Any = None,
         ax: "Axes | None" = None,
         *,
         n_groups: int = 4,
     ) -> "Figure":
         """Kaplan–Meier curves by risk group, beside the predicted ones, with the rows at risk.
+
+        With no `y`, it draws the predicted curve of each of up to ten rows, with its 95% band.
 
         Parameters
         ----------
@@ -201,9 +213,12 @@ class SurvivalEstimator(AdditiveEstimator):
         Examples
         --------
         >>> survival.plot_survival(X, outcome, n_groups=3).savefig("survival.png")
+        >>> survival.plot_survival(X.head(2)).savefig("patients.png")
         """
-        from glassformer.plots.survival import plot_survival
+        from glassformer.plots.survival import plot_curves, plot_survival
 
+        if y is None:
+            return plot_curves(Curves.of(self._fitted, self._new_rows(X)), ax)
         check_count("n_groups", n_groups, 1, 10)
         return plot_survival(self._fitted, self._scored_rows(X, y, sample_weight)[1], n_groups, ax)
 

@@ -8,13 +8,18 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from glassformer.analysis.calibration_curve import smooth_calibration
 from glassformer.analysis.decision_curve import decision_curve, horizon_of
 from glassformer.analysis.risk_groups import RiskGroup, followed, risk_groups, usual_time
+from glassformer.analysis.survival_curves import Curves
+from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, number, short
 from glassformer.families.base import ScoredRows
 from glassformer.families.survival.family import Survival
+from glassformer.families.survival.horizon import Horizon
 from glassformer.model.model import AdditiveModel
 from glassformer.plots import style
+from glassformer.plots.performance import draw_curve, keep_near
 
 USUAL_GROUPS = 4
 _MOST_STEPS, _N_PREDICTED = 400, 120
@@ -44,6 +49,33 @@ def plot_survival(model: AdditiveModel, rows: ScoredRows, n_groups: int, ax: Axe
     return style.figure_of(ax)
 
 
+def plot_curves(curves: Curves, ax: Axes | None) -> Figure:
+    """Each row's own, with its band if the model has them."""
+    model, frame = curves.model, curves.rows.frame
+    if frame.n_rows > style.MOST_COLOURS:
+        raise InputError(
+            f"{counted(frame.n_rows, 'row')} are too many curves to tell apart. Give up to "
+            f"{style.MOST_COLOURS}, or give y too for curves by risk group."
+        )
+    end = curves.family.one_time(max(curves.ends.max(), 0))
+    ax, times = style.axes_or_new(ax), np.linspace(0, end, _MOST_STEPS)
+    has_bands = model.posterior is not None and bool(curves.family.errors)
+    found = curves.with_bands(times) if has_bands else curves.survival(times)[:, :, None]
+    for (survival, *limits), look in zip(
+        found.swapaxes(1, 2), style.series_looks(len(found)), strict=True
+    ):
+        ax.plot(times, survival, drawstyle="steps-post", color=look.colour, ls=look.line, lw=1.4)
+        if has_bands:
+            ax.fill_between(times, *limits, step="post", color=look.colour, alpha=0.15, linewidth=0)
+    names = range(frame.n_rows) if frame.index is None else frame.index
+    style.add_key(ax, [str(name) for name in names], "row")
+    ax.set(xlim=(0, end or 1.0), ylim=(0, 1.02))
+    title = "Predicted, with 95% bands." if has_bands else "Predicted. This model has no bands."
+    ax.set_title(title, loc="left", fontsize=8, color=style.QUIET)
+    label_time_axes(ax, model, "Free of the event")
+    return style.figure_of(ax)
+
+
 def plot_calibration_at(
     model: AdditiveModel, rows: ScoredRows, time: float, ax: Axes | None
 ) -> Figure:
@@ -52,10 +84,15 @@ def plot_calibration_at(
     ax, times = style.axes_or_new(ax, 5.2, 4.6), np.array([time])
     risks = 1 - np.hstack([[x.predicted(times), *x.observed(times)] for x in groups])
     predicted, actual, upper, lower = risks[:, ~np.isnan(risks[1])]
-    ax.plot(predicted, actual, "o-", color=style.MAIN, linewidth=1.2, markersize=4)
+    known = Horizon.of(rows, cast(Survival, rows.family).baselines, time)
+    curve = smooth_calibration(known.risk, 1.0 * known.happened, known.weight, rows.target.groups)
+    ax.plot(predicted, actual, "o", color=style.MAIN, markersize=4)
     ax.vlines(predicted, lower, upper, color=style.MAIN, alpha=0.3, linewidth=4)
     span = 0, max(np.nanmax(risks), 1e-3)
     ax.plot(span, span, "--", color=style.QUIET, linewidth=0.8, zorder=1)
+    if curve is not None:
+        draw_curve(ax, curve, style.MAIN)
+        keep_near(ax, np.array(span))
     ax.set_xlabel(style.wrapped(f"Predicted risk by {_when(model, time)}"), fontsize=9)
     ax.set_ylabel("Actual risk (Kaplan–Meier)", fontsize=9)
     if n_unknown := len(groups) - len(actual):

@@ -23,7 +23,7 @@ _WORDS = {
     "those of the differences.",
     "Level": "One value of a categorical feature. A level that the fit never saw has no effect.",
     "Knot": "A value of a number at which its table has an entry. Between two knots the effect "
-    "is a straight line or a step, and beyond the last it is flat.",
+    "is a straight line or a step, and beyond the last it is flat, unless it is extrapolated.",
     "Special code": "A number that is no quantity, such as -7 for no record. It has its own value.",
     "Monotone": "Made only to rise, or only to fall.",
     "Held out": "Not among the rows that were fitted, and so able to test the fit.",

@@ -24,7 +24,7 @@ def survival_charts(model: AdditiveModel, rows: ScoredRows) -> Iterator[tuple[st
         (
             "Calibration",
             "The rows in groups, by predicted risk. On the diagonal, they came out as predicted. "
-            "Bars are 95% intervals.",
+            "The curve is smoothed from all rows. Its band and the bars are 95% intervals.",
             (survival.plot_calibration_at, model, rows, time),
         ),
         (

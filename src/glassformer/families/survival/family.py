@@ -22,6 +22,7 @@ from glassformer.families.links import LOGIT, Exp, Link
 from glassformer.families.outputs import Computed, Output
 from glassformer.families.regression import Gaussian
 from glassformer.families.survival.accuracy import concordance, integrated_brier
+from glassformer.families.survival.baseline_errors import BaselineErrors
 from glassformer.families.survival.calibration import CALIBRATION
 from glassformer.families.survival.curves import Baseline
 from glassformer.families.survival.horizon import measures_at
@@ -52,6 +53,8 @@ class Survival(Family):
     """Of the training rows' follow-up and of their events, to tell whether two models compete."""
     horizon: float | None = None
     """While a model is judged at one time, that time."""
+    errors: tuple[BaselineErrors | None, ...] = field(default=(), repr=False)
+    """Each baseline's, for the bands of its curves."""
 
     has_known_dispersion = has_own_baseline = ties_rows = True
 
@@ -117,7 +120,7 @@ class Survival(Family):
 
     def finished(self, target: Target, score: np.ndarray) -> Self:
         y, *rest = target.value, target.weight, score[:, 0]
-        own = replace(self, checksums=_checksums(target))
+        own = replace(self, checksums=_checksums(target), errors=())
         if self.by_stratum is None:
             return replace(own, baseline=Baseline.of(y[:, :STRATUM], *rest))
         return replace(own, by_stratum=self.by_stratum.fitted(y, *rest))

@@ -1,5 +1,6 @@
 """Cox's partial likelihood with Efron's rule for ties. Once the times are ranked, it is linear."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -37,6 +38,14 @@ def stratum_codes(y: np.ndarray) -> np.ndarray:
     if not is_stratified(y):
         return np.zeros(len(y), np.intp)
     return np.unique(y[:, STRATUM], return_inverse=True)[1]
+
+
+def are_constant_within(ranks: np.ndarray, columns: Iterable[np.ndarray]) -> bool:
+    """Whether each of the columns has one value in each stratum."""
+    codes = ranks[:, STRATUM]
+    one_row = np.zeros(codes.max() + 1, np.intp)
+    one_row[codes] = np.arange(len(codes))
+    return all(np.array_equal(each, each[one_row[codes]]) for each in columns)
 
 
 def coarsened(ranks: np.ndarray, change: float) -> np.ndarray:

@@ -22,6 +22,8 @@ from glassformer.gam.terms.levels import FEW_LEVELS
 from glassformer.model.tables import Tables
 from glassformer.model.uncertainty import Uncertainty
 
+ABSORBED = "It is constant within each stratum, so the baselines hold its effect."
+
 _LEAST_OWN_SHARE = 0.05
 
 
