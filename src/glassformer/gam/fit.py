@@ -18,6 +18,7 @@ from glassformer.gam.newton import Hessian, System, minimise
 from glassformer.gam.rows import MOST_JOINT_ENTRIES, Design, Point
 from glassformer.gam.surfaces import sweep_with_surfaces
 from glassformer.gam.terms.base import FREE, Hyperprior, Term
+from glassformer.gam.terms.fixed import Fixed
 from glassformer.gam.terms.random import Random
 from glassformer.gam.terms.spatial import Surface
 from glassformer.model.tables import centre
@@ -181,6 +182,7 @@ class Gam:
         Where classes all but separate, the quadratic approximation holds only near the fit. So a
         few more sweeps follow, while each takes a tenth off the loss.
         """
+        self = self._finite()
         if all(term.is_fixed or isinstance(term, Random) for term in self.terms):
             return self._mixed_in(hyperprior) if self.is_mixed else self.solved()
         self = self if any(x.shared_edf for x in self.terms) else self._mixed_in(hyperprior)
@@ -219,6 +221,14 @@ class Gam:
 
         self._visit(count)
         return found
+
+    def _finite(self) -> Self:
+        both = zip(self.terms, self.design.spans, strict=True)
+        terms = [
+            x.finite(self.point.information[span]) if isinstance(x, Fixed) else x
+            for x, span in both
+        ]
+        return self if terms == list(self.terms) else self.solved(terms)
 
     def _mixed_in(self, hyperprior: Hyperprior) -> Self:
         """With the random terms' variances learnt, and solved for."""

@@ -193,7 +193,10 @@ class Mixed:
     def shared_edf(self, variances: np.ndarray) -> float:
         """What the terms' own degrees of freedom count twice, as a group's mean and its arm's."""
         up, down = (self._fit(variances, np.exp(step)).log_determinant for step in (1e-2, -1e-2))
-        levels = self.intercepts.information * variances.repeat(self.intercepts.sizes)
+        own = self.intercepts.information
+        levels = (own - own**2 / self.intercepts.weight.sum()) * variances.repeat(
+            self.intercepts.sizes
+        )
         return self._separate_edf + edf_of(levels) - (1 + (up - down) / 2e-2)
 
     def degrees_of_freedom(self) -> dict[int, float]:

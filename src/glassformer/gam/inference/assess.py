@@ -35,9 +35,6 @@ from glassformer.model.tables import Tables
 from glassformer.model.uncertainty import NOT_ASKED_FOR, Z_95, Uncertainty
 
 FREED = Hyperprior(floor=FREE, is_freed=True)
-_SEPARATED = (
-    4.0  # a standard error beyond this means a level with no events, where Wald's test fails
-)
 
 Keep = Callable[[Gam, list[Posterior], Limits, float], None]
 """It is shown the freed mains and then each pair, with the residual df, for the joint posterior."""
@@ -110,14 +107,13 @@ def _assess_term(
     term, span = gam.terms[k], gam.design.spans[k]
     band = replace(term_band(gam, k, posterior, shown, widening), df=residual_df)
     variance = (band.factor[0] ** 2).sum(axis=1) + band.variance[:, 0]
-    is_wald = term.is_fixed and variance.max() < (widening * _SEPARATED) ** 2
-    if skew is not None and term.is_level.any() and not is_wald:
+    if skew is not None and term.is_level.any():
         information = gam.point.information[span] / gam.dispersion
         stretch = profile_stretch(variance, information, skew[span])
         band = replace(band, stretch=np.where(term.is_level, stretch, 1.0))
     if not (len(posterior.probes.emphasis) or term.placing.is_diagonal):
         return Uncertainty(band, note=CONSTANT)
-    chance = p_value(gam, k, posterior, residual_df, is_wald)
+    chance = p_value(gam, k, posterior, residual_df)
     return Uncertainty(band, note=UNTESTABLE) if np.isnan(chance) else Uncertainty(band, chance)
 
 

@@ -16,11 +16,10 @@ from glassformer.gam.newton import Hessian
 from glassformer.gam.terms.random import Random
 
 _NEARLY_QUADRATIC = 0.15  # over so small an effect, a loss's curvature changes by a few per cent
+_WALD_FAILS = 3.0
 
 
-def p_value(
-    gam: Gam, position: int, posterior: Posterior, residual_df: float, is_wald: bool
-) -> float:
+def p_value(gam: Gam, position: int, posterior: Posterior, residual_df: float) -> float:
     """NaN where the other terms leave nothing of this one."""
     if isinstance(gam.terms[position], Random):
         return _ratio_test(gam, position)
@@ -28,7 +27,7 @@ def p_value(
         return _variance_test(gam, position)
     n_free = max(gam.score.shape[1] - 1, 1)
     size = posterior.directions.shape[1] * n_free
-    ratio = 1.0 if is_wald else _deviance_over_wald(gam, position)
+    ratio = _deviance_over_wald(gam, position)
     rows = posterior.rows.among(slice(size, None))
     unit = 1 / np.sqrt(rows.information.diagonal().clip(min=1e-300))
     values, vectors = np.linalg.eigh(unit[:, None] * rows.information * unit)
@@ -67,7 +66,9 @@ def _deviance_over_wald(gam: Gam, position: int) -> float:
     without -= objective.gradient(without).sum(axis=0) / objective.curvature(without).sum() / 2
     slope = -np.vdot(gam.point.descent[gam.design.spans[position]], -table)
     rise = min(objective.loss(without), objective.loss(gam.score + change)) - gam.point.loss - slope
-    return max(rise, 0.0) / (foretold + 1e-300)
+    ratio = max(rise, 0.0) / (foretold + 1e-300)
+    # A fixed term has Wald's test, as in a GLM's summary, until that plainly fails.
+    return 1.0 if term.is_fixed and not term.is_level.any() and ratio < _WALD_FAILS else ratio
 
 
 def _ratio_test(gam: Gam, position: int) -> float:

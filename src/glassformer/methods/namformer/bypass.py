@@ -2,7 +2,8 @@
 
 A monotone, straight, fixed or random feature does, so that nothing else in the score can depend on
 it. So does one with very many levels, a date whose season is another term's, and a trend that
-goes on. So do a surface's coordinates, and the weakest of a table too wide for attention.
+goes on. So do a surface's coordinates, the weakest of a table too wide for attention, and every
+feature of a small summed table.
 """
 
 from dataclasses import dataclass, replace
@@ -23,6 +24,7 @@ from glassformer.gam.tables import as_tables
 from glassformer.model.tables import Main, Pair, Tables
 
 _MOST_KNOTS, _KNOTS_WHEN_WIDE = 48, 16
+_FEW_CELLS = 200  # each holds evidence that no other has, so a network can hold none of them out
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +69,12 @@ def fit_bypass(sample: Sample, family: Family, structure: Structure, most: int) 
     own = tuple(pair for pair in structure.named_pairs if structure.laid_down.intersection(pair))
     named = {j for pair in structure.named_pairs if pair not in own for j in pair}
     apart = {*structure.laid_down, *((structure.seasons.keys() | structure.extrapolated) - named)}
+    trials = family.trials(sample.target.exposure)
+    is_summed = trials is not None and len(sample) < min(_FEW_CELLS, trials.sum() / 2)
     free = [
         j
         for j, feature in enumerate(sample.features)
-        if j not in apart and len(feature.levels) <= MOST_DENSE_LEVELS
+        if not is_summed and j not in apart and len(feature.levels) <= MOST_DENSE_LEVELS
     ]
     is_wide = len(free) > most
     if len(free) == len(sample.features) and not is_wide:
@@ -86,7 +90,7 @@ def fit_bypass(sample: Sample, family: Family, structure: Structure, most: int) 
     if is_wide:
         merit = dict(zip(free, _merits(gam, free), strict=True))
         free = sorted(named.union(sorted(free, key=lambda j: -merit[j])[:most]))
-    tables = as_tables(with_pairs(gam, own))
+    tables = as_tables(with_pairs(gam, structure.pairs if is_summed else own, most=len(axes)))
     mains = {j: main for j, main in enumerate(tables.mains) if j not in free}
     return Bypass(mains, tuple(free), gamma, tables.pairs)
 
