@@ -11,9 +11,10 @@ from typing import Self
 import numpy as np
 
 from glassformer.data.grid.binning import BinnedRows
+from glassformer.data.schema.survival import is_stratified
 from glassformer.families.objective import Objective
 from glassformer.gam.likelihood import Likelihood, Prior, edf_of, sweep
-from glassformer.gam.mixed import Intercepts, Mixed
+from glassformer.gam.mixed import STRATA, Intercepts, Mixed, is_absorbed
 from glassformer.gam.newton import Hessian, System, minimise
 from glassformer.gam.rows import MOST_JOINT_ENTRIES, Design, Point
 from glassformer.gam.surfaces import sweep_with_surfaces
@@ -236,10 +237,13 @@ class Gam:
         for _ in range(_MOST_ROUNDS * self.is_mixed):
             mixed, terms = Mixed(self.terms, self.hessian, self.point), list(self.terms)
             levels, before = mixed.intercepts, self.dispersion
-            variances, _ = mixed.best_variances(before, hyperprior.is_freed)
-            shared = mixed.shared_edf(variances) / len(variances)
+            # A GLMM's table has the maximum likelihood's variances, as lme4's does.
+            is_restricted = hyperprior.is_freed or self.objective.blur is None
+            variances, _ = mixed.best_variances(before, is_restricted)
+            shared = mixed.shared_edf(variances) / sum(k != STRATA for k in levels.positions)
             for k, term, variance in zip(levels.positions, levels.terms, variances, strict=True):
-                terms[k] = term.with_variance(variance, shared)
+                if k != STRATA:
+                    terms[k] = term.with_variance(variance, shared)
             self = self.at(terms, self.tables, levels.blurred(self.objective, variances, before))
             self = self.solved()
             if is_quadratic or mixed.is_near(variances * self.dispersion / before):
@@ -254,6 +258,8 @@ class Gam:
             if new.confounding is not None:
                 factor = np.hstack([new.prior.factor, new.confounding])
                 new = replace(new, prior=new.prior._replace(factor=factor))
+            if is_absorbed(new, self.objective.y):  # rounding errors would be all that moved it
+                new = replace(new, prior=Prior(1e-6 * new.prior.factor))
             terms[term] = new
             return terms[term].prior_as_learnt
 
@@ -266,7 +272,9 @@ class Gam:
         joint = [k for k, term in enumerate(self.terms) if term.placing.is_narrow and is_joint]
         if len(joint) < 2 or sum(len(self.terms[k].mass) for k in joint) >= MOST_JOINT_ENTRIES:
             joint = []
-        levels = Intercepts(self.terms, self.point.curvature) if self.is_mixed else None
+        y, levels = self.objective.y, None
+        if self.is_mixed or is_stratified(y):
+            levels = Intercepts(self.terms, self.point.curvature, y)
 
         def beside_levels(rows: Likelihood, terms: list[int]) -> Likelihood:
             if levels is None or self.terms[terms[0]].placing.is_diagonal:

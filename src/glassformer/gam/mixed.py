@@ -7,31 +7,43 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations_with_replacement
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, optimize, sparse
 from scipy.sparse.linalg import splu
 
+from glassformer.data.schema.survival import is_stratified
 from glassformer.families.objective import Objective
-from glassformer.gam.likelihood import Likelihood, edf_of
+from glassformer.families.survival.risk_sets import are_constant_within, stratum_codes
+from glassformer.gam import kernels
+from glassformer.gam.likelihood import Likelihood, Prior, edf_of
 from glassformer.gam.newton import Hessian
-from glassformer.gam.rows import Matrix, Point
+from glassformer.gam.rows import Matrix, Placing, Point
 from glassformer.gam.terms.base import Term
 from glassformer.gam.terms.random import Random
 
 _LEAST_INFORMATION = 0.01  # a direction with less is all prior, and takes nothing from another
 _MOST_DIRECTIONS = 400  # of other terms, besides the fixed ones; any more are held where they are
 _NO_VARIANCE = 1e-9
+STRATA = -1
+_ALL_BUT_FREE = 1e6  # a stratum's prior then has a millionth of its rows' information
 
 
 class Intercepts:
-    """The random terms' block of X'WX. The largest comes first, and is diagonal."""
+    """The random terms' block of X'WX. The largest comes first, and is diagonal.
 
-    def __init__(self, terms: Sequence[Term], weight: np.ndarray) -> None:
-        found = [k for k, term in enumerate(terms) if isinstance(term, Random)]
-        self.positions = sorted(found, key=lambda k: -terms[k].placing.size)
-        self.terms, self.weight = [cast(Random, terms[k]) for k in self.positions], weight
+    Strata's baselines count as one more, at the position `STRATA`, whose variance is huge.
+    """
+
+    def __init__(
+        self, terms: Sequence[Term], weight: np.ndarray, y: np.ndarray | None = None
+    ) -> None:
+        found = {k: term for k, term in enumerate(terms) if isinstance(term, Random)}
+        if y is not None and is_stratified(y):
+            found[STRATA] = _strata(stratum_codes(y), weight)
+        self.positions = sorted(found, key=lambda k: -found[k].placing.size)
+        self.terms, self.weight = [found[k] for k in self.positions], weight
         self.sizes = [term.placing.size for term in self.terms]
         self.variances = np.array([term.variance for term in self.terms])
         self.information = self.totals(weight[:, None])[:, 0]
@@ -85,6 +97,18 @@ class Intercepts:
     def _weighted(self) -> sparse.csr_array:
         design = sparse.hstack([term.placing.matrix() for term in self.terms])
         return sparse.csr_array(design.T * self.weight)
+
+
+def _strata(codes: np.ndarray, weight: np.ndarray) -> Random:
+    mass = np.bincount(codes, weight)
+    placing = Placing(kernels.as_arguments(codes, np.zeros(len(codes))), mass.shape, True)
+    flat, variance = Prior(np.empty((0, 0))), _ALL_BUT_FREE / mass.mean()
+    return Random(features=(), axes=(), placing=placing, mass=mass, prior=flat, variance=variance)
+
+
+def is_absorbed(term: Term, y: np.ndarray) -> bool:
+    """Whether it is constant within each stratum, so that the rows say nothing of it."""
+    return is_stratified(y) and are_constant_within(y, term.placing.arrays)
 
 
 class Penalised:
@@ -143,13 +167,13 @@ class Mixed:
     def __init__(self, terms: Sequence[Term], hessian: Hessian, point: Point) -> None:
         hessian = Hessian(hessian.design, hessian.objective, point)
         design, weight, self._objective = hessian.design, point.curvature, hessian.objective
-        self.intercepts = intercepts = Intercepts(terms, weight)
+        self.intercepts = intercepts = Intercepts(terms, weight, self._objective.y)
         columns, own, free = _directions(terms, hessian)
         self.owners = np.concatenate([np.full(x.shape[1], k) for k, x in columns] + [[-1]])
         self._n_flat = 1 + sum(x.shape[1] for k, x in columns if terms[k].is_fixed)
         self._separate_edf = 1 + edf_of(own)
         columns.append((0, np.ones((len(terms[0].mass), 1))))
-        for k in intercepts.positions:
+        for k in set(intercepts.positions) - {STRATA}:
             free[design.spans[k]] = point.coefficients[design.spans[k]]
         # The working response, times the weights
         response = weight[:, None] * design.score(free) - self._objective.gradient(point.score)
@@ -176,11 +200,13 @@ class Mixed:
             0 if k == without else 25 / x
             for k, x in zip(self.intercepts.positions, scale, strict=True)
         ]
+        start = np.minimum(np.log1p(self.intercepts.variances * self._usual) / scale, tops)
+        bounds = zip(self.intercepts.positions, start, tops, strict=True)
         found = optimize.minimize(
             lambda steps: self._cost(variances(steps), dispersion, is_restricted),
-            np.minimum(np.log1p(self.intercepts.variances * self._usual) / scale, tops),
+            start,
             method="L-BFGS-B",
-            bounds=[(0, top) for top in tops],
+            bounds=[(at, at) if k == STRATA else (0, top) for k, at, top in bounds],
             options={"eps": 1e-4, "gtol": 1e-3, "ftol": 1e-14},
         )
         return variances(found.x), float(found.fun)

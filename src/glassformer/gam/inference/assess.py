@@ -20,11 +20,11 @@ from glassformer.gam.inference.bands import profile_stretch, skews, term_band
 from glassformer.gam.inference.concurvity import name_concurvity
 from glassformer.gam.inference.glm import as_in_a_glm
 from glassformer.gam.inference.posterior import Posterior, posteriors
-from glassformer.gam.inference.proportional import check_proportionality
+from glassformer.gam.inference.proportional import ABSORBED, check_proportionality
 from glassformer.gam.inference.significance import p_value
 from glassformer.gam.inference.validity import CONSTANT, UNTESTABLE, Limits, NotValid, require_noise
 from glassformer.gam.likelihood import Prior
-from glassformer.gam.mixed import Mixed
+from glassformer.gam.mixed import Mixed, is_absorbed
 from glassformer.gam.tables import purified
 from glassformer.gam.terms.base import FREE, Hyperprior
 from glassformer.gam.terms.random import Random
@@ -105,6 +105,8 @@ def _assess_term(
     skew: np.ndarray | None,
 ) -> Uncertainty:
     term, span = gam.terms[k], gam.design.spans[k]
+    if is_absorbed(term, gam.objective.y):
+        return Uncertainty(note=ABSORBED)
     band = replace(term_band(gam, k, posterior, shown, widening), df=residual_df)
     variance = (band.factor[0] ** 2).sum(axis=1) + band.variance[:, 0]
     if skew is not None and term.is_level.any():

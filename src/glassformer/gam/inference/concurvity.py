@@ -10,6 +10,7 @@ from glassformer.common.messages import listing, quote
 from glassformer.data.grid.binning import BinnedRows, bin_rows
 from glassformer.data.grid.knots import quantile_axes
 from glassformer.data.grid.sample import Sample, at_most
+from glassformer.gam.inference.proportional import ABSORBED
 from glassformer.gam.inference.validity import FEWEST_DF, FEWEST_EVENTS
 from glassformer.model.uncertainty import Uncertainty
 
@@ -31,6 +32,8 @@ def name_concurvity(found: Sequence[Uncertainty], sample: Sample) -> tuple[Uncer
     # A mixed model tells its groups from what is measured on them.
     is_random = [feature.role == "random" for feature in sample.features]
     shares[is_random] = shares[:, is_random] = 0
+    is_absorbed = [each.note == ABSORBED for each in mains]
+    shares[is_absorbed] = shares[:, is_absorbed] = 0
     noted = [
         _with_partners(each, sample, j, shares[j]) if shares[j].max() > _LEAST_SHARE else each
         for j, each in enumerate(mains)
