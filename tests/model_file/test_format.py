@@ -51,7 +51,7 @@ def load_with(tmp_path):
         (["family", "parameters", "shift"], 1, "a field 'shift'"),
         (["triples"], [], "a field 'triples'"),
         (["schema", "features", 1, "logged"], True, "a field 'logged'"),
-        (["schema", "roles", "strata"], "day", "a field 'strata'"),
+        (["schema", "roles", "cohort"], "day", "a field 'cohort'"),
         (["description", "estimator"], "GAMformerRanker", "the estimator 'GAMformerRanker'"),
         (["description", "parameters", "depth"], 3, "a parameter 'depth'"),
     ],

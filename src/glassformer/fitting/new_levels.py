@@ -27,7 +27,7 @@ def for_new_levels(intervals: Intervals, problem: Problem, draft: Draft) -> Inte
         return float(np.average((errors.miss / unit / noise) ** 2, weights=errors.weight))
 
     unit, score = np.abs(sample.target.value).max() or 1.0, draft.score
-    known = np.mean([mean_square(each, split.held_out) for split, each in draft.folds])
+    known = float(np.mean([mean_square(each, split.held_out) for split, each in draft.folds]))
     for j in sorted(problem.structure.random, key=lambda j: -mains[j].axis.n_levels):
         score = score - mains[j].at(sample.values[:, j])
         unknown, axis = max(mean_square(score, np.arange(len(sample))), known), mains[j].axis

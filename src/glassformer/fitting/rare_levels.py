@@ -7,6 +7,7 @@ import numpy as np
 from glassformer.common.messages import counted, quote
 from glassformer.common.notes import keep_note
 from glassformer.data.grid.axes import Axis
+from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.sample import Sample
 from glassformer.data.privacy.fewest_rows import SEVERAL_ROWS
 from glassformer.data.schema.feature import Feature
@@ -26,8 +27,8 @@ def without_rare_levels(model: AdditiveModel, sample: Sample) -> AdditiveModel:
         return model
     values, trials = sample.values.copy(order="K"), model.family.trials(sample.target.exposure)
     for j in rare:
-        sizes = model.profiles[j].rows if trials is None else model.profiles[j].exposure
-        is_kept = np.round(sizes)[: len(features[j].levels)] >= SEVERAL_ROWS
+        sizes = bin_rows(values[:, [j]], model.tables.mains[j].axes).counts(0, trials)
+        is_kept = sizes.round()[: len(features[j].levels)] >= SEVERAL_ROWS
         model = _with_only(model, j, is_kept)
         has_level = ~np.isnan(values[:, j])
         recode = np.where(is_kept, is_kept.cumsum() - 1, is_kept.sum())

@@ -35,7 +35,7 @@ def with_held_in_steps(model: AdditiveModel, sample: Sample, max_bands: int) -> 
 
 
 def _require_few_values(term: Term, column: np.ndarray, max_bands: int) -> None:
-    [axis] = term.table.axes
+    axis = term.table.axes[0]
     is_listed = np.isnan(column) | np.isin(column, [*axis.knots, *axis.special])
     if len(axis.knots) > max_bands or not is_listed.all():
         raise InputError(
