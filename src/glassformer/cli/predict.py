@@ -43,6 +43,7 @@ def predict(
         level: For a model with prediction intervals, their level. The default is 0.9.
         band: Add the confidence band of each prediction, at this level, such as 0.95.
     """
+    from glassformer.analysis.survival_curves import curve_times
     from glassformer.cli.new_rows import open_new_rows
     from glassformer.cli.predictions import check_band, explainer, prediction_frames
     from glassformer.common.messages import counted
@@ -59,11 +60,13 @@ def predict(
     if band is not None:
         check_band(fitted, band)
     terms = explainer(fitted, shap_values) if explain or shap_values else None
-    outputs = outputs_of(fitted._fitted, numbers("times", times), level)
+    asked = numbers("times", times)
+    followed = curve_times(fitted._fitted, asked, band)
+    outputs = outputs_of(fitted._fitted, asked if followed is None else None, level)
     with open_new_rows(fitted, data, file_flags) as chunks:
         kept = column_names(keep, chunks.first)
         as_text = out is None or not is_parquet(out)
-        frames = prediction_frames(fitted, outputs, chunks, kept, terms, as_text, band)
+        frames = prediction_frames(fitted, outputs, chunks, kept, terms, as_text, band, followed)
         if out is None:
             with standard_output() as stream:
                 if isinstance(stream, io.TextIOWrapper):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from glassformer.analysis.survival_curves import curve_columns
 from glassformer.cli.kept_columns import copiers
 from glassformer.common.arguments import check_number
 from glassformer.common.errors import InputError
@@ -48,30 +49,38 @@ def prediction_frames(
     explain: Explainer | None,
     as_text: bool,
     band: float | None = None,
+    times: np.ndarray | None = None,
 ) -> Iterator[pd.DataFrame]:
     """For each chunk: kept columns, the outputs, any band at this level, and then the terms."""
     copier_of = copiers(chunks, keep, as_text)
 
     def output(frame: Frame) -> pd.DataFrame:
         kept = {str(name): copy(frame.column(name)) for name, copy in copier_of.items()}
-        predictions = _predictions(model, outputs, frame, band)
+        predictions = _predictions(model, outputs, frame, band, times)
         columns = _renamed_apart(kept, predictions, " (input)") | predictions
         if explain:
             columns |= _renamed_apart(_terms(explain(frame)), columns, " (term)")
         return pd.DataFrame(columns)
 
     width = len(outputs) * (len(model._fitted.terms) if explain else 1)
+    width += 0 if times is None else 3 * len(times)
     chunks = chunks.split(max(1, _MOST_CELLS // width))
     return chunks.results(output)
 
 
 def _predictions(
-    model: Any, outputs: Sequence[Output], frame: Frame, band: float | None
+    model: Any,
+    outputs: Sequence[Output],
+    frame: Frame,
+    band: float | None,
+    times: np.ndarray | None,
 ) -> dict[str, Any]:
     rows = model._new_rows(frame)
     columns = output_columns(model._fitted, outputs, rows.values, rows.offset, rows.exposure)
     if not isinstance(model, Scorer):  # a card
         columns[model._scorer.printed.result] = model._scorer.score(rows)
+    if times is not None:
+        columns |= curve_columns(model._fitted, rows, times, band)
     return columns if band is None else columns | _band_columns(model._fitted, rows, band)
 
 

@@ -14,6 +14,7 @@ from glassformer.data.grid.rows import name_of
 from glassformer.data.grid.sample import Sample
 from glassformer.data.grid.splits import inner_splits, split_by_content
 from glassformer.families.base import Family
+from glassformer.fitting.curve_errors import with_curve_errors
 from glassformer.fitting.distil import held_out_cost, imitate, without_remainder
 from glassformer.fitting.intervals.conformal import fit_intervals, holds_out_enough
 from glassformer.fitting.new_levels import for_new_levels
@@ -76,6 +77,7 @@ def fit_model(
         weight_name=name_of(sample_weight) if problem.is_weighted else None,
     )
     model = with_posterior(model, posterior, problem.sample, excess)
+    model = with_curve_errors(model, problem.actual, whole.score)
     return without_rare_levels(model, problem.actual)  # last, since its rows then score otherwise
 
 
