@@ -125,7 +125,7 @@ def _trials(
             change = term.placing.look_up(table)
             step = _step_length(objective, change)
             gain = objective.loss(0.0) - objective.loss(step * change)
-            is_supported = gain > least_gain and _is_broad((gradient * change).sum(axis=1))
+            is_supported = gain > least_gain and _is_broad(objective, gradient * change, change)
         yield _Trial(
             is_supported, term, step * table if is_supported else np.zeros(rows.pull.shape)
         )
@@ -149,10 +149,11 @@ def _fitted(term: Tensor, rows: Likelihood) -> tuple[np.ndarray, float]:
     return (vectors / (1 + information)) @ (vectors.T @ rows.pull), edf_of(information)
 
 
-def _is_broad(scores: np.ndarray) -> bool:
+def _is_broad(objective: Objective, scores: np.ndarray, change: np.ndarray) -> bool:
     """A pair that chases a few odd rows has evidence too, but fails a score test that takes its
     variance from the rows: k rows alone cannot make z larger than the root of k."""
-    return bool(abs(scores.sum()) > 2.5 * np.linalg.norm(scores))
+    noise = objective.family.noise_along(objective.y, objective.weight, objective.base, change)
+    return bool(abs(scores.sum()) > 2.5 * noise)
 
 
 def _shortlist(gam: Gam) -> list[tuple[int, int]]:
