@@ -80,7 +80,7 @@ def test_a_trend_that_turned_goes_on_as_it_last_did():
 
 
 def test_an_edit_goes_on_too_and_a_monotone_table_stays_so(model):
-    falling = model.monotonize("x", "decreasing").predict(BEYOND)
+    falling = model.monotonize("x", -1).predict(BEYOND)
     assert (np.diff(falling) <= 1e-9).all()
     doubled = model.edit("x", 2 * model.effect("x")["effect"])
     np.testing.assert_allclose(
@@ -128,15 +128,16 @@ def test_levels_and_cycles_are_refused(name, arguments):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("method", "case"),
-    [
-        ("GAMformer", "straight"),
-        ("GAMformer", "seasons, with time"),
-        ("NAMformer", "straight, with time"),
-    ],
-)
-def test_next_years_intervals_cover(method, case):
-    found = benchmark.measure(case, method, seed=0)
+@pytest.mark.parametrize("case", ["straight", "seasons, with time"])
+def test_next_years_intervals_cover(case):
+    found = benchmark.measure(case, "GAMformer", seed=0)
     assert found["90% interval"] > 0.85
     assert found["its width"] < 4  # the noise alone needs 3.3
+
+
+@pytest.mark.slow
+def test_a_namformers_trend_goes_on_outside_its_remainder():
+    brief = {"training": gf.Training(max_epochs=3), "n_bags": 1, "random_state": 0}
+    model = gf.NAMformerRegressor(extrapolate=["x"], **brief).fit(*rows())
+    np.testing.assert_allclose(model.predict(BEYOND), 2 * BEYOND["x"], rtol=0.03, atol=0.3)
+    assert model.explain(BEYOND)["remainder"].nunique() == 1

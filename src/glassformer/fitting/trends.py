@@ -82,7 +82,8 @@ def _trend(main: Main, column: np.ndarray, weight: np.ndarray, error: float) -> 
         places = way * (axis.knots - axis.knots[outward[-1]])[outward] / np.ptp(ends)
         curve = places, share[outward] / share.sum(), main.values[outward] / unit
         window, doubt[side] = _best_window(*curve)
-        say = np.append(curve[1][:-1], 0.0) if _has_an_odd_end(*curve) else curve[1]
+        # An odd last knot bends its neighbour the other way, so neither has a say.
+        say = np.append(curve[1][:-2], [0, 0]) if _has_an_odd_end(*curve) else curve[1]
         weights[0, side, outward] = _line(places, say, window)[1]
         weights[1, side, outward] = _line(places, say, _WINDOWS[-1])[0]
         weights[1, side, outward[-1]] -= 1
@@ -104,8 +105,8 @@ def _line(places: np.ndarray, share: np.ndarray, window: float) -> np.ndarray:
     """(2, knots): weights for the value at the last knot and the slope, of the least-squares line
     through this share of the rows that lie nearest to it."""
     farther = share[::-1].cumsum()[::-1] - share
-    weight = np.clip(window - farther, 0, share)
-    weight[-3:] = share[-3:]
+    weight, nearest = np.clip(window - farther, 0, share), np.flatnonzero(share)[-3:]
+    weight[nearest] = share[nearest]
     weight /= weight.sum()
     centred = places - weight @ places
     slope = weight * centred / (weight @ centred**2)

@@ -68,7 +68,7 @@ class Assessed:
 
 
 def joint_posterior(assessed: Assessed, shown: Tables) -> JointPosterior:
-    """For the tables that are shown. It raises NotValid if they are too wide, or one has no band."""
+    """For the tables that are shown, or NotValid if they are too wide or one has no band."""
     assert assessed.gam is not None
     if assessed.withheld:
         raise NotValid(f"A term has none. {assessed.withheld}")
