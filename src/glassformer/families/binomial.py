@@ -22,8 +22,10 @@ from glassformer.families.classification import Binary, logit_curvature, matchin
 from glassformer.families.links import LOGIT_OF_SHARE, Link
 
 _LEVEL = 0.05  # of the test for overdispersion
+_TOLERABLE = 1.3  # with few rows that test is weak, and more than this gives 9% false alarms
 _FEW_SPARE_CELLS = 15  # so few cannot tell overdispersion from an interaction
 _CURVE_EDF = 3  # of a number, in counting a table's spare cells
+_MOST_CELLS = 10_000  # with more, the test for overdispersion decides alone
 _ROUNDING = 1e-6  # of a count that was worked out from a share
 
 
@@ -32,6 +34,8 @@ class Binomial(Family):
     """Its `y` has two columns: the share of successes and the trials. The loss is per trial."""
 
     allows_overdispersion: bool = field(default=True, repr=False)
+    is_table: bool = field(default=False, repr=False)
+    """Whether the rows are the cells of a cross-classification, each listed once."""
 
     has_known_dispersion = True
     card = "scorecard"
@@ -83,8 +87,11 @@ class Binomial(Family):
             raise InputError(f"{needs}, but {name} is {_found(y, rows)}, which is {cause}.")
 
     def suited_to(self, sample: Sample, has_random_terms: bool) -> Self:
-        """Random terms are the user's own model of how rows differ."""
-        return replace(self, allows_overdispersion=not (has_random_terms or _is_table(sample)))
+        """Random terms are the user's own model of how rows differ. What main effects leave of a
+        small table is interaction, as it would be in its 0/1 rows."""
+        spare = _spare_cells(sample)
+        is_exact = has_random_terms or (spare is not None and spare < _FEW_SPARE_CELLS)
+        return replace(self, allows_overdispersion=not is_exact, is_table=spare is not None)
 
     def strata(self, y: np.ndarray) -> np.ndarray:
         return (y > 0).astype(int)
@@ -129,9 +136,11 @@ class Binomial(Family):
         for part in (variance / (variance + variance.mean() / len(y)), variance):
             df = part.sum() ** 2 / (part**2 @ (1 - 1 / trials)) * spare / len(y)
             found.append((1 + (excess / variance) @ part / part.sum(), df))
-        if min(scipy.special.chdtrc(df, max(df * ratio, 0)) for ratio, df in found) > _LEVEL:
+        chance = min(scipy.special.chdtrc(df, max(df * ratio, 0)) for ratio, df in found)
+        dispersion = max(found)[0]
+        if chance > _LEVEL and (self.is_table or dispersion < _TOLERABLE):
             return 1.0, np.inf
-        return float(max(found)[0]), float(min(found[1][1], spare))
+        return float(dispersion), float(min(found[1][1], spare))
 
     def noise_along(
         self, y: np.ndarray, weight: np.ndarray, score: np.ndarray, change: np.ndarray
@@ -165,19 +174,18 @@ class Binomial(Family):
         return f"Probability in each trial: {self.predict(score[None])[0, 0]:.1%}"
 
 
-def _is_table(sample: Sample) -> bool:
-    """Whether the rows are the few cells of a cross-classification, each listed once.
-
-    What main effects leave of such a table is interaction, as it would be in its 0/1 rows.
-    """
-    sizes = [len(np.unique(column[: 100 * _FEW_SPARE_CELLS])) for column in sample.values.T]
+def _spare_cells(sample: Sample) -> int | None:
+    """Beyond its main effects, if the rows are distinct cells that fill at least half a table."""
+    if len(sample) > _MOST_CELLS:
+        return None
+    values = np.nan_to_num(sample.values, nan=np.inf)
+    sizes = [len(np.unique(column)) for column in values.T]
+    if np.log(sizes).sum() > np.log(2.001 * len(values)) or len(np.unique(values, axis=0)) < len(
+        values
+    ):
+        return None
     pairs = zip(sample.features, sizes, strict=True)
-    edf = 1 + sum(n - 1 if x.levels else min(n - 1, _CURVE_EDF) for x, n in pairs)
-    return bool(
-        len(sample) - edf < _FEW_SPARE_CELLS
-        and np.prod(sizes, dtype=float) <= 2 * len(sample)
-        and len(np.unique(np.nan_to_num(sample.values, nan=np.inf), axis=0)) == len(sample)
-    )
+    return len(values) - 1 - sum(n - 1 if x.levels else min(n - 1, _CURVE_EDF) for x, n in pairs)
 
 
 def _is_fraction(counts: np.ndarray) -> np.ndarray:
