@@ -11,10 +11,9 @@ from typing import Self
 import numpy as np
 
 from glassformer.data.grid.binning import BinnedRows
-from glassformer.data.schema.survival import is_stratified
 from glassformer.families.objective import Objective
 from glassformer.gam.likelihood import Likelihood, Prior, edf_of, sweep
-from glassformer.gam.mixed import STRATA, Intercepts, Mixed, is_absorbed
+from glassformer.gam.mixed import STRATA, Intercepts, Mixed, has_strata, is_absorbed
 from glassformer.gam.newton import Hessian, System, minimise
 from glassformer.gam.rows import MOST_JOINT_ENTRIES, Design, Point
 from glassformer.gam.surfaces import sweep_with_surfaces
@@ -258,7 +257,7 @@ class Gam:
             if new.confounding is not None:
                 factor = np.hstack([new.prior.factor, new.confounding])
                 new = replace(new, prior=new.prior._replace(factor=factor))
-            if is_absorbed(new, self.objective.y):  # rounding errors would be all that moved it
+            if is_absorbed(new, self.objective):  # rounding errors would be all that moved it
                 new = replace(new, prior=Prior(1e-6 * new.prior.factor))
             terms[term] = new
             return terms[term].prior_as_learnt
@@ -272,9 +271,9 @@ class Gam:
         joint = [k for k, term in enumerate(self.terms) if term.placing.is_narrow and is_joint]
         if len(joint) < 2 or sum(len(self.terms[k].mass) for k in joint) >= MOST_JOINT_ENTRIES:
             joint = []
-        y, levels = self.objective.y, None
-        if self.is_mixed or is_stratified(y):
-            levels = Intercepts(self.terms, self.point.curvature, y)
+        levels = None
+        if self.is_mixed or has_strata(self.objective):
+            levels = Intercepts(self.terms, self.point.curvature, self.objective)
 
         def beside_levels(rows: Likelihood, terms: list[int]) -> Likelihood:
             if levels is None or self.terms[terms[0]].placing.is_diagonal:

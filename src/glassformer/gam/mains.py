@@ -48,7 +48,9 @@ def start_mains(rows: BinnedRows, objective: Objective, structure: Structure | N
     return with_confounding(Gam.start(rows, objective, terms))
 
 
-def _constrained(term: Smooth, structure: Structure) -> Smooth:
+def _constrained(term: Term, structure: Structure) -> Term:
+    if not isinstance(term, Smooth):
+        return term
     [j] = term.features
     term = term.straightened() if j in structure.lines else term
     direction, seasons = structure.monotone.get(j, 0), structure.seasons.get(j, ())

@@ -37,11 +37,11 @@ class Intercepts:
     """
 
     def __init__(
-        self, terms: Sequence[Term], weight: np.ndarray, y: np.ndarray | None = None
+        self, terms: Sequence[Term], weight: np.ndarray, objective: Objective | None = None
     ) -> None:
         found = {k: term for k, term in enumerate(terms) if isinstance(term, Random)}
-        if y is not None and is_stratified(y):
-            found[STRATA] = _strata(stratum_codes(y), weight)
+        if objective is not None and has_strata(objective):
+            found[STRATA] = _strata(stratum_codes(objective.y), weight)
         self.positions = sorted(found, key=lambda k: -found[k].placing.size)
         self.terms, self.weight = [found[k] for k in self.positions], weight
         self.sizes = [term.placing.size for term in self.terms]
@@ -106,9 +106,13 @@ def _strata(codes: np.ndarray, weight: np.ndarray) -> Random:
     return Random(features=(), axes=(), placing=placing, mass=mass, prior=flat, variance=variance)
 
 
-def is_absorbed(term: Term, y: np.ndarray) -> bool:
+def has_strata(objective: Objective) -> bool:
+    return objective.family.ties_rows and is_stratified(objective.y)
+
+
+def is_absorbed(term: Term, objective: Objective) -> bool:
     """Whether it is constant within each stratum, so that the rows say nothing of it."""
-    return is_stratified(y) and are_constant_within(y, term.placing.arrays)
+    return has_strata(objective) and are_constant_within(objective.y, term.placing.arrays)
 
 
 class Penalised:
@@ -167,7 +171,7 @@ class Mixed:
     def __init__(self, terms: Sequence[Term], hessian: Hessian, point: Point) -> None:
         hessian = Hessian(hessian.design, hessian.objective, point)
         design, weight, self._objective = hessian.design, point.curvature, hessian.objective
-        self.intercepts = intercepts = Intercepts(terms, weight, self._objective.y)
+        self.intercepts = intercepts = Intercepts(terms, weight, self._objective)
         columns, own, free = _directions(terms, hessian)
         self.owners = np.concatenate([np.full(x.shape[1], k) for k, x in columns] + [[-1]])
         self._n_flat = 1 + sum(x.shape[1] for k, x in columns if terms[k].is_fixed)

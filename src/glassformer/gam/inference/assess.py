@@ -105,7 +105,7 @@ def _assess_term(
     skew: np.ndarray | None,
 ) -> Uncertainty:
     term, span = gam.terms[k], gam.design.spans[k]
-    if is_absorbed(term, gam.objective.y):
+    if is_absorbed(term, gam.objective):
         return Uncertainty(note=ABSORBED)
     band = replace(term_band(gam, k, posterior, shown, widening), df=residual_df)
     variance = (band.factor[0] ** 2).sum(axis=1) + band.variance[:, 0]
