@@ -93,11 +93,11 @@ def is_stratified(value: np.ndarray) -> bool:
 
 def read_strata(frame: Frame, name: Name) -> tuple[list[str], np.ndarray]:
     """The levels as text, and each row's place among them."""
-    if name not in frame.lookup:
-        raise InputError(
-            f"The strata {quote(name)} are not among the columns: {listing(frame.names, most=12)}."
-        )
-    levels, codes = find_levels(as_text(frame.column(name)), frame.notation)
+    try:
+        column = frame.column(name)
+    except InputError as error:
+        raise InputError(f"The strata {quote(name)} are not among the columns. {error}") from error
+    levels, codes = find_levels(as_text(column), frame.notation)
     if (codes < 0).any():
         raise InputError(
             f"The stratum {quote(name)} is missing in {_where(codes < 0)}. Drop those rows, or "

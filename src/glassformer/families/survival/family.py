@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
@@ -49,14 +48,19 @@ class Survival(Family):
     """The event's column at fit, or COLUMN=VALUE if the command line named the value."""
     by_stratum: Strata | None = field(default=None, repr=False)
     """If there are strata, their baselines stand in place of the one."""
-    checksums: tuple[int, ...] = ()
+    checksums: tuple[int, ...] = field(default=(), repr=False)
     """Of the training rows' follow-up and of their events, to tell whether two models compete."""
-    horizon: float | None = None
+    horizon: float | None = field(default=None, repr=False)
     """While a model is judged at one time, that time."""
     errors: tuple[BaselineErrors | None, ...] = field(default=(), repr=False)
     """Each baseline's, for the bands of its curves."""
 
     has_known_dispersion = has_own_baseline = ties_rows = True
+
+    def __post_init__(self) -> None:
+        pairs = zip(self.errors, self.baselines.baselines, strict=bool(self.errors))
+        if any(x is not None and len(x.variances) != len(own.times) for x, own in pairs):
+            raise ValueError("its baseline's errors do not match its steps")
 
     @property
     def name(self) -> str:
@@ -66,7 +70,7 @@ class Survival(Family):
     def link(self) -> Link:
         return LOG_HAZARD
 
-    @cached_property
+    @property
     def baselines(self) -> Strata:
         return self.by_stratum or Strata((self.baseline,))
 
