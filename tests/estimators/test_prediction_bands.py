@@ -133,7 +133,7 @@ def test_a_saved_model_gives_the_same_band_on_the_command_line(fitted, tmp_path)
 
 def test_a_changed_model_and_one_without_bands_refuse(fitted):
     model, X, y = fitted
-    for changed in (model.monotonize("dose", +1), model.simplify(X, y)):
+    for changed in (model.edit("arm", {"a": 1.0}), model.simplify(X, y)):
         with pytest.raises(gf.InputError, match="does not hold after"):
             changed.predict_band(X)
     with pytest.raises(gf.InputError, match="fitted without bands"):

@@ -28,6 +28,7 @@ _WINDOWS = (1.0, 0.5, 0.25, 0.125)  # shares of the rows
 # A fitted curve has seen its own future, which flatters a short window. So that must halve the
 # squared error, beyond the noise in a curve of about ten degrees of freedom.
 _GAIN, _USUAL_EDF = 2.0, 10.0
+_LARGEST = 1e300  # a trend's far end must not overflow
 _FEW_ROWS, _ODD = 0.05, 3.0  # a share of the rows, and a miss in usual ones
 
 
@@ -37,6 +38,11 @@ def with_trends(draft: Draft, sample: Sample, family: Family, structure: Structu
         return draft
     mains, error = list(draft.tables.mains), _error_of_the_mean(draft, sample, family)
     for j in structure.extrapolated:
+        if np.abs(mains[j].axis.knots).max() > _LARGEST:
+            raise InputError(
+                f"{quote(sample.features[j].name)} cannot be extrapolated: its values pass "
+                f"{_LARGEST:g}. Give it in larger units."
+            )
         if len(mains[j].axis.knots) > 1:
             trend = _trend(mains[j], sample.values[:, j], sample.target.weight, error)
             trend = trend.from_last_values() if j in structure.monotone else trend

@@ -81,8 +81,9 @@ class Intervals:
             reach = 1 / (1 + exp(-(SCORE + reach))) - PREDICTION
         elif self.is_positive:
             reach = exp(SCORE + reach) - PREDICTION
-        size, reach = maximum(error, -error), reach * EXPOSURE
-        return error + ((error**2 + reach**2) ** 0.5 - size) * way
+        unit = float(np.abs(self.errors[1]).max()) or 1.0  # or a huge target's square overflows
+        whole = ((error / unit) ** 2 + (reach * EXPOSURE / unit) ** 2) ** 0.5 * unit
+        return error + (whole - maximum(error, -error)) * way
 
     def _error(self, by_zone: np.ndarray, level: float, total: Formula) -> Operand:
         errors = [float(np.interp(level, self.levels, each)) for each in by_zone]
