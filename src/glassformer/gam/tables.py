@@ -53,9 +53,11 @@ def purified(gam: Gam) -> Gam:
 
 def variance_components(gam: Gam) -> dict[int, float]:
     """On the link scale: each random feature's by its position, and at -1 any residual's."""
-    unit = gam.dispersion * gam.objective.scale**2
+    if not gam.is_mixed:
+        return {}
+    unit = gam.dispersion * gam.objective.scale * gam.objective.scale
     found = {x.features[0]: unit * x.variance for x in gam.terms if isinstance(x, Random)}
-    return found | {-1: unit} if found and gam.objective.family.is_quadratic else found
+    return found | {-1: unit} if gam.objective.family.is_quadratic else found
 
 
 def _sharpened(gam: Gam) -> Gam:
