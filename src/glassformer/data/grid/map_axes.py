@@ -10,8 +10,7 @@ from glassformer.data.grid.axes import Axis
 from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL
 from glassformer.data.schema.feature import Feature
 
-# Bilinear pieces follow a smooth surface to about 1% from 32 knots a side. Past 80 a side, the
-# table and its band grow faster than they improve.
+# 32 knots a side draw a few hills well. At 80 a side, the table and its band take 6 MB.
 _FEWEST_CELLS, _MOST_CELLS, _MOST_KNOTS = 32**2, 80**2, 256
 _FINEST = 0.001  # degrees: about a hundred metres, so that no cell is one address
 _EVEN_PARTS = 12  # of the longer side, which even empty land gets

@@ -1,7 +1,7 @@
 """A multi-resolution basis on the sphere: Gaussian bumps on ever finer lattices.
 
-Independent coefficients with one variance a level make a stationary process, and the variances
-can imitate any Matérn covariance (Nychka et al. 2015). It depends on no target.
+Independent coefficients with one variance a level make a stationary process, and the variances can
+imitate any Matérn covariance. The basis depends on no target.
 """
 
 from typing import NamedTuple
@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, spatial
 
-# In lattice spacings. At this width the sum of the squared bumps is even to within 5% each way.
-_WIDTH, _REACH = 0.65, 2.6
+# In lattice spacings. Narrower bumps draw a smooth surface with ripples, and wider ones lose detail.
+_WIDTH, _REACH = 0.7, 2.8
+_RIPPLE = 0.1  # a whole level's variance is even to within this share
 _MOST_LEVELS = 20
-_POWER = 1.0
 
 
 class Lattice(NamedTuple):
@@ -20,8 +20,14 @@ class Lattice(NamedTuple):
     """(points, bumps). The squares of a whole level's add up to about one everywhere."""
     levels: np.ndarray
     """Each bump's, from zero for the widest."""
-    bulk: int
-    """The finest level whose spacing is over the distance of nine rows in ten from the middle."""
+    depths: np.ndarray
+    """How often each level halves the region that holds nine rows in ten."""
+
+    @property
+    def left_out(self) -> np.ndarray:
+        """(points, levels): the share of the variance that is in bumps which were not kept."""
+        kept = self.bumps**2 @ np.eye(len(self.depths))[self.levels]
+        return (1 - kept / (1 - _RIPPLE)).clip(min=0)
 
 
 def on_sphere(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
@@ -31,10 +37,10 @@ def on_sphere(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
 
 
 def build_lattice(points: np.ndarray, mass: np.ndarray, gaps: np.ndarray, most: int) -> Lattice:
-    """The `most` bumps that have the most rows under them, times their width.
+    """The `most` bumps that the rows can tell most about, if the surface is rough.
 
     `points` are unit vectors with a `mass` of rows each. `gaps` are their distances to their
-    neighbours: a narrower bump could not be drawn there.
+    neighbours: a much narrower bump could not be drawn there.
     """
     points = _turned_to_equator(points, mass)
     tree, found = spatial.KDTree(points), []
@@ -44,27 +50,29 @@ def build_lattice(points: np.ndarray, mass: np.ndarray, gaps: np.ndarray, most: 
         if not (held := mass * (gaps <= 1.5 * spacing)).any():
             break
         bumps = _bumps(tree, _centres(points[held > 0], spacing), spacing)
-        found.append((bumps, np.full(bumps.shape[1], level), held @ bumps**2 * spacing**_POWER))
-    bumps, levels, merits = zip(*found, strict=True)
+        found.append((bumps, np.full(bumps.shape[1], level), held @ bumps**2 * np.sqrt(spacing)))
+    by_level, levels, merits = zip(*found, strict=True)
     merit = np.concatenate(merits)
     kept = np.sort(np.argsort(-merit, kind="stable")[: min(most, np.count_nonzero(merit))])
-    chosen = sparse.hstack(bumps, format="csc")[:, kept].toarray(order="C")
-    distances = np.linalg.norm(points - np.median(points[mass > 0], axis=0), axis=1)
-    radius = np.quantile(distances, 0.9, weights=mass, method="inverted_cdf")
+    chosen = sparse.hstack(by_level, format="csc")[:, kept].toarray(order="C")
     level_of = np.concatenate(levels)[kept]
-    bulk = np.clip(np.log2(widest / (radius + 1e-12)), 0, level_of.max())
-    return Lattice(chosen, level_of, int(bulk))
+    bulk = int(np.clip(np.log2(widest / (_radius(points, mass) + 1e-12)), 0, level_of.max()))
+    return Lattice(chosen, level_of, np.arange(level_of.max() + 1) - bulk)
+
+
+def _radius(points: np.ndarray, mass: np.ndarray) -> float:
+    """Of the circle around the middle that holds nine rows in ten."""
+    middle = np.quantile(points, 0.5, axis=0, weights=mass, method="inverted_cdf")
+    distances = np.linalg.norm(points - middle, axis=1)
+    return float(np.quantile(distances, 0.9, weights=mass, method="inverted_cdf"))
 
 
 def _turned_to_equator(points: np.ndarray, mass: np.ndarray) -> np.ndarray:
     """With the rows' middle at (0, 0), where a lattice is square, wherever on Earth they lie."""
     x, y, z = mass @ points
-    latitude, longitude = np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)
-    quarter = np.pi / 2
-    axes = on_sphere(
-        latitude * np.array([1, 0, 1]) + [0, 0, quarter], longitude + quarter * np.array([0, 1, 0])
-    )
-    return points @ axes.T
+    latitude, longitude, quarter = np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x), np.pi / 2
+    up_east_north = [[latitude, 0, latitude + quarter], [longitude, longitude + quarter, longitude]]
+    return points @ on_sphere(*np.array(up_east_north)).T
 
 
 def _centres(points: np.ndarray, spacing: float) -> np.ndarray:

@@ -18,10 +18,11 @@ from glassformer.gam.terms.base import WEAK, Hyperprior, Probes, Term
 from glassformer.gam.terms.lattice import build_lattice, on_sphere
 from glassformer.model.tables import reached_entries
 
-# Time grows as the cube of this.
-_FEWEST_BUMPS, _MOST_BUMPS = 200, 800
-_BEND = 1.0
-_MOST_STEPS, _PROBES = 12, 25
+_FEWEST_BUMPS, _MOST_BUMPS = 200, 1000  # time grows as their cube
+_BEND = 1.5  # how far a log variance strays from its neighbours' line: a Matérn's bends 1 to 3 once
+_CLEAR = 2.0  # nats of evidence at which bumps are as likely as none, since they have two variances
+_MOST_STEPS = 12
+_PROBES, _SCALES_PROBED = 25, 4
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -49,16 +50,16 @@ class Coordinate(Term):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Surface(Term):
     basis: np.ndarray
-    """(cells, shapes), each with mean zero: the bumps, and last the rows that have no place."""
+    """(cells, shapes), each with mean zero: bumps, a trend, and last the rows with no place."""
     levels: np.ndarray
-    """Each bump's scale, from zero for the widest."""
-    bulk: int
-    """The scale of the region that holds most rows. Wider ones serve a few far points."""
+    """The scale of all but the last: from zero for the widest bumps, and then one for the trend."""
+    depths: np.ndarray
+    """How often each scale halves the region that holds most rows. Wider ones serve far points."""
+    left_out: np.ndarray
+    """(cells, scales of bumps): the share of the variance that is in bumps which were not kept."""
     log_variances: np.ndarray
     """Each scale's."""
-    left_out: np.ndarray
-    """(cells, scales): the share of a scale's variance that is in bumps which were not kept."""
-    unplaced: float
+    unplaced: float = 0.1
     """The variance of the one effect of all rows that lack either coordinate."""
 
     @classmethod
@@ -66,16 +67,19 @@ class Surface(Term):
         placing, axes = Placing.of(rows, features), tuple(rows.axes[j] for j in features)
         mass = placing.totals(weight[:, None])[:, 0]
         is_placed, is_reached = _cells(axes, mass.reshape(placing.shape))
-        points, gaps = _nodes(axes)
+        held = mass[is_placed] if mass[is_placed].any() else np.ones(is_placed.sum())
+        # A rough surface's best edf grows as the rows' two-thirds power.
         most = int(np.clip(2 * weight.sum() ** (2 / 3), _FEWEST_BUMPS, _MOST_BUMPS))
-        bumps, levels, bulk = build_lattice(points, mass[is_placed], gaps, most)
-        basis, n_levels = np.zeros((len(mass), len(levels) + 1)), levels.max() + 1
-        basis[is_placed, :-1], basis[:, -1] = bumps, ~is_placed
-        # The places' mean is zero by itself, so the other rows' effect is apart from any bump's.
-        basis[is_placed, :-1] -= np.average(bumps, 0, mass[is_placed])
-        basis[:, -1] = (basis[:, -1] - np.average(basis[:, -1], 0, mass)) * is_reached
-        left_out = np.zeros((len(mass), n_levels))
-        left_out[is_placed] = (1 - bumps**2 @ np.eye(n_levels)[levels]).clip(min=0)
+        points, gaps = _nodes(axes)
+        lattice = build_lattice(points, held, gaps, most)
+        shapes, n_scales = np.hstack([lattice.bumps, _trend(points, held)]), len(lattice.depths)
+        basis, left_out = (
+            np.zeros((len(mass), shapes.shape[1] + 1)),
+            np.zeros((len(mass), n_scales)),
+        )
+        basis[is_placed, :-1] = shapes - np.average(shapes, 0, held)
+        basis[:, -1] = (~is_placed - np.average(~is_placed, 0, mass)) * is_reached
+        left_out[is_placed], depths = lattice.left_out, np.append(lattice.depths, 0)
         return cls(
             features=features,
             axes=axes,
@@ -83,12 +87,11 @@ class Surface(Term):
             mass=mass,
             prior=Prior(basis),
             basis=basis,
-            levels=levels,
-            # Variance in proportion to width is the exponential covariance's.
-            log_variances=np.log(0.3) - np.log(2) * (np.arange(n_levels) - bulk).clip(min=0),
-            bulk=bulk,
+            levels=np.append(lattice.levels, [n_scales] * points.shape[1]),
+            depths=depths,
             left_out=left_out,
-            unplaced=0.1,
+            # Variance in proportion to width is the exponential covariance's.
+            log_variances=np.log(0.3 * 0.5 ** depths.clip(min=0)),
         )._with_prior()
 
     @property
@@ -98,16 +101,26 @@ class Surface(Term):
 
     @property
     def unresolved(self) -> np.ndarray:
-        return self.left_out @ np.exp(self.log_variances)
+        variances = np.exp(self.log_variances[:-1])
+        fall = min(variances[-1] / variances[-2:][0], 0.5)  # finer scales go on in this ratio
+        finer = variances[-1] * fall / (1 - fall)
+        return self.left_out @ variances + finer * self.basis[:, :-1].any(axis=1)
 
     @property
     def prior_as_learnt(self) -> Prior:
         return Prior(np.diag(self.deviations))
 
     def learnt(self, rows: Likelihood, noise: float, hyperprior: Hyperprior) -> Self:
-        """From what the rows say of the basis's coefficients."""
+        """From what the rows say of the basis's coefficients.
+
+        A table's bumps have their variance times the chance that there are any. A band's keep it.
+        """
         rows = rows.in_units(noise * hyperprior.gamma)
-        found = _scales(rows.among(slice(-1)), self.levels, self.log_variances)
+        found, evidence = _scales(rows.among(slice(-1)), self.levels, self.log_variances)
+        if not hyperprior.is_freed:
+            trend = rows.among(np.flatnonzero(self.levels == len(found) - 1))
+            evidence -= _scales(trend, np.zeros(len(trend.pull), int), found[-1:])[1]
+            found[:-1] -= np.logaddexp(0, _CLEAR - max(evidence, 0.0))
         information = max(rows.information[-1, -1], 1e-300)
         asked = ((rows.pull[-1] ** 2).sum() / rows.n_free_scores / information - 1) / information
         unplaced = min(max(asked, (0.1 + hyperprior.floor) / information), WEAK**2 / noise)
@@ -115,8 +128,8 @@ class Surface(Term):
 
     def probes(self) -> Probes:
         """The leading modes of a prior that owes nothing to the target."""
-        depth = np.append(self.levels - self.bulk, 0)
-        is_chosen = (depth >= 0) & (depth < 4)
+        depth = np.append(self.depths[self.levels], 0)
+        is_chosen = (depth >= 0) & (depth < _SCALES_PROBED)
         shapes = self.basis[:, is_chosen] * 0.5 ** (depth[is_chosen] / 2)
         values, vectors = np.linalg.eigh(shapes.T * (self.mass / self.mass.sum()) @ shapes)
         kept = np.flatnonzero(values > max(1e-7 * values[-1], 1e-14))[::-1][:_PROBES]
@@ -148,12 +161,19 @@ def _gaps(knots: np.ndarray) -> np.ndarray:
     return np.minimum(np.append(gaps[0], gaps), np.append(gaps, gaps[-1]))[: len(knots)]
 
 
-def _scales(rows: Likelihood, levels: np.ndarray, start: np.ndarray) -> np.ndarray:
-    """Each scale's log variance, by Fisher scoring on the marginal likelihood.
+def _trend(points: np.ndarray, mass: np.ndarray) -> np.ndarray:
+    """(points, 3): a slope in each direction of space. On a small map the third is negligible."""
+    centred = points - np.average(points, 0, mass)
+    return centred / np.sqrt(np.average((centred**2).sum(axis=1), weights=mass) + 1e-18)
 
-    A Matérn covariance has them on a line, so the hyperprior is on their second differences.
+
+def _scales(rows: Likelihood, levels: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
+    """Each scale's log variance by Fisher scoring, and the log marginal likelihood there.
+
+    A Matérn covariance has the bumps' on a line, so the hyperprior is on their second differences.
     """
-    members, bends = np.eye(len(start))[levels], np.diff(np.eye(len(start)), 2, axis=0) / _BEND
+    identity = np.eye(len(start))
+    members, bends = identity[levels], np.diff(identity[:-1], 2, axis=0) / _BEND
     penalty, n_free = bends.T @ bends, rows.n_free_scores
     best, best_evidence, step = start, -np.inf, np.zeros(len(start))
     for _ in range(_MOST_STEPS):
@@ -168,12 +188,12 @@ def _scales(rows: Likelihood, levels: np.ndarray, start: np.ndarray) -> np.ndarr
             continue
         best, best_evidence, hat = trial, evidence, np.eye(len(levels)) - covariance
         slope = ((mode**2).sum(axis=1) - n_free * hat.diagonal()) @ members / 2 - penalty @ best
-        fisher = n_free * members.T @ hat**2 @ members / 2 + penalty + 0.05 * np.eye(len(start))
+        fisher = n_free * members.T @ hat**2 @ members / 2 + penalty + identity / 20
         step = np.linalg.solve(fisher, slope)
         if step @ slope < 0.1:  # twice the nats that it would gain
             break
-        step *= min(1.0, 3 / np.abs(step).max())
-    return best
+        step *= min(1.0, 3 / np.abs(step).max())  # the quadratic holds no further
+    return best.copy(), float(best_evidence)
 
 
 def _inverse(information: np.ndarray) -> tuple[np.ndarray, float]:
