@@ -14,13 +14,15 @@ from glassformer.export.workbook.sheet import Cell
 from glassformer.model.model import AdditiveModel
 
 _LONGEST_NUMBER = 10**15  # a spreadsheet keeps 15 digits
+_LAST_DAY = 2_958_465  # it shows dates from 1900 to 9999, and an extrapolated trend goes further
 
 
 def quantity_cells(feature: Feature, values: np.ndarray) -> list[Cell]:
     """Inner numbers in a spreadsheet's units: dates and durations are days."""
     if feature.kind == "date":
         style = "time" if (values % DAY).any() else "date"
-        return [Cell(value / DAY + SERIAL_DAY_OF_1970, style) for value in values]
+        days = values / DAY + SERIAL_DAY_OF_1970
+        return [Cell(day, style if 0 <= day <= _LAST_DAY else "value") for day in days]
     unit = DAY if feature.kind == "duration" else 1
     return [Cell(value / unit, "value") for value in values]
 

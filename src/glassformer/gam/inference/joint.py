@@ -4,7 +4,7 @@ It has the covariance that `posterior.py` gives one term, with A the information
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -15,7 +15,8 @@ from glassformer.gam.fit import Gam
 from glassformer.gam.inference.glm import as_in_a_glm
 from glassformer.gam.inference.joint_terms import TermErrors, compacted, discreet, with_new_levels
 from glassformer.gam.inference.joint_thresholds import with_thresholds
-from glassformer.gam.inference.posterior import Posterior, at_least_the_models, posteriors
+from glassformer.gam.inference.posterior import Posterior, at_least_the_models
+from glassformer.gam.inference.sandwich import sandwich
 from glassformer.gam.inference.validity import Limits, NotValid
 from glassformer.gam.likelihood import Likelihood, solve_penalised
 from glassformer.gam.rows import Columns
@@ -26,9 +27,9 @@ from glassformer.model.tables import Tables
 
 MOST_COLUMNS = 2000
 """Counted once for each free score. Their covariance then takes 8 MB."""
-# Rows times pairs, past which another pass over the rows would be felt. Purified pairs then count
-# as independent of other terms, which errs on the wide side.
-_MOST_PAIRED_ROWS = 300_000
+# Rows times pairs times blocks of the Hessian, past which another pass over the rows would be felt.
+# Purified pairs then count as independent of other terms, which errs on the wide side.
+_MOST_PAIRED_ROWS = 20_000
 _FALSE_ALARMS = 0.01  # of the test that the noise is not what the family says
 
 
@@ -80,9 +81,9 @@ def joint_posterior(assessed: Assessed, shown: Tables) -> JointPosterior:
             f"{MOST_COLUMNS:,}. Fit fewer features, pairs or classes."
         )
     gam = _with_pairs(assessed.gam, assessed.pairs)
-    rows, found = _likelihood(assessed, gam)
     columns = [(0, np.ones((len(gam.terms[0].mass), 1)))]
     columns += [(k, each.directions) for k, each in enumerate(found)]
+    rows = _likelihood(assessed, gam, columns)
     factor = _error_factor(gam, columns, rows)
     step, thresholds = np.zeros(len(factor)), np.empty(0)
     if isinstance(gam.objective.family, Ordinal):
@@ -120,24 +121,30 @@ def _with_pairs(mains: Gam, pairs: list[_Pair]) -> Gam:
     return mains.at(terms, tables, mains.objective.shifted(-offset))
 
 
-def _likelihood(assessed: Assessed, gam: Gam) -> tuple[Likelihood, list[Posterior]]:
+def _likelihood(assessed: Assessed, gam: Gam, columns: Columns) -> Likelihood:
     """On the intercept and each term's directions."""
-    n_free = max(gam.score.shape[1] - 1, 1)
-    has_meat = any(each.rows.meat is not None for each in assessed.posteriors)
-    together, apart = assessed.posteriors, [pair.posterior for pair in assessed.pairs]
-    if 0 < len(apart) * len(gam.rows) <= _MOST_PAIRED_ROWS:
-        together, apart = posteriors(gam, MOST_COLUMNS // n_free), []
-    is_direction = [np.arange(x.columns.shape[1]) < x.directions.shape[1] for x in together]
-    parts = [together[0].joint.among(np.concatenate([[True], *is_direction]).repeat(n_free))]
-    parts += [each.rows.among(slice(n_free * each.directions.shape[1])) for each in apart]
-    information = linalg.block_diag(*(part.information for part in parts))
-    meat = None
-    if has_meat and _is_noise_uneven(gam, together):
+    n_free, mains, pairs = max(gam.score.shape[1] - 1, 1), assessed.posteriors, assessed.pairs
+    is_affordable = len(pairs) * len(gam.rows) * n_free**2 <= _MOST_PAIRED_ROWS
+    if pairs and (is_affordable or any(pair.term.is_fixed for pair in pairs)):
+        inflation = np.full(len(gam.rows), _share_left(gam) ** -0.5)
+        information, meat = sandwich(gam, columns, inflation)
+    else:
+        is_direction = [np.arange(x.columns.shape[1]) < x.directions.shape[1] for x in mains]
+        parts = [mains[0].joint.among(np.concatenate([[True], *is_direction]).repeat(n_free))]
+        apart = (pair.posterior for pair in pairs)
+        parts += [x.rows.among(slice(n_free * x.directions.shape[1])) for x in apart]
+        information = linalg.block_diag(*(x.information for x in parts))
         meats = (gam.dispersion * x.information if x.meat is None else x.meat for x in parts)
-        meat = linalg.block_diag(*meats) * np.mean(
-            [x.correction.factor for x in assessed.posteriors]
-        )
-    return Likelihood(information, np.zeros((len(information), 1)), meat), together + apart
+        meat = linalg.block_diag(*meats)
+    rows = Likelihood(information, np.zeros((len(information), 1)))
+    if all(x.rows.meat is None for x in mains) or not _is_noise_uneven(gam, mains):
+        return rows
+    return replace(rows, meat=meat * np.mean([x.correction.factor for x in mains]))
+
+
+def _share_left(gam: Gam) -> float:
+    """Of the noise's variance, in the residuals."""
+    return 1 - min((gam.edf + gam.edf_elsewhere) / len(gam.rows), 0.7)
 
 
 def _is_noise_uneven(gam: Gam, found: list[Posterior]) -> bool:
@@ -149,9 +156,8 @@ def _is_noise_uneven(gam: Gam, found: list[Posterior]) -> bool:
     if gam.objective.clusters is not None:
         return True
     squares = (gam.objective.gradient(gam.score) ** 2).sum(axis=1)
-    left = 1 - min((gam.edf + gam.edf_elsewhere) / len(squares), 0.75)
     expected = max(gam.score.shape[1] - 1, 1) * gam.dispersion * gam.point.curvature
-    excess = squares / left - expected
+    excess = squares / _share_left(gam) - expected
     totals = gam.design.totals(np.column_stack([excess, excess**2]))
     surprises = [totals[-1, 0] ** 2 / (totals[-1, 1] + 1e-300)]
     for each, span in zip(found, gam.design.spans, strict=False):
