@@ -110,7 +110,7 @@ def test_pairs_that_the_data_chose_pay_for_the_choice():
 
 def invalid_cases():
     X, y = mixed_table(200)
-    yield "groups", {"groups": "site"}, "gaussian", X.assign(site=np.arange(200) % 4), y
+    yield "groups", {"groups": "site"}, "gaussian", X.assign(site=np.arange(200) % 2), y
     yield "too few independent rows", {}, "gaussian", X[:12], y[:12]
     yield "commonest class", {}, "binary", X, np.arange(200) < 4
     yield "above zero", {}, "poisson", X, 1.0 * (np.arange(200) < 4)

@@ -12,7 +12,6 @@ from glassformer.export.workbook.card_cells import CardCells, CardLookups
 from glassformer.export.workbook.entries import n_listed
 from glassformer.export.workbook.score import ScoreSheet, look_up
 from glassformer.export.workbook.sheet import Cell, Sheet
-from glassformer.families.links import LOGIT
 
 _STOPPED = (
     "Stopped: the Card sheet has a gap, an overlap, a bad figure, or other bands than before. "
@@ -68,7 +67,8 @@ class Calculator(ScoreSheet):
         total = sheet.add("points", Cell(self._figures.sum(), "result", formula))
         points, odds, pdo = map(self._card.setting, cells.SCALE)
         toward = f"({odds}*2^((B{total}-{points})/{pdo}))"
-        for code, chance in enumerate(LOGIT.invert(self._score)[0]):
+        second = printed.family.predict(self._score)[0, -1]
+        for code, chance in enumerate((1 - second, second)):
             formula = f"1/(1+1/{toward})" if code == printed.scale.toward else f"1/(1+{toward})"
             name = f"probability_{words.class_label(printed, code)}"
             sheet.add(name, Cell(chance, "value effect", formula))
