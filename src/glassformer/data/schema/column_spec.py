@@ -100,7 +100,7 @@ def read_column_specs(
 
 def _columns_among(frame: Frame, terms: Any) -> dict[Name, bool]:
     """These arguments name terms, so they are checked once the features are known."""
-    names = (name for name in as_list(terms) if isinstance(name, str | int | np.integer))
+    names: list[Any] = [x for x in as_list(terms) if isinstance(x, str | int | np.integer)]
     return {name: True for name in names if name in frame.lookup or not frame.named}
 
 
