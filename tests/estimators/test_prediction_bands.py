@@ -13,6 +13,7 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 import glassformer as gf
 from benchmarks import prediction_bands as benchmark
 from glassformer.gam.inference import joint
+from tests.documents import run_examples
 
 Z = 1.959964
 
@@ -133,7 +134,7 @@ def test_a_saved_model_gives_the_same_band_on_the_command_line(fitted, tmp_path)
 
 def test_a_changed_model_and_one_without_bands_refuse(fitted):
     model, X, y = fitted
-    for changed in (model.edit("arm", {"a": 1.0}), model.simplify(X, y)):
+    for changed in (model.edit("arm", 2 * model.effect("arm")["effect"]), model.simplify(X, y)):
         with pytest.raises(gf.InputError, match="does not hold after"):
             changed.predict_band(X)
     with pytest.raises(gf.InputError, match="fitted without bands"):
@@ -194,6 +195,11 @@ def test_a_posterior_that_does_not_suit_its_tables_is_damage(fitted, tmp_path):
     model._with(replace(model._fitted, posterior=posterior)).save(tmp_path / "model.gf")
     with pytest.raises(gf.InputError, match="damaged"):
         gf.load(tmp_path / "model.gf")
+
+
+def test_the_example_in_the_docs():
+    names = run_examples("docs/bands.md")
+    assert names["model"].predict(names["later"]) == pytest.approx([8.8, 12.5], abs=0.3)
 
 
 @pytest.mark.slow
