@@ -110,3 +110,13 @@ def test_every_family_finds_the_groups_beside_a_curve(method, family):
         assert_allclose(model.variance_components_["group"], 0.36, rtol=0.5)
         slope = model.coefficients().iloc[-1]
         assert abs(slope["estimate"] - 0.5) < 3 * slope["std_error"]
+
+
+def test_a_number_that_is_measured_on_few_groups_does_not_hide_their_arm():
+    """A curve could join up its eight values so as to tell the arms apart."""
+    rng = np.random.default_rng(0)
+    X, score = grouped([30] * 8, 0.5, rng)
+    y = rng.normal(score + 3 * (X["arm"] == "b"))
+    model = gf.GAMformerRegressor(fixed=["arm"], random=["group"], pairs=0).fit(X, y)
+    assert model.coefficients()["std_error"].iloc[0] < 0.6
+    assert model.summary()["p_value"]["arm"] < 0.01

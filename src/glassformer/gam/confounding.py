@@ -5,14 +5,27 @@ for it. So each term has room along its own part of the fixed columns' regressio
 with a propensity score (Hahn et al. 2018). In a randomised trial those parts are about zero.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from glassformer.families.objective import Objective
 from glassformer.families.regression import Gaussian
 from glassformer.gam.fit import Gam
 from glassformer.gam.terms.base import Hyperprior
+from glassformer.gam.terms.random import Random
 
 _ROOM = 10.0  # in standard units for each deviation of a fixed column: next to no shrinkage
+
+
+@dataclass(frozen=True, eq=False)
+class _Squares(Objective):
+    """Its noise is given. An estimate would fall to zero as a curve joined up a few groups."""
+
+    noise: float = 1.0
+
+    def dispersion(self, score: np.ndarray | float, edf: float) -> float:
+        return self.noise
 
 
 def with_confounding(gam: Gam) -> Gam:
@@ -25,11 +38,9 @@ def with_confounding(gam: Gam) -> Gam:
     ]
     if not (free and any(gam.terms[k].prior.factor.size for k in fixed)):
         return gam
-    columns, weight = (
-        gam.design.read([(k, gam.terms[k].probes().tables) for k in fixed]),
-        gam.objective.weight,
-    )
-    squares = Objective(Gaussian(), 0 * columns[0], 1.0, 0 * weight, weight, -columns)
+    columns = gam.design.read([(k, gam.terms[k].probes().tables) for k in fixed])
+    weight, noise = gam.objective.weight, _design_effect(gam, columns)
+    squares = _Squares(Gaussian(), 0 * columns[0], 1.0, 0 * weight, weight, -columns, noise=noise)
     found = Gam.start(gam.rows, squares, [gam.terms[k] for k in free]).solved()
     found = found.learnt(Hyperprior(trust=0.0))
     found = found.learnt(replace(found.for_tables(), floor=0.0)).centred()
@@ -37,3 +48,14 @@ def with_confounding(gam: Gam) -> Gam:
     for k, table in zip(free, found.tables, strict=True):
         terms[k] = replace(terms[k], confounding=_ROOM * table)
     return replace(gam, terms=tuple(terms))
+
+
+def _design_effect(gam: Gam, columns: np.ndarray) -> float:
+    """A treatment that is given to whole groups has the evidence of the groups, not of the rows."""
+    weight = gam.objective.weight
+    groupings = [x.placing.arrays[0].astype(np.intp) for x in gam.terms if isinstance(x, Random)]
+    groupings += [] if gam.objective.clusters is None else [gam.objective.clusters]
+    squares = (
+        (np.bincount(x, weight * column) ** 2).sum() for x in groupings for column in columns.T
+    )
+    return max(1.0, max(squares, default=0.0) / weight.sum())

@@ -26,6 +26,7 @@ from glassformer.model.tables import Pair, Tables
 
 ROUGHLY = Hyperprior(trust=0.0)
 """For a pilot: variances alone, and no forms."""
+_GROUPS_FOR_A_CURVE, _GROUPS_FOR_A_JUMP = 20, 50  # by the rule of ten for each coefficient
 
 
 def start_mains(rows: BinnedRows, objective: Objective, structure: Structure | None = None) -> Gam:
@@ -44,6 +45,8 @@ def start_mains(rows: BinnedRows, objective: Objective, structure: Structure | N
         return _constrained(Smooth.of(rows, j, objective.weight, variance), structure)
 
     terms = list(map_chunks(main, range(len(rows.axes)), len(rows)))
+    random = [term for term in terms if isinstance(term, Random)]
+    terms = [_beside_groups(term, random) for term in terms]
     terms += [Surface.of(rows, pair, objective.weight) for pair in structure.spatial]
     return with_confounding(Gam.start(rows, objective, terms))
 
@@ -55,6 +58,19 @@ def _constrained(term: Term, structure: Structure) -> Term:
     term = term.straightened() if j in structure.lines else term
     direction, seasons = structure.monotone.get(j, 0), structure.seasons.get(j, ())
     return replace(term, has_breaks=j not in structure.smooth, direction=direction, seasons=seasons)
+
+
+def _beside_groups(term: Term, random: Sequence[Random]) -> Term:
+    """A number that is measured on groups has no more form than they can tell from their own."""
+    if not isinstance(term, Smooth):
+        return term
+    n_groups = min(
+        (np.count_nonzero(x.mass) for x in random if x.settle(term.placing)), default=np.inf
+    )
+    [axis] = term.axes
+    if n_groups < _GROUPS_FOR_A_CURVE and len(axis.knots) > 2 and axis.period is None:
+        return term.straightened()
+    return replace(term, has_breaks=False) if n_groups < _GROUPS_FOR_A_JUMP else term
 
 
 def rough_mains(rows: BinnedRows, objective: Objective, gamma: float = 1.0) -> Gam:

@@ -30,6 +30,13 @@ class Random(Term):
         prior = Prior(sparse.diags_array(np.full(len(self.mass), np.sqrt(variance))))
         return replace(self, variance=variance, prior=prior, shared_edf=shared_edf)
 
+    def settle(self, other: Placing) -> bool:
+        """Whether rows of one level all have one place on another table."""
+        level = self.placing.arrays[0]
+        some_row = np.zeros(self.placing.size, np.intp)
+        some_row[level] = np.arange(len(level))
+        return all((each == each[some_row[level]]).all() for each in other.arrays)
+
     def learnt(self, rows: Likelihood, noise: float, hyperprior: Hyperprior) -> Self:
         """All such variances are learnt together, in `gam.mixed`."""
         return self
