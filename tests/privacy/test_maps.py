@@ -15,5 +15,7 @@ def test_a_row_that_lies_alone_leaves_no_mark():
     assert rows.min() >= 3 and rows.sum() == len(X)
     assert rows.index.get_level_values("lat").max() < 47.5
     assert ((profile.share > 0) == (profile.rows > 0)).all()
+    for coordinate in model._fitted.terms[:2]:
+        assert np.allclose(coordinate.profile.share * len(X), coordinate.profile.rows)
     knots = pd.Series(np.concatenate([level.to_numpy() for level in table.index.levels]))
     assert knots.equals(knots.round(3)) and not knots.isin(X.loc[0, ["lat", "lon"]]).any()

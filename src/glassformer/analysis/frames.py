@@ -39,8 +39,8 @@ def feature_values(
 
 def with_pairs_split(model: AdditiveModel, terms: dict[Name, np.ndarray]) -> dict[Name, np.ndarray]:
     names, n_features = model.term_names, len(model.schema.features)
-    split = {name: terms[name] for name in ("intercept", "offset") if name in terms}
-    split |= {name: terms.get(name, 0.0) for name in names[:n_features]}  # type: ignore[misc]
+    split = {name: x for name, x in terms.items() if name in ("intercept", "offset")}
+    split |= {name: terms.get(name, np.zeros(())) for name in names[:n_features]}
     for pair in model.terms[n_features:]:
         for position in pair.positions:
             split[names[position]] = split[names[position]] + terms[pair.name] / 2

@@ -94,6 +94,11 @@ def profile_terms(
             binned = bin_rows(values[:, own], table.axes)
         else:
             binned = BinnedRows(table.axes, rows.entry[:, own], rows.fraction[:, own])
+        if sample.features[j].surface and not table.values.any():
+            # A lone row's shares in two knots would give its exact degrees.
+            binned = BinnedRows(
+                table.axes, binned.entry + (binned.fraction > 0.5), 0 * binned.fraction
+            )
         found = _profile_main(table, binned, amounts, weight, exposure, typical)
         return _with_histogram(found, table.axis, values[:, j], binned, weight)
 
@@ -187,8 +192,8 @@ def _profile_surface(
 ) -> Profile:
     """By gathered cells, since a row's shares in the four corners would give its exact position."""
     cells, exposure = pair.cells(sample.values), sample.target.exposure
-    order = slice(None, None, -1 if sample.features[pair.features[0]].is_longitude else 1)
-    home = gathered_cells(cells.counts(), flattened(*pair.axes[order])[order])
+    places = flattened([sample.features[j] for j in pair.features], pair.axes)
+    home = gathered_cells(cells.counts(), places)
 
     def totals(amounts: np.ndarray | None) -> np.ndarray:
         return np.bincount(home, cells.counts(amounts).ravel(), len(home)).reshape(cells.shape)

@@ -15,9 +15,7 @@ def covered(term: Term) -> np.ndarray:
 
     Its profile has gathered thin cells, so a row that lies alone leaves no mark.
     """
-    rows, is_swapped = term.profile.rows.copy(), term.features[0].is_longitude
-    order = slice(None, None, -1 if is_swapped else 1)
-    places = flattened(*term.table.axes[order])[order]
+    rows, places = term.profile.rows.copy(), flattened(term.features, term.table.axes)
     land = rows[: len(places[0]), : len(places[1])]
     points = np.stack(np.meshgrid(*places, indexing="ij"), axis=-1)
     held, counts = points[land > 0], land[land > 0]

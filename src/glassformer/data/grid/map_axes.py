@@ -69,6 +69,10 @@ def _ends(column: np.ndarray, least: float, most: float) -> tuple[float, float]:
     return max(float(low), least), min(float(high), most)
 
 
-def flattened(latitude: Axis, longitude: Axis) -> tuple[np.ndarray, np.ndarray]:
+def flattened(coordinates: Sequence[Feature], axes: Sequence[Axis]) -> list[np.ndarray]:
     """Both axes' knots in one unit of length, as it is at the middle latitude."""
-    return latitude.knots, longitude.knots * np.cos(np.radians(np.median(latitude.knots)))
+    latitudes = axes[coordinates[0].is_longitude].knots
+    east = np.cos(np.radians(np.median(latitudes)))
+    return [
+        a.knots * (east if x.is_longitude else 1) for x, a in zip(coordinates, axes, strict=True)
+    ]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, spatial
 
-# In lattice spacings. Narrower bumps draw a smooth surface with ripples, and wider ones lose detail.
+# In lattice spacings. Narrower bumps draw a smooth surface with ripples; wider ones lose detail.
 _WIDTH, _REACH = 0.7, 2.8
 _RIPPLE = 0.1  # a whole level's variance is even to within this share
 _MOST_LEVELS = 20
