@@ -4,6 +4,8 @@ python -m benchmarks.survival.curve_bands [DRAWS]
 """
 
 import sys
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +13,7 @@ import pandas as pd
 import glassformer as gf
 
 TIMES = [2, 5, 10]
-DESIGNS = {
+DESIGNS: dict[str, dict[str, Any]] = {
     "300 rows, lines": {"n_rows": 300},
     "300 rows, fixed": {"n_rows": 300, "fixed": ["age", "arm"]},
     "300 rows, 4 strata": {"n_rows": 300, "n_strata": 4},
@@ -20,7 +22,9 @@ DESIGNS = {
 }
 
 
-def coverage(seed, n_rows, n_strata=1, bend=0.0, **arguments):
+def coverage(
+    seed: int, n_rows: int, n_strata: int = 1, bend: float = 0.0, **arguments: Any
+) -> Iterator[float]:
     rng, centre = np.random.default_rng(seed), np.arange(n_rows) % n_strata
     X = pd.DataFrame({"age": rng.normal(60, 10, n_rows), "arm": rng.choice(["a", "b"], n_rows)})
     score = 0.04 * (X["age"] - 60) + bend * np.sin(X["age"] / 6) + 0.7 * (X["arm"] == "b")
@@ -37,7 +41,7 @@ def coverage(seed, n_rows, n_strata=1, bend=0.0, **arguments):
 
 
 if __name__ == "__main__":
-    seeds = range(int(sys.argv[1]) if len(sys.argv) > 1 else 100)
+    seeds = range(int(sys.argv[1]) if len(sys.argv) > 1 else 80)
     for name, design in DESIGNS.items():
         shares = np.nanmean([[*coverage(seed, **design)] for seed in seeds], axis=0)
         print(f"{name}: {shares.round(3)} at the times {TIMES}")

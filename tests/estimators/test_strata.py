@@ -69,9 +69,9 @@ def test_bands_cover_the_true_curves():
     for seed in range(30):
         X, y, truth = in_strata(seed=seed)
         found = quick_survival(strata="centre").fit(X, y).predict_survival(X, [2, 10], bands=True)
-        covered += [
-            (found[t, "lower"] <= truth(t)) & (truth(t) <= found[t, "upper"]) for t in (2, 10)
-        ]
+        for time in (2, 10):
+            band = found[time].assign(true=truth(time)).dropna()  # some strata end before then
+            covered.extend(band["true"].between(band["lower"], band["upper"]))
     assert 0.92 < np.mean(covered) < 0.98
 
 
@@ -87,6 +87,15 @@ def test_matched_pairs_give_ratios_and_no_curves(method, tmp_path):
     assert_allclose(model.effect("sex")["effect"], 0, atol=1e-4)
     with pytest.raises(gf.InputError, match=r"'centre'.*under 3 rows"):
         model.predict_survival(X, [1])
+    with pytest.warns(gf.InputWarning, match="too small to have baselines"):
+        found = model.evaluate(X, y, intervals=True).iloc[0]
+    # Each pair that can be compared is one toss of a coin.
+    share, n_pairs = (
+        found["concordance"],
+        y.sort_values("days").groupby(X["centre"]).head(1)["died"].sum(),
+    )
+    width = 2 * 1.96 * np.sqrt(share * (1 - share) / n_pairs)
+    assert found["concordance_upper"] - found["concordance_lower"] == pytest.approx(width, rel=0.03)
     model.report(tmp_path / "report.html", X, y)
     model.save(tmp_path / "pairs.glass")
     assert b"c123" not in (tmp_path / "pairs.glass").read_bytes()

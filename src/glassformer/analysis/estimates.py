@@ -90,7 +90,7 @@ def errors_of(estimate: Estimate, batches: Batches) -> Errors:
 
 def _groups(batches: Batches) -> np.ndarray | None:
     if next(iter(batches)).target.groups is None:
-        return None
+        return batches.whole.target.units if batches.family.ties_rows else None
     return pd.factorize(np.concatenate([np.asarray(rows.target.groups) for rows in batches]))[0]
 
 

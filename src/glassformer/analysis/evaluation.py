@@ -12,9 +12,11 @@ from glassformer.analysis.given import Given
 from glassformer.analysis.segments import AnyBins, By, Segmented, Segments
 from glassformer.common.arguments import check_flag
 from glassformer.common.messages import listing, warn
+from glassformer.data.schema.survival import TIME
 from glassformer.families.base import Family
 from glassformer.families.batches import Batches
 from glassformer.families.measures import ACTUAL_OVER_EXPECTED, AMOUNT_GINI, has_negatives
+from glassformer.families.survival.family import Survival
 
 NO_ROWS = "there are no rows"
 _RATIO = ACTUAL_OVER_EXPECTED.name
@@ -80,6 +82,12 @@ def _cause(batches: Batches) -> str:
         return "every row has the same score"
     if not batches.family.events(first.target.value)[0] and batches.is_held:
         return "there are no events"
+    if isinstance(family := batches.family, Survival):
+        ends = family.baselines.ends[family.baselines.codes(y := batches.whole.target.value)]
+        if ends.max() < 0:
+            return "the strata are too small to have baselines"
+        if family.horizon is not None and np.minimum(ends, y[:, TIME]).max() < family.horizon:
+            return "no row was followed so long"
     return "the rows or groups are too few, or the score is perfect on them"
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
+from math import isclose
 from typing import Any, cast
 
 import numpy as np
@@ -94,5 +95,5 @@ def _difference(one: AdditiveModel, other: AdditiveModel) -> str | None:
     if first.checksums and second.checksums:
         is_same = first.checksums[0] == second.checksums[0]
     else:
-        is_same = np.isclose(first.baselines.end, second.baselines.end, rtol=0.01)  # by rounding
+        is_same = isclose(first.baselines.end, second.baselines.end, rel_tol=0.01)  # by rounding
     return None if is_same else "their times, entries or weights differ"

@@ -66,7 +66,9 @@ def plot_curves(curves: Curves, ax: Axes | None) -> Figure:
     ):
         ax.plot(times, survival, drawstyle="steps-post", color=look.colour, ls=look.line, lw=1.4)
         if has_bands:
-            ax.fill_between(times, *limits, step="post", color=look.colour, alpha=0.15, linewidth=0)
+            ax.fill_between(
+                times, limits[0], limits[1], step="post", color=look.colour, alpha=0.15, lw=0
+            )
     names = range(frame.n_rows) if frame.index is None else frame.index
     style.add_key(ax, [str(name) for name in names], "row")
     ax.set(xlim=(0, end or 1.0), ylim=(0, 1.02))

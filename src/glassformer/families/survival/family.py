@@ -12,7 +12,15 @@ from glassformer.common.messages import number, quote, short
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.sample import Target
 from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL
-from glassformer.data.schema.survival import ENTRY, EVENT, STRATUM, TIME, read_survival, tied
+from glassformer.data.schema.survival import (
+    ENTRY,
+    EVENT,
+    STRATUM,
+    TIME,
+    is_stratified,
+    read_survival,
+    tied,
+)
 from glassformer.families import measures
 from glassformer.families.base import Family, Hessian, Measure
 from glassformer.families.batches import Batches, Estimate
@@ -25,7 +33,12 @@ from glassformer.families.survival.baseline_errors import BaselineErrors
 from glassformer.families.survival.calibration import CALIBRATION
 from glassformer.families.survival.curves import Baseline
 from glassformer.families.survival.horizon import measures_at
-from glassformer.families.survival.risk_sets import PartialLikelihood, RiskSets, ranked
+from glassformer.families.survival.risk_sets import (
+    PartialLikelihood,
+    RiskSets,
+    are_constant_within,
+    ranked,
+)
 from glassformer.families.survival.strata import Strata
 
 LOG_HAZARD = Link(
@@ -279,12 +292,26 @@ def _deviance(batches: Batches) -> Estimate:
     fit = PartialLikelihood(RiskSets(ranked(rows.target.value), rows.weight), rows.score[:, 0])
     total = rows.weight.sum()
     value = 2 * fit.loss / total
-    return Estimate.whole(value, lambda: (2 * fit.influence - value * rows.weight) / total)
+
+    def influence() -> np.ndarray:
+        own = rows.weight * fit.loss_by_row if _are_left_out_whole(rows.target) else fit.influence
+        return (2 * own - value * rows.weight) / total
+
+    return Estimate.whole(value, influence)
 
 
 def _concordance(batches: Batches) -> Estimate:
     rows = batches.whole
-    return concordance(rows.target.value, rows.weight, rows.score[:, 0])
+    found = concordance(rows.target.value, rows.weight, rows.score[:, 0])
+    # Each pair is in the influence of both its rows, and a whole stratum has it only once.
+    return Estimate.combined(found.value, (0.5 if _are_left_out_whole(rows.target) else 1, found))
+
+
+def _are_left_out_whole(target: Target) -> bool:
+    """Whether each stratum lies in one of the units that limits are drawn from."""
+    if not is_stratified(target.value) or (units := target.units) is None:
+        return False
+    return are_constant_within(ranked(target.value), [units])
 
 
 def _integrated_brier(batches: Batches) -> Estimate:

@@ -66,7 +66,7 @@ def coarsened(ranks: np.ndarray, change: float) -> np.ndarray:
 
 def in_runs(ranks: np.ndarray, order: np.ndarray) -> np.ndarray:
     """A shuffle of the rows, in runs of one stratum. A batch then has rows to compare."""
-    if not is_stratified(ranks):
+    if ranks.dtype.kind != "i" or not is_stratified(ranks):  # other losses have several columns too
         return order
     codes = ranks[order, STRATUM]
     by_stratum = codes.argsort(kind="stable")
