@@ -62,7 +62,7 @@ def smooth_calibration(
         kept = weight > 0
         groups = None if groups is None else groups[kept]
         predicted, actual, weight = predicted[kept], actual[kept], weight[kept]
-    n_events = min(np.count_nonzero(actual > bounds[0]), np.count_nonzero(actual < bounds[1]))
+    n_events = int(min(np.sum(actual > bounds[0]), np.sum(actual < bounds[1])))
     if (bins := _Bins.of(predicted, weight, groups, n_events)) is None:
         return None
     link, mean = _Link(*bounds), bins.mean(predicted)

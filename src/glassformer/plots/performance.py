@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
+from matplotlib.typing import ColorType
 
 from glassformer.analysis import labels
 from glassformer.analysis.calibration_curve import CalibrationCurve
@@ -22,7 +23,9 @@ def plot_calibration(model: AdditiveModel, rows: ScoredRows, ax: Axes | None) ->
     curves = [CalibrationCurve.of(rows, column) for column in scores]
     for column, curve, look in zip(scores, curves, style.series_looks(len(scores)), strict=True):
         deciles = Deciles.of(rows, column)
-        line = _line(look) | ({} if curve is None else {"ls": "none"})
+        line = _line(look)
+        if curve is not None:
+            line["ls"] = "none"
         ax.plot(deciles.predicted, deciles.actual, **line)
         if len(scores) == 1:
             ax.vlines(deciles.predicted, *deciles.limits, color=look.colour, alpha=0.5, linewidth=1)
@@ -42,7 +45,7 @@ def plot_calibration(model: AdditiveModel, rows: ScoredRows, ax: Axes | None) ->
 
 
 def draw_curve(
-    ax: Axes, curve: CalibrationCurve, colour: str, line: Any = "-", alpha: float = 0.16
+    ax: Axes, curve: CalibrationCurve, colour: ColorType, line: Any = "-", alpha: float = 0.16
 ) -> None:
     ax.plot(curve.predicted, curve.actual, color=colour, linestyle=line, linewidth=1.4)
     ax.fill_between(curve.predicted, *curve.limits, color=colour, alpha=alpha, linewidth=0)
