@@ -117,8 +117,8 @@ def check_distinct(levels: Sequence[str], name: Name) -> None:
     if (is_alike := pd.Index(stratum_keys(levels)).duplicated(keep=False)).any():
         raise InputError(
             f"The strata {quote(name)} have levels that differ only in spelling: "
-            f"{listing([levels[k] for k in is_alike.nonzero()[0].tolist()])}. Spell each stratum one "
-            "way, or number them."
+            f"{listing([levels[k] for k in is_alike.nonzero()[0].tolist()])}. "
+            "Spell each stratum one way, or number them."
         )
 
 
