@@ -31,7 +31,7 @@ def _on_knots(model: AdditiveModel, position: int, knots: np.ndarray) -> Additiv
         found[is_old] = by_entry
         return found
 
-    mains, profiles, tests = map(list, (model.tables.mains, model.profiles, model.uncertainties))
+    mains, profiles, tests = [*model.tables.mains], [*model.profiles], [*model.uncertainties]
     mains[position] = Main(replace(axis, knots=knots), weights @ term.values)
     listed = {x: getattr(term.profile, x) for x in ("rows", "share", "exposure")}
     listed = {name: padded(x) for name, x in listed.items() if x is not None}

@@ -146,7 +146,7 @@ def _best_window(
 
 def _has_an_odd_end(places: np.ndarray, share: np.ndarray, values: np.ndarray) -> bool:
     """Whether the last knot has few rows, and lies far off a line that foretells the others."""
-    origins = np.arange(len(places) // 2, len(places) - 1)
+    origins = list(range(len(places) // 2, len(places) - 1))
     if share[-1] > _FEW_ROWS or len(origins) < 3:
         return False
     squares = np.array([_misses(places, share, values, k, _WINDOWS[-1])[0] for k in origins])

@@ -235,4 +235,4 @@ def _features(tables: Tables) -> list[tuple[int, ...]]:
 def _triangular(factor: np.ndarray) -> np.ndarray:
     """The square lower triangular factor of the same covariance."""
     padding = max(len(factor) - factor.shape[1], 0)
-    return np.linalg.qr(np.pad(factor, ((0, 0), (0, padding))).T, mode="r").T
+    return np.transpose(np.linalg.qr(np.pad(factor, ((0, 0), (0, padding))).T, mode="r"))

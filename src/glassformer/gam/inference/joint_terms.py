@@ -60,7 +60,7 @@ def with_new_levels(errors: TermErrors, term: Term, table: np.ndarray, noise: fl
     is_new = ~reduce(np.logical_and.outer, map(reached_entries, term.axes, sides)).ravel()
     weight, df = term.mass, np.inf
     if mass.ndim == 1 and axis.n_levels and (n_levels := np.count_nonzero(mass)) > 1:
-        is_new[axis.unseen], weight, df = True, 1.0 * (mass > 0), n_levels - 1
+        is_new[axis.unseen], weight, df = True, 1.0 * (mass > 0), float(n_levels - 1)
     squares = ((table - np.average(table, 0, weight)) ** 2).sum(axis=1) / errors.factor.shape[1]
     spread = np.average(squares + errors.whole_variance(), weights=weight) * (1 + 2 / df)
     if isinstance(term, Random):
