@@ -9,12 +9,16 @@ import tempfile
 import time
 import warnings
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 import glassformer as gf
+
+Rows = tuple[pd.DataFrame, np.ndarray]
+"""The features, and the true score."""
 
 LMER = """
 suppressMessages(library(lme4))
@@ -23,7 +27,14 @@ cat(system.time(lmer(y ~ x + arm + (1 | group), rows))[["elapsed"]])
 """
 
 
-def fitted(method, family, X, score, rng, **design):
+def fitted(
+    method: str,
+    family: str,
+    X: pd.DataFrame,
+    score: np.ndarray,
+    rng: np.random.Generator,
+    **design: Any,
+) -> Any:
     if family == "binary":
         y = rng.random(len(X)) < expit(score)
         return getattr(gf, f"{method}Classifier")(**design).fit(X, y)
@@ -31,7 +42,7 @@ def fitted(method, family, X, score, rng, **design):
     return getattr(gf, f"{method}Regressor")(family=family, **design).fit(X, y)
 
 
-def confounded(n_rows, is_curved, rng):
+def confounded(n_rows: int, is_curved: bool, rng: np.random.Generator) -> Rows:
     """Fifteen features raise both the chance of treatment and the outcome. The arm does nothing."""
     X = pd.DataFrame(rng.normal(size=(n_rows, 15))).add_prefix("x")
     risk = (np.sin(2 * X) + X**2 / 2 - 0.5 if is_curved else X).sum(axis=1).to_numpy()
@@ -39,11 +50,13 @@ def confounded(n_rows, is_curved, rng):
     return X, 0.3 * risk
 
 
-def confounding(method, draws):
-    for family, n_rows, is_curved in product(["gaussian", "binary"], [400, 2000], [False, True]):
+def confounding(method: str, draws: int) -> None:
+    for family, n_rows, is_curved in product(["gaussian", "binary"], [500], [False, True]):
         found = []
         for rng in map(np.random.default_rng, range(draws)):
-            model = fitted(method, family, *confounded(n_rows, is_curved, rng), rng, fixed=["arm"])
+            model = fitted(
+                method, family, *confounded(n_rows, is_curved, rng), rng, fixed=["arm"], pairs=0
+            )
             row = model.effect("arm", reference="a", at=["b"]).iloc[0]
             found.append(
                 [
@@ -53,12 +66,11 @@ def confounding(method, draws):
                 ]
             )
         bias, error, alarms = np.mean(found, axis=0)
-        print(
-            f"{family}, {n_rows} rows, curved {is_curved}: bias {bias / error:.2f} errors, {alarms:.1%} false alarms"
-        )
+        case = f"{family}, {n_rows} rows, curved {is_curved}"
+        print(f"{case}: bias {bias / error:.2f} errors, {alarms:.1%} false alarms")
 
 
-def grouped(sizes, spread, rng):
+def grouped(sizes: list[int], spread: float, rng: np.random.Generator) -> Rows:
     """The arm and the climate belong to the group, and do nothing."""
     group = np.arange(len(sizes)).repeat(sizes)
     X = pd.DataFrame({"group": group, "arm": np.where(group % 2, "b", "a")})
@@ -66,7 +78,7 @@ def grouped(sizes, spread, rng):
     return X, spread * rng.normal(size=len(sizes))[group]
 
 
-def groups(method, draws):
+def groups(method: str, draws: int) -> None:
     layouts = {"even": [30] * 8, "uneven": [5, 8, 12, 15, 20, 30, 50, 100]}
     for family, layout, spread in product(["gaussian", "binary", "poisson"], layouts, [0.3, 1.0]):
         found = []
@@ -79,7 +91,7 @@ def groups(method, draws):
         )
 
 
-def speed(method, draws):
+def speed(method: str, _draws: int) -> None:
     rng = np.random.default_rng(0)
     X, score = grouped([5] * 20_000, 1.0, rng)
     X, y = X[["group", "arm", "x"]], rng.normal(score + X["x"])

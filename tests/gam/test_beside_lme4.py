@@ -25,7 +25,8 @@ fit <- {call}
 found <- coef(summary(fit))[, 1:2]
 if (inherits(fit, "merMod")) {{
   parts <- as.data.frame(VarCorr(fit))
-  found <- rbind(found, matrix(c(parts$vcov, NA * parts$vcov), ncol = 2, dimnames = list(parts$grp)))
+  variances <- matrix(c(parts$vcov, NA * parts$vcov), ncol = 2, dimnames = list(parts$grp))
+  found <- rbind(found, variances)
 }}
 write.csv(found)
 """

@@ -39,7 +39,8 @@ def feature_values(
 
 def with_pairs_split(model: AdditiveModel, terms: dict[Name, np.ndarray]) -> dict[Name, np.ndarray]:
     names, n_features = model.term_names, len(model.schema.features)
-    split = {name: x for name, x in terms.items() if name in ("intercept", "offset")}
+    split: dict[Name, np.ndarray] = {}
+    split |= {name: x for name, x in terms.items() if name in ("intercept", "offset")}
     split |= {name: terms.get(name, np.zeros(())) for name in names[:n_features]}
     for pair in model.terms[n_features:]:
         for position in pair.positions:

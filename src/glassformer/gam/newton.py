@@ -11,7 +11,7 @@ from scipy.linalg import blas
 from glassformer.common.parallel import map_chunks
 from glassformer.families.objective import Objective
 from glassformer.gam.likelihood import Likelihood, Prior, principal
-from glassformer.gam.rows import Design, Matrix, Point
+from glassformer.gam.rows import Design, Matrix, Point, between
 
 # Bounds on the loops, for fits that cannot converge. Others stop by their tolerance.
 _MOST_STEPS, _MOST_HALVINGS, _MOST_DIRECTIONS = 12, 20, 80
@@ -100,7 +100,7 @@ class Hessian:
         if self.design.placings[term].is_diagonal:
             return factor, own.diagonal() * factor.diagonal() ** 2
         mean = self.centres[self.design.spans[term]] @ factor
-        return principal(factor, factor.T @ (own @ factor) - self.total * np.outer(mean, mean))
+        return principal(factor, between(factor, own, factor) - self.total * np.outer(mean, mean))
 
     def likelihood(self, term: int, point: Point) -> Likelihood:
         """One term's, with the other terms held where they are. A main's intercept is free."""

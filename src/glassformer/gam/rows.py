@@ -235,7 +235,7 @@ class Design:
             first = self.placings[j]
             for k in terms[: terms.index(j) + 1]:
                 block = first.gram(weight) if j == k else first.crossed(self.placings[k], weight)
-                block = tables[j].T @ (block @ tables[k])
+                block = between(tables[j], block, tables[k])
                 whole[places[j][:, None], places[k]] = block
                 whole[places[k][:, None], places[j]] = block.T
 
@@ -265,6 +265,14 @@ class Design:
     def _totals(self, amounts: np.ndarray) -> np.ndarray:
         by_term = [each.totals(amounts) for each in self.placings]
         return np.vstack([*by_term, (by_term[0] if by_term else amounts).sum(axis=0)])
+
+
+def between(left: np.ndarray, block: Matrix, right: np.ndarray) -> np.ndarray:
+    """left' block right. It skips the entries that no row reaches, which are most of a map's."""
+    reached = np.flatnonzero(abs(block).sum(axis=1))
+    if len(reached) > 0.75 * len(left):  # the copies would cost more than they save
+        return left.T @ (block @ right)
+    return left[reached].T @ (block[reached] @ right)
 
 
 def _sum(parts: Iterator[np.ndarray]) -> np.ndarray:

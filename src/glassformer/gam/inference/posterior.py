@@ -83,9 +83,10 @@ def posteriors(
     sweep(whole, priors[1:], keep)
     if by_groups:
         shapes = [x.directions for x in found], [x.probes for x in found]
-        for k, each in enumerate(group_corrections(gam, free, *shapes, leverage)):
-            rows = replace(found[k].rows, meat=each.factor * cast(np.ndarray, found[k].rows.meat))
-            found[k] = replace(found[k], rows=rows, correction=each)
+        for k, correction in enumerate(group_corrections(gam, free, *shapes, leverage)):
+            meat = correction.factor * cast(np.ndarray, found[k].rows.meat)
+            rows = replace(found[k].rows, meat=meat)
+            found[k] = replace(found[k], rows=rows, correction=correction)
     return found
 
 
