@@ -25,10 +25,16 @@ class Dataset:
     y_test: np.ndarray
     exposure: str | None = None
     """The column of X that claim counts are proportional to."""
+    variance: float = 1.0
+    """What a squared error is divided by."""
 
     @property
     def n_classes(self) -> int:
         return int(self.y_train.max()) + 1 if self.has_classes else 0
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.y_train) + len(self.y_test)
 
     def with_rows(self, n_rows: int, seed: int = 0) -> "Dataset":
         """The same test rows, and at most `n_rows` of the training rows."""
@@ -48,7 +54,7 @@ class Dataset:
         """The test loss (MSE, Poisson deviance or log loss) and, for classes, the AUC."""
         if not self.has_classes:
             loss = mean_squared_error if self.exposure is None else mean_poisson_deviance
-            return {"loss": float(loss(self.y_test, prediction))}
+            return {"loss": float(loss(self.y_test, prediction)) / self.variance}
         ranked = prediction[:, 1] if prediction.shape[1] == 2 else prediction
         return {
             "loss": float(log_loss(self.y_test, prediction)),
@@ -60,7 +66,8 @@ def names_in(*groups: str) -> list[str]:
     return [name for name, entry in _index().items() if entry["group"] in groups]
 
 
-def load_dataset(name: str) -> Dataset:
+def load_dataset(name: str, split: int = 0, standardised: bool = True) -> Dataset:
+    """The loss of a regression is over the training variance, whether or not y is standardised."""
     entry = _index()[name]
     X = pd.read_parquet(_folder() / f"{name}.parquet").dropna(subset=entry["target"])
     target, has_classes = X.pop(entry["target"]), entry["task"] != "regression"
@@ -70,11 +77,14 @@ def load_dataset(name: str) -> Dataset:
     else:
         y = target.to_numpy(dtype=float)
     X_train, X_test, y_train, y_test = train_test_split(
-        X, y, test_size=0.2, random_state=0, stratify=y if has_classes else None
+        X, y, test_size=0.2, random_state=split, stratify=y if has_classes else None
     )
+    variance = 1.0
     if not has_classes and entry["exposure"] is None:
-        y_train, y_test = ((part - y_train.mean()) / y_train.std() for part in (y_train, y_test))
-    return Dataset(name, has_classes, X_train, X_test, y_train, y_test, entry["exposure"])
+        if standardised:
+            y_train, y_test = ((y - y_train.mean()) / y_train.std() for y in (y_train, y_test))
+        variance = float(y_train.var())
+    return Dataset(name, has_classes, X_train, X_test, y_train, y_test, entry["exposure"], variance)
 
 
 def peer_scores(model: str) -> pd.DataFrame:

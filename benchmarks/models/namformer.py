@@ -13,8 +13,10 @@ from benchmarks.models import Predict
 
 
 def fit(data: Dataset, seed: int) -> Predict:
-    counts = {} if data.exposure is None else {"family": "poisson", "exposure": data.exposure}
-    model = estimator_for(data, "NAMformer", n_jobs=1, **counts).set_params(random_state=seed)
+    settings = {} if data.has_classes else {"link": "auto"}
+    if data.exposure is not None:
+        settings = {"family": "poisson", "exposure": data.exposure}
+    model = estimator_for(data, "NAMformer", n_jobs=1, **settings).set_params(random_state=seed)
     return _predictor(model.fit(data.X_train, data.y_train), data)
 
 
@@ -38,4 +40,5 @@ def _without_remainder(model: Any, data: Dataset, X: pd.DataFrame) -> np.ndarray
     score = terms.drop(columns="remainder").sum(axis=1).to_numpy()
     if data.has_classes:
         return expit(np.column_stack([-score, score]))
-    return score if data.exposure is None else np.exp(score) * X[data.exposure].to_numpy()
+    mean = np.exp(score) if model.link_ == "log" else score
+    return mean if data.exposure is None else mean * X[data.exposure].to_numpy()

@@ -35,7 +35,7 @@ def experience(
         }
         if limits:
             size, n_units = np.array([_noise(each, column) for each in found]).T
-            is_signed = family.valid_range[0] < 0 and any(map(has_negatives, found))
+            is_signed = any(map(has_negatives, found))
             noise = _Noise(size * scale, n_units, weight)
             if is_signed:
                 ends = noise.of_amounts(actual)

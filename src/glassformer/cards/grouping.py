@@ -100,7 +100,8 @@ def _check_model(model: AdditiveModel, kind: str) -> None:
     family = model.family
     if family.card != kind:
         needs = {
-            "rating table": 'a log link. Fit with `family="poisson"`, "gamma" or "tweedie" first',
+            "rating table": 'a log link. Fit with `link="log"`, or with `family="poisson"`, '
+            '"gamma" or "tweedie" first',
             "scorecard": "two classes. Fit a classifier to two classes first",
         }[kind]
         other = f", or call `{family.card.replace(' ', '_')}`" if family.card else ""

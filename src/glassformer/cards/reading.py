@@ -27,7 +27,7 @@ from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Roles, Schema
 from glassformer.families.base import Family
 from glassformer.families.binomial import Binomial
-from glassformer.families.registry import FAMILY_TYPES
+from glassformer.families.registry import FAMILY_TYPES, saved_type
 from glassformer.files.opening import read_with_places
 from glassformer.files.options import FileOptions
 from glassformer.model.histograms import ScoreCounts
@@ -190,7 +190,7 @@ def _typed(row: Row, fixed: dict[str, Any], kind: Any, usual: Json | None = None
 
 def _family(row: Row, kind: str) -> Family:
     name = row.line.band.lower()
-    family = _typed(row, {}, FAMILY_TYPES[name]) if name in FAMILY_TYPES else None
+    family = _typed(row, {}, saved_type(name, "log")) if name in FAMILY_TYPES else None
     if family is None or family.name != name or family.card != kind:
         raise row.line.refusal(f"This family, with these parameters, cannot make a {kind}.")
     return family

@@ -74,6 +74,8 @@ class FitSettings(Flags):
         quantile: Predict this quantile, such as 0.9, and not the mean.
         ordinal: The classes are in order. Words are listed from the lowest, as low,middle,high.
         intervals: Prepare prediction intervals, which predict and export then write.
+        link: With log, effects multiply. auto takes it where it is clearly better. It is for the
+            gaussian, huber and quantile families, whose default is identity.
         n_bags: NAMformer: how many networks to average.
         identify: NAMformer: how the effects are told apart. The default is projection.
         checkpoint: GAMformer: a file of pretrained weights.
@@ -118,6 +120,7 @@ class FitSettings(Flags):
     quantile: Annotated[float | None, _MODEL] = None
     ordinal: Annotated[Columns, _MODEL, Parameter(consume_multiple=True)] = None
     intervals: Annotated[bool | None, _MODEL, Parameter(negative="--no-intervals")] = None
+    link: Annotated[Literal["identity", "log", "auto"] | None, _MODEL] = None
     n_bags: Annotated[int | None, _MODEL] = None
     identify: Annotated[Literal["projection", "dropout"] | None, _MODEL] = None
     checkpoint: Annotated[Path | None, _MODEL] = None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self, cast
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,7 @@ from glassformer.families.ordinal import Ordinal
 from glassformer.families.quantile import Quantile
 from glassformer.families.registry import regression_family
 from glassformer.families.regression import Amounts, LogAmounts, Tweedie
+from glassformer.fitting.link_choice import check_link
 from glassformer.fitting.ordered_classes import given_order, read_ordered_classes
 from glassformer.fitting.problem import Recipe, TargetReader, read_classes, read_for_family
 from glassformer.model.intervals import USUAL_LEVEL, require_intervals
@@ -48,13 +49,28 @@ class Regressor(RegressorMixin, AdditiveEstimator):
         The target is a total over this column, and so is the prediction.
     intervals : bool, default=False
         Measure errors on held-out rows, for `predict_interval`. It can cost five more fits.
+    link : {"identity", "log", "auto"}, default="identity"
+        For the Gaussian, Huber and quantile families. With "log" effects multiply, under the same
+        loss. "auto" takes the log where it is clearly better on held-out rows.
     """
 
     family: str | Family | Quantile = "gaussian"
     exposure: Name | None = None
     intervals: bool = False
+    link: Literal["identity", "log", "auto"] = "identity"
 
     _families = (Amounts, LogAmounts, Binomial)
+
+    @property
+    def link_(self) -> str:
+        """The fitted model's link: "identity", "log" or, for the binomial family, "logit".
+
+        Examples
+        --------
+        >>> gf.GAMformerRegressor(link="log", pairs=0).fit(X, claims).link_
+        'log'
+        """
+        return self._fitted.family.link.name
 
     @property
     def dispersion_(self) -> float:
@@ -160,7 +176,8 @@ class Regressor(RegressorMixin, AdditiveEstimator):
 
     def _recipe(self) -> Recipe:
         check_flag("intervals", self.intervals)
-        return replace(super()._recipe(), intervals=self.intervals)
+        check_link(self.link, regression_family(self.family), self.offset is not None)
+        return replace(super()._recipe(), intervals=self.intervals, link=self.link)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R², which scikit-learn's searches then maximise.

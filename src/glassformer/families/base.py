@@ -40,6 +40,8 @@ class Family(ABC):
     """The card that its models can be printed as."""
     follows_outliers: ClassVar[bool] = False
     """Whether one row can pull the fit without bound."""
+    has_negatives: bool = False
+    """Whether some outcomes lie below zero, although no mean can."""
 
     @property
     @abstractmethod

@@ -52,7 +52,7 @@ class Huber(Robust):
         return np.array([middle + self.threshold * shift])
 
     def adapted(self, target: Target, score: np.ndarray) -> Self:
-        residual, weight = target.value - score[:, 0], target.weight
+        residual, weight = target.value - self.predict(score)[:, 0], target.weight
         threshold = _DEVIATIONS * self.spread(residual, weight)
         return replace(self, threshold=threshold, steepness=_steepness(residual, weight, threshold))
 
@@ -65,12 +65,15 @@ class Huber(Robust):
     def spread(self, residual: np.ndarray, weight: np.ndarray) -> float:
         return typical_size(residual, weight)
 
+    def in_units(self, unit: float) -> Family:
+        return replace(self, threshold=self.threshold / unit)
+
     def standardised(
         self, y: np.ndarray, score: np.ndarray, unit: float
     ) -> tuple[Family, np.ndarray, np.ndarray]:
         value = (values_of(y) - score[:, 0]) / unit
         y = value if y.ndim == 1 else np.column_stack([value, y[:, 1]])
-        return replace(self, threshold=self.threshold / unit), y, np.zeros_like(score)
+        return self.in_units(unit), y, np.zeros_like(score)
 
 
 def _nearness(residual: np.ndarray, threshold: float) -> np.ndarray:

@@ -36,7 +36,7 @@ _FAR = 30.0  # bandwidths, beyond which the rounding is lost in floating point
 class Quantile:
     """A regressor's `family` for predicting a quantile of the target, and not its mean.
 
-    Effects are in the target's own units.
+    Effects are in the target's own units, or multiply with `link="log"`.
 
     Parameters
     ----------
@@ -107,7 +107,8 @@ class Pinball(Robust):
         return np.array([weighted_quantile(values_of(y) - offset, weight, self.q)])
 
     def adapted(self, target: Target, score: np.ndarray) -> Self:
-        residual, weight = target.value - score[:, 0], effective_weights(target.weight)
+        residual = target.value - self.predict(score)[:, 0]
+        weight = effective_weights(target.weight)
         bandwidth = self._bandwidth(residual, weight, weight)
         rarer = scipy.special.expit(-np.abs(residual) / bandwidth)
         return replace(
@@ -150,7 +151,7 @@ class Pinball(Robust):
     def outcome(
         self, y: np.ndarray, score: np.ndarray, column: int = 0
     ) -> tuple[np.ndarray, np.ndarray]:
-        return (y <= score[:, 0]).astype(float), np.full(len(y), self.q)
+        return (y <= self.predict(score)[:, 0]).astype(float), np.full(len(y), self.q)
 
     def score_words(self, target: str) -> str:
         return f"{self.q:g} quantile of {target}"
@@ -159,7 +160,8 @@ class Pinball(Robust):
         return "share at or below the prediction"
 
     def prediction_words(self, score: np.ndarray, is_rate: bool) -> str:
-        return f"{self.q:g} quantile{' of the rate' * is_rate}: {number(score[0])}"
+        prediction = number(self.predict(score[None])[0, 0])
+        return f"{self.q:g} quantile{' of the rate' * is_rate}: {prediction}"
 
     def _rounding(self, pool: np.ndarray, own: np.ndarray, share: np.ndarray) -> list[float]:
         """For residuals counted in bandwidths: how far rounding moves their quantile, and the logs

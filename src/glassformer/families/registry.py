@@ -5,6 +5,7 @@ from glassformer.families.base import Family
 from glassformer.families.binomial import Binomial
 from glassformer.families.classification import Binary, Multiclass
 from glassformer.families.huber import Huber
+from glassformer.families.logged import logged_type
 from glassformer.families.negative_binomial import NegativeBinomial
 from glassformer.families.ordinal import Ordinal
 from glassformer.families.quantile import Pinball, Quantile
@@ -35,6 +36,12 @@ FAMILY_TYPES: dict[str, type[Family]] = {
 
 FAMILY_ARGUMENTS: tuple[type, ...] = (Quantile,)
 """What `family` may be, besides a name and a family."""
+
+
+def saved_type(name: str, link: str) -> type[Family]:
+    """The class of a saved family. Its link matters only where it has a choice."""
+    kind = FAMILY_TYPES[name]
+    return (logged_type(kind) or kind) if link == "log" else kind
 
 
 def regression_family(family: object) -> Family:

@@ -14,12 +14,12 @@ from glassformer.families import measures
 from glassformer.families.base import Family, Measure
 from glassformer.families.links import IDENTITY, LARGEST_LOG_MEAN, LOG, Link
 
-_LOG_OF_NOTHING = -30.0
+LOG_OF_NOTHING = -30.0
 _ROUNDING = 1e-13
 
 
 class Amounts(Family):
-    """What families with the identity link share. Effects are in the target's own units."""
+    """What families of any amount share. Effects are in the target's units, unless `Logged`."""
 
     @property
     def link(self) -> Link:
@@ -174,7 +174,7 @@ class Tweedie(LogAmounts):
 
     def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
         if not y.any():
-            return np.array([_LOG_OF_NOTHING - offset.max()])
+            return np.array([LOG_OF_NOTHING - offset.max()])
         observed = scipy.special.logsumexp((1 - self.power) * offset, b=weight * y)
         expected = scipy.special.logsumexp((2 - self.power) * offset, b=weight)
         return np.array([observed - expected])

@@ -20,6 +20,7 @@ from glassformer.fitting.constraints import names_in_pairs, read_structure
 from glassformer.fitting.design import with_design
 from glassformer.fitting.estimable import require_estimable
 from glassformer.fitting.far_values import with_ends_drawn_in, without_strays
+from glassformer.fitting.link_choice import gain_of_log, with_log_link
 from glassformer.fitting.outliers import winsorised
 from glassformer.fitting.pilot import piloted
 from glassformer.fitting.serial import with_spells
@@ -46,6 +47,8 @@ class Recipe:
     keeps_remainder: bool = True
     validation_folds: int | None = None
     intervals: bool = False
+    link: str = "identity"
+    """For a family that has a choice of link."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +82,8 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
         given, row_names = with_ends_drawn_in(given), rows.frame.index
     else:
         given, row_names = without_strays(given, rows.frame.index)
+    if recipe.link == "log":
+        family = with_log_link(family, given.target)
     # Fixed and random effects are those of a GLM or a mixed model, on the target as it is.
     is_study = any(feature.role in ("fixed", "random") for feature in schema.features)
     sample = with_spells(given if is_study else winsorised(given, family, row_names))
@@ -86,6 +91,10 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
     if family.has_fitted_parameters:
         family, sample = piloted(family, sample)
     structure = read_structure(schema, sample, family, **recipe.constraints)
+    if recipe.link == "auto" and gain_of_log(family, sample, structure):
+        family = with_log_link(family, sample.target)
+        if family.has_fitted_parameters:
+            family, sample = piloted(family, sample)
     family = family.suited_to(sample, has_random_terms=bool(structure.random))
     is_weighted = bool(np.ptp(read_weights(sample_weight, frame.n_rows)))
     return Problem(schema, family, sample, structure, given.target, is_weighted)

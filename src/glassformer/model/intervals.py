@@ -45,11 +45,13 @@ class Intervals:
     n_rows: int
     """How many were held out."""
     is_positive: bool
-    """Whether the family allows nothing below zero."""
+    """Whether the family predicts nothing below zero."""
     is_share: bool = False
     """Whether it allows no total above the exposure."""
     trend_errors: Tables | None = None
     """Their score is the standard error that extrapolation adds to the model's."""
+    has_negatives: bool = False
+    """Whether outcomes lie below zero all the same."""
 
     def outputs(self, level: float = USUAL_LEVEL) -> tuple[Computed, Computed]:
         check_number("level", level, zero=False, below=1)
@@ -61,7 +63,8 @@ class Intervals:
         noise = exp(score_of(self.spread))
         for factor, power in ((PREDICTION, self.rate_power), (EXPOSURE, self.exposure_power)):
             noise = noise * factor**power if power else noise
-        total, least = PREDICTION * EXPOSURE, 0.0 if self.is_positive else -np.inf
+        total = PREDICTION * EXPOSURE
+        least = 0.0 if self.is_positive and not self.has_negatives else -np.inf
         lower, upper = (
             maximum(
                 total + self._widened(noise * self._error(by_zone, level, total), way, level), least

@@ -47,4 +47,5 @@ def restore_intervals(
         family.valid_range[0] == 0,
         family.valid_range[1] == 1,
         restore_tables(beyond, features, 1) if beyond else None,
+        family.has_negatives,
     )

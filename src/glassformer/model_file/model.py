@@ -8,7 +8,7 @@ import numpy as np
 
 from glassformer.common.messages import quote
 from glassformer.families.base import Family
-from glassformer.families.registry import FAMILY_TYPES
+from glassformer.families.registry import FAMILY_TYPES, saved_type
 from glassformer.model.histograms import Histogram, ScoreCounts
 from glassformer.model.model import AdditiveModel, Description, Distillation, Edit
 from glassformer.model.profiles import Profile
@@ -127,7 +127,7 @@ def _arrays(model: AdditiveModel) -> Arrays:
 def _restore_family(saved: SavedFamily) -> Family:
     if saved.name not in FAMILY_TYPES:
         raise UnknownPart(f"the family {quote(saved.name)}")
-    family = typed(saved.parameters, FAMILY_TYPES[saved.name])
+    family = typed(saved.parameters, saved_type(saved.name, saved.link))
     if family.name != saved.name:
         raise ValueError("its family does not match that family's parameters")
     if family.link.name != saved.link:

@@ -86,7 +86,7 @@ def _check(model: AdditiveModel, role: str) -> None:
     if model.family.card != "rating table":
         raise InputError(
             f"The {role} is a {model.family.name} model, and only models with a log link multiply. "
-            'Fit it with `family="poisson"` or "gamma" first.'
+            'Fit it with `family="poisson"` or "gamma", or with `link="log"`, first.'
         )
     if model.remainder is not None:
         raise InputError(

@@ -53,11 +53,11 @@ def fit_intervals(family: Family, sample: Sample, tables: Tables, folds: Folds) 
     score, spread = np.hsplit(sums[rows] / counts[rows, None], 2)
     errors = Errors.of(family, sample.take(rows), score)
     errors = replace(errors, miss=errors.miss / np.exp(spread[:, 0] + errors.log_noise(powers)))
-    table = _tabulate(errors, is_zero=is_positive & (errors.sample.target.value == 0))
+    ends_at_zero = is_positive and not family.has_negatives
+    table = _tabulate(errors, is_zero=ends_at_zero & (errors.sample.target.value == 0))
     limits = is_positive, family.valid_range[1] == 1
-    return Intervals(
-        mean_spread(spreads), *powers, *table, len(rows), *limits, trend_errors(tables)
-    )
+    beyond = trend_errors(tables), family.has_negatives
+    return Intervals(mean_spread(spreads), *powers, *table, len(rows), *limits, *beyond)
 
 
 def _tabulate(errors: Errors, is_zero: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,0 +1,196 @@
+"""Squared error, Huber's loss and the pinball loss with a log link.
+
+Each is still the loss of the prediction, exp(score). No log is taken of the target, so that may be
+zero or negative. The curvature is Gauss and Newton's.
+"""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, Self, cast
+
+import numpy as np
+import scipy
+
+from glassformer.data.grid.sample import Sample, Target
+from glassformer.families.base import Family
+from glassformer.families.huber import Huber
+from glassformer.families.links import LARGEST_LOG_MEAN, LOG, Link
+from glassformer.families.quantile import Pinball
+from glassformer.families.regression import LOG_OF_NOTHING, Amounts, Gaussian
+from glassformer.families.robust import values_of, weighted_quantile
+
+
+@dataclass(frozen=True)
+class Logged(Amounts):
+    """A family of amounts whose effects multiply."""
+
+    has_negatives: bool = False
+
+    is_quadratic = False
+    card = "rating table"
+
+    @cached_property
+    def plain(self) -> Amounts:
+        """The same loss with the identity link."""
+        parameters = {k: x for k, x in asdict(self).items() if k != "has_negatives"}
+        return next(k for k, x in _LOGGED.items() if x is type(self))(**parameters)
+
+    @property
+    def link(self) -> Link:
+        return LOG
+
+    @property
+    def valid_range(self) -> tuple[float, float]:
+        return 0.0, np.inf
+
+    def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return self.plain.loss(y, self._mean_and_slope(score)[0])
+
+    def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        mean, slope = self._mean_and_slope(score)
+        return self.plain.gradient(y, mean) * slope
+
+    def curvature(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        mean, slope = self._mean_and_slope(score)
+        return self.plain.curvature(y, mean) * slope[:, 0] ** 2
+
+    def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
+        return self.balance(y, weight * _relative(offset), offset[:, None])
+
+    def balance(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
+        """As with the identity link, the loss's slopes in the predictions then sum to zero."""
+        factor = self.multiple(values_of(y), weight / weight.sum(), _relative(score[:, 0]))
+        return np.array([(np.log(factor) if factor > 0 else LOG_OF_NOTHING) - score.max()])
+
+    def multiple(self, y: np.ndarray, share: np.ndarray, shape: np.ndarray) -> float:
+        """The multiple of a positive shape that is in balance with y. It may not be positive."""
+        return float(share @ y / (share @ shape))
+
+    def suited_to(self, sample: Sample, has_random_terms: bool) -> Self:
+        has_negatives = bool((sample.target.value < 0).any())
+        return type(self)(**asdict(self) | {"has_negatives": has_negatives})
+
+    def unit(self, target: Target, score: np.ndarray) -> float:
+        """The coefficient of variation. Beyond one it tells of noise, and not of larger effects."""
+        return min(self.plain.unit(target, self.predict(score)) / _size(score), 1.0)
+
+    def standardised(
+        self, y: np.ndarray, score: np.ndarray, unit: float
+    ) -> tuple[Family, np.ndarray, np.ndarray]:
+        size = _size(score)
+        plain, y, _ = self.plain.standardised(y, np.zeros_like(score), size * unit)
+        return _InUnits(inner=cast(Amounts, plain), rate=unit), y, (score - np.log(size)) / unit
+
+    def imitator(self, teacher: np.ndarray) -> tuple[Family, np.ndarray]:
+        return LogGaussian(), self.predict(teacher)[:, 0]
+
+    def score_words(self, target: str) -> str:
+        return f"log of {self.plain.score_words(target)}"
+
+    def ratio_words(self, target: str) -> str | None:
+        return super().ratio_words(self.plain.score_words(target))
+
+    @property
+    def title(self) -> str:
+        return f"{self.plain.title} with a log link"
+
+    def _mean_and_slope(self, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        mean = self.predict(score)
+        return mean, mean
+
+
+@dataclass(frozen=True)
+class LogGaussian(Logged, Gaussian):
+    pass
+
+
+@dataclass(frozen=True)
+class LogHuber(Logged, Huber):
+    def multiple(self, y: np.ndarray, share: np.ndarray, shape: np.ndarray) -> float:
+        if not self.threshold:
+            return weighted_quantile(y / shape, share)
+
+        def excess(log_factor: float) -> float:
+            residual = (y - np.exp(log_factor) * shape) / self.threshold
+            return float(share @ residual.clip(-1, 1))
+
+        if y.max() <= 0:
+            return 0.0
+        ends = np.log(y.max()) + LOG_OF_NOTHING, np.log((y / shape).max()) + 1
+        return float(np.exp(scipy.optimize.brentq(excess, *ends))) if excess(ends[0]) > 0 else 0.0
+
+
+@dataclass(frozen=True)
+class LogPinball(Logged, Pinball):
+    def multiple(self, y: np.ndarray, share: np.ndarray, shape: np.ndarray) -> float:
+        return weighted_quantile(y / shape, share, self.q)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _InUnits(Logged):
+    """In standard units the prediction is exp(rate * score) / rate.
+
+    Its slope is about one, so a fit sees the sizes that it would with the identity link, however
+    little the target varies beside its mean.
+    """
+
+    inner: Amounts
+    rate: float
+
+    @property
+    def name(self) -> str:
+        return self.inner.name
+
+    @property
+    def plain(self) -> Amounts:
+        return self.inner
+
+    @property
+    def follows_outliers(self) -> bool:  # type: ignore[override]
+        return self.inner.follows_outliers
+
+    @property
+    def valid_range(self) -> tuple[float, float]:
+        """Outcomes are not counts, so the engine's allowances for rare events do not apply."""
+        return -np.inf, np.inf
+
+    def predict(self, score: np.ndarray) -> np.ndarray:
+        return self._mean_and_slope(score)[0]
+
+    def balance(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> np.ndarray:
+        best = scipy.optimize.minimize_scalar(lambda x: self.total_loss(y, weight, score + x))
+        return np.array([best.x])
+
+    def imitator(self, teacher: np.ndarray) -> tuple[Family, np.ndarray]:
+        return _InUnits(inner=Gaussian(), rate=self.rate), self.predict(teacher)[:, 0]
+
+    def _mean_and_slope(self, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        slope = np.exp((self.rate * score).clip(-_FARTHEST, _FARTHEST))
+        return slope / self.rate, slope
+
+
+_FARTHEST = LARGEST_LOG_MEAN / 4  # a squared gradient has the prediction's fourth power
+_LOGGED: dict[type[Amounts], type[Logged]] = {
+    Gaussian: LogGaussian,
+    Huber: LogHuber,
+    Pinball: LogPinball,
+}
+
+
+def logged_type(kind: type[Family]) -> type[Logged] | None:
+    """The class with the same loss and a log link, if this one has a choice of link."""
+    return _LOGGED.get(cast(Any, kind))
+
+
+def logged(family: Family) -> Logged:
+    return _LOGGED[cast(Any, type(family))](**asdict(cast(Any, family)))
+
+
+def _relative(logs: np.ndarray) -> np.ndarray:
+    """Amounts as shares of the largest."""
+    return np.exp((logs - logs.max()).clip(min=-_FARTHEST))
+
+
+def _size(score: np.ndarray) -> float:
+    """The predictions' root mean square."""
+    return float(np.exp(score.max()) * np.sqrt(np.mean(_relative(score) ** 2)))

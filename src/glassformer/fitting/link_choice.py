@@ -1,0 +1,127 @@
+"""Choosing between the identity link and the log, by quick fits that meet held-out rows."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import cast
+
+import numpy as np
+
+from glassformer.common.arguments import check_choice
+from glassformer.common.errors import InputError
+from glassformer.common.messages import number
+from glassformer.data.grid.binning import bin_rows
+from glassformer.data.grid.knots import quantile_axes
+from glassformer.data.grid.sample import Sample, Target, at_most
+from glassformer.data.grid.splits import Split, split_by_content
+from glassformer.families.base import Family
+from glassformer.families.empirical import EmpiricalObjective
+from glassformer.families.logged import logged, logged_type
+from glassformer.families.regression import Amounts
+from glassformer.fitting.pilot import piloted
+from glassformer.gam.mains import ROUGHLY, start_mains
+from glassformer.gam.pairs import with_pairs
+from glassformer.gam.structure import Structure
+from glassformer.gam.tables import as_tables
+from glassformer.model.tables import Tables
+
+LINKS = ("identity", "log", "auto")
+MOST_ROWS = 50_000
+"""How many the choice reads. A fifth of them judge it, since scoring costs next to nothing."""
+
+_ROWS_FITTED, _KNOTS, _MOST_FOLDS = 4000, 12, 4
+_CLEAR = 2.0  # standard errors
+_LEAST_GAIN = 0.01  # of the loss: less does not pay for effects that are not in the target's units
+
+
+def check_link(link: object, family: Family, has_offset: bool) -> None:
+    check_choice("link", link, LINKS)
+    if link != "identity" and logged_type(type(family)) is None:
+        raise InputError(
+            f"`link` (--link) is for the gaussian, huber and quantile families. The {family.name} "
+            f"family always has the {family.link.name} link, so leave `link` out."
+        )
+    if link == "auto" and has_offset:
+        raise InputError(
+            'An `offset` is on the scale of the link, so link="auto" cannot choose one. Pass '
+            '"identity" for an offset in the target\'s units, or "log" for one that is a logarithm.'
+        )
+
+
+def with_log_link(family: Family, target: Target) -> Family:
+    if not (level := _level(family, target)) > 0:
+        what = "mean" if family.name == "gaussian" else f"{getattr(family, 'q', 0.5):g} quantile"
+        raise InputError(
+            f'With link="log" every prediction is positive, but the target\'s {what} is '
+            f'{number(level)}. Use link="identity".'
+        )
+    return logged(family)
+
+
+def gain_of_log(family: Family, sample: Sample, structure: Structure) -> float:
+    """The share of the held-out loss that a log link saves, or zero unless that is clear.
+
+    Further rows are held out for as long as the answer is in doubt.
+    """
+    sample = sample.take(at_most(MOST_ROWS, len(sample)))
+    if not _level(family, sample.target) > 0 or not np.ptp(sample.target.value):
+        return 0.0
+    losses, is_judged = np.zeros((2, len(sample))), np.zeros(len(sample), dtype=bool)
+    for split in islice(_splits(sample, family), _MOST_FOLDS):
+        losses[:, split.held_out] = _held_out_losses(family, sample, structure, split)
+        is_judged[split.held_out] = True
+        gain, error = _gain(losses[:, is_judged], sample.target.take(is_judged))
+        if gain > max(_CLEAR * error, _LEAST_GAIN):
+            return gain
+        if not gain > 0 or gain + _CLEAR * error < _LEAST_GAIN:
+            break
+    return 0.0
+
+
+def _level(family: Family, target: Target) -> float:
+    """The constant that fits best with the identity link."""
+    return float(family.intercept(target.value, target.weight, np.zeros(len(target)))[0])
+
+
+def _splits(sample: Sample, family: Family) -> Iterator[Split]:
+    """Each holds out a fifth of the rows that none has yet. With `time` they go back in turn."""
+    rows = bin_rows(sample.values, quantile_axes(sample.features, sample.values, _KNOTS))
+    left = everything = np.arange(len(sample))
+    while split := split_by_content(sample.take(left), rows.take(left), family.strata):
+        held_out, left = left[split.held_out], left[split.train]
+        train = np.setdiff1d(everything, held_out) if sample.time is None else left
+        yield Split(train[at_most(_ROWS_FITTED, len(train))], held_out)
+
+
+def _held_out_losses(
+    family: Family, sample: Sample, structure: Structure, split: Split
+) -> np.ndarray:
+    """(2, rows): with the identity link and with the log, both under the first one's loss."""
+    train, held_out = sample.take(split.train), sample.take(split.held_out)
+    unit, losses = np.abs(sample.target.value).max(), []
+    judge, y = cast(Amounts, family).in_units(unit), held_out.target.value / unit
+    for each in (family, logged(family)):
+        prediction = each.predict(_quick_fit(each, train, structure).score(held_out.values))
+        losses.append(judge.loss(y, prediction / unit))
+    return np.array(losses)
+
+
+def _quick_fit(family: Family, sample: Sample, structure: Structure) -> Tables:
+    """Coarse tables of the model's own form, with such pairs as it may have."""
+    if family.has_fitted_parameters:
+        family, sample = piloted(family, sample)
+    axes = structure.table_axes(quantile_axes(sample.features, sample.values, _KNOTS))
+    objective = EmpiricalObjective.of(family, sample)
+    gam = start_mains(bin_rows(sample.values, axes), objective, structure).solved()
+    gam = with_pairs(gam.learnt(ROUGHLY, sweeps=2), structure.pairs, most=len(axes))
+    tables, target = as_tables(gam), sample.target
+    return tables.shifted(family.balance(target.value, target.weight, tables.score(sample.values)))
+
+
+def _gain(losses: np.ndarray, target: Target) -> tuple[float, float]:
+    """The share of the first loss that the second saves, and its standard error over clusters."""
+    plain, log = losses * (target.weight / target.weight.max())
+    saved = (plain - log) / (plain.sum() or 1.0)
+    if target.clusters is not None:
+        saved = np.bincount(np.unique(target.clusters, return_inverse=True)[1], saved)
+    error = np.sqrt(len(saved)) * saved.std(ddof=1) if len(saved) > 1 else np.inf
+    return float(saved.sum()), float(error)
