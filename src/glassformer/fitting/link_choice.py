@@ -112,7 +112,7 @@ def _quick_fit(family: Family, sample: Sample, structure: Structure) -> Tables:
     axes = structure.table_axes(quantile_axes(sample.features, sample.values, _KNOTS))
     objective = EmpiricalObjective.of(family, sample)
     gam = start_mains(bin_rows(sample.values, axes), objective, structure).solved()
-    gam = with_pairs(gam.learnt(ROUGHLY, sweeps=2), structure.pairs, most=len(axes))
+    gam = with_pairs(gam.learnt(ROUGHLY, sweeps=2), structure.pairs)
     tables, target = as_tables(gam), sample.target
     return tables.shifted(family.balance(target.value, target.weight, tables.score(sample.values)))
 

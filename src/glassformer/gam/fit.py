@@ -6,6 +6,8 @@ marginal likelihood, with the other mains integrated out, as in performance iter
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from operator import mul
 from typing import Self
 
 import numpy as np
@@ -25,6 +27,7 @@ from glassformer.model.tables import centre
 
 # In nats for every ten degrees of freedom: each is then within 2% of a standard error.
 _TOLERANCE = 0.002
+_PAIR_SLACK = 10  # a pair's are many and weak, and within 6% is near enough
 _EXACT = 1e-7  # in nats, for fixed effects: their digits are those of any other program
 _MOST_ROUNDS = 40  # for random terms' variances, which settle slowly with few events a level
 # Rows' worth of information for each table. With few, no feature's own rows can tell its form, and
@@ -151,7 +154,8 @@ class Gam:
         """The posterior mode under these terms' priors."""
         terms = self.terms if terms is None else tuple(terms)
         system = System(self.hessian, [term.prior for term in terms])
-        tolerance *= 1 + sum(map(edf_of, system.information)) / 10
+        slack = (1 if len(term.features) == 1 else _PAIR_SLACK for term in terms)
+        tolerance *= 1 + sum(map(mul, slack, map(edf_of, system.information))) / 10
         tolerance = _EXACT if self.has_fixed or self.is_mixed else tolerance
         point = minimise(system, self.objective, self.point, tolerance * self.dispersion)
         edf = 1 + sum(map(edf_of, system.information_now())) - sum(x.shared_edf for x in terms)
@@ -222,6 +226,12 @@ class Gam:
         self._visit(count)
         return found
 
+    @cached_property
+    def _noise(self) -> np.ndarray:
+        """Each row's squared gradient, scaled to the total of the curvature."""
+        squares = (self.objective.gradient(self.score) ** 2).sum(axis=1) + 1e-300
+        return squares * (self.point.curvature.sum() / squares.sum())
+
     def _finite(self) -> Self:
         both = zip(self.terms, self.design.spans, strict=True)
         terms = [
@@ -283,7 +293,11 @@ class Gam:
 
         surfaces = [k for k, term in enumerate(self.terms) if isinstance(term, Surface)]
         for k in sorted(set(range(len(self.terms))).difference(joint, surfaces)):
-            visit(k, beside_levels(self.hessian.likelihood(k, self.point), [k]))
+            rows = beside_levels(self.hessian.likelihood(k, self.point), [k])
+            is_pair = len(self.terms[k].features) == 2
+            visit(
+                k, replace(rows, meat=self.terms[k].placing.gram(self._noise)) if is_pair else rows
+            )
         sizes = np.array([_variance(self.terms[k], self.tables[k]) for k in joint])
         order = np.argsort(-sizes, kind="stable")
         terms = [joint[k] for k in order]

@@ -100,8 +100,8 @@ def fit_tables(tables: Tables, sample: Sample, family: Family, structure: Struct
 
 def with_pairs_of(gam: Gam, pairs: Sequence[Pair]) -> Gam:
     pairs = [pair for pair in pairs if all(pair.features != x.features for x in gam.terms)]
-    axes = {j: axis for pair in pairs for j, axis in zip(pair.features, pair.axes, strict=True)}
-    return with_pairs(gam, tuple(pair.features for pair in pairs), axes=axes)
+    axes = {pair.features: pair.axes for pair in pairs}
+    return with_pairs(gam, tuple(axes), axes=axes)
 
 
 def linear_prior(term: Smooth, variance: float) -> Smooth:

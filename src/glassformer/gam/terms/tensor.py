@@ -21,7 +21,8 @@ from glassformer.gam.terms.modes import Modes, find_modes
 from glassformer.model.tables import reached_entries
 
 _POWERS = (0.5, 1.0, 2.0)  # from rough to smooth
-_MOST_PRODUCTS = 500  # an eigendecomposition of this size takes a twentieth of a second
+_LOCAL_NOISE = 0.3, 100.0  # over the mean: rows that a pair has fitted look quieter than they are
+_MOST_CELLS = 5_000_000  # in a prior's factor
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +35,17 @@ class Side:
     modes: Modes
 
     @classmethod
-    def of(cls, rows: BinnedRows, feature: int, axis: Axis, weight: np.ndarray) -> "Side":
+    def of(
+        cls,
+        rows: BinnedRows,
+        feature: int,
+        axis: Axis,
+        weight: np.ndarray,
+        shape: np.ndarray | None,
+    ) -> "Side":
         placing = Placing.of(rows.select([feature]).coarsened([axis]), [0])
         mass, pile = placing.totals(np.column_stack([weight, weight * (placing.arrays[1] == 0)])).T
-        modes = find_modes(axis, build_atoms(axis, mass, pile), mass, 64)
+        modes = find_modes(axis, build_atoms(axis, mass, pile), mass, 64, shape)
         return cls(feature, axis, placing, modes)
 
 
@@ -87,6 +95,8 @@ class Tensor(Term):
     """X'WX under the rows' weights, by which it is purified."""
     evidence: float = 0.0
     """The log Bayes factor against no pair."""
+    most_products: int = 500
+    """An eigendecomposition of this size takes a twentieth of a second."""
 
     @classmethod
     def of(cls, first: Side, second: Side, weight: np.ndarray) -> Self:
@@ -111,10 +121,20 @@ class Tensor(Term):
         products, mains = self._screened(rows.information.sum(axis=1), pull)
         pure = purifier.pure(products)
         vectors, information = principal(products, pure.T @ (rows.information @ pure))
+        along = vectors.T @ pull
+        if rows.meat is not None:  # a direction in which the rows are noisier is shrunk the more
+            pure = purifier.pure(vectors)
+            local = ((pure * (rows.meat @ pure)).sum(axis=0) + 1e-9) / (information + 1e-9)
+            local = local.clip(*_LOCAL_NOISE)
+            vectors, information, along = (
+                vectors / local**0.5,
+                information / local,
+                along / local[:, None],
+            )
         sizes = np.logspace(-3, 3, 25)
-        evidence = _evidence(sizes[:, None], information, vectors.T @ pull)
+        evidence = _evidence(sizes[:, None], information, along)
         size = sizes[evidence.argmax()]
-        kept = information * size > min(0.01, information[0] * size / 100)
+        kept = information * size > min(0.01, information.max() * size / 100)
         # With correlated features the mains must give way. Purifying hands that part back.
         factor = np.hstack([vectors[:, kept], mains]) * np.sqrt(size)
         return replace(self, prior=Prior(factor), evidence=float(evidence.max()))
@@ -167,7 +187,7 @@ class Tensor(Term):
         priors = np.vstack([np.outer(sizes, variances**power) for power in _POWERS])
         best = _evidence(priors, information, by_score.reshape(len(by_score), -1).T).argmax()
         seen = priors[best] * information
-        most = min(_MOST_PRODUCTS, 8000 * _MOST_PRODUCTS // len(mass))
+        most = min(self.most_products, _MOST_CELLS // len(mass))
         kept = np.argsort(-seen, kind="stable")[: min(max((seen > 0.03).sum(), 36), most)]
         mains, own = self.main_modes()
         own = sizes[best % len(sizes)] * own ** _POWERS[best // len(sizes)]

@@ -37,7 +37,7 @@ class GAMformer:
         gam = lay_out(self.backbone, sample, objective, structure)
         if objective.scale:
             gam = self._written(gam)
-        gam = with_pairs(gam, structure.pairs, most=len(sample.features))
+        gam = with_pairs(gam, structure.pairs)
         if objective.scale:
             gam = gam.learnt(gam.for_tables())
         if objective.scale and len(gam.terms) > len(sample.features):

@@ -16,9 +16,10 @@ from glassformer.data.grid.knots import quantile_axes
 from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family
 from glassformer.families.empirical import EmpiricalObjective
+from glassformer.gam.fast import fast_gains
 from glassformer.gam.fit import Gam
 from glassformer.gam.mains import learn_mains, start_mains
-from glassformer.gam.pairs import fast_gains, with_pairs
+from glassformer.gam.pairs import with_pairs
 from glassformer.gam.structure import Structure
 from glassformer.gam.tables import as_tables
 from glassformer.model.tables import Main, Pair, Tables
@@ -90,7 +91,7 @@ def fit_bypass(sample: Sample, family: Family, structure: Structure, most: int) 
     if is_wide:
         merit = dict(zip(free, _merits(gam, free), strict=True))
         free = sorted(named.union(sorted(free, key=lambda j: -merit[j])[:most]))
-    tables = as_tables(with_pairs(gam, structure.pairs if is_summed else own, most=len(axes)))
+    tables = as_tables(with_pairs(gam, structure.pairs if is_summed else own))
     mains = {j: main for j, main in enumerate(tables.mains) if j not in free}
     return Bypass(mains, tuple(free), gamma, tables.pairs)
 

@@ -16,8 +16,6 @@ from glassformer.gam.structure import PairsWanted
 from glassformer.gam.tables import as_tables
 from glassformer.model.tables import Tables
 
-_PAIRS_A_FEATURE, _MOST_PAIRS = 4, 40
-
 
 @dataclass(frozen=True, eq=False)
 class Projection:
@@ -51,8 +49,7 @@ def project(
 ) -> Projection:
     """For a (rows, scores) score. Under "auto" a pair must explain `least_gain` of its variance."""
     objective = _least_squares(score, target)
-    most = min(_PAIRS_A_FEATURE * len(rows.axes), _MOST_PAIRS)
-    gam = with_pairs(rough_mains(rows, objective), pairs, most, least_gain * objective.loss(0.0))
+    gam = with_pairs(rough_mains(rows, objective), pairs, least_gain * objective.loss(0.0))
     if len(gam.terms) > len(rows.axes):  # with the pairs out of the noise, all can be drawn finer
         gam = gam.learnt(ROUGHLY, sweeps=2)
     return Projection(gam, score, as_tables(gam))
