@@ -14,17 +14,23 @@ from glassformer.data.schema.feature import Feature
 _MAX_TREE_ROWS = 100_000
 _MIN_LEAF_ROWS = 8
 _N_STEPS = 12
+# An end's line is long if it spans this share of the range between the quartile knots, which a
+# normal feature's does. A knot in it needs two rows beyond it, and twice as many before it.
+_LONG_LINE, _ROWS_FOR_A_TAIL_KNOT = 0.7, 6
 # A value is far if the gap before it is this many times the spread of the middle values.
 _FAR, _BULK_FOR_EACH_FAR_VALUE, _MOST_FAR_VALUES, _FEWEST_ROWS_FAR_OUT = 100, 5, 10, 5
 
 
 def quantile_axes(
-    features: Sequence[Feature], values: np.ndarray, n_knots: int = 64
+    features: Sequence[Feature], values: np.ndarray, n_knots: int = 64, *, tails: bool = False
 ) -> tuple[Axis, ...]:
-    """An axis a feature, with at most `n_knots` knots that depend on no target or row order."""
+    """An axis a feature, with at most `n_knots` knots that depend on no target or row order.
+
+    With `tails`, an end where the rows thin out gets a few more.
+    """
 
     def axis(j: int) -> Axis:
-        return _quantile_axis(features[j], values[:, j], n_knots)
+        return _quantile_axis(features[j], values[:, j], n_knots, tails)
 
     return tuple(map_columns(axis, range(len(features)), len(values)))
 
@@ -96,7 +102,7 @@ def around_the_cycle(knots: np.ndarray, period: float | None) -> np.ndarray:
     return knots if period is None else np.union1d(knots % period, [0.0, period])
 
 
-def _quantile_axis(feature: Feature, column: np.ndarray, n_knots: int) -> Axis:
+def _quantile_axis(feature: Feature, column: np.ndarray, n_knots: int, tails: bool = False) -> Axis:
     if feature.kind in ("levels", "empty"):
         return Axis.of(feature, np.empty(0))
     figures = RoundFigures.of(feature.kind, column, feature.special)
@@ -109,7 +115,10 @@ def _quantile_axis(feature: Feature, column: np.ndarray, n_knots: int) -> Axis:
     is_far_code[near] = False
     knots = distinct[near]
     if len(knots) > n_knots:
-        knots = knots[_spread(counts[near], n_knots)]
+        places = _spread(counts[near], n_knots)
+        if tails and feature.period is None and len(places) > 2:
+            places = _with_tails(places, knots / 2, counts[near])
+        knots = knots[places]
     knots = np.union1d(
         figures.along(knots).clip(max=feature.period or np.inf), distinct[is_far_code]
     )
@@ -128,6 +137,27 @@ def _spread(counts: np.ndarray, n_knots: int) -> np.ndarray:
     cumulative = capped.cumsum()
     wanted = (np.arange(1, n_knots - 1) + 1e-6) * (cumulative[-1] / max(n_knots - 1, 1))
     return np.unique(np.concatenate([[0], cumulative.searchsorted(wanted), [len(counts) - 1]]))
+
+
+def _with_tails(places: np.ndarray, halves: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """One long line to the last row would let that row tilt it for all the rows before."""
+    quarter, last = len(places) // 4, len(halves) - 1
+    long = _LONG_LINE * (halves[places[-1 - quarter]] - halves[places[quarter]])
+    above = _tail(places[-2], halves, counts, long)
+    below = _tail(last - places[1], -halves[::-1], counts[::-1], long)
+    return np.union1d(places, np.array([*above, *(last - k for k in below)], dtype=int))
+
+
+def _tail(place: int, halves: np.ndarray, counts: np.ndarray, long: float) -> list[int]:
+    """Positions past this one, each of which leaves a third of the rows that the last one left."""
+    found = []
+    while halves[-1] - halves[place] > long:
+        rows = counts[place + 1 :].cumsum()
+        place += 1 + int(rows.searchsorted(rows[-1] * 2 // 3))
+        if rows[-1] < _ROWS_FOR_A_TAIL_KNOT or counts[place + 1 :].sum() < 2:
+            break
+        found.append(place)
+    return found
 
 
 def _is_ordinary(column: np.ndarray, special: tuple[float, ...]) -> np.ndarray:

@@ -10,8 +10,15 @@ from glassformer.data.grid.binning import BinnedRows
 from glassformer.data.privacy.fewest_rows import SEVERAL_ROWS
 from glassformer.gam.likelihood import Likelihood, Prior, solve_penalised
 from glassformer.gam.rows import Placing
-from glassformer.gam.terms import constraints
-from glassformer.gam.terms.atoms import KINDS, atom_kinds, build_atoms, knot_shares, straight_line
+from glassformer.gam.terms import constraints, support
+from glassformer.gam.terms.atoms import (
+    KINDS,
+    TRENDS,
+    atom_kinds,
+    build_atoms,
+    knot_shares,
+    straight_line,
+)
 from glassformer.gam.terms.base import WEAK, Hyperprior, Probes, Term
 from glassformer.gam.terms.levels import level_floors, lone_levels, updated_levels
 from glassformer.gam.terms.modes import find_modes
@@ -99,6 +106,7 @@ class Smooth(Term):
         """The atoms' variances by Fellner–Schall steps and, as far as the rows suffice, a form."""
         variances = self._updated(rows.less(self.guide).in_units(noise * self._gamma(hyperprior)))
         used = self._in_use(variances, noise, hyperprior.trust)
+        used = used if hyperprior.is_freed else self._supported(used, rows)
         used = used + self._floors(rows, noise, hyperprior)
         covariance, mean = (self.atoms * used) @ self.atoms.T, self.guide
         trust = hyperprior.trust if self.has_breaks else 1.0
@@ -170,6 +178,13 @@ class Smooth(Term):
         used[levels:] = np.maximum(used[levels:] * (not len(self._lone)), variances[levels:])
         return used
 
+    def _supported(self, variances: np.ndarray, rows: Likelihood) -> np.ndarray:
+        """With little room for a step, a bend or a spike that rests on a few rows."""
+        kinds, most = atom_kinds(self.axes[0]), np.full(len(variances), np.inf)
+        local = (kinds >= len(TRENDS)) & (kinds != _LEVEL) & self._has_trend
+        most[local] = support.most_variances(self.atoms[:, local], self.mass, rows.information)
+        return np.minimum(variances, most)
+
     def _floors(self, rows: Likelihood, noise: float, hyperprior: Hyperprior) -> np.ndarray:
         """Room for a line and, in a band, for as much of each curved atom as the rows resolve."""
         kinds, floors = atom_kinds(self.axes[0]), np.zeros(len(self.variances))
@@ -183,11 +198,14 @@ class Smooth(Term):
         axis, n_knots = self.axes[0], self._n_knots
         if n_knots < _FEWEST_KNOTS or axis.steps or self.is_straight:
             return None
-        breaks = (
-            candidate_breaks(axis, self.is_piled) if self.has_breaks else np.empty((n_knots, 0))
+        jumps, spikes = (
+            x[:, : None if self.has_breaks else 0] for x in candidate_breaks(axis, self.is_piled)
         )
+        breaks = np.hstack([jumps, spikes])
+        if not hyperprior.is_freed:
+            breaks = breaks[:, support.can_break(breaks, self.mass[:n_knots])]
         scales, share = self.atoms[:n_knots, :3], knot_shares(axis, self.mass)
-        return choose_form(axis, scales, share, self._on_knots(rows), breaks, hyperprior)
+        return choose_form(axis, scales, share, self._on_knots(rows), breaks, spikes, hyperprior)
 
     def _on_knots(self, rows: Likelihood) -> Likelihood:
         if self.is_level.any():

@@ -1,4 +1,4 @@
-"""The form that the rows choose for a curve: a trend, a spline, and any jumps or spikes.
+"""The form that the rows choose for a curve: a trend, a spline, breaks and exact values' effects.
 
 The spline's prior is an average over a few kinds and over their sizes, zero included, weighted by
 the marginal likelihood. A break gets room only where the rows clearly ask for one, so that a smooth
@@ -12,7 +12,7 @@ import numpy as np
 
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.binning import interpolate
-from glassformer.gam.likelihood import Likelihood, principal
+from glassformer.gam.likelihood import Likelihood, principal, solve_penalised
 from glassformer.gam.terms.base import Hyperprior
 
 RANK = 24  # a spline's directions: over twice mgcv's default
@@ -22,6 +22,10 @@ _SPLINES = ((2, 0.0), (3, 0.0), (2, -4.0), (2, 4.0))
 # A spline's variance over the least that the rows can resolve, in half decades.
 _SIZES = np.append(0, np.logspace(-0.5, 9, 20))
 _MOST_BREAKS = 4  # an effect that needs more is rough, and has steps and bends at every knot
+
+_FEWEST_EXACT_VALUES = 6  # for fewer, the spline and the breaks suffice
+# The variance of exact values' own effects, over the usual one's sampling variance.
+_OWN_SIZES = np.logspace(-0.5, 2.5, 7)
 
 
 class _Leaning(NamedTuple):
@@ -47,7 +51,7 @@ class Form(NamedTuple):
     trend: np.ndarray
     """With unit variance. Its size is for the caller to settle. A cycle has none."""
     departure: np.ndarray
-    """A factor of the prior covariance of the spline and the breaks."""
+    """A factor of the prior covariance of all the rest."""
 
 
 class _Spline:
@@ -77,11 +81,13 @@ def choose_form(
     share: np.ndarray,
     rows: Likelihood,
     breaks: np.ndarray,
+    spikes: np.ndarray,
     hyperprior: Hyperprior,
 ) -> Form | None:
     """None if the effect is too rough for a few of the (knots, candidates) `breaks` to hold.
 
     `scales` are the (knots, 3) plain, log and rank scales, and `share` is each knot's weight.
+    The (knots, values) `spikes` are those of the values that many rows share.
     """
     trend = scales[:, :0] if axis.period is not None else _best_scale(scales, rows)
     found: list[np.ndarray] = []
@@ -98,6 +104,11 @@ def choose_form(
             return None
         found.append(one)
         rows = rows.beside(one[:, :1])
+    factor = factors[splines.index(best)]
+    if (own := _own_effects(best, factor, rows, spikes, leaning)) is not None:
+        found.append(own)
+        rows = _without(rows, own)
+        splines = [_Spline(factor, rows, leaning.share_straight) for factor in factors]
     evidence = np.array([each.evidence for each in splines])
     weights = leaning.room * np.exp(evidence - np.logaddexp.reduce(evidence))
     kept = [each.factor() * w**0.5 for each, w in zip(splines, weights, strict=True) if w > 0.01]
@@ -106,16 +117,54 @@ def choose_form(
     return Form(trend, departure - trend @ (trend.T * share @ departure))
 
 
-def candidate_breaks(axis: Axis, is_piled: np.ndarray) -> np.ndarray:
+def candidate_breaks(axis: Axis, is_piled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A jump after each knot, and a spike on each that many rows share."""
     entries = np.arange(len(is_piled))
     jumps, spikes = 1.0 * (entries[:, None] > entries[:-1]), np.eye(len(entries))[:, is_piled]
     if axis.period is not None:
         jumps -= axis.places[:, None] / axis.period
-    breaks = np.hstack([jumps, spikes])
     if axis.ends_meet:
-        breaks[-1] = breaks[0]
-    return breaks
+        jumps[-1], spikes[-1] = jumps[0], spikes[0]
+    return jumps, spikes
+
+
+def _own_effects(
+    spline: _Spline, factor: np.ndarray, rows: Likelihood, spikes: np.ndarray, leaning: _Leaning
+) -> np.ndarray | None:
+    """A factor of the prior under which every spike has one variance, if the rows ask for that.
+
+    Many small effects can be clear together while none is a break. `factor` is the spline's.
+    """
+    if spikes.shape[1] < _FEWEST_EXACT_VALUES:
+        return None
+    vectors, information = principal(spikes, spikes.T @ rows.information @ spikes)
+    sizes, pull = _OWN_SIZES / max(information.mean(), 1e-6), vectors.T @ rows.pull
+    shared = factor.T @ rows.information @ vectors
+    on_spline = factor.T @ rows.information @ factor, factor.T @ rows.pull
+    gains = []
+    for size in sizes:
+        posterior = size / (1 + size * information)
+        gain = (pull**2).sum(axis=1) @ posterior
+        gain -= rows.n_free_scores * np.log1p(size * information).sum()
+        through = shared * posterior
+        left = Likelihood(on_spline[0] - through @ shared.T, on_spline[1] - through @ pull)
+        beside = _Spline(np.eye(len(shared)), left, leaning.share_straight)
+        gains.append(gain / 2 + beside.evidence - spline.evidence - np.log(len(sizes)))
+        if gains[-1] < max(gains) - 3:  # past the peak
+            break
+    if (evidence := np.logaddexp.reduce(gains)) < leaning.evidence_for_a_break:
+        return None
+    log_size = np.exp(np.array(gains) - evidence) @ np.log(sizes[: len(gains)])
+    return spikes * np.exp(log_size / 2)
+
+
+def _without(rows: Likelihood, factor: np.ndarray) -> Likelihood:
+    """With shapes of this prior integrated out."""
+    shared = rows.information @ factor
+    through = solve_penalised(factor.T @ shared, shared.T).T
+    return Likelihood(
+        rows.information - through @ shared.T, rows.pull - through @ (factor.T @ rows.pull)
+    )
 
 
 def _best_scale(scales: np.ndarray, rows: Likelihood) -> np.ndarray:

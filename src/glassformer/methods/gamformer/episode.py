@@ -1,12 +1,14 @@
 """Running a backbone on training rows, and judging its tables on query rows."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
 from glassformer.data.grid.binning import bin_rows
-from glassformer.data.grid.knots import quantile_axes
 from glassformer.data.grid.sample import Sample
 from glassformer.families.objective import Objective
+from glassformer.gam.exact_values import exact_axes
 from glassformer.gam.fit import Gam
 from glassformer.gam.mains import start_mains
 from glassformer.gam.rows import Design, Placing
@@ -21,15 +23,26 @@ _EARLY_DRAFT_WEIGHT = 0.25
 
 
 def lay_out(backbone: Backbone, sample: Sample, objective: Objective, structure: Structure) -> Gam:
-    axes = quantile_axes(sample.features, sample.values, backbone.n_knots(len(sample)))
+    axes = backbone.axes(sample)
     return start_mains(bin_rows(sample.values, structure.table_axes(axes)), objective, structure)
+
+
+def with_exact_knots(
+    backbone: Backbone, gam: Gam, sample: Sample, structure: Structure
+) -> Structure | None:
+    """With finer axes where this fit's residuals differ by exact value, or None if nowhere."""
+    if not backbone.takes_any_knots:
+        return None
+    noises = gam.dispersion * gam.design_effects
+    finer = exact_axes(gam.rows.axes, sample.values, gam.objective, gam.score, noises, structure)
+    return replace(structure, axes={**structure.axes, **finer}) if finer else None
 
 
 class Episode:
     """A backbone's attempt at a task."""
 
     def __init__(self, backbone: Backbone, task: Task) -> None:
-        objective = Objective.of(task.family, task.train)
+        objective = task.objective.of(task.family, task.train)
         gam, self._drafts = backbone(lay_out(backbone, task.train, objective, Structure()))
         query = bin_rows(task.query.values, gam.rows.axes)
         self._design = Design([Placing.of(query, term.features) for term in gam.terms], len(query))

@@ -68,6 +68,21 @@ PRESETS = {
         batch_size=16,
         doubling_epochs=(),
     ),
+    # And this from the one that "flawed" ends with. Its tables are smaller, since the network
+    # decides only where rows are few.
+    "varied": Preset(
+        Architecture(
+            "bins", width=48, n_layers=4, n_heads=3, feedforward=96, n_bins=128, n_rounds=3
+        ),
+        Prior(max_cells=100_000, has_flaws=True, is_varied=True),
+        epochs=10,
+        tasks_per_epoch=512,
+        warmup_epochs=1,
+        learning_rate=1.5e-4,
+        final_learning_rate=5e-6,
+        batch_size=16,
+        doubling_epochs=(),
+    ),
     "paper": Preset(
         Architecture("rows", width=512, n_layers=12, n_heads=4, feedforward=1024, n_bins=64),
         Prior(max_rows=500, max_features=10, as_published=True),

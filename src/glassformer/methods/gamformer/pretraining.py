@@ -3,6 +3,7 @@
 import json
 import time
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -28,12 +29,15 @@ CHECKPOINT_NAME = "checkpoint.safetensors"
 STATE_NAME = "state.safetensors"
 
 
-def _from_1_to_2(content: Json, arrays: Arrays) -> tuple[Json, Arrays]:
-    prior = content["preset"]["prior"] | {"has_flaws": False}
+def _without(trait: str, content: Json, arrays: Arrays) -> tuple[Json, Arrays]:
+    """For a run from before its prior could have this trait."""
+    prior = content["preset"]["prior"] | {trait: False}
     return content | {"preset": content["preset"] | {"prior": prior}}, arrays
 
 
-_STATE = Format("pretraining state", migrations=(_from_1_to_2,))
+_STATE = Format(
+    "pretraining state", migrations=(partial(_without, "has_flaws"), partial(_without, "is_varied"))
+)
 _SECONDS_BETWEEN_SAVES = 30
 _LOSS_MEMORY = 1000
 _CLIP_MULTIPLE = 3.0

@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 import torch
 from torch import nn
 
 from glassformer.common.errors import InputError
+from glassformer.data.grid.axes import Axis
+from glassformer.data.grid.knots import quantile_axes
+from glassformer.data.grid.sample import Sample
 from glassformer.gam.fit import Gam
 
 _LARGEST = {
@@ -31,7 +34,7 @@ class Architecture:
     n_heads: int
     feedforward: int
     n_bins: int
-    """The most knots that a feature gets."""
+    """The most knots that a feature gets at even quantiles."""
     n_rounds: int = 1
 
     def __post_init__(self) -> None:
@@ -51,6 +54,9 @@ class Written(NamedTuple):
 
 
 class Backbone(nn.Module, ABC):
+    takes_any_knots: ClassVar[bool] = True
+    """Whether a feature may have more than `n_knots`: in thin tails, and at exact values."""
+
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self.architecture = architecture
@@ -58,6 +64,10 @@ class Backbone(nn.Module, ABC):
     @abstractmethod
     def n_knots(self, n_rows: int) -> int:
         """How many knots a numeric feature should have."""
+
+    def axes(self, sample: Sample) -> tuple[Axis, ...]:
+        n_knots = self.n_knots(len(sample))
+        return quantile_axes(sample.features, sample.values, n_knots, tails=self.takes_any_knots)
 
     @abstractmethod
     def forward(self, gam: Gam) -> Written:

@@ -27,6 +27,8 @@ MAX_ROWS = 10_000
 
 
 class RowsBackbone(Backbone):
+    takes_any_knots = False
+
     def __init__(self, architecture: Architecture) -> None:
         super().__init__(architecture)
         width, n_slots = architecture.width, architecture.n_bins + 1

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from glassformer.data.grid.sample import Sample
+from glassformer.families.regression import Gaussian, Tweedie
 from glassformer.methods.gamformer.priors.draws import Rng, chance, log_integer, log_uniform
 from glassformer.methods.gamformer.priors.targets import TargetKind
 
@@ -21,7 +22,7 @@ def with_flaws(rng: Rng, sample: Sample, kind: TargetKind, most_features: int) -
     if chance(rng, 0.15):
         sample = _with_wild_cells(rng, sample)
     # Wrong labels are left out: they teach too much doubt where classes are truly separate.
-    if not kind.n_classes and chance(rng, 0.5):
+    if isinstance(kind.family, Gaussian | Tweedie) and chance(rng, 0.5):
         flawed = _heavy_tailed(rng, sample.target.value)
         sample = replace(sample, target=replace(sample.target, value=flawed))
     return sample

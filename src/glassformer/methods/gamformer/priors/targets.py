@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from glassformer.data.grid.sample import Target
 from glassformer.families.base import Family
 from glassformer.families.classification import classification_family
 from glassformer.families.regression import Gaussian, Tweedie
@@ -20,7 +21,7 @@ from glassformer.methods.gamformer.priors.draws import (
 
 class TargetKind(NamedTuple):
     family: Family
-    draw: Callable[[Rng, np.ndarray, np.ndarray], np.ndarray]
+    draw: Callable[[Rng, np.ndarray, np.ndarray], Target]
     """The target, from a standardised (rows, 1 or classes) signal and the weights."""
     n_classes: int = 0
 
@@ -42,45 +43,49 @@ def draw_class_shares(rng: Rng, n_classes: int) -> np.ndarray:
     return shares / shares.sum()
 
 
-def draw_target(rng: Rng, kind: TargetKind, signal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The target and the weights."""
-    weight = draw_weights(rng, len(signal))
-    return kind.draw(rng, signal, weight), weight
+def draw_target(rng: Rng, kind: TargetKind, signal: np.ndarray) -> Target:
+    return kind.draw(rng, signal, draw_weights(rng, len(signal)))
 
 
-def _measurements(rng: Rng, signal: np.ndarray, weight: np.ndarray) -> np.ndarray:
+def plain_target(value: np.ndarray, weight: np.ndarray) -> Target:
+    return Target(value, weight, np.zeros(len(value)))
+
+
+def _measurements(rng: Rng, signal: np.ndarray, weight: np.ndarray) -> Target:
     noise = rng.standard_t(log_uniform(rng, 4, 100), len(signal)) / np.sqrt(weight)
     target = signal[:, 0] + log_uniform(rng, 0.003 if chance(rng, 0.2) else 0.05, 2.5) * noise
     if chance(rng, 0.2):
         target = np.exp(standardise(target).clip(-5, 5) * rng.uniform(0.1, 0.7))
-    return target
+    return plain_target(target, weight)
 
 
 def draw_weights(rng: Rng, n_rows: int) -> np.ndarray:
     return rng.lognormal(0, rng.uniform(0.2, 1), n_rows) if chance(rng, 0.15) else np.ones(n_rows)
 
 
-def _classes(rng: Rng, signal: np.ndarray, weight: np.ndarray, n_classes: int) -> np.ndarray:
+def _classes(rng: Rng, signal: np.ndarray, weight: np.ndarray, n_classes: int) -> Target:
     noise = 0.0 if chance(rng, 0.15) else log_uniform(rng, 0.1, 1.6)
     shares = draw_class_shares(rng, n_classes)
     if signal.shape[1] > 1:
-        return (signal + noise * rng.gumbel(size=signal.shape) + np.log(shares) / 2).argmax(axis=1)
+        urges = signal + noise * rng.gumbel(size=signal.shape) + np.log(shares) / 2
+        return plain_target(urges.argmax(axis=1), weight)
     noisy = signal[:, 0] + (0.6 * noise + 1e-9) * rng.logistic(size=len(signal))
     classes = np.quantile(noisy, shares.cumsum()[:-1]).searchsorted(noisy)
     if chance(rng, 0.1):
         mislabelled = rng.random(len(classes)) < log_uniform(rng, 0.005, 0.1)
         classes = np.where(mislabelled, rng.permutation(classes), classes)
-    return rng.permutation(n_classes)[classes]
+    return plain_target(rng.permutation(n_classes)[classes], weight)
 
 
-def _amounts(rng: Rng, signal: np.ndarray, exposure: np.ndarray, power: float) -> np.ndarray:
+def _amounts(rng: Rng, signal: np.ndarray, exposure: np.ndarray, power: float) -> Target:
     mean = np.exp(signal[:, 0].clip(-4, 4) * log_uniform(rng, 0.15, 1.2))
     if power == 2:
         shape = log_uniform(rng, 0.7, 30) * exposure
-        return mean * rng.gamma(shape) / shape + 1e-9
+        return plain_target(mean * rng.gamma(shape) / shape + 1e-9, exposure)
     rate = log_uniform(rng, 0.05, 20) * mean ** (2 - power) * exposure
     if power == 1:
         frailty = log_uniform(rng, 1, 300)
-        return rng.poisson(rate * rng.gamma(frailty, 1 / frailty, len(rate))) / exposure
+        counts = rng.poisson(rate * rng.gamma(frailty, 1 / frailty, len(rate)))
+        return plain_target(counts / exposure, exposure)
     claims = rng.gamma(rng.poisson(rate) * (2 - power) / (power - 1))
-    return claims * mean ** (power - 1) / exposure
+    return plain_target(claims * mean ** (power - 1) / exposure, exposure)
