@@ -9,7 +9,7 @@ from glassformer.cli.console import say
 def pretrain(
     *,
     out: Path,
-    preset: Literal["cpu", "flawed", "paper"] = "cpu",
+    preset: Literal["cpu", "flawed", "varied", "paper"] = "cpu",
     seed: int = 0,
     device: str = "cpu",
     n_jobs: int = 1,
@@ -22,8 +22,8 @@ def pretrain(
 
     Args:
         out: The folder for the checkpoint and the state of the run.
-        preset: cpu and then flawed give the shipped weights. paper is the published network,
-            for a GPU.
+        preset: cpu, flawed and varied in turn give the shipped weights. paper is the published
+            network, for a GPU.
         seed: Fixes the first weights and every table.
         device: Where the network runs: auto, cpu, cuda or mps.
         n_jobs: Threads; -1 is every core.
