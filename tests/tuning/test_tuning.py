@@ -54,9 +54,24 @@ def test_it_mends_poor_settings_and_leaves_the_estimator_alone(tmp_path):
     assert not given.__sklearn_is_fitted__()
     assert model.training.learning_rate >= 1e-3
     assert model.training.max_epochs == 8
+    assert model.tuning_["gain"] > model.tuning_["needed"]
     assert model.score(X, y) > given.fit(X, y).score(X, y) + 0.1
     model.save(tmp_path / "m.glass")
     assert gf.load(tmp_path / "m.glass").network == model.network
+
+
+def test_a_winner_by_luck_does_not_replace_the_settings(monkeypatch):
+    run_trial = trial_module.run_trial
+
+    def flattered(setup, changes, *rest):
+        trial = run_trial(setup, changes, *rest)
+        return replace(trial, losses=[loss / 2 for loss in trial.losses]) if changes else trial
+
+    monkeypatch.setattr(trial_module, "run_trial", flattered)
+    model = gf.tune(small(), X, y, trials=3)
+    assert (model.network, model.training) == (gf.Transformer(), gf.Training(max_epochs=2))
+    assert (model.tuning_["trials"], model.tuning_["changes"]) == (3, {})
+    assert model.tuning_["gain"] < model.tuning_["needed"]
 
 
 def test_the_first_trial_is_the_estimators_own_even_outside_the_space(trainings):

@@ -32,7 +32,7 @@ def tune(
         out: The model file to write, such as model.glass.
         report: An HTML page to write about the model, such as report.html.
         trials: How many settings to try, counting those already in the study.
-        timeout: Seconds after which the search stops. The final fit comes on top.
+        timeout: Seconds after which the search stops. The check and the final fit come on top.
         space: What to search. paper is the NAMformer paper's appendix G.
         study: A file that keeps the finished trials. The same command resumes from it.
         config: A TOML file of fit's settings. A flag overrides it.

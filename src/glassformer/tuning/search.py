@@ -2,7 +2,7 @@
 
 import math
 import os
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
 from sklearn.base import clone
@@ -17,6 +17,7 @@ from glassformer.fitting.problem import Problem, Recipe, read_problem
 from glassformer.tuning.fingerprint import Given
 from glassformer.tuning.spaces import SPACES, SpaceName, changed
 from glassformer.tuning.study import Study, open_study
+from glassformer.tuning.verdict import Verdict, judge
 
 Tunable = TypeVar("Tunable", bound=_NAMformer)
 _MOST_TRIALS = 10_000
@@ -53,7 +54,8 @@ def tune(
     """A copy of a NAMformer, fitted with the best `network` and `training` that a search finds.
 
     Each trial trains four networks side by side, or one on a large table. It is pruned if it trails
-    the median of those before it.
+    the median of those before it. The estimator keeps its own settings unless the best trial's
+    beat them by more than noise, on held-out rows.
 
     Parameters
     ----------
@@ -65,27 +67,31 @@ def tune(
     trials : int, default=50
         How many settings to try, counting those already in `study`.
     timeout : float, optional
-        Seconds after which the search stops. The final fit comes on top.
+        Seconds after which the search stops. The check and the final fit come on top.
     space : {"default", "paper"}, default="default"
         The default's first trial is the estimator's own settings. "paper" is the NAMformer
-        paper's appendix G.
+        paper's appendix G, and takes its best trial unchecked.
     study : path, optional
         A file that keeps the finished trials. The same call resumes from it.
 
     Returns
     -------
     estimator
-        Fitted on all the rows. Its `network` and `training` are the best trial's.
+        Fitted on all the rows. Its `tuning_` is a dict: the number of `trials`, the `changes` made
+        to `network` and `training`, if any, the best trial's `gain` as a share of the held-out
+        loss, and the gain that it `needed`. The last two are NaN if there was nothing to check.
 
     Examples
     --------
     >>> brief = gf.Training(max_epochs=1)
     >>> start = gf.NAMformerRegressor(training=brief, n_bags=1, pairs=0, random_state=0)
-    >>> gf.tune(start, X, y, trials=1).network.width
-    32
+    >>> gf.tune(start, X, y, trials=1).tuning_["changes"]
+    {}
     """
     found = run_search(estimator, X, y, sample_weight, Search(trials, timeout, space, study))
-    return with_best_settings(estimator, found).fit(X, y, sample_weight=sample_weight)
+    model = with_best_settings(estimator, found).fit(X, y, sample_weight=sample_weight)
+    vars(model).update(tuning_=_outcome(found))
+    return model
 
 
 def run_search(estimator: Tunable, X: Any, y: Any, sample_weight: Any, search: Search) -> Study:
@@ -104,9 +110,15 @@ def run_search(estimator: Tunable, X: Any, y: Any, sample_weight: Any, search: S
 
     with progress_bar("Tuning", show=estimator.verbose) as progress:
         setup = set_up_trials(estimator, problem, study.seed, space.fixed)
+        space = space.for_heads(setup.settings[0].n_heads)
         if not setup.settings[0].token_width:
             space = space.without("token_width").without("periodic")
         run_batches(setup, space, study, search.trials, seconds, estimator.n_jobs, progress)
+        best, rivals = study.best, study.trials[1:]
+        # Starting settings that diverged have no losses, and need no beating.
+        if space.starts_with_own and best and best in rivals and study.trials[0].losses:
+            settings = changed(estimator._settings(), best.changes)
+            study.verdict = judge(estimator, settings, problem, len(rivals), study.seed, progress)
     return study
 
 
@@ -115,9 +127,13 @@ def with_best_settings(estimator: Tunable, study: Study) -> Tunable:
         raise InputError("Training diverged in every trial. Try a lower `learning_rate`.")
     if study.best is None:
         warn("No trial finished within the `timeout`, so the model keeps its own settings.")
-    best = study.best.changes if study.best else {}
-    network, training = changed(estimator._settings(), best)
+    network, training = changed(estimator._settings(), study.chosen)
     return clone(estimator).set_params(network=network, training=training)
+
+
+def _outcome(study: Study) -> dict[str, Any]:
+    figures = asdict(study.verdict or Verdict(math.nan, math.nan))
+    return {"trials": len(study.trials), "changes": dict(study.chosen), **figures}
 
 
 def _read(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> tuple[Problem, Given]:

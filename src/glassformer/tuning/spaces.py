@@ -26,6 +26,14 @@ class Space:
     fixed: Changes = field(default_factory=dict)
     starts_with_own: bool = False
 
+    def for_heads(self, n_heads: int) -> "Space":
+        """With the widths that so many heads can share, unless the heads are searched too."""
+        if "n_heads" in self.searched:
+            return self
+        widths = [width for width in self.searched["width"] if width % n_heads == 0]
+        space = replace(self, searched={**self.searched, "width": widths})
+        return space if widths else space.without("width")
+
     def without(self, name: str) -> "Space":
         return replace(self, searched={k: v for k, v in self.searched.items() if k != name})
 

@@ -5,13 +5,16 @@ import json
 import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from glassformer.common.errors import InputError
 from glassformer.storage.atomic import replacing
 from glassformer.tuning.fingerprint import Given, fingerprint
 from glassformer.tuning.old_studies import from_1_to_2
 from glassformer.tuning.spaces import Changes
+
+if TYPE_CHECKING:
+    from glassformer.tuning.verdict import Verdict
 
 _KIND, _VERSION = "glassformer study", 2
 _MOST_BYTES = 2**27
@@ -37,11 +40,19 @@ class Study:
     trials: list[Trial] = field(default_factory=list)
     checksum: str | None = None
     """That of the file, as this search last read or wrote it."""
+    verdict: "Verdict | None" = None
+    """On the best trial, if that had to prove itself. It is not saved."""
 
     @property
     def best(self) -> Trial | None:
         scored = (trial for trial in self.trials if trial.losses)
         return min(scored, key=lambda trial: trial.losses[-1], default=None)
+
+    @property
+    def chosen(self) -> Changes:
+        """What the final model changes."""
+        is_proven = self.verdict is None or self.verdict.is_clear
+        return self.best.changes if self.best and is_proven else {}
 
     def save(self) -> None:
         if self.path is None:

@@ -25,10 +25,15 @@ def _describe(study: Study, best: Trial) -> None:
     if not best.changes:
         say("None beat the starting settings.")
         return
-    own, gain = study.trials[0], ""
-    if not own.changes and own.losses:
-        gain = (
-            f", with a held-out loss {1 - best.losses[-1] / own.losses[-1]:.1%} below the first's"
+    lead = f"The best was trial {study.trials.index(best) + 1}"
+    if (verdict := study.verdict) is not None:
+        way = "below" if verdict.gain >= 0 else "above"
+        lead += (
+            f". Fitted afresh, its held-out loss was {abs(verdict.gain):.1%} {way} the starting "
+            f"settings', and luck could put it {verdict.needed:.1%} below"
         )
-    say(f"The best was trial {study.trials.index(best) + 1}{gain}:")
+    if not study.chosen:
+        say(f"{lead}.\nNone beat the starting settings by more than noise, so they are kept.")
+        return
+    say(f"{lead}:")
     show_rows(best.changes.items())
