@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from glassformer.analysis.folding import FoldedFrame, folded_words, minor_pairs
 from glassformer.data.frames.names import Name
 from glassformer.families.survival.family import Survival
 from glassformer.model.model import AdditiveModel
@@ -74,7 +75,11 @@ def summary(model: AdditiveModel) -> pd.DataFrame:
     columns["edf"] = [term.uncertainty.edf for term in model.terms]
     frame = pd.DataFrame(columns, pd.Index(model.term_names, name="term"))
     frame = frame.iloc[list(shown_terms(model.terms))]
-    return frame.sort_values("importance", ascending=False, kind="stable")
+    frame = frame.sort_values("importance", ascending=False, kind="stable")
+    if not (minor := minor_pairs(model)):
+        return frame
+    footer = f"And {folded_words(model)}. The frame holds them, and .to_string() lists them."
+    return FoldedFrame.of(frame, [model.term_names[k] for k in minor], footer)
 
 
 def _side_by_side(

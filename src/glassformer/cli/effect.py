@@ -58,6 +58,7 @@ def effect(
 
     from glassformer import load
     from glassformer.analysis import labels
+    from glassformer.analysis.folding import folded_words, minor_pairs
 
     fitted = load(model)
     if coefficients:
@@ -76,7 +77,11 @@ def effect(
         title = f"Effect of {' & '.join(map(str, names))}: {words}"
     write_table(table, out)
     say(title, "bold")
-    show_table(table)
+    is_summary = feature is None and not (coefficients or variances)
+    minor = [fitted._fitted.term_names[k] for k in minor_pairs(fitted._fitted) if is_summary]
+    show_table(table.drop(index=minor))
+    if minor:
+        say(f"  And {folded_words(fitted._fitted)}. --out writes every term.")
     say_written(out)
 
 

@@ -157,6 +157,7 @@ class Explaining(Validating):
             effect. Where a test would not be valid that is NaN, and `note` says why. A
             survival model adds `proportional_p`, which is small if the effect changes over time.
             Last is `edf`, the effective degrees of freedom. It is NaN where it is not known.
+            Every term has a row, but the frame's display folds minor pairs into one line.
 
         Examples
         --------

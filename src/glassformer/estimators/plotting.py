@@ -25,7 +25,7 @@ class Plotting(Fitted):
         scale: str = "link",
         reference: Any = None,
     ) -> "Figure":
-        """A term's effect with its band, several chosen terms', or the leading features'.
+        """A term's effect with its band, several chosen terms', or the leading terms'.
 
         Parameters
         ----------

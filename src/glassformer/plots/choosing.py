@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from glassformer.analysis.folding import ranked_pairs
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
 from glassformer.model.model import AdditiveModel
@@ -14,6 +15,7 @@ Chosen = tuple[int, bool]
 """A term's position, and whether a pair was named the other way round."""
 
 _MOST_LEADING, _MOST_CHOSEN = 12, 60
+_MOST_PAIRS, _STRONG = 3, 0.2  # one row of panels; a share of the leading term's importance
 
 
 def leading_mains(model: AdditiveModel) -> list[Chosen]:
@@ -23,6 +25,13 @@ def leading_mains(model: AdditiveModel) -> list[Chosen]:
 def leading_shapes(model: AdditiveModel) -> list[Chosen]:
     """A map counts too, since it takes the place of two mains."""
     return _leading(model, with_maps=True)
+
+
+def strong_pairs(model: AdditiveModel) -> list[Chosen]:
+    """Those without which the features' own shapes would mislead."""
+    least = _STRONG * max(profile.importance for profile in model.profiles)
+    pairs = ranked_pairs(model)[:_MOST_PAIRS]
+    return [(k, False) for k in pairs if model.profiles[k].importance > least]
 
 
 def _leading(model: AdditiveModel, with_maps: bool) -> list[Chosen]:

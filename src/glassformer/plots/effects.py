@@ -15,7 +15,13 @@ from glassformer.model.model import AdditiveModel
 from glassformer.model.terms import count_terms
 from glassformer.plots import style
 from glassformer.plots.canvas import new_axes
-from glassformer.plots.choosing import Chosen, find_terms, leading_shapes, references_by_term
+from glassformer.plots.choosing import (
+    Chosen,
+    find_terms,
+    leading_shapes,
+    references_by_term,
+    strong_pairs,
+)
 from glassformer.plots.curves import draw_curves
 from glassformer.plots.heat_map import draw_heat_maps, least_limit
 from glassformer.plots.layouts import Curves, Grid, pair_layouts, with_both_shapes
@@ -30,9 +36,10 @@ _MAP_KEY = "+ raises the score and − lowers it. Grey has no training rows."
 def plot_effects(
     model: AdditiveModel, names: Any, ax: Axes | None, scale: str = "link", reference: Any = None
 ) -> Figure:
-    chosen = (
-        leading_shapes(model) if names is None else _with_their_pair(model, names, ax is not None)
-    )
+    if names is None:
+        chosen = leading_shapes(model) + (pairs := strong_pairs(model))
+    else:
+        chosen = _with_their_pair(model, names, ax is not None)
     is_one = names is not None and len(chosen) == 1
     if ax is not None and not is_one:
         raise InputError("An `ax` holds one feature's effect, so name the feature.")
@@ -41,11 +48,13 @@ def plot_effects(
     if is_one:
         return _plot_one(model, _panels(model, chosen[0], views[0], _MOST_CLASS_PANELS), ax, chosen)
     panels = [
-        x for term, view in zip(chosen, views, strict=True) for x in _panels(model, term, view)
+        panel
+        for term, view in zip(chosen, views, strict=True)
+        for panel in _panels(model, term, view, 1 if names is None and term in pairs else 3)
     ]
-    n_features = count_terms(model.terms)[0]
-    is_cut = names is None and len(chosen) < n_features
-    cut = f": the leading {len(chosen)} of {n_features:,} features" if is_cut else ""
+    n_drawn, n_features = len(leading_shapes(model)), count_terms(model.terms)[0]
+    is_cut = names is None and n_drawn < n_features
+    cut = f": the leading {n_drawn} of {n_features:,} features" if is_cut else ""
     return _plot_several(model, panels, cut)
 
 

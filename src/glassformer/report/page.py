@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from glassformer.analysis import labels
+from glassformer.analysis.folding import folded_words, minor_pairs
 from glassformer.model.model import AdditiveModel, Description
 from glassformer.report import changes, examples, facts, outcomes, pictures
 from glassformer.report.challengers import challengers
@@ -46,6 +47,7 @@ def _about(model: AdditiveModel, description: Description, checksum: str) -> dic
         "settings": facts.settings(description),
         "versions": facts.versions(description),
         "terms": term_lines(model),
+        "folded": folded_words(model) if minor_pairs(model) else None,
         "design": design_tables(model),
         "forest": outcomes.forest(model),
         "constraints": changes.constraints(model),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import isnan
 
 from glassformer.analysis import labels
+from glassformer.analysis.folding import minor_pairs
 from glassformer.common.messages import counted, short
 from glassformer.model.model import AdditiveModel
 from glassformer.model.terms import Term, shown_terms
@@ -27,6 +28,8 @@ class TermLine:
     is_note_shared: bool
     """Whether every term has the same note, which is then given once."""
     marks: list[str]
+    is_minor: bool
+    """Whether it is a pair that the page folds away."""
 
     @property
     def p_cell(self) -> str:
@@ -39,10 +42,10 @@ class TermLine:
 
 
 def term_lines(model: AdditiveModel) -> list[TermLine]:
-    """From the most important down."""
+    """From the most important down, with the minor pairs last."""
     edited = {edit.position for edit in model.edits}
     largest = max(profile.importance for profile in model.profiles) or 1.0
-    shown = shown_terms(model.terms)
+    shown, minor = shown_terms(model.terms), minor_pairs(model)
     notes = {term.uncertainty.note for term in shown.values()}
     lines = []
     for position, term in shown.items():
@@ -63,9 +66,10 @@ def term_lines(model: AdditiveModel) -> list[TermLine]:
             note=test.note,
             is_note_shared=len(notes) == 1 and bool(test.note),
             marks=[mark for mark, applies in marks.items() if applies],
+            is_minor=position in minor,
         )
         lines.append(line)
-    return sorted(lines, key=lambda line: -line.importance)
+    return sorted(lines, key=lambda line: (line.is_minor, -line.importance))
 
 
 def _spelled(p: float) -> str | None:

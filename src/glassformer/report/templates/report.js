@@ -20,6 +20,9 @@ function filter() {
     notice.hidden = count === 0;
     notice.querySelector("span").textContent = `The search hides ${count} of these.`;
   }
+  for (const fold of document.querySelectorAll(".folded")) {
+    if (words.length && fold.querySelector("[data-term]:not(.unmatched)")) fold.open = true;
+  }
   const count = rows.filter((row) => !row.matches(".unmatched")).length;
   document.getElementById("found").value = words.length ? `${count} of ${rows.length}` : `${rows.length} in all`;
 }
@@ -33,8 +36,10 @@ search.addEventListener("input", filter);
 for (const button of document.querySelectorAll(".filtered button")) button.addEventListener("click", showAll);
 addEventListener("hashchange", () => {
   const target = document.getElementById(location.hash.slice(1));
-  if (!target?.matches(".unmatched")) return;
-  showAll();
+  const fold = target?.closest(".folded:not([open])");
+  if (!fold && !target?.matches(".unmatched")) return;
+  if (fold) fold.open = true;
+  if (target.matches(".unmatched")) showAll();
   target.scrollIntoView();
 });
 
