@@ -22,7 +22,8 @@ def measure(model: str, dataset: str) -> dict[str, float]:
 
 def _usual_scores(results: pd.DataFrame) -> pd.DataFrame:
     """(models, data sets): MSE, or AUC for classes."""
-    return scores(results, "auc").combine_first(scores(results, "loss")).T
+    both = scores(results, "auc").combine_first(scores(results, "loss"))
+    return both.xs(0, level="split").T
 
 
 def _fill_in(known: pd.DataFrame, path: Path, sets: list[str], models: list[str]) -> pd.DataFrame:

@@ -13,22 +13,32 @@ from sklearn.utils import Tags
 
 from glassformer.common.arguments import check_flag
 from glassformer.common.errors import InputError
+from glassformer.common.messages import quietly
+from glassformer.data.frames.frame import as_frame
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.rows import compare_indexes
+from glassformer.data.grid.sample import at_most
 from glassformer.data.schema.targets import as_classes
 from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.partitions import by_partition, is_partitioned
 from glassformer.families.base import Family
 from glassformer.families.binomial import Binomial
 from glassformer.families.classification import Classes
+from glassformer.families.logged import logged_type
 from glassformer.families.negative_binomial import NegativeBinomial
 from glassformer.families.ordinal import Ordinal
 from glassformer.families.quantile import Quantile
 from glassformer.families.registry import regression_family
 from glassformer.families.regression import Amounts, LogAmounts, Tweedie
-from glassformer.fitting.link_choice import check_link
+from glassformer.fitting.link_choice import MOST_ROWS, check_link, gain_of_log
 from glassformer.fitting.ordered_classes import given_order, read_ordered_classes
-from glassformer.fitting.problem import Recipe, TargetReader, read_classes, read_for_family
+from glassformer.fitting.problem import (
+    Recipe,
+    TargetReader,
+    read_classes,
+    read_for_family,
+    read_problem,
+)
 from glassformer.model.intervals import USUAL_LEVEL, require_intervals
 from glassformer.model.outputs import output_columns
 
@@ -199,6 +209,18 @@ class Regressor(RegressorMixin, AdditiveEstimator):
         """
         compare_indexes(X, y, sample_weight)
         return float(super().score(*self._counted(X, y, sample_weight)))
+
+    def _gain_of_log(self, X: Any, y: Any, sample_weight: Any) -> float:
+        """What link="auto" would find for a fitted model, or zero if it has no such choice."""
+        if logged_type(type(self._fitted.family)) is None or self.offset is not None:
+            return 0.0
+        frame, rows = as_frame(X), at_most(MOST_ROWS, len(y))
+        given = (None if x is None else np.asarray(x)[rows] for x in (y, sample_weight))
+        # The fit has given its warnings, and some of its rows may be too few for its settings.
+        with quietly(), suppress(InputError):
+            problem = read_problem(frame.take(np.arange(len(y))[rows]), *given, self._recipe())
+            return gain_of_log(problem.family, problem.sample, problem.structure)
+        return 0.0
 
     def _target_reader(self) -> TargetReader:
         return partial(read_for_family, regression_family(self.family))

@@ -52,7 +52,7 @@ class Huber(Robust):
         return np.array([middle + self.threshold * shift])
 
     def adapted(self, target: Target, score: np.ndarray) -> Self:
-        residual, weight = target.value - self.predict(score)[:, 0], target.weight
+        residual, weight = self.residual(target.value, score), target.weight
         threshold = _DEVIATIONS * self.spread(residual, weight)
         return replace(self, threshold=threshold, steepness=_steepness(residual, weight, threshold))
 

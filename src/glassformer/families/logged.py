@@ -1,10 +1,10 @@
 """Squared error, Huber's loss and the pinball loss with a log link.
 
-Each is still the loss of the prediction, exp(score). No log is taken of the target, so that may be
-zero or negative. The curvature is Gauss and Newton's.
+Each is still the loss of the prediction, exp(score). So the target may be zero or
+negative. The curvature is Gauss and Newton's.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Self, cast
 
@@ -122,6 +122,28 @@ class LogHuber(Logged, Huber):
 
 @dataclass(frozen=True)
 class LogPinball(Logged, Pinball):
+    """The quantile of the log is the log of the quantile, so a fit takes residuals in logs, and
+    weights each by the pilot's prediction. The loss then has the same slopes, and is convex.
+
+    As it stands an outlier would pull the harder, the nearer its prediction came.
+    """
+
+    def residual(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        return _logs(y) - score[:, 0]
+
+    def stakes(self, score: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        predictions = _relative(score[:, 0])
+        return predictions / np.average(predictions, weights=weight)
+
+    def unit(self, target: Target, score: np.ndarray) -> float:
+        return self.plain.unit(replace(target, value=_logs(target.value)), score)
+
+    def standardised(
+        self, y: np.ndarray, score: np.ndarray, unit: float
+    ) -> tuple[Family, np.ndarray, np.ndarray]:
+        logs = _logs(y) if y.ndim == 1 else np.column_stack([_logs(y[:, 0]), y[:, 1:]])
+        return self.plain.standardised(logs, score, unit)
+
     def multiple(self, y: np.ndarray, share: np.ndarray, shape: np.ndarray) -> float:
         return weighted_quantile(y / shape, share, self.q)
 
@@ -184,6 +206,12 @@ def logged_type(kind: type[Family]) -> type[Logged] | None:
 
 def logged(family: Family) -> Logged:
     return _LOGGED[cast(Any, type(family))](**asdict(cast(Any, family)))
+
+
+def _logs(y: np.ndarray) -> np.ndarray:
+    """Zero or less lies below any prediction, and to a quantile it does not matter how far."""
+    least = y[y > 0].min() if (y > 0).any() else 1.0
+    return np.log(y.clip(min=least)) - (y <= 0)
 
 
 def _relative(logs: np.ndarray) -> np.ndarray:

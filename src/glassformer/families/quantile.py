@@ -107,7 +107,7 @@ class Pinball(Robust):
         return np.array([weighted_quantile(values_of(y) - offset, weight, self.q)])
 
     def adapted(self, target: Target, score: np.ndarray) -> Self:
-        residual = target.value - self.predict(score)[:, 0]
+        residual = self.residual(target.value, score)
         weight = effective_weights(target.weight)
         bandwidth = self._bandwidth(residual, weight, weight)
         rarer = scipy.special.expit(-np.abs(residual) / bandwidth)
@@ -134,7 +134,7 @@ class Pinball(Robust):
         # A row with the mean noise has a mean curvature of one, as for squared error.
         sparsity = bandwidth / np.exp(log_density)
         mean = np.average(sparsity, weights=noise.weight)
-        weight = (mean / sparsity).clip(1 / _MOST_WEIGHT, _MOST_WEIGHT)
+        weight = (mean / sparsity).clip(noise.stake / _MOST_WEIGHT, noise.stake * _MOST_WEIGHT)
         peak = weight * mean / sparsity / np.exp(log_nearness)
         return np.column_stack([shift * bandwidth, bandwidth, mean * weight, peak])
 

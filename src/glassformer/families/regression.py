@@ -33,6 +33,10 @@ class Amounts(Family):
         residual = target.value - score[:, 0]
         return 0.0 if _is_rounding(residual, target.value) else self.spread(residual, target.weight)
 
+    def residual(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+        """On the scale on which a fit measures the noise."""
+        return y - self.predict(score)[:, 0]
+
     def spread(self, residual: np.ndarray, weight: np.ndarray) -> float:
         """The size of a typical residual."""
         largest = np.abs(residual).max()

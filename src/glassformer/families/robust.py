@@ -25,6 +25,8 @@ class Noise:
     weight: np.ndarray
     signal: np.ndarray
     """How far each row's location lies from the intercept-only fit."""
+    stake: np.ndarray | float = 1.0
+    """What a unit of each row's residual costs in the loss, beside the mean row's."""
 
     @property
     def pool(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -62,6 +64,10 @@ class Robust(Amounts):
 
         The first pilot fits ask for a corner that is so many times wider.
         """
+
+    def stakes(self, score: np.ndarray, weight: np.ndarray) -> np.ndarray | float:
+        """`Noise.stake` at these scores."""
+        return 1.0
 
     def observed(self, target: Target) -> np.ndarray:
         if target.local is None:

@@ -46,8 +46,7 @@ def _with_scales(
 ) -> tuple[Family, Sample]:
     """A location and a scale, fitted in turn as in qgam (Fasiolo et al. 2021)."""
     target, ones = whole.target, np.ones(len(whole))
-    constant = family.predict(whole.base + start.intercept)[:, 0]
-    residual = target.value - constant
+    residual = family.residual(target.value, whole.base + start.intercept)
     size = family.spread(residual, target.weight)
     weight = target.weight / target.weight.max()
     noise = Noise(residual, residual, size * ones, weight, 0 * ones)
@@ -56,11 +55,11 @@ def _with_scales(
         sample = replace(whole, target=replace(target, local=local)).take(kept)
         fit = rough_mains(rows, EmpiricalObjective.of(family, sample))
         score = as_tables(fit).score(whole.values) + whole.base
-        fitted = family.predict(score)[:, 0]
-        noise = replace(noise, own_residual=target.value - fitted, signal=np.abs(fitted - constant))
+        own, stake = family.residual(target.value, score), family.stakes(score, weight)
+        noise = replace(noise, own_residual=own, signal=np.abs(residual - own), stake=stake)
         score[kept] += fit.objective.scale * _if_left_out(fit, 1 / local[kept, -1])
         family = family.adapted(sample.target, score[kept])
-        noise = replace(noise, residual=target.value - family.predict(score)[:, 0])
+        noise = replace(noise, residual=family.residual(target.value, score))
         scale = _scales(noise, whole, kept, rows)
         noise = replace(noise, scale=scale.clip(min=_LEAST_SCALE * size))
     return family, replace(whole, target=replace(target, local=family.localised(noise, 1.0)))

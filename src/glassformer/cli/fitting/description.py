@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from glassformer.analysis.coefficients import has_coefficients
+from glassformer.analysis.folding import minor_pairs, ranked_pairs
 from glassformer.analysis.labels import p_value
 from glassformer.cli.console import as_typed, note, say, show_rows
+from glassformer.cli.fitting.training_rows import TrainingRows
 from glassformer.cli.results import show_table
 from glassformer.common.messages import counted, listing, quote, short
 from glassformer.data.schema.codes import looks_like_codes
@@ -46,6 +48,7 @@ def describe_model(model: Any) -> None:
         say("Validation scores", "bold")
         show_rows(model.validation_scores_.items())
     _describe_terms(model.summary(), count_terms(model._fitted.terms)[0])
+    _describe_pairs(model._fitted)
     _describe_design(model)
     if (intervals := model._fitted.intervals) is not None:
         say(
@@ -81,6 +84,12 @@ def _describe_terms(terms: pd.DataFrame, n_features: int) -> None:
     for reason in reasons[leading["note"] != ""].unique():
         say(f"  {reason}")
     say(f"Terms: {counted(n_features, 'feature')} and {counted(len(terms) - n_features, 'pair')}")
+
+
+def _describe_pairs(model: AdditiveModel) -> None:
+    minor = minor_pairs(model)
+    leading = [str(model.term_names[k]) for k in ranked_pairs(model) if k not in minor]
+    _show_list("pairs", leading + ([f"and {counted(len(minor), 'minor one')}"] if minor else []))
 
 
 def _describe_design(model: Any) -> None:
@@ -137,6 +146,14 @@ def point_out_leak(model: Any) -> None:
         note(
             "The validation score is near-perfect, so a feature may give the target away. "
             f"Look at {listing(leading)}, and use --drop for any that would not be known in time."
+        )
+
+
+def point_out_log_link(model: Any, rows: TrainingRows) -> None:
+    if gain := model._gain_of_log(rows.frame, rows.target, rows.weights):
+        note(
+            f"The effects seem to multiply: in a quick fit a log link lowered the held-out loss "
+            f"by {gain:.0%}. Try --link log."
         )
 
 

@@ -11,6 +11,7 @@ from glassformer.cli.fitting.description import (
     describe_schema,
     point_out_changing_effects,
     point_out_leak,
+    point_out_log_link,
     suggest_categorical,
 )
 from glassformer.cli.fitting.estimator import build_estimator, settle_method
@@ -53,6 +54,8 @@ def fit_and_save(
     describe_model(model)
     point_out_leak(model)
     point_out_changing_effects(model)
+    if task.kind == "Regressor" and settings.link is None:
+        point_out_log_link(model, rows)
     return model
 
 
