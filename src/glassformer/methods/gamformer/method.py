@@ -16,7 +16,7 @@ from glassformer.gam.tables import as_score, as_tables, variance_components
 from glassformer.gam.terms.smooth import Smooth
 from glassformer.methods.draft import Draft
 from glassformer.methods.gamformer.backbones.base import Backbone
-from glassformer.methods.gamformer.episode import lay_out
+from glassformer.methods.gamformer.episode import lay_out, with_exact_knots
 
 # Past so many rows, the network is shown as many as it was pretrained on, if those are ample.
 # The evidence of all rows then takes its priors over.
@@ -37,6 +37,8 @@ class GAMformer:
         gam = lay_out(self.backbone, sample, objective, structure)
         if objective.scale:
             gam = self._written(gam)
+            if finer := with_exact_knots(self.backbone, gam, sample, structure):
+                gam = self._written(lay_out(self.backbone, sample, objective, finer))
         gam = with_pairs(gam, structure.pairs)
         if objective.scale:
             gam = gam.learnt(gam.for_tables())

@@ -11,6 +11,7 @@ from glassformer.data.grid.knots import add_tree_knots, quantile_axes
 from glassformer.data.grid.sample import Sample
 from glassformer.families.empirical import design_effects
 from glassformer.families.objective import Objective
+from glassformer.gam.exact_values import exact_axes
 from glassformer.gam.structure import Structure
 from glassformer.methods.namformer.bags import Bag
 from glassformer.methods.namformer.network import Network
@@ -31,15 +32,20 @@ def by_projection(
     """The best additive stand-in for the networks' score."""
     deviation = score - score.mean(axis=0)
     deviation /= np.abs(deviation).max() or 1.0
+    effects = design_effects(objective, sample) * np.ones(len(sample.features))
     axes = add_tree_knots(
-        quantile_axes(sample.features, sample.values, _QUANTILE_KNOTS),
+        quantile_axes(sample.features, sample.values, _QUANTILE_KNOTS, tails=True),
         sample.values,
         deviation,
         sample.target.weight,
         n_leaves=_TREE_LEAVES,
-        design_effects=design_effects(objective, sample),
+        design_effects=effects,
     )
-    rows = bin_rows(sample.values, structure.table_axes(axes))
+    axes = structure.table_axes(axes)
+    standard = (score - objective.intercept) / (objective.scale or 1.0)
+    noises = objective.dispersion(standard, 1) * effects
+    finer = exact_axes(axes, sample.values, objective, standard, noises, structure)
+    rows = bin_rows(sample.values, [finer.get(j, axis) for j, axis in enumerate(axes)])
     return project(score, rows, sample.target, structure.pairs, least_gain)
 
 
