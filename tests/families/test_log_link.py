@@ -136,8 +136,8 @@ def test_files_exports_and_cards_agree(family, tmp_path):
     simple = fitted.simplify(X, y)
     assert np.corrcoef(simple.predict(X), fitted.predict(X))[0, 1] > 0.95
     simple.rating_table().to_csv(tmp_path / "card.csv")
-    card = gf.load_card(tmp_path / "card.csv")
-    assert np.asarray(card.predict(X)) == pytest.approx(simple.predict(X), rel=0.01)
+    card = gf.Card.read(tmp_path / "card.csv")
+    assert card.score(X) == pytest.approx(simple.predict(X), rel=0.01)
 
 
 @pytest.mark.parametrize("family", ["gaussian", pytest.param("huber", marks=slow)])

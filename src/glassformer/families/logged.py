@@ -22,7 +22,11 @@ from glassformer.families.robust import values_of, weighted_quantile
 
 @dataclass(frozen=True)
 class Logged(Amounts):
-    """A family of amounts whose effects multiply."""
+    """A family of amounts whose effects multiply.
+
+    A `y` of several columns has the plain family's, and then `Target.damping`. Only a fit in
+    standard units applies that.
+    """
 
     has_negatives: bool = False
 
@@ -43,16 +47,22 @@ class Logged(Amounts):
     def valid_range(self) -> tuple[float, float]:
         return 0.0, np.inf
 
+    def observed(self, target: Target) -> np.ndarray:
+        y = self.plain.observed(target)
+        if y.ndim == 1 and target.damping is None:
+            return y
+        return np.column_stack([y, np.ones(len(y)) if target.damping is None else target.damping])
+
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return self.plain.loss(y, self._mean_and_slope(score)[0])
+        return self.plain.loss(_plain(y), self._mean_and_slope(score)[0]) * self._damping(y)
 
     def gradient(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         mean, slope = self._mean_and_slope(score)
-        return self.plain.gradient(y, mean) * slope
+        return self.plain.gradient(_plain(y), mean) * slope * np.reshape(self._damping(y), (-1, 1))
 
     def curvature(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         mean, slope = self._mean_and_slope(score)
-        return self.plain.curvature(y, mean) * slope[:, 0] ** 2
+        return self.plain.curvature(_plain(y), mean) * slope[:, 0] ** 2 * self._damping(y)
 
     def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
         return self.balance(y, weight * _relative(offset), offset[:, None])
@@ -78,7 +88,8 @@ class Logged(Amounts):
         self, y: np.ndarray, score: np.ndarray, unit: float
     ) -> tuple[Family, np.ndarray, np.ndarray]:
         size = _size(score)
-        plain, y, _ = self.plain.standardised(y, np.zeros_like(score), size * unit)
+        plain, own, _ = self.plain.standardised(_plain(y), np.zeros_like(score), size * unit)
+        y = own if y.ndim == 1 else np.column_stack([own, y[:, -1]])
         return _InUnits(inner=cast(Amounts, plain), rate=unit), y, (score - np.log(size)) / unit
 
     def imitator(self, teacher: np.ndarray) -> tuple[Family, np.ndarray]:
@@ -97,6 +108,9 @@ class Logged(Amounts):
     def _mean_and_slope(self, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         mean = self.predict(score)
         return mean, mean
+
+    def _damping(self, y: np.ndarray) -> np.ndarray | float:
+        return 1.0
 
 
 @dataclass(frozen=True)
@@ -141,7 +155,7 @@ class LogPinball(Logged, Pinball):
     def standardised(
         self, y: np.ndarray, score: np.ndarray, unit: float
     ) -> tuple[Family, np.ndarray, np.ndarray]:
-        logs = _logs(y) if y.ndim == 1 else np.column_stack([_logs(y[:, 0]), y[:, 1:]])
+        logs = _logs(y) if y.ndim == 1 else np.column_stack([_logs(y[:, 0]), y[:, 1:-1]])
         return self.plain.standardised(logs, score, unit)
 
     def multiple(self, y: np.ndarray, share: np.ndarray, shape: np.ndarray) -> float:
@@ -190,6 +204,9 @@ class _InUnits(Logged):
         slope = np.exp((self.rate * score).clip(-_FARTHEST, _FARTHEST))
         return slope / self.rate, slope
 
+    def _damping(self, y: np.ndarray) -> np.ndarray | float:
+        return 1.0 if y.ndim == 1 else y[:, -1]
+
 
 _FARTHEST = LARGEST_LOG_MEAN / 4  # a squared gradient has the prediction's fourth power
 _LOGGED: dict[type[Amounts], type[Logged]] = {
@@ -206,6 +223,11 @@ def logged_type(kind: type[Family]) -> type[Logged] | None:
 
 def logged(family: Family) -> Logged:
     return _LOGGED[cast(Any, type(family))](**asdict(cast(Any, family)))
+
+
+def _plain(y: np.ndarray) -> np.ndarray:
+    """Without the damping."""
+    return y if y.ndim == 1 else y[:, 0] if y.shape[1] == 2 else y[:, :-1]
 
 
 def _logs(y: np.ndarray) -> np.ndarray:

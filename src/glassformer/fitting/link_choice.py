@@ -17,7 +17,7 @@ from glassformer.families.base import Family
 from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.logged import logged, logged_type
 from glassformer.families.regression import Amounts
-from glassformer.fitting.pilot import piloted
+from glassformer.fitting.pilot import damped, piloted
 from glassformer.gam.mains import ROUGHLY, start_mains
 from glassformer.gam.pairs import with_pairs
 from glassformer.gam.structure import Structure
@@ -110,7 +110,7 @@ def _quick_fit(family: Family, sample: Sample, structure: Structure) -> Tables:
     if family.has_fitted_parameters:
         family, sample = piloted(family, sample)
     axes = structure.table_axes(quantile_axes(sample.features, sample.values, _KNOTS))
-    objective = EmpiricalObjective.of(family, sample)
+    objective = EmpiricalObjective.of(family, damped(family, sample))
     gam = start_mains(bin_rows(sample.values, axes), objective, structure).solved()
     gam = with_pairs(gam.learnt(ROUGHLY, sweeps=2), structure.pairs)
     tables, target = as_tables(gam), sample.target

@@ -9,7 +9,8 @@ from glassformer.data.grid.knots import quantile_axes
 from glassformer.data.grid.sample import Sample, at_most
 from glassformer.families.base import Family
 from glassformer.families.empirical import EmpiricalObjective
-from glassformer.families.objective import Objective
+from glassformer.families.logged import LogGaussian, LogHuber
+from glassformer.families.objective import Objective, effective_weights
 from glassformer.families.regression import Tweedie
 from glassformer.families.robust import Noise, Robust, typical_size
 from glassformer.gam.fit import Gam
@@ -21,6 +22,7 @@ _WIDENINGS = 4.0, 2.0, 1.0
 _LEAST_SCALE = 1e-3  # of the target's own spread, for rows that have no noise
 # In typical roots. A residual of some 35 median ones is an outlier, however large.
 _LEAST_ROOT, _MOST_ROOT = 0.05, 4.0
+_MOST_LEVERAGE = 0.05  # a prediction then rests on some twenty rows at least
 _GAMMA = 1.5  # a smoother scale than the evidence asks for, since its errors become weights
 
 
@@ -39,6 +41,24 @@ def piloted(family: Family, whole: Sample) -> tuple[Family, Sample]:
         score = objective.intercept + objective.scale * (fit.score + _if_left_out(fit))
         family = family.adapted(target, sample.base + score)
     return family, whole
+
+
+def damped(family: Family, whole: Sample) -> Sample:
+    """With Mallows's weights, for squared errors under a log link.
+
+    A row's leverage grows with its prediction squared, so in a small table the largest few would
+    be fitted exactly, and bend every curve. The more rows there are, the less any is damped.
+    """
+    if not isinstance(family, LogGaussian | LogHuber):
+        return whole
+    sample, target = whole.take(at_most(_MOST_PILOT_ROWS, len(whole))), whole.target
+    rows = bin_rows(sample.values, quantile_axes(sample.features, sample.values, _PILOT_KNOTS))
+    fit = rough_mains(rows, EmpiricalObjective.of(family, sample))
+    score = (as_tables(fit).score(whole.values) + whole.base)[:, 0]
+    squares, weight = np.exp(2 * (score - score.max())), effective_weights(target.weight)
+    damping = 1 / (1 + fit.edf * squares / (weight @ squares) / _MOST_LEVERAGE)
+    damping /= np.average(damping, weights=weight * squares)
+    return replace(whole, target=replace(target, damping=damping))
 
 
 def _with_scales(

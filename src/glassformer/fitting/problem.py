@@ -22,7 +22,7 @@ from glassformer.fitting.estimable import require_estimable
 from glassformer.fitting.far_values import with_ends_drawn_in, without_strays
 from glassformer.fitting.link_choice import gain_of_log, with_log_link
 from glassformer.fitting.outliers import winsorised
-from glassformer.fitting.pilot import piloted
+from glassformer.fitting.pilot import damped, piloted
 from glassformer.fitting.serial import with_spells
 from glassformer.gam.structure import Structure
 
@@ -95,6 +95,7 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
         family = with_log_link(family, sample.target)
         if family.has_fitted_parameters:
             family, sample = piloted(family, sample)
+    sample = sample if is_study else damped(family, sample)
     family = family.suited_to(sample, has_random_terms=bool(structure.random))
     is_weighted = bool(np.ptp(read_weights(sample_weight, frame.n_rows)))
     return Problem(schema, family, sample, structure, given.target, is_weighted)

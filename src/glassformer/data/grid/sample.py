@@ -32,6 +32,8 @@ class Target:
     """Each row's stretch of time, where errors are serially correlated."""
     local: np.ndarray | None = None
     """(rows, parameters) of a robust loss, which follow each row's own noise in a pilot fit."""
+    damping: np.ndarray | None = None
+    """With a log link: a factor on each row's loss in a fit, which bounds its leverage."""
 
     @property
     def clusters(self) -> np.ndarray | None:
