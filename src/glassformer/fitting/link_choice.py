@@ -28,7 +28,10 @@ LINKS = ("identity", "log", "auto")
 MOST_ROWS = 50_000
 """How many the choice reads. A fifth of them judge it, since scoring costs next to nothing."""
 
-_ROWS_FITTED, _KNOTS, _MOST_FOLDS = 4000, 12, 4
+# Fewer knots would wrong the log, which needs them in the tails of skewed sizes.
+_ROWS_FITTED, _KNOTS = 4000, 32
+_MOST_FOLDS, _ENOUGH_HELD_OUT = 4, 5000
+_ROWS_AN_OUTLIER, _FEWEST_OUTLIERS = 500, 2
 _CLEAR = 2.0  # standard errors
 _LEAST_GAIN = 0.01  # of the loss: less does not pay for effects that are not in the target's units
 
@@ -72,7 +75,8 @@ def gain_of_log(family: Family, sample: Sample, structure: Structure) -> float:
         gain, error = _gain(losses[:, is_judged], sample.target.take(is_judged))
         if gain > max(_CLEAR * error, _LEAST_GAIN):
             return gain
-        if not gain > 0 or gain + _CLEAR * error < _LEAST_GAIN:
+        is_hopeless = not gain > 0 or gain + _CLEAR * error < _LEAST_GAIN
+        if is_hopeless or is_judged.sum() >= _ENOUGH_HELD_OUT:
             break
     return 0.0
 
@@ -109,7 +113,7 @@ def _quick_fit(family: Family, sample: Sample, structure: Structure) -> Tables:
     """Coarse tables of the model's own form, with such pairs as it may have."""
     if family.has_fitted_parameters:
         family, sample = piloted(family, sample)
-    axes = structure.table_axes(quantile_axes(sample.features, sample.values, _KNOTS))
+    axes = structure.table_axes(quantile_axes(sample.features, sample.values, _KNOTS, tails=True))
     objective = EmpiricalObjective.of(family, damped(family, sample))
     gam = start_mains(bin_rows(sample.values, axes), objective, structure).solved()
     gam = with_pairs(gam.learnt(ROUGHLY, sweeps=2), structure.pairs)
@@ -118,9 +122,15 @@ def _quick_fit(family: Family, sample: Sample, structure: Structure) -> Tables:
 
 
 def _gain(losses: np.ndarray, target: Target) -> tuple[float, float]:
-    """The share of the first loss that the second saves, and its standard error over clusters."""
+    """The share of the first loss that the second saves, and its standard error over clusters.
+
+    The largest few savings and costs are winsorised, or one odd row would hide what the rest show.
+    """
     plain, log = losses * (target.weight / target.weight.max())
     saved = (plain - log) / (plain.sum() or 1.0)
+    n_outliers = min(max(len(saved) // _ROWS_AN_OUTLIER, _FEWEST_OUTLIERS), len(saved) - 1)
+    most = np.sort(np.abs(saved))[-1 - n_outliers]
+    saved = saved.clip(-most, most)
     if target.clusters is not None:
         saved = np.bincount(np.unique(target.clusters, return_inverse=True)[1], saved)
     error = np.sqrt(len(saved)) * saved.std(ddof=1) if len(saved) > 1 else np.inf

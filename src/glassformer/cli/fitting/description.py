@@ -153,7 +153,7 @@ def point_out_log_link(model: Any, rows: TrainingRows) -> None:
     if gain := model._gain_of_log(rows.frame, rows.target, rows.weights):
         note(
             f"The effects seem to multiply: in a quick fit a log link lowered the held-out loss "
-            f"by {gain:.0%}. Try --link log."
+            f"by about {gain:.0%}. Try --link log."
         )
 
 
