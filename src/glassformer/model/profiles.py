@@ -9,7 +9,8 @@ from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.binning import BinnedRows, bin_rows
 from glassformer.data.grid.map_axes import flattened, surface_name
 from glassformer.data.grid.sample import Sample, at_most
-from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL
+from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL, SEVERAL_ROWS
+from glassformer.data.privacy.lone_rows import tilted, without_lone_fractions
 from glassformer.data.privacy.round_figures import RoundFigures
 from glassformer.data.privacy.thin_cells import gathered_cells
 from glassformer.data.privacy.thin_entries import discreet_means
@@ -26,7 +27,11 @@ class Profile:
     rows: np.ndarray
     """How many lie nearest."""
     share: np.ndarray
-    """The share of the weight. The term's mean under these is zero."""
+    """The share of the weight. The term's mean under these is zero.
+
+    A main shares a row between two knots, unless that would show where it lies. A pair gives it to
+    the nearest cell.
+    """
     marginal: np.ndarray | None
     """A main's (entries, scores) mean score given each entry, less the overall mean."""
     importance: float
@@ -119,15 +124,23 @@ def _profile_main(
 ) -> Profile:
     """`amounts` are by row: the weight, and its products with the score's deviations and, with
     one score, with the outcome and with what `typical` needs."""
-    term, totals = rows.look_up(0, main.values), rows.totals(0, amounts)
+    term = rows.look_up(0, main.values)
+    entry, fraction = without_lone_fractions(rows.entry[:, 0], rows.fraction[:, 0])
+    has_moved = not np.array_equal(fraction, rows.fraction[:, 0])
+    rows = BinnedRows(rows.axes, entry[:, None], fraction[:, None])
+    totals, counts = rows.totals(0, amounts), rows.counts(0)
     share, deviations = totals[:, 0].copy(), totals[:, 1 : 1 + term.shape[1]]
     means = _mean(deviations - rows.totals(0, weight[:, None] * term), share[:, None])
+    # A lone row's score would give its place on some other curve, or on this one.
+    is_lone = rows.totals(0, np.ones(len(rows))) < SEVERAL_ROWS
     if (n_knots := len(main.axis.knots)) > 2:
-        means[:n_knots] = _smooth(means[:n_knots], share[:n_knots], len(rows))
-    counts = rows.counts(0)
+        shown = ~is_lone[:n_knots]
+        means[:n_knots] = _smooth(
+            means[:n_knots] * shown[:, None], share[:n_knots] * shown, len(rows)
+        )
     profile = Profile(
         counts,
-        share,
+        tilted(share, main.values) if has_moved else share,
         main.values + means,
         importance(term, weight),
         None if exposure is None else rows.counts(0, exposure),
@@ -138,6 +151,7 @@ def _profile_main(
     gaps = scores - main.values - means
     # Beside a mean that is not smoothed, a thin entry's gap would be its rows' offset.
     is_thin = (counts < ROWS_FOR_ACTUAL) & (np.arange(len(gaps)) >= n_knots * (n_knots > 2))
+    is_thin |= is_lone
     gaps[is_thin], shares[is_thin] = share @ (shares * gaps).sum(axis=1), 0.5
     actual = _actual(main, totals[:, 2], share, counts)
     return replace(profile, actual=actual, to_typical=gaps, typical_shares=shares)
@@ -171,26 +185,23 @@ def _profile_pair(
     exposure: np.ndarray | None,
     outcome: np.ndarray | None,
 ) -> Profile:
+    """By the nearest cell, since a row's shares in the four corners would give its exact place."""
     cells = pair.cells(values)
-
-    def totals(amounts: np.ndarray) -> np.ndarray:
-        return (cells.design.T @ amounts).reshape(cells.shape)
-
-    share, counts = totals(weight), cells.counts()
+    share, counts = cells.counts(weight), cells.counts()
     return Profile(
         counts,
-        share,
+        tilted(share, pair.flat),
         None,
-        importance(cells.design @ pair.flat, weight),
+        importance(cells.look_up(pair.flat), weight),
         None if exposure is None else cells.counts(exposure),
-        None if outcome is None else _actual(pair, totals(weight * outcome), share, counts),
+        None if outcome is None else _actual(pair, cells.counts(weight * outcome), share, counts),
     )
 
 
 def _profile_surface(
     pair: Pair, sample: Sample, weight: np.ndarray, outcome: np.ndarray | None
 ) -> Profile:
-    """By gathered cells, since a row's shares in the four corners would give its exact position."""
+    """By gathered cells, since even a lone row's nearest cell says too much on a map."""
     cells, exposure = pair.cells(sample.values), sample.target.exposure
     places = flattened([sample.features[j] for j in pair.features], pair.axes)
     home = gathered_cells(cells.counts(), places)
@@ -201,21 +212,12 @@ def _profile_surface(
     share, counts = totals(weight), totals(None).round().astype(np.int64)
     return Profile(
         counts,
-        _tilted(share, pair.flat),
+        tilted(share, pair.flat),
         None,
         importance(cells.look_up(pair.flat), weight),
         None if exposure is None else totals(exposure),
         None if outcome is None else _actual(pair, totals(weight * outcome), share, counts),
     )
-
-
-def _tilted(share: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The nearest shares under which these (cells, scores) values have mean zero again."""
-    values, weights = values / (np.abs(values).max() or 1.0), share.ravel()
-    mean = weights @ values
-    slope = np.linalg.pinv((values - mean).T * weights @ (values - mean), rcond=1e-10) @ mean
-    tilted = weights * (1 - (values - mean) @ slope).clip(0.5, 2)
-    return (tilted / tilted.sum()).reshape(share.shape)
 
 
 def _actual(table: Table, totals: np.ndarray, share: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from glassformer.common.parallel import map_columns
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.sample import at_most
+from glassformer.data.privacy.fewest_rows import SEVERAL_ROWS
 from glassformer.data.privacy.round_figures import RoundFigures
 from glassformer.data.schema.feature import Feature
 
@@ -15,8 +16,8 @@ _MAX_TREE_ROWS = 100_000
 _MIN_LEAF_ROWS = 8
 _N_STEPS = 12
 # An end's line is long if it spans this share of the range between the quartile knots, which a
-# normal feature's does. A knot in it needs two rows beyond it, and twice as many before it.
-_LONG_LINE, _ROWS_FOR_A_TAIL_KNOT = 0.7, 6
+# normal feature's does.
+_LONG_LINE = 0.7
 # A value is far if the gap before it is this many times the spread of the middle values.
 _FAR, _BULK_FOR_EACH_FAR_VALUE, _MOST_FAR_VALUES, _FEWEST_ROWS_FAR_OUT = 100, 5, 10, 5
 
@@ -154,7 +155,7 @@ def _tail(place: int, halves: np.ndarray, counts: np.ndarray, long: float) -> li
     while halves[-1] - halves[place] > long:
         rows = counts[place + 1 :].cumsum()
         place += 1 + int(rows.searchsorted(rows[-1] * 2 // 3))
-        if rows[-1] < _ROWS_FOR_A_TAIL_KNOT or counts[place + 1 :].sum() < 2:
+        if counts[place + 1 :].sum() < SEVERAL_ROWS:
             break
         found.append(place)
     return found

@@ -13,7 +13,6 @@ from glassformer.gam.rows import Placing
 from glassformer.gam.terms import constraints, support
 from glassformer.gam.terms.atoms import (
     KINDS,
-    TRENDS,
     atom_kinds,
     build_atoms,
     knot_shares,
@@ -106,7 +105,6 @@ class Smooth(Term):
         """The atoms' variances by Fellner–Schall steps and, as far as the rows suffice, a form."""
         variances = self._updated(rows.less(self.guide).in_units(noise * self._gamma(hyperprior)))
         used = self._in_use(variances, noise, hyperprior.trust)
-        used = used if hyperprior.is_freed else self._supported(used, rows)
         used = used + self._floors(rows, noise, hyperprior)
         covariance, mean = (self.atoms * used) @ self.atoms.T, self.guide
         trust = hyperprior.trust if self.has_breaks else 1.0
@@ -118,8 +116,14 @@ class Smooth(Term):
         if self.guide is not None:  # a network that stops early leaves a large effect short
             floors += (self.guide[levels] ** 2).mean(axis=1) / 16 / noise
         covariance[levels, levels] += (floors - used[-len(self.mass) :][levels]).clip(min=0)
-        factor = self._constrained(_root(covariance), rows)
-        return replace(self, variances=variances, prior=Prior(factor, mean))
+        factor = _root(covariance)
+        if self._has_tails and not hyperprior.is_freed:
+            factor = support.steadied(
+                factor, self._n_knots, self.mass, rows.less(mean).in_units(noise)
+            )
+        return replace(
+            self, variances=variances, prior=Prior(self._constrained(factor, rows), mean)
+        )
 
     def probes(self) -> Probes:
         """The smoothest modes count most. One that rests on few rows counts for little."""
@@ -142,6 +146,11 @@ class Smooth(Term):
     @property
     def _has_trend(self) -> bool:
         return self.is_straight or self._n_knots >= _FEWEST_KNOTS
+
+    @property
+    def _has_tails(self) -> bool:
+        [axis] = self.axes
+        return len(axis.knots) >= _FEWEST_KNOTS and axis.period is None and not self.is_straight
 
     @property
     def _lone(self) -> np.ndarray:
@@ -178,13 +187,6 @@ class Smooth(Term):
         used[levels:] = np.maximum(used[levels:] * (not len(self._lone)), variances[levels:])
         return used
 
-    def _supported(self, variances: np.ndarray, rows: Likelihood) -> np.ndarray:
-        """With little room for a step, a bend or a spike that rests on a few rows."""
-        kinds, most = atom_kinds(self.axes[0]), np.full(len(variances), np.inf)
-        local = (kinds >= len(TRENDS)) & (kinds != _LEVEL) & self._has_trend
-        most[local] = support.most_variances(self.atoms[:, local], self.mass, rows.information)
-        return np.minimum(variances, most)
-
     def _floors(self, rows: Likelihood, noise: float, hyperprior: Hyperprior) -> np.ndarray:
         """Room for a line and, in a band, for as much of each curved atom as the rows resolve."""
         kinds, floors = atom_kinds(self.axes[0]), np.zeros(len(self.variances))
@@ -202,8 +204,6 @@ class Smooth(Term):
             x[:, : None if self.has_breaks else 0] for x in candidate_breaks(axis, self.is_piled)
         )
         breaks = np.hstack([jumps, spikes])
-        if not hyperprior.is_freed:
-            breaks = breaks[:, support.can_break(breaks, self.mass[:n_knots])]
         scales, share = self.atoms[:n_knots, :3], knot_shares(axis, self.mass)
         return choose_form(axis, scales, share, self._on_knots(rows), breaks, spikes, hyperprior)
 

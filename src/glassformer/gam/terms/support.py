@@ -1,34 +1,45 @@
-"""How much a shape may follow the rows where they thin out.
+"""How far a curve may rise or fall where the rows thin out.
 
-One or two rows cannot tell a step of their own from their own noise, which is seldom normal. So a
-curve goes on there as its trend does.
+One or two rows cannot tell a shape of their own from their noise, which is seldom normal. Given
+room, they buy large effects that cancel among correlated features, and for no other row.
 """
 
 import numpy as np
 
-_ENOUGH_ROWS = 10.0  # a shape that rests on so many is left to the evidence
+from glassformer.gam.likelihood import Likelihood, solve_penalised
+
+_ENOUGH_ROWS = 10.0  # a rise that rests on so many is left to the evidence
 _HALF_FITTED = 3.0  # one on so many, the fewest that can outvote an outlier, is fitted half way
 
 
-def can_break(shapes: np.ndarray, mass: np.ndarray) -> np.ndarray:
-    """Which of the (entries, shapes) rest on enough rows to be fitted in full, as a break is."""
-    return _supporting_rows(shapes, mass) >= _HALF_FITTED + 1
+def steadied(factor: np.ndarray, n_knots: int, mass: np.ndarray, rows: Likelihood) -> np.ndarray:
+    """A prior's factor, whose thin tails have room for little more than other rows foretell.
 
-
-def most_variances(shapes: np.ndarray, mass: np.ndarray, information: np.ndarray) -> np.ndarray:
-    """The largest prior variance of each shape, given the rows' (entries, entries) information."""
-    n_rows, most = _supporting_rows(shapes, mass), np.full(shapes.shape[1], np.inf)
-    thin = np.flatnonzero(n_rows < _ENOUGH_ROWS)
-    seen = (shapes[:, thin] * (information @ shapes[:, thin])).sum(axis=0).clip(min=1e-12)
-    most[thin] = (n_rows[thin] / _HALF_FITTED) ** 3 / (1 - n_rows[thin] / _ENOUGH_ROWS) / seen
-    return most
-
-
-def _supporting_rows(shapes: np.ndarray, mass: np.ndarray) -> np.ndarray:
-    """How many rows each shape rests on, by its kurtosis.
-
-    In a tiny table every shape rests on few, so a hundredth of the rows counts as one at least.
+    So a clear straight line stays straight to its end. `rows` are in the noise's units.
     """
-    total = mass.sum() + 1e-300
-    squares = (shapes - mass @ shapes / total) ** 2
-    return (mass @ squares) ** 2 / (mass @ squares**2 + 1e-300) * max(1, 100 / total)
+    before = mass[:n_knots].cumsum()[:-1]
+    after = mass[:n_knots].sum() - before
+    beyond = np.minimum(before, after).clip(min=1)
+    # In a tiny table every rise rests on few rows, so a hundredth of them counts as one at least.
+    worth = beyond * max(1, 100 / (mass.sum() + 1e-100))
+    if not len(thin := np.flatnonzero(worth < _ENOUGH_ROWS)) or not factor.size:
+        return factor
+    room = (worth[thin] / _HALF_FITTED) ** 3 / (1 - worth[thin] / _ENOUGH_ROWS)
+    variances = room / (beyond[thin] * _by_row(rows.information, mass))
+    tails = np.eye(len(mass))[:, thin + (after < before)[thin]]
+    others = rows.beside(np.column_stack([tails, np.ones(len(mass))]))
+    fit = solve_penalised(factor.T @ others.information @ factor, factor.T @ others.pull)
+    rises = factor[thin + 1] - factor[thin]
+    variances += ((rises @ fit) ** 2).sum(axis=1) / rows.n_free_scores
+    # The prior given that each rise was seen to be zero, with an error of that variance.
+    _, sizes, directions = np.linalg.svd(rises / np.sqrt(variances[:, None]), full_matrices=False)
+    return factor - (factor @ directions.T * (1 - 1 / np.hypot(1, sizes))) @ directions
+
+
+def _by_row(information: np.ndarray, mass: np.ndarray) -> float:
+    """A usual row's information, from detail that no other term shares.
+
+    A row between two knots gives each of them two thirds of its share, on average.
+    """
+    each = information.diagonal()[mass > 0] / mass[mass > 0]
+    return max(1.5 * float(np.median(each)), 1e-9) if len(each) else 1.0
