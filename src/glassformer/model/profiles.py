@@ -132,7 +132,8 @@ def _profile_main(
     share, deviations = totals[:, 0].copy(), totals[:, 1 : 1 + term.shape[1]]
     means = _mean(deviations - rows.totals(0, weight[:, None] * term), share[:, None])
     # A lone row's score would give its place on some other curve, or on this one.
-    is_lone = rows.totals(0, np.ones(len(rows))) < SEVERAL_ROWS
+    touched = np.append(entry, entry[fraction > 0] + 1)
+    is_lone = np.bincount(touched, minlength=len(share)) < SEVERAL_ROWS
     if (n_knots := len(main.axis.knots)) > 2:
         shown = ~is_lone[:n_knots]
         means[:n_knots] = _smooth(
@@ -151,7 +152,7 @@ def _profile_main(
     gaps = scores - main.values - means
     # Beside a mean that is not smoothed, a thin entry's gap would be its rows' offset.
     is_thin = (counts < ROWS_FOR_ACTUAL) & (np.arange(len(gaps)) >= n_knots * (n_knots > 2))
-    is_thin |= is_lone
+    gaps[is_lone] = typical.rounded(gaps[is_lone])
     gaps[is_thin], shares[is_thin] = share @ (shares * gaps).sum(axis=1), 0.5
     actual = _actual(main, totals[:, 2], share, counts)
     return replace(profile, actual=actual, to_typical=gaps, typical_shares=shares)

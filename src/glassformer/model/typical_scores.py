@@ -4,7 +4,7 @@ import numpy as np
 
 from glassformer.families.base import Family
 
-_STEPS_TO_INVERT, _ROUNDS = 10_000, 8
+_STEPS_TO_INVERT, _ROUNDS, _ROUND_STEPS = 10_000, 8, 50
 
 
 class TypicalScores:
@@ -37,6 +37,11 @@ class TypicalScores:
             found = (shares * self._predicted(scores)).sum(axis=1)
             scores += (wanted - self._score_for(found))[:, None]
         return scores - self._intercept, shares
+
+    def rounded(self, scores: np.ndarray) -> np.ndarray:
+        """To about a fiftieth of all scores' range, for an entry whose rows are too few to hide."""
+        step = 2.0 ** np.round(np.log2(self._unit / _ROUND_STEPS))
+        return np.round(scores / step) * step
 
     def _predicted(self, scores: np.ndarray) -> np.ndarray:
         """What `match_totals` adds up. It rises with the score."""

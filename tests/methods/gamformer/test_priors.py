@@ -1,9 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
 from glassformer.families.classification import Classes
+from glassformer.methods.gamformer.checkpoint import build_backbone
+from glassformer.methods.gamformer.episode import Episode
 from glassformer.methods.gamformer.presets import PRESETS
+from glassformer.methods.gamformer.priors.doses import with_doses, with_own_effects
 from glassformer.methods.gamformer.priors.tasks import Prior, draw_task
 
 
@@ -58,3 +62,25 @@ def test_flaws_add_twins_thin_levels_wild_values_and_heavy_tails():
         seen |= {"twins"} if len(flawed.features) > len(plain.features) else set()
         seen |= {"heavy tails"} if (flawed.target.value != plain.target.value).any() else set()
     assert seen == {"thin levels", "wild values", "twins", "heavy tails"}
+
+
+def test_repeated_values_can_have_effects_of_their_own():
+    rng = np.random.default_rng(1)
+    values, dosed = with_doses(rng, rng.normal(size=(2000, 12)), np.zeros(12, int))
+    assert min(len(np.unique(values[:, j])) for j in dosed) <= 60
+    j = min(dosed, key=lambda j: len(np.unique(values[:, j])))
+    signal = with_own_effects(rng, values[:, [j]], values[:, [j] * 5])[:, 0]
+    by_dose = pd.Series(signal).groupby(values[:, j])
+    assert by_dose.std().max() < 1e-9 and not by_dose.mean().is_monotonic_increasing
+
+
+@pytest.mark.slow
+def test_the_varied_prior_has_every_family_and_each_teaches_the_network():
+    prior = Prior(max_rows=200, max_features=5, has_flaws=True, is_varied=True)
+    tasks = {task.family.name: task for task in (draw_task(prior, 0, k) for k in range(120))}
+    further = {"survival", "quantile", "huber", "negative_binomial", "ordinal", "binomial"}
+    backbone = build_backbone(PRESETS["varied"].architecture)
+    for name in further:
+        backbone.zero_grad()
+        Episode(backbone, tasks[name]).backward()
+        assert 0 < backbone.feature_head.weight.grad.norm() < np.inf, name
