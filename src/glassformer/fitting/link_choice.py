@@ -18,11 +18,11 @@ from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.logged import logged, logged_type
 from glassformer.families.regression import Amounts
 from glassformer.fitting.pilot import damped, piloted
+from glassformer.gam.fit import Gam
 from glassformer.gam.mains import ROUGHLY, start_mains
 from glassformer.gam.pairs import with_pairs
 from glassformer.gam.structure import Structure
 from glassformer.gam.tables import as_tables
-from glassformer.model.tables import Tables
 
 LINKS = ("identity", "log", "auto")
 MOST_ROWS = 50_000
@@ -32,7 +32,7 @@ MOST_ROWS = 50_000
 _ROWS_FITTED, _KNOTS = 4000, 32
 _MOST_FOLDS, _ENOUGH_HELD_OUT = 4, 5000
 _ROWS_AN_OUTLIER, _FEWEST_OUTLIERS = 500, 2
-_CLEAR = 2.0  # standard errors
+_PROMISING, _CLEAR = 0.75, 2.0  # standard errors
 _LEAST_GAIN = 0.01  # of the loss: less does not pay for effects that are not in the target's units
 
 
@@ -63,20 +63,23 @@ def with_log_link(family: Family, target: Target) -> Family:
 def gain_of_log(family: Family, sample: Sample, structure: Structure) -> float:
     """The share of the held-out loss that a log link saves, or zero unless that is clear.
 
-    Further rows are held out for as long as the answer is in doubt.
+    Further rows are held out for as long as the answer is in doubt. Pairs make up for much of a
+    wrong link, and take most of the time, so they join only if the log leads without them.
     """
     sample = sample.take(at_most(MOST_ROWS, len(sample)))
     if not _level(family, sample.target) > 0 or not np.ptp(sample.target.value):
         return 0.0
     losses, is_judged = np.zeros((2, len(sample))), np.zeros(len(sample), dtype=bool)
     for split in islice(_splits(sample, family), _MOST_FOLDS):
-        losses[:, split.held_out] = _held_out_losses(family, sample, structure, split)
         is_judged[split.held_out] = True
-        gain, error = _gain(losses[:, is_judged], sample.target.take(is_judged))
-        if gain > max(_CLEAR * error, _LEAST_GAIN):
+        for found in _held_out_losses(family, sample, structure, split):
+            losses[:, split.held_out] = found
+            gain, error = _gain(losses[:, is_judged], sample.target.take(is_judged))
+            if not gain > max(_PROMISING * error, _LEAST_GAIN):
+                return 0.0
+        if gain > _CLEAR * error:
             return gain
-        is_hopeless = not gain > 0 or gain + _CLEAR * error < _LEAST_GAIN
-        if is_hopeless or is_judged.sum() >= _ENOUGH_HELD_OUT:
+        if is_judged.sum() >= _ENOUGH_HELD_OUT:
             break
     return 0.0
 
@@ -98,27 +101,34 @@ def _splits(sample: Sample, family: Family) -> Iterator[Split]:
 
 def _held_out_losses(
     family: Family, sample: Sample, structure: Structure, split: Split
-) -> np.ndarray:
-    """(2, rows): with the identity link and with the log, both under the first one's loss."""
+) -> Iterator[np.ndarray]:
+    """(2, rows) for each of the quick fits: with the identity link, and with the log."""
     train, held_out = sample.take(split.train), sample.take(split.held_out)
-    unit, losses = np.abs(sample.target.value).max(), []
+    unit = np.abs(sample.target.value).max()  # so that no square overflows
     judge, y = cast(Amounts, family).in_units(unit), held_out.target.value / unit
-    for each in (family, logged(family)):
-        prediction = each.predict(_quick_fit(each, train, structure).score(held_out.values))
-        losses.append(judge.loss(y, prediction / unit))
-    return np.array(losses)
+    fits = (_quick_fits(x, train, structure, held_out.values) for x in (family, logged(family)))
+    for predictions in zip(*fits, strict=True):
+        yield np.array([judge.loss(y, each / unit) for each in predictions])
 
 
-def _quick_fit(family: Family, sample: Sample, structure: Structure) -> Tables:
-    """Coarse tables of the model's own form, with such pairs as it may have."""
+def _quick_fits(
+    family: Family, sample: Sample, structure: Structure, values: np.ndarray
+) -> Iterator[np.ndarray]:
+    """Predictions from coarse tables of the model's own form: mains, and then with any pairs."""
     if family.has_fitted_parameters:
         family, sample = piloted(family, sample)
     axes = structure.table_axes(quantile_axes(sample.features, sample.values, _KNOTS, tails=True))
-    objective = EmpiricalObjective.of(family, damped(family, sample))
+    objective, target = EmpiricalObjective.of(family, damped(family, sample)), sample.target
+
+    def predictions(gam: Gam) -> np.ndarray:
+        tables = as_tables(gam)
+        shift = family.balance(target.value, target.weight, tables.score(sample.values))
+        return family.predict(tables.score(values) + shift)
+
     gam = start_mains(bin_rows(sample.values, axes), objective, structure).solved()
-    gam = with_pairs(gam.learnt(ROUGHLY, sweeps=2), structure.pairs)
-    tables, target = as_tables(gam), sample.target
-    return tables.shifted(family.balance(target.value, target.weight, tables.score(sample.values)))
+    yield predictions(gam := gam.learnt(ROUGHLY, sweeps=2))
+    if structure.pairs:
+        yield predictions(with_pairs(gam, structure.pairs))
 
 
 def _gain(losses: np.ndarray, target: Target) -> tuple[float, float]:
