@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import glassformer as gf
+from tests.report.browsers import Chromium, until
 
 pytestmark = pytest.mark.slow
 
@@ -40,6 +41,22 @@ def test_the_report_folds_minor_pairs_and_has_a_card_for_each(model, tmp_path):
     terms = page[page.index('<section id="terms">') : page.index('<section id="shapes"')]
     parts = terms.split('<details class="folded">')
     assert [len(re.findall("<tr data-term", part)) for part in parts] == [20, 80]
+
+
+def test_a_link_or_a_search_opens_the_fold(model, tmp_path):
+    pytest.importorskip("playwright")
+    model.report(tmp_path / "m.html")
+    folds = "[...document.querySelectorAll('.folded')].map((fold) => fold.open)"
+    with Chromium.started(tmp_path) as browser:
+        browser.open(tmp_path / "m.html")
+        assert browser.run(folds) == [False, False]
+        browser.click("#terms .folded summary")
+        browser.click("#terms .folded a")
+        until(lambda: browser.run(folds) == [True, True])
+        browser.run("document.querySelectorAll('.folded').forEach((fold) => (fold.open = false))")
+        browser.page.fill("#search", model.summary().index[-1])
+        assert browser.run(folds) == [True, True]
+        assert not browser.complaints
 
 
 def test_the_overview_plot_draws_the_strong_pair_alone(model):

@@ -152,6 +152,22 @@ def test_auto_takes_the_log_only_where_effects_multiply(family):
 
 
 @slow
+def test_it_is_compared_with_a_model_that_predicts_below_zero(tmp_path):
+    log, plain = model().fit(X, y), model(link="identity").fit(X, y)
+    assert plain.predict(X).min() < 0
+    gf.compare({"log": log, "plain": plain}, X, y)
+    log.report(tmp_path / "m.html", X, y, compare={"plain": plain})
+    assert "plain" in (tmp_path / "m.html").read_text(encoding="utf-8")
+
+
+def test_the_largest_rows_do_not_decide_their_own_predictions():
+    far = MEAN.argmax()
+    before = model().fit(X, y).predict(X)[far]
+    after = model().fit(X, y + 30 * (np.arange(600) == far)).predict(X)[far]
+    assert 0 < after - before < 0.15 * 30
+
+
+@slow
 def test_auto_keeps_groups_whole_and_time_in_order():
     table = X.assign(shop=np.arange(600) // 10, day=np.arange(600))
     assert model(link="auto", groups="shop").fit(table, y).link_ == "log"

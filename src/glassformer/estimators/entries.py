@@ -24,6 +24,7 @@ from glassformer.data.schema.targets import code_labels, read_labels
 from glassformer.estimators.fitted import Fitted
 from glassformer.families.base import Family, ScoredRows
 from glassformer.families.classification import Classes, classification_family
+from glassformer.families.logged import Logged
 from glassformer.families.recovery import score_of
 from glassformer.families.regression import Gaussian
 from glassformer.fitting.problem import read_for_family
@@ -51,6 +52,8 @@ def compare_entries(entries: Any, X: Any, y: Any, sample_weight: Any = None) -> 
         roles = replace(roles, strata=_shared_strata(models))
     else:
         family, frame, roles, label = _family_for(entries, y, whole), whole, Roles(), "the target"
+    if isinstance(family, Logged):  # the same loss, which can judge a negative prediction too
+        family = family.plain
     compare_indexes(X, y, sample_weight)
     rows = read_for_family(family, frame, y, sample_weight, roles)[0]
     lacking = [
