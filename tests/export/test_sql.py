@@ -235,6 +235,8 @@ def test_a_model_too_wide_for_the_engine(line):
         fitted,
         schema=replace(fitted.schema, features=features),
         tables=tables,
+        profiles=fitted.profiles * width,
+        uncertainties=fitted.uncertainties * width,
     )
     with pytest.raises(InputError, match="1,800 working columns, and PostgreSQL allows 1,664"):
         line._with(wide).to_sql("postgresql", "t")

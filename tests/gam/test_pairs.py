@@ -151,3 +151,22 @@ def test_a_pair_of_near_copies_is_found():
     X = pd.DataFrame({"a": size + a, "b": size + b})
     y = size + 3 * (a - b) ** 2 + rng.normal(0, 0.2, 3000)
     assert pair_names(quick("gamformer", bands=False).fit(X, y)) == ["a & b"]
+
+
+def test_effects_that_multiply_get_more_pairs_than_there_are_features():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.uniform(-1, 1, (2000, 5)), columns=list("abcde"))
+    truth = np.sin(2.5 * X).sum(axis=1) ** 2 / 4
+    model = quick("gamformer", bands=False).fit(X, rng.normal(truth, 0.5))
+    assert len(pair_names(model)) == 10
+    assert np.mean((model.predict(X) - truth) ** 2) < 0.25 / 5  # of the noise's variance
+
+
+@pytest.mark.slow
+def test_only_a_pair_with_fine_detail_gets_finer_axes():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((6000, 4)), columns=list("abcd"))
+    truth = np.sin(50 * X["a"] * X["b"]) + 3 * X["c"] * X["d"]
+    model = quick("gamformer", bands=False).fit(X, rng.normal(truth, 0.3))
+    assert len(model.effect("a", "b")) > 3 * len(model.effect("c", "d"))
+    assert np.mean((model.predict(X) - truth) ** 2) < 0.04  # the coarser axes leave 0.08

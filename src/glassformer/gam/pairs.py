@@ -95,15 +95,18 @@ class _Walk:
     def trial(
         self, features: tuple[int, int], needed: float, axes: tuple[Axis, ...] | None = None
     ) -> _Trial:
-        term, rows = self._learnt(self._candidates.pair(features, axes))
+        term, rows = self._learnt(self._candidates.pair(features, axes), self._dispersion)
         idle = _Trial(False, term, np.zeros(rows.pull.shape))
         if not term.evidence > needed:
             return idle
         table, edf = _fitted(term, rows)
         if axes is None and edf > _CROWDED_EDF and (finer := self._candidates.finer(term)):
-            finer, rows = self._learnt(finer)
+            # Beside a noise that still held the pair itself, its detail would not show.
+            left = self._objective.dispersion(term.placing.look_up(table), self._edf + edf)
+            (term, rows), (finer, its_rows) = (self._learnt(each, left) for each in (term, finer))
             if finer.evidence > term.evidence + edf / 10:
-                term, (table, edf) = finer, _fitted(finer, rows)
+                term, rows = finer, its_rows
+            table, edf = _fitted(term, rows)
         objective, change = self._objective, term.placing.look_up(table)
         step = _step_length(objective, change)
         gain = objective.loss() - objective.loss(step * change)
@@ -117,9 +120,9 @@ class _Walk:
         self._objective, self._edf = objective, edf
         self._gradient, self._curvature = objective.gradient(), objective.curvature()
 
-    def _learnt(self, term: Tensor) -> tuple[Tensor, Likelihood]:
+    def _learnt(self, term: Tensor, dispersion: float) -> tuple[Tensor, Likelihood]:
         rows = Likelihood(term.placing.gram(self._curvature), term.placing.totals(-self._gradient))
-        noise = self._dispersion * self._gam.noise(term) / self._gam.dispersion
+        noise = dispersion * self._gam.noise(term) / self._gam.dispersion
         return term.learnt(rows, noise, Hyperprior()), rows
 
 

@@ -57,17 +57,18 @@ class Purifier:
     ) -> None:
         shape, self._gram = [axis.size for axis in axes], gram
         self._entries = [_free_entries(axes[side]) for side in sides]
-        places = (
-            own[np.indices(shape)[side].ravel()]
-            for own, side in zip(self._entries, sides, strict=True)
+        starts, cells = np.cumsum([0, *map(len, self._entries)]), np.indices(shape).reshape(2, -1)
+        both = zip(self._entries, sides, starts, strict=False)
+        places = np.array(
+            [start + own[cells[side]] for own, side, start in both], np.int32
+        ).T.ravel()
+        ends = len(sides) * np.arange(cells.shape[1] + 1, dtype=np.int32)
+        self.spread = sparse.csr_array(
+            (np.ones(len(places)), places, ends), (cells.shape[1], starts[-1])
         )
-        spreads = (
-            sparse.eye_array(shape[side], format="csr")[x]
-            for x, side in zip(places, sides, strict=True)
-        )
-        self.spread = sparse.hstack([sparse.csr_array((gram.shape[0], 0)), *spreads], format="csr")
         """(cells, both sides' entries): lays mains across the grid."""
-        normal = (self.spread.T @ (gram @ self.spread)).toarray()
+        self._gather = self.spread.T
+        normal = self._gather @ (gram @ self.spread.toarray())
         unit = 1 / np.sqrt(np.where(normal.diagonal() > 0, normal.diagonal(), np.inf))
         # Near-copies of a feature could otherwise trade huge amounts that cancel.
         inverse = np.linalg.pinv(unit[:, None] * normal * unit, rcond=1e-7, hermitian=True)
@@ -85,7 +86,7 @@ class Purifier:
         return pull - self._gram @ (self.spread @ self._fitted(pull))
 
     def _fitted(self, totals: np.ndarray) -> np.ndarray:
-        return self.inverse @ (self.spread.T @ totals)
+        return self.inverse @ (self._gather @ totals)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
