@@ -28,8 +28,8 @@ def fitted():
 def test_shortcuts_change_little(fitted, monkeypatch):
     X, y, quick = fitted
     monkeypatch.setattr(newton, "_MANY_ROWS", np.inf)
-    monkeypatch.setattr(method, "_MANY_ROWS", np.inf)
-    monkeypatch.setattr(pipeline, "_ROWS_TO_KEEP_PRIORS", np.inf)
+    monkeypatch.setattr(method, "AMPLE_ROWS", np.inf)
+    monkeypatch.setattr(pipeline, "AMPLE_ROWS", np.inf)
     plain = gf.GAMformerClassifier().fit(X, y)
     gaps = np.abs(quick.predict_proba(X) - plain.predict_proba(X))[:, 1]
     assert gaps.mean() < 0.003 and gaps[X.level == "rare"].mean() < 0.02

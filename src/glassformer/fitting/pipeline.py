@@ -11,7 +11,7 @@ import numpy as np
 from glassformer.common.progress import Progress, stay_quiet
 from glassformer.data.grid.binning import BinnedRows, bin_rows
 from glassformer.data.grid.rows import name_of
-from glassformer.data.grid.sample import Sample
+from glassformer.data.grid.sample import AMPLE_ROWS, Sample
 from glassformer.data.grid.splits import inner_splits, split_by_content
 from glassformer.families.base import Family
 from glassformer.fitting.curve_errors import with_curve_errors
@@ -39,7 +39,7 @@ from glassformer.model.profiles import profile_terms
 from glassformer.model.uncertainty import Uncertainty
 
 _FOLDS_FOR_INTERVALS = 5
-_ROWS_TO_KEEP_PRIORS, _ROWS_AN_EDF = 100_000, 500
+_ROWS_AN_EDF = 500
 
 
 def fit_model(
@@ -126,7 +126,7 @@ def hold_out_a_fifth(problem: Problem, method: Method, draft: Draft) -> list[Fol
 def _priors_owe_little_to_any_fifth(gam: Gam) -> bool:
     """Even tables fitted to the held-out rows would flatter their deviance by only 2 edf / rows."""
     n_rows = gam.objective.weight.sum() / gam.design_effects.max()
-    return bool(n_rows > max(_ROWS_TO_KEEP_PRIORS, _ROWS_AN_EDF * gam.edf))
+    return bool(n_rows > max(AMPLE_ROWS, _ROWS_AN_EDF * gam.edf))
 
 
 def cross_validate(

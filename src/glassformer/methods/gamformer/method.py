@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 
 from glassformer.common.progress import Progress
-from glassformer.data.grid.sample import Sample, at_most
+from glassformer.data.grid.sample import AMPLE_ROWS, Sample, at_most
 from glassformer.families.base import Family
 from glassformer.families.empirical import EmpiricalObjective
 from glassformer.gam.fit import Gam
@@ -18,9 +18,9 @@ from glassformer.methods.draft import Draft
 from glassformer.methods.gamformer.backbones.base import Backbone
 from glassformer.methods.gamformer.episode import lay_out, with_exact_knots
 
-# Past so many rows, the network is shown as many as it was pretrained on, if those are ample.
+# Past ample rows, the network is shown as many as it was pretrained on, if those are ample.
 # The evidence of all rows then takes its priors over.
-_MANY_ROWS, _ROWS_SHOWN = 100_000, 30_000
+_ROWS_SHOWN = 30_000
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,7 @@ class GAMformer:
             if finer := with_exact_knots(self.backbone, gam, sample, structure):
                 gam = self._written(lay_out(self.backbone, sample, objective, finer))
         gam = with_pairs(gam, structure.pairs)
-        if objective.scale:
-            gam = gam.learnt(gam.for_tables())
-        if objective.scale and len(gam.terms) > len(sample.features):
-            gam = without_idle_pairs(gam) if structure.pairs == "auto" else gam
-            if len(sample) <= _MANY_ROWS:
-                gam = gam.learnt(gam.for_tables())  # each prior has now seen the others'
+        gam = _learnt(gam, structure) if objective.scale else gam
         is_plain = all(term.prior.mean is None for term in gam.terms)
         tables = as_tables(gam)
         has_moved = structure.monotone or structure.random
@@ -61,9 +56,19 @@ class GAMformer:
         if not own:
             return gam
         part = shown = gam.among(own)
-        if len(gam.rows) > _MANY_ROWS:
+        if len(gam.rows) > AMPLE_ROWS:
             some = part.on_some(at_most(_ROWS_SHOWN, len(gam.rows)))
             shown = some if some.for_tables().trust == 1 else part
         with torch.inference_mode():
             written = self.backbone(shown).gam
         return gam.updated(own, written if shown is part else part.like(written))
+
+
+def _learnt(gam: Gam, structure: Structure) -> Gam:
+    gam = gam.learnt(gam.for_tables())
+    if len(gam.terms) == len(gam.rows.axes):
+        return gam
+    gam = without_idle_pairs(gam) if structure.pairs == "auto" else gam
+    if len(gam.rows) > AMPLE_ROWS:
+        return gam
+    return gam.learnt(gam.for_tables())  # each prior has now seen the others'
