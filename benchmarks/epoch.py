@@ -20,7 +20,7 @@ from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.splits import Split
 from glassformer.families.objective import Objective
 from glassformer.fitting.problem import read_problem
-from glassformer.methods.namformer.bags import _encoding_axes
+from glassformer.methods.namformer.bags import Place, _encoded
 from glassformer.methods.namformer.network import Network
 from glassformer.methods.namformer.training import Pupil, _Trainer
 
@@ -33,10 +33,11 @@ def ours(data: Dataset, shape: Transformer) -> Jobs:
     problem = read_problem(data.X_train, data.y_train, None, recipe)
     sample, family = problem.sample, problem.family
     objective = Objective.of(family, sample)
-    rows = bin_rows(sample.values, _encoding_axes(sample, objective, shape))
+    split = Split(np.arange(len(sample)), np.arange(0))
+    rows = _encoded(sample, objective, Place(0, split), shape)
     network = Network(rows.axes, family.n_scores, shape)
     network.embeddings.calibrate(rows, objective.weight, shape.encoding, 0.1)
-    pupil = Pupil(network, rows, Split(np.arange(len(rows)), np.arange(0)))
+    pupil = Pupil(network, rows, split)
     trainer = _Trainer([pupil], objective, Training(batch_size=BATCH_ROWS, feature_dropout=0))
     fitted = deepcopy(network).eval()
     return {

@@ -78,13 +78,19 @@ def without_remainder(model: AdditiveModel, sample: Sample, whole: ScoredRows) -
 
 
 def held_out_cost(
-    teacher: Fold, tables: Tables, family: Family, sample: Sample, fixed: Collection[int]
+    teacher: Fold,
+    tables: Tables,
+    family: Family,
+    sample: Sample,
+    fixed: Collection[int],
+    pupil: Tables | None = None,
 ) -> tuple[Fold, Distillation]:
-    """The fold teaches empty tables on its own training rows, and both meet its held-out ones."""
+    """The fold and its own tables meet its held-out rows. If it has none, it teaches empty ones."""
     (train, held_out), fixed = teacher.split, {*fixed, *_laid_down(tables, sample.features)}
-    for position, table in enumerate(tables.by_term):
-        tables = tables if position in fixed else tables.with_values(position, 0 * table.values)
-    pupil = imitate(tables, family, sample.take(train), teacher.score[train], fixed)
+    if pupil is None:
+        for position, table in enumerate(tables.by_term):
+            tables = tables if position in fixed else tables.with_values(position, 0 * table.values)
+        pupil = imitate(tables, family, sample.take(train), teacher.score[train], fixed)
     taught, rows = pupil.score(sample.values), sample.take(held_out)
     before, after = (
         ScoredRows(family, rows.target, score[held_out] + rows.base).deviance

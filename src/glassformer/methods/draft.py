@@ -36,6 +36,8 @@ class Draft:
     """The same terms fitted to the target alone, if the method has had to fit that."""
     variances: Mapping[int, float] = field(default_factory=dict)
     """Each random feature's by its position, and at -1 any residual's."""
+    fold_tables: Tables | None = None
+    """The first fold's own, if they need no refit to stand in for its score."""
 
     def score_of(self, values: np.ndarray) -> np.ndarray:
         """On any rows."""
@@ -46,7 +48,8 @@ class Draft:
         """With this added to the intercept."""
         folds = [Fold(split, score + change) for split, score in self.folds]
         tables, score = self.tables.shifted(change), self.score + change
-        return replace(self, tables=tables, score=score, folds=folds)
+        own = self.fold_tables and self.fold_tables.shifted(change)
+        return replace(self, tables=tables, score=score, folds=folds, fold_tables=own)
 
 
 class Method(Protocol):

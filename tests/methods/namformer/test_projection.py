@@ -4,17 +4,23 @@ from numpy.testing import assert_allclose
 
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.knots import quantile_axes
-from glassformer.data.grid.sample import Target
+from glassformer.data.grid.sample import Sample, Target
 from glassformer.data.schema.feature import Feature
-from glassformer.methods.namformer.projection import project
+from glassformer.families.objective import Objective
+from glassformer.families.regression import Gaussian
+from glassformer.gam.mains import start_mains
+from glassformer.methods.namformer.projection import project, share_left
 
 
 def projected(values, score, weight=None):
     features = tuple(Feature(j, "number") for j in range(values.shape[1]))
     rows = bin_rows(values, quantile_axes(features, values, 20))
     weight = np.ones(len(values)) if weight is None else weight
-    found = project(score[:, None], rows, Target(score, weight, 0 * score))
-    return found.tables, found.share
+    # The GAM has learnt nothing, so all that the tables hold comes from the score.
+    target = Target(np.random.default_rng(1).normal(size=len(score)), weight, 0 * score)
+    gam = start_mains(rows, Objective.of(Gaussian(), Sample(features, values, target)))
+    tables, move = project(gam, score[:, None], target)
+    return tables, share_left(move, score[:, None])
 
 
 def test_correlated_features_get_their_own_effects_and_not_the_marginal_ones():

@@ -36,6 +36,11 @@ def test_a_loss_near_zero_may_wander():
     assert epochs_run([0.001, 0.0011, 0.0012, 0.0013, 0.0014, 0.0015]) is None
 
 
+@pytest.mark.parametrize(("start", "stops"), [(0.5, False), (1e-4, True)])
+def test_a_steady_gain_of_one_percent_is_not_worth_the_time_near_zero(start, stops):
+    assert (epochs_run(start * 0.99 ** np.arange(40)) is not None) == stops
+
+
 def test_a_spike_that_falls_back_does_not_stop_training():
     assert epochs_run([1.0, 1.6, 1.7, 1.5, 1.6, 1.3, 0.9, 0.8]) is None
 

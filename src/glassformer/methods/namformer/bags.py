@@ -1,4 +1,4 @@
-"""Fitting the networks, each with its own held-out rows, knots and step size."""
+"""Fitting the networks, each with its own start, waves and step size."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,8 +10,7 @@ import torch
 
 from glassformer.common.compute import seeded, threads
 from glassformer.common.progress import Progress
-from glassformer.data.grid.axes import Axis
-from glassformer.data.grid.binning import bin_rows
+from glassformer.data.grid.binning import BinnedRows, bin_rows
 from glassformer.data.grid.knots import add_tree_knots, quantile_axes
 from glassformer.data.grid.sample import Sample
 from glassformer.data.grid.splits import Split
@@ -19,7 +18,7 @@ from glassformer.families.empirical import design_effects
 from glassformer.families.objective import Objective
 from glassformer.methods.namformer.network import Network
 from glassformer.methods.namformer.settings import Training, Transformer
-from glassformer.methods.namformer.training import OnEpoch, Pupil, train
+from glassformer.methods.namformer.training import Course, OnEpoch, Pupil
 
 # Small steps suit smooth effects and large ones suit jumps, so the bags take turns.
 _STEP_SIZES = (0.1, 0.3, 0.15)
@@ -38,7 +37,8 @@ class Bag:
     split: Split
     score: np.ndarray
     """(rows, scores) on all rows, in the objective's standard units."""
-    n_epochs: int
+    judged_score: np.ndarray
+    """The same, from before the network saw any held-out row."""
 
     @property
     def held_out_score(self) -> np.ndarray:
@@ -46,12 +46,13 @@ class Bag:
 
 
 class Place(NamedTuple):
-    """What one bag does not share with the others."""
+    """One bag's part in a fit."""
 
     number: int
     split: Split
     beside: np.ndarray | None = None
-    """All rows' score from the split's direct mains."""
+    """All rows' score from the direct GAM of the split's training rows."""
+    ends_on_all_rows: bool = False
 
 
 def fit_bags(
@@ -102,34 +103,34 @@ def fit_pack(
 ) -> list[Bag]:
     transformer, training = settings
     with threads(1), seeded(seed, device), torch.enable_grad():
-        pupils = [_pupil(sample, objective, place, transformer, device) for place in places]
-        networks, n_epochs = train(pupils, objective, training, on_epoch)
+        pupils: list[Pupil] = []
+        for place in places:
+            is_alike = pupils and place.split is pupils[-1].split
+            rows = pupils[-1].rows if is_alike else _encoded(sample, objective, place, transformer)
+            network = _network(rows, objective, place, transformer).to(device)
+            pupils.append(Pupil(network, rows, place.split, place.beside))
+        course = Course(pupils, objective, training)
+        course.train(on_epoch)
+        scores = judged = [pupil.network.score(pupil.rows) for pupil in pupils]
+        if places[0].ends_on_all_rows:
+            course.finish()
+            scores = [pupil.network.score(pupil.rows) for pupil in pupils]
         return [
-            Bag(network, pupil.split, network.score(pupil.rows), n_epochs)
-            for network, pupil in zip(networks, pupils, strict=True)
+            Bag(x.network, x.split, *both) for x, *both in zip(pupils, scores, judged, strict=True)
         ]
 
 
-def _pupil(
-    sample: Sample,
-    objective: Objective,
-    place: Place,
-    transformer: Transformer,
-    device: torch.device,
-) -> Pupil:
-    number, split, beside = place
-    train_objective = objective.take(split.train)
-    # Knots from held-out rows would make noise look real to early stopping.
-    axes = _encoding_axes(sample.take(split.train), train_objective, transformer)
-    rows = bin_rows(sample.values, axes)
-    network = Network(axes, objective.family.n_scores, transformer).float()
-    step_size = _STEP_SIZES[number % len(_STEP_SIZES)]
+def _network(
+    rows: BinnedRows, objective: Objective, place: Place, transformer: Transformer
+) -> Network:
+    network = Network(rows.axes, objective.family.n_scores, transformer).float()
+    train, step_size = place.split.train, _STEP_SIZES[place.number % len(_STEP_SIZES)]
     network.embeddings.calibrate(
-        rows.take(split.train), train_objective.weight, transformer.encoding, step_size
+        rows.take(train), objective.weight[train], transformer.encoding, step_size
     )
     if transformer.periodic and transformer.encoding != "standard":
-        network.embeddings.draw_waves(_FREQUENCIES[number % len(_FREQUENCIES)])
-    return Pupil(network.to(device), rows, split, beside)
+        network.embeddings.draw_waves(_FREQUENCIES[place.number % len(_FREQUENCIES)])
+    return network
 
 
 def count_workers(n_jobs: int | None, sample: Sample, n_bags: int, device: torch.device) -> int:
@@ -160,17 +161,21 @@ def _reporter(
     return on_epoch
 
 
-def _encoding_axes(
-    sample: Sample, objective: Objective, transformer: Transformer
-) -> tuple[Axis, ...]:
-    """Knots at quantiles, and where a tree finds that the target changes."""
+def _encoded(
+    sample: Sample, objective: Objective, place: Place, transformer: Transformer
+) -> BinnedRows:
+    """All rows, on knots at quantiles and where a tree finds that the target changes."""
+    # A tree on the held-out rows would make noise look real to early stopping.
+    train, objective = sample.take(place.split.train), objective.take(place.split.train)
+    covered = sample if place.ends_on_all_rows else train
     axes = add_tree_knots(
-        quantile_axes(sample.features, sample.values, max(transformer.quantile_bins + 1, 2)),
-        sample.values,
+        quantile_axes(sample.features, covered.values, max(transformer.quantile_bins + 1, 2)),
+        train.values,
         objective.residual(),
-        sample.target.weight,
+        train.target.weight,
         n_leaves=transformer.tree_bins,
         both_sides=transformer.quantile_bins > 0,
-        design_effects=design_effects(objective, sample),
+        design_effects=design_effects(objective, train),
     )
-    return tuple(replace(axis, steps=transformer.encoding == "thermometer") for axis in axes)
+    has_steps = transformer.encoding == "thermometer"
+    return bin_rows(sample.values, tuple(replace(axis, steps=has_steps) for axis in axes))

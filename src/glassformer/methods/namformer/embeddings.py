@@ -66,10 +66,8 @@ class Embeddings(nn.Module):
         self, rows: BinnedRows, weight: np.ndarray, encoding: Encoding, step_size: float
     ) -> None:
         """Take each entry's share of the rows, and each knot's position, from the training rows."""
-        weight = weight / weight.sum()
-        shares = [rows.totals(feature, weight) for feature in range(len(rows.axes))]
+        shares = self.count(rows, weight)
         positions = [_positions(*pair, encoding) for pair in zip(rows.axes, shares, strict=True)]
-        self.share[:, 0] = torch.from_numpy(np.concatenate(shares))
         self.position[:, 0] = torch.from_numpy(np.concatenate(positions))
         # A sum over fewer knots needs larger steps to move as far.
         n_knots = np.array([len(axis.knots) for axis in rows.axes]).clip(1, _USUAL_KNOTS)
@@ -79,6 +77,13 @@ class Embeddings(nn.Module):
             # A rare level starts near the mean, since few rows will move it.
             self.own.uniform_(-1, 1).mul_(self.own.shape[1] ** -0.5 * self.share.sqrt())
             self.own[self.is_knot] = 0
+
+    def count(self, rows: BinnedRows, weight: np.ndarray) -> list[np.ndarray]:
+        """Note each entry's share of these rows."""
+        weight = weight / weight.sum()
+        shares = [rows.totals(feature, weight) for feature in range(len(rows.axes))]
+        self.share[:, 0] = torch.from_numpy(np.concatenate(shares))
+        return shares
 
     def draw_waves(self, frequency: float) -> None:
         """After `calibrate`. The usual frequency is in radians a standard deviation."""
@@ -118,9 +123,11 @@ class Embeddings(nn.Module):
 def _positions(axis: Axis, share: np.ndarray, encoding: Encoding) -> np.ndarray:
     """Each knot's place on a standardised scale; zero for the other entries."""
     positions, n_knots = np.zeros(axis.size), len(axis.knots)
-    if n_knots > 1:
-        weight = share[:n_knots] + 1e-12
-        value = _standardise(axis.knots / np.abs(axis.knots).max(), weight)
+    reached = axis.knots[share[:n_knots] > 0]
+    if len(reached) > 1:
+        # Held-out rows beyond the training rows are treated as a fitted model treats new ones.
+        knots, weight = axis.knots.clip(reached[0], reached[-1]), share[:n_knots] + 1e-12
+        value = _standardise(knots / np.abs(knots).max(), weight)
         positions[:n_knots] = value if encoding == "standard" else _towards_quantile(value, weight)
     return positions
 

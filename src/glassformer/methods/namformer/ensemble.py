@@ -12,14 +12,14 @@ from glassformer.model.tables import Tables
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """score = intercept + scale * the mean of the bags' outputs + the direct mains"""
+    """score = intercept + scale * the mean of the bags' outputs + the direct GAM"""
 
     bags: tuple[Network, ...]
     settings: Transformer
     intercept: np.ndarray
     scale: float
     direct: Tables | None = None
-    """Mains fitted straight to the target, already multiplied by their share of the blend."""
+    """A GAM fitted straight to the target, already multiplied by its share of the blend."""
 
     def score(self, values: np.ndarray) -> np.ndarray:
         total = sum(bag.score(bin_rows(values, bag.axes)) for bag in self.bags)

@@ -16,21 +16,16 @@ from glassformer.gam.structure import Structure
 from glassformer.gam.tables import as_tables, variance_components
 from glassformer.methods.draft import Draft, Fold
 from glassformer.methods.namformer.bags import Bag, Place, fit_bags
-from glassformer.methods.namformer.blend import (
-    DirectMains,
-    fit_direct_mains,
-    mean_tables,
-    networks_share,
-)
+from glassformer.methods.namformer.blend import networks_share
 from glassformer.methods.namformer.bypass import Bypass, fit_bypass
+from glassformer.methods.namformer.direct import Direct, fit_direct
 from glassformer.methods.namformer.ensemble import Ensemble, NetworkRemainder
-from glassformer.methods.namformer.identify import by_projection, by_shape_heads
+from glassformer.methods.namformer.identify import by_shape_heads
 from glassformer.methods.namformer.mains import fit_mains
+from glassformer.methods.namformer.projection import project, share_left
 from glassformer.methods.namformer.settings import Training, Transformer
 from glassformer.model.tables import Tables
 
-# A pair is worth a reader's time if it is worth this share of the loss, and this many nats.
-_LEAST_SHARE_OF_LOSS, _LEAST_NATS = 3e-4, 2.0
 # Attention costs the square of the tokens. Further features keep their mains, and get no token.
 MOST_TOKENS, MOST_NARROW_TOKENS = 64, 128
 
@@ -58,15 +53,11 @@ class NAMformer:
         return self.network, replace(self.training, feature_dropout=0.0)
 
     def splits(self, sample: Sample, family: Family) -> list[Split]:
-        """One for each bag."""
+        """One for each bag. The paper's differ. Others share one, so their mean can be judged."""
+        n_splits = self.n_bags if self.identify == "dropout" else 1
         fraction = self.training.validation_fraction
-        return inner_splits(sample, self.n_bags, fraction, self.rng, family.strata)
-
-    def direct_mains(
-        self, sample: Sample, family: Family, splits: list[Split]
-    ) -> list[DirectMains]:
-        """One fit a split. The paper's shape heads stand alone, and get none."""
-        return fit_direct_mains(sample, family, splits) if self.identify == "projection" else []
+        splits = inner_splits(sample, n_splits, fraction, self.rng, family.strata)
+        return splits * (self.n_bags // n_splits)
 
     def bypass(self, sample: Sample, family: Family, structure: Structure) -> Bypass:
         return fit_bypass(sample, family, structure, self.most_features)
@@ -77,10 +68,11 @@ class NAMformer:
         """The networks' tables are the mains' prior means, in the model and in each fold."""
         bypass = self.bypass(sample, family, structure)
         inner, guides = _without_networks(sample, family), cast(list[Tables], [])
-        if bypass.others:
-            own = structure.select(bypass.others)
-            inner, guides = self._networks(bypass.leave(sample), family, own, progress)
         is_paper = self.identify == "dropout"
+        if bypass.others:
+            own = structure.select(bypass.others) if bypass.mains else structure
+            fit = self._shape_heads if is_paper else self._projected
+            inner, guides = fit(bypass.leave(sample), family, own, progress)
         held = [j for j in bypass.others if is_paper and j not in structure.smooth]
 
         def fitted(
@@ -98,74 +90,87 @@ class NAMformer:
             shift = family.balance(part.target.value, part.target.weight, whole[rows] + part.base)
             return Draft(after, whole).shifted(shift)
 
-        settled, gam, weight = bypass, None, sample.target.weight
+        settled, gam, weight = bypass, None if bypass.mains else inner.gam, sample.target.weight
         if designed := sorted(structure.fixed | structure.random):
             # The networks have seen the rows, so they have no say in an estimate that is signed.
             gam = fit_tables(bypass.join(inner.tables), sample, family, structure)
             settled = bypass.taking(as_tables(gam), designed)
         draft = fitted(inner.tables, inner.score, slice(None), settled, held + designed)
         draft = replace(draft, gam=gam, variances=variance_components(gam) if gam else {})
-        folds = [
-            Fold(split, fitted(guide, score, split.train, bypass, held).score)
+        parts = [
+            fitted(guide, score, split.train, bypass, held)
             for guide, (split, score) in zip(guides, inner.folds, strict=True)
         ]
+        folds = [Fold(x.split, part.score) for x, part in zip(inner.folds, parts, strict=True)]
         if inner.remainder is None:
             return draft
         ratio = deviation(inner.score, weight) / (deviation(draft.score, weight) or np.inf)
         remainder, share = inner.remainder.among(bypass.others), inner.remainder_share * ratio**2
-        return replace(draft, folds=folds, remainder=remainder, remainder_share=min(share, 1.0))
+        draft = replace(draft, folds=folds, fold_tables=None if is_paper else parts[0].tables)
+        return replace(draft, remainder=remainder, remainder_share=min(share, 1.0))
 
-    def _networks(
+    def _projected(
         self, sample: Sample, family: Family, structure: Structure, progress: Progress
     ) -> tuple[Draft, list[Tables]]:
-        """Their score as tables and a remainder, and each fold's own tables."""
-        objective = Objective.of(family, sample)
-        bags, direct = self._train(sample, family, self.splits(sample, family), progress)
-        share = networks_share(objective, [bag.score for bag in bags], direct) if direct else 1.0
-        ensemble, folds = self._blend(bags, direct, objective, share)
-        least_gain, final = _least_gain(bags, objective), folds
-        if sample.time is not None:
-            bags, direct = self._train_on_every_row(bags, sample, family, progress)
-            ensemble, final = self._blend(bags, direct, objective, share)
-        score = np.mean([fold.score for fold in final], axis=0)
+        """The blend as tables and a remainder, and the fold's own tables."""
+        objective, splits = Objective.of(family, sample), self.splits(sample, family)
+        (train, held_out), intercept, scale = splits[0], objective.intercept, objective.scale
+        early = fit_direct(sample, family, structure, train)
+        bags = self._train(sample, objective, places_of(splits, early, True), progress)
+        judged = np.mean([bag.judged_score for bag in bags], axis=0)
+        share = networks_share(objective.take(held_out), judged[held_out], early.score[held_out])
+
+        def blend(own: np.ndarray, direct: Direct) -> np.ndarray:
+            return intercept + scale * (share * own + (1 - share) * direct.score)
+
         progress(1.0, "writing the tables")
-        if self.identify == "projection":
-            projection = by_projection(sample, objective, score, structure, least_gain)
-            tables, share = projection.tables, projection.share
-            guides = [projection.of_another(fold.score) for fold in folds]
-        else:
-            tables, share = by_shape_heads(sample, score, structure, bags, objective.scale)
-            guides = [tables] * len(folds)
-        remainder = NetworkRemainder(ensemble, tables, tuple(range(len(sample.features))))
-        return Draft(tables, score, folds, remainder, share), guides
+        fold = Fold(splits[0], blend(judged, early))
+        guide, _ = project(early.gam, fold.score[early.rows], sample.take(early.rows).target)
+        direct = fit_direct(sample, family, structure)
+        score = blend(np.mean([bag.score for bag in bags], axis=0), direct)
+        tables, move = project(direct.gam, score, sample.target)
+        rest = _scaled(direct.tables, (1 - share) * scale)
+        remainder = self._remainder(bags, tables, intercept, share * scale, rest)
+        return Draft(tables, score, [fold], remainder, share_left(move, score), direct.gam), [guide]
+
+    def _shape_heads(
+        self, sample: Sample, family: Family, structure: Structure, progress: Progress
+    ) -> tuple[Draft, list[Tables]]:
+        """As in the paper they stand alone, and end on all rows only if none saw the latest."""
+        objective, splits = Objective.of(family, sample), self.splits(sample, family)
+        places = places_of(splits, None, sample.time is not None)
+        bags = self._train(sample, objective, places, progress)
+        intercept, scale = objective.intercept, objective.scale
+        folds = [Fold(bag.split, intercept + scale * bag.judged_score) for bag in bags]
+        score = intercept + scale * np.mean([bag.score for bag in bags], axis=0)
+        progress(1.0, "writing the tables")
+        tables, share = by_shape_heads(sample, score, structure, bags, scale)
+        remainder = self._remainder(bags, tables, intercept, scale)
+        return Draft(tables, score, folds, remainder, share), [tables] * len(folds)
 
     def _train(
-        self, sample: Sample, family: Family, splits: list[Split], progress: Progress
-    ) -> tuple[list[Bag], list[DirectMains]]:
-        objective, direct = Objective.of(family, sample), self.direct_mains(sample, family, splits)
+        self, sample: Sample, objective: Objective, places: list[Place], progress: Progress
+    ) -> list[Bag]:
         running = self.settings, self.rng, self.device, self.n_jobs, progress
-        return fit_bags(sample, objective, places_of(splits, direct), *running), direct
+        return fit_bags(sample, objective, places, *running)
 
-    def _train_on_every_row(
-        self, bags: list[Bag], sample: Sample, family: Family, progress: Progress
-    ) -> tuple[list[Bag], list[DirectMains]]:
-        """For as long as these bags trained. With `time` they all held out the latest rows."""
-        n_epochs = round(float(np.mean([bag.n_epochs for bag in bags])))
-        again = replace(self, training=replace(self.training, max_epochs=n_epochs))
-        splits = [Split(np.arange(len(sample)), bag.split.held_out) for bag in bags]
-        return again._train(sample, family, splits, progress)
+    def _remainder(
+        self,
+        bags: list[Bag],
+        tables: Tables,
+        intercept: np.ndarray,
+        scale: float,
+        direct: Tables | None = None,
+    ) -> NetworkRemainder:
+        networks = tuple(bag.network for bag in bags)
+        ensemble = Ensemble(networks, replace(self.network), intercept, scale, direct)
+        return NetworkRemainder(ensemble, tables, tuple(range(len(tables.mains))))
 
-    def _blend(
-        self, bags: list[Bag], direct: list[DirectMains], objective: Objective, share: float
-    ) -> tuple[Ensemble, list[Fold]]:
-        intercept, scale = objective.intercept, share * objective.scale
-        scores = [intercept + scale * bag.score for bag in bags]
-        rest = (1 - share) * objective.scale
-        for score, mains in zip(scores, direct, strict=False):
-            score += rest * mains.score
-        networks, tables = tuple(bag.network for bag in bags), mean_tables(direct, rest)
-        folds = [Fold(bag.split, score) for bag, score in zip(bags, scores, strict=True)]
-        return Ensemble(networks, replace(self.network), intercept, scale, tables), folds
+
+def _scaled(tables: Tables, factor: float) -> Tables:
+    mains = tuple(replace(main, values=factor * main.values) for main in tables.mains)
+    pairs = tuple(replace(pair, values=factor * pair.values) for pair in tables.pairs)
+    return Tables(factor * tables.intercept, mains, pairs)
 
 
 def _without_networks(sample: Sample, family: Family) -> Draft:
@@ -179,15 +184,8 @@ def _refitted(tables: Tables, sample: Sample, structure: Structure) -> np.ndarra
     return replace(tables, pairs=tables.pairs[: len(structure.spatial)]).score(sample.values)
 
 
-def places_of(splits: list[Split], direct: list[DirectMains]) -> list[Place]:
-    return [Place(k, split, direct[k].score if direct else None) for k, split in enumerate(splits)]
-
-
-def _least_gain(bags: list[Bag], objective: Objective) -> float:
-    """The share of the score's variance that a pair must explain to matter beside the noise."""
-    score, n_rows = np.mean([bag.score for bag in bags], axis=0), objective.weight.sum()
-    losses = [objective.take(b.split.held_out).mean_loss(b.held_out_score) for b in bags]
-    nat = objective.dispersion(score, 1) / n_rows
-    least_loss = max(_LEAST_SHARE_OF_LOSS * float(np.mean(losses)), _LEAST_NATS * nat)
-    variance = deviation(score, objective.weight) ** 2 * score.shape[1]
-    return least_loss / (objective.curvature(score).sum() / n_rows * variance / 2 + 1e-300)
+def places_of(
+    splits: list[Split], direct: Direct | None, ends_on_all_rows: bool = False
+) -> list[Place]:
+    beside = None if direct is None else direct.score
+    return [Place(k, split, beside, ends_on_all_rows) for k, split in enumerate(splits)]

@@ -1,7 +1,6 @@
 """AdamW, with Muon in its place for the transformer's matrices if the settings ask for it."""
 
 from collections import defaultdict
-from typing import cast
 
 import torch
 from torch import Tensor
@@ -13,6 +12,7 @@ from glassformer.methods.namformer.settings import Training
 
 _MOMENTUM = 0.95
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+_NEWTON_STEPS = 3  # the usual five train no better
 # The root mean square of an AdamW step, so that one learning rate serves both.
 _STEP_SIZE = 0.2
 _NARROW_STRIDE = 2
@@ -34,8 +34,13 @@ class Optimiser:
                 by_shape[parameter.shape].append(parameter)
             elif parameter.requires_grad:
                 others.append(parameter)
-        self._adamw = _AdamW(others, settings.weight_decay)
-        self._stacks = [(group, torch.stack(group).detach() * 0) for group in by_shape.values()]
+        self._adamw = _AdamW(*_gathered(others), settings.weight_decay)
+        self._stacks = []
+        for shape, group in by_shape.items():
+            matrices, gradient = (x.view(-1, *shape[-2:]) for x in _gathered(group))
+            self._stacks.append((matrices, gradient, torch.zeros_like(gradient)))
+        self.weights = [self._adamw.weights, *(stack[0] for stack in self._stacks)]
+        """A few tensors that hold all the parameters."""
         self._parameters = dict(network.named_parameters())
         self.shrinkage = 1.0
         """From 0 to 1: how much of the extra decay applies."""
@@ -45,17 +50,13 @@ class Optimiser:
         """Apply the gradients, and clear them."""
         rate = self.learning_rate * self._stride
         self._adamw.step(rate)
-        for matrices, momentum in self._stacks:
-            gradient = torch.stack([cast(Tensor, matrix.grad) for matrix in matrices])
+        for matrices, gradient, momentum in self._stacks:
             momentum.lerp_(gradient, 1 - _MOMENTUM)
-            ahead = gradient.lerp_(momentum, _MOMENTUM)
-            direction = _orthogonalise(ahead.flatten(0, -3)).reshape(ahead.shape)
-            size = rate * _STEP_SIZE * max(ahead.shape[-2:]) ** 0.5
-            torch._foreach_mul_(matrices, 1 - rate * self._weight_decay)
-            torch._foreach_add_(matrices, direction.unbind(), alpha=-size)
+            direction = _orthogonalise(gradient.lerp_(momentum, _MOMENTUM))
+            size = rate * _STEP_SIZE * max(matrices.shape[1:]) ** 0.5
+            matrices.mul_(1 - rate * self._weight_decay).add_(direction, alpha=-size)
+            gradient.zero_()
         self._shrink(rate * self._weight_decay * self.shrinkage)
-        for parameter in self._parameters.values():
-            parameter.grad = None
 
     def _shrink(self, decay: float) -> None:
         """Bends also lose a fixed length, as in a group lasso, so that idle ones reach zero."""
@@ -69,20 +70,19 @@ class Optimiser:
 class _AdamW:
     """torch's AdamW function. Its class imports the compiler, which takes seconds a process."""
 
-    def __init__(self, parameters: list[Tensor], weight_decay: float) -> None:
-        self._parameters, self._weight_decay = parameters, weight_decay
-        self._means, self._squares = ([torch.zeros_like(p) for p in parameters] for _ in range(2))
-        self._steps = [p.new_zeros(()) for p in parameters]
+    def __init__(self, weights: Tensor, gradient: Tensor, weight_decay: float) -> None:
+        self.weights, self._gradient, self._weight_decay = weights, gradient, weight_decay
+        self._mean, self._square = torch.zeros_like(weights), torch.zeros_like(weights)
+        self._steps = weights.new_zeros(())
 
     def step(self, learning_rate: float) -> None:
-        gradients = [cast(Tensor, parameter.grad) for parameter in self._parameters]
         adamw(
-            self._parameters,
-            gradients,
-            self._means,
-            self._squares,
+            [self.weights],
+            [self._gradient],
+            [self._mean],
+            [self._square],
             max_exp_avg_sqs=[],
-            state_steps=self._steps,
+            state_steps=[self._steps],
             fused=True,
             amsgrad=False,
             beta1=0.9,
@@ -92,6 +92,18 @@ class _AdamW:
             eps=1e-8,
             maximize=False,
         )
+        self._gradient.zero_()
+
+
+def _gathered(parameters: list[Tensor]) -> tuple[Tensor, Tensor]:
+    """Move them into one flat tensor and their gradients into another, so one call serves all."""
+    weights = torch.cat([parameter.detach().flatten() for parameter in parameters])
+    gradient, sizes = torch.zeros_like(weights), [parameter.numel() for parameter in parameters]
+    for parameter, *parts in zip(
+        parameters, weights.split(sizes), gradient.split(sizes), strict=True
+    ):
+        parameter.data, parameter.grad = (part.view_as(parameter) for part in parts)
+    return weights, gradient
 
 
 def _suits_muon(name: str, parameter: Tensor) -> bool:
@@ -104,9 +116,12 @@ def _orthogonalise(matrices: Tensor) -> Tensor:
     """Bring every singular value of each matrix in a stack near one."""
     if matrices.shape[1] > matrices.shape[2]:
         return _orthogonalise(matrices.mT).mT
-    a, b, c = _NEWTON_SCHULZ
     matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
-    for _ in range(5):
-        gram = matrices @ matrices.mT
+    (a, b, c), gram = _NEWTON_SCHULZ, matrices @ matrices.mT
+    # The Gram matrix's norm bounds them more tightly than the matrix's own, which saves steps.
+    bound = gram.square().sum(dim=(1, 2), keepdim=True).sqrt() + 1e-12
+    matrices, gram = matrices * bound.rsqrt(), gram / bound
+    for step in range(_NEWTON_STEPS):
+        gram = matrices @ matrices.mT if step else gram
         matrices = matrices.baddbmm(gram.baddbmm(gram, gram, beta=b, alpha=c), matrices, beta=a)
     return matrices

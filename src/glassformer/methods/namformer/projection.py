@@ -1,6 +1,6 @@
 """The tables that best stand in for a score: the engine's fit to it, by least squares."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,49 +10,48 @@ from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.objective import Objective, deviation, effective_weights
 from glassformer.families.regression import Gaussian
 from glassformer.gam.fit import Gam
+from glassformer.gam.likelihood import Prior
 from glassformer.gam.mains import ROUGHLY, rough_mains
 from glassformer.gam.pairs import with_pairs
 from glassformer.gam.structure import PairsWanted
-from glassformer.gam.tables import as_tables
-from glassformer.model.tables import Tables
+from glassformer.gam.tables import as_score, as_tables
+from glassformer.model.tables import Pair, Tables
+
+# A score has less noise than the target, so pairs may follow it further. With more room than this
+# they follow the noise that the networks have learnt.
+_ROOM_FOR_PAIRS = 2.0
 
 
-@dataclass(frozen=True, eq=False)
-class Projection:
-    gam: Gam
-    score: np.ndarray
-    tables: Tables
-
-    @property
-    def share(self) -> float:
-        """Of the score's variance that the tables leave, by generalised cross-validation."""
-        gam, n_rows = self.gam, self.gam.objective.weight.sum()
-        if not gam.objective.scale:
-            return 0.0
-        spare = max(1 - sum(gam.term_edfs()) * gam.design_effects.mean() / n_rows, 0.1)
-        return min(gam.point.loss / gam.objective.loss(0.0) / spare**2, 1.0)
-
-    def of_another(self, score: np.ndarray) -> Tables:
-        """With mains that follow a like score, under the same priors."""
-        mains, scale = self.gam.among(range(len(self.tables.mains))), self.gam.objective.scale
-        objective = mains.objective.shifted((self.score - score) / (scale or 1.0))
-        moved = mains.at(mains.terms, mains.tables, objective).solved()
-        return as_tables(self.gam.updated(range(len(mains.terms)), moved))
+def project(gam: Gam, score: np.ndarray, target: Target) -> tuple[Tables, Gam]:
+    """A GAM's tables, moved towards a (rows, scores) score on its rows, and that move's fit."""
+    move = rough_mains(gam.rows, _least_squares(score - as_score(gam, gam.score), target))
+    if pairs := gam.terms[len(move.terms) :]:
+        room = _ROOM_FOR_PAIRS * np.sqrt(gam.point.curvature.sum() / move.point.curvature.sum())
+        terms = [replace(x, prior=Prior(room * x.prior.factor)) for x in pairs]
+        zeros = [np.zeros((x.placing.size, score.shape[1])) for x in pairs]
+        move = move.at([*move.terms, *terms], [*move.tables, *zeros]).solved()
+    tables, change = as_tables(gam), as_tables(move)
+    for position, step in enumerate(change.by_term):
+        tables = tables.with_values(position, tables.by_term[position].values + step.values)
+    return tables.shifted(change.intercept), move
 
 
-def project(
-    score: np.ndarray,
-    rows: BinnedRows,
-    target: Target,
-    pairs: PairsWanted = 0,
-    least_gain: float = 0.0,
-) -> Projection:
-    """For a (rows, scores) score. Under "auto" a pair must explain `least_gain` of its variance."""
-    objective = _least_squares(score, target)
-    gam = with_pairs(rough_mains(rows, objective), pairs, least_gain * objective.loss(0.0))
-    if len(gam.terms) > len(rows.axes):  # with the pairs out of the noise, all can be drawn finer
-        gam = gam.learnt(ROUGHLY, sweeps=2)
-    return Projection(gam, score, as_tables(gam))
+def share_left(move: Gam, score: np.ndarray) -> float:
+    """Of the score's variance that a projection leaves, by generalised cross-validation."""
+    weight, scale = move.objective.weight, move.objective.scale
+    if not scale or not (whole := deviation(score, weight)):
+        return 0.0
+    spare = max(1 - sum(move.term_edfs()) * move.design_effects.mean() / weight.sum(), 0.1)
+    left = scale * deviation(move.objective.base + move.score, weight)
+    return min((left / whole / spare) ** 2, 1.0)
+
+
+def pairs_of(
+    score: np.ndarray, rows: BinnedRows, target: Target, wanted: PairsWanted
+) -> tuple[Pair, ...]:
+    """Those that best stand in for a score, where there is no GAM to start from."""
+    gam = with_pairs(rough_mains(rows, _least_squares(score, target)), wanted)
+    return as_tables(gam.learnt(ROUGHLY, sweeps=2)).pairs
 
 
 def unexplained_share(score: np.ndarray, stand_in: np.ndarray, weight: np.ndarray) -> float:

@@ -117,8 +117,10 @@ class Training(BaseEstimator):
     batch_size : int or "auto", default="auto"
         "auto" grows with the table, from 32 to 1,024 rows.
     max_epochs : int, default=200
-    patience : int, default=8
+        Before the last epochs, on all rows. Those are a third as many as gave the best weights.
+    patience : int, default=5
         Stop after this many epochs without a better validation loss, and keep the best weights.
+        A gain counts if it is 0.4% of the geometric mean of that loss and the first.
         Epochs of fewer than 30 batches count for less, down to a third, here and in the next.
         Half as many are enough if the loss rises in each, and ends 2% above its best, or up to
         18% where epochs are short.
@@ -127,8 +129,8 @@ class Training(BaseEstimator):
     averaging_epochs : float, default=2
         The weights are averaged over about this many epochs of at least 30 batches. 0 turns that
         off.
-    validation_fraction : float, default=0.1
-        The share of rows that each network holds out.
+    validation_fraction : float, default=0.2
+        The share of rows that each network holds out, until its last epochs.
     feature_dropout : float, default=0.1
         The chance of dropping each shape head, and the transformer's output. It is used only
         with `identify="dropout"`.
@@ -144,11 +146,11 @@ class Training(BaseEstimator):
     weight_decay: float = 0.1
     batch_size: int | Literal["auto"] = "auto"
     max_epochs: int = 200
-    patience: int = 8
+    patience: int = 5
     decay_patience: int = 3
     decay_factor: float = 0.5
     averaging_epochs: float = 2.0
-    validation_fraction: float = 0.1
+    validation_fraction: float = 0.2
     feature_dropout: float = 0.1
 
     @classmethod
