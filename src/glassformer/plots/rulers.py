@@ -165,5 +165,9 @@ class Ruler:
 def _without_long_tails(knots: np.ndarray, rows: np.ndarray) -> np.ndarray:
     cumulative = rows.cumsum() / max(rows.sum(), 1)
     first, last = cumulative.searchsorted([_TAIL_SHARE, 1 - _TAIL_SHARE]).clip(0, len(knots) - 1)
-    reach = _LONGEST_TAIL * (knots[last] - knots[first]) or np.inf
-    return np.flatnonzero((knots >= knots[first] - reach) & (knots <= knots[last] + reach))
+    # A knot inside a thin tail counts rows from far around, so the middle ends where those begin.
+    is_wide = last - first > 1
+    low = knots[first : first + 1 + (is_wide and first > 0)].mean()
+    high = knots[last - (is_wide and last < len(knots) - 1) : last + 1].mean()
+    reach = _LONGEST_TAIL * (high - low) or np.inf
+    return np.flatnonzero((knots >= low - reach) & (knots <= high + reach))
