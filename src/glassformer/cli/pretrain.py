@@ -22,8 +22,8 @@ def pretrain(
 
     Args:
         out: The folder for the checkpoint and the state of the run.
-        preset: cpu, flawed and varied in turn give the shipped weights. paper is the published
-            network, for a GPU.
+        preset: cpu and then flawed give the shipped weights. varied goes on from them, with every
+            family. paper is the published network, for a GPU.
         seed: Fixes the first weights and every table.
         device: Where the network runs: auto, cpu, cuda or mps.
         n_jobs: Threads; -1 is every core.

@@ -50,7 +50,7 @@ def fit_model(
     if draft.remainder is not None:
         progress(1.0, "measuring what the remainder is worth")
         parts = problem.family, problem.sample, problem.structure.monotone
-        fold, cost = held_out_cost(draft.folds[0], draft.tables, *parts)
+        fold, cost = held_out_cost(draft.folds[0], draft.tables, *parts, draft.fold_tables)
         if not recipe.keeps_remainder:
             draft = drop_remainder(draft, problem, fold)
     if recipe.validation_folds is not None:
@@ -201,7 +201,8 @@ def drop_remainder(draft: Draft, problem: Problem, fold: Fold) -> Draft:
     tables = imitate(draft.tables, family, sample, draft.score, fixed)
     score = tables.score(sample.values)
     shift = balance(family, sample, score)
-    return Draft(tables.shifted(shift), score + shift, [fold], variances=draft.variances)
+    tables, score = tables.shifted(shift), score + shift
+    return Draft(tables, score, [fold], gam=draft.gam, variances=draft.variances)
 
 
 def to_tables(model: AdditiveModel, sample: Sample, *, has_targets: bool) -> AdditiveModel:

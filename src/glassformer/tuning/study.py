@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from glassformer.common.errors import InputError
+from glassformer.methods.namformer.settings import Training
 from glassformer.storage.atomic import replacing
 from glassformer.tuning.fingerprint import Given, fingerprint
 from glassformer.tuning.old_studies import from_1_to_2
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _KIND, _VERSION = "glassformer study", 2
 _MOST_BYTES = 2**27
+_OLD_DEFAULTS = {"patience": 8, "validation_fraction": 0.1}
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,11 @@ def open_study(
     content = _read(study.path)
     if content["version"] == 1:
         content = from_1_to_2(content, made_for, given)
-    others = [name for name, value in made_for.items() if content["made_for"].get(name) != value]
+    saved = content["made_for"]
+    for name, old in _OLD_DEFAULTS.items():  # a study of the defaults is still one
+        if saved.get(name) == old and made_for.get(name) == getattr(Training, name):
+            saved[name] = made_for[name]
+    others = [name for name, value in made_for.items() if saved.get(name) != value]
     if others:
         what = "other data" if "data" in others else f"other settings ({', '.join(others)})"
         raise InputError(f"The study {path} was made for {what}. Name a new file to start again.")

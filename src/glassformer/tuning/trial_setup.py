@@ -12,6 +12,7 @@ from glassformer.estimators.namformer import _NAMformer
 from glassformer.families.objective import Objective
 from glassformer.fitting.problem import Problem
 from glassformer.methods.namformer.bags import Place, pack_size
+from glassformer.methods.namformer.direct import fit_direct
 from glassformer.methods.namformer.method import MOST_TOKENS, places_of
 from glassformer.model_file.parameters import parameter_json
 from glassformer.tuning.spaces import Changes, Settings, as_fields, changed
@@ -47,7 +48,9 @@ def set_up_trials(estimator: _NAMformer, problem: Problem, seed: int, fixed: Cha
         )
     sample, family = bypass.leave(problem.sample), problem.family
     splits = replace(method, n_bags=pack_size(sample, network)).splits(sample, family)
-    direct = method.direct_mains(sample, family, splits) if network.token_width else []
+    direct, structure = None, problem.structure.select(bypass.others)
+    if network.token_width and method.identify == "projection":
+        direct = fit_direct(sample, family, structure, splits[0].train)
     places, objective = places_of(splits, direct), Objective.of(family, sample)
     return TrialSetup(sample, objective, places, method.settings, seed, estimator.device)
 
