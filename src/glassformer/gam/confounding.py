@@ -12,8 +12,9 @@ import numpy as np
 from glassformer.families.objective import Objective
 from glassformer.families.regression import Gaussian
 from glassformer.gam.fit import Gam
-from glassformer.gam.terms.base import Hyperprior
+from glassformer.gam.terms.base import Hyperprior, Term
 from glassformer.gam.terms.random import Random
+from glassformer.gam.terms.smooth import Smooth
 
 _ROOM = 10.0  # in standard units for each deviation of a fixed column: next to no shrinkage
 
@@ -46,8 +47,17 @@ def with_confounding(gam: Gam) -> Gam:
     found = found.learnt(replace(found.for_tables(), floor=0.0)).centred()
     terms = list(gam.terms)
     for k, table in zip(free, found.tables, strict=True):
-        terms[k] = replace(terms[k], confounding=_ROOM * table)
+        terms[k] = replace(terms[k], confounding=_ROOM * _with_line_apart(terms[k], table))
     return replace(gam, terms=tuple(terms))
+
+
+def _with_line_apart(term: Term, table: np.ndarray) -> np.ndarray:
+    """Or a straight effect would bring along chance wiggles that mimic the treatment."""
+    if not isinstance(term, Smooth):
+        return table
+    line = term.atoms[:, :1]
+    straight = line * (term.mass @ (line * table)) / (term.mass @ line**2 + 1e-300)
+    return np.hstack([straight, table - straight])
 
 
 def _design_effect(gam: Gam, columns: np.ndarray) -> float:

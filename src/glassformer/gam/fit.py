@@ -207,9 +207,10 @@ class Gam:
         n_tables = len(self.rows.axes) * max(self.score.shape[1] - 1, 1)
         each = n_rows / n_tables / self.design_effects.mean() + 1e-12
         trust = float(np.interp(np.log(each), np.log([_CROWDED, _AMPLE]), [0, 1]))
-        # Beside a fixed effect trends are free as in a GLM, wherever that has rows to spare.
+        # Beside a fixed effect the others are freed as for a band, if there are rows to spare.
         is_free = self.has_fixed and n_rows > 2 * n_tables
-        return Hyperprior(trust, FREE if is_free else min(each / (4 * _AMPLE), FREE), gamma)
+        floor = FREE if is_free else min(each / (4 * _AMPLE), FREE)
+        return Hyperprior(trust, floor, gamma, is_freed=is_free and not self.is_mixed)
 
     def term_edfs(self) -> list[float]:
         """Each term's effective degrees of freedom for each score, beside the other mains."""

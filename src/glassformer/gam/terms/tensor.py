@@ -123,22 +123,15 @@ class Tensor(Term):
         pure = purifier.pure(products)
         vectors, information = principal(products, pure.T @ (rows.information @ pure))
         along = vectors.T @ pull
+        size, evidence = _best_size(information, along)
         if rows.meat is not None:  # a direction in which the rows are noisier is shrunk the more
-            pure = purifier.pure(vectors)
-            local = ((pure * (rows.meat @ pure)).sum(axis=0) + 1e-9) / (information + 1e-9)
-            local = local.clip(*_LOCAL_NOISE)
-            vectors, information, along = (
-                vectors / local**0.5,
-                information / local,
-                along / local[:, None],
-            )
-        sizes = np.logspace(-3, 3, 25)
-        evidence = _evidence(sizes[:, None], information, along)
-        size = sizes[evidence.argmax()]
+            local = self._local_noise(rows, purifier.pure(vectors), information, size)
+            vectors, information = vectors / local**0.5, information / local
+            size, evidence = _best_size(information, along / local[:, None])
         kept = information * size > min(0.01, information.max() * size / 100)
         # With correlated features the mains must give way. Purifying hands that part back.
         factor = np.hstack([vectors[:, kept], mains]) * np.sqrt(size)
-        return replace(self, prior=Prior(factor), evidence=float(evidence.max()))
+        return replace(self, prior=Prior(factor), evidence=evidence)
 
     def probes(self) -> Probes:
         """The simplest products, purified."""
@@ -164,6 +157,16 @@ class Tensor(Term):
     @cached_property
     def _purifier(self) -> Purifier:
         return Purifier(self.axes, self.gram)
+
+    def _local_noise(
+        self, rows: Likelihood, vectors: np.ndarray, information: np.ndarray, size: float
+    ) -> np.ndarray:
+        """Each direction's over the mean, allowing for the pair's own pull on the residuals (HC2)."""
+        each = rows.information.sum() / self.mass.sum()
+        leverage = each * vectors**2 @ (size / (1 + size * information))
+        vectors = vectors / np.sqrt(1 - leverage.clip(max=0.8))[:, None]
+        local = ((vectors * (rows.meat @ vectors)).sum(axis=0) + 1e-9) / (information + 1e-9)
+        return local.clip(*_LOCAL_NOISE)
 
     def _products(self, chosen: np.ndarray) -> np.ndarray:
         first, second = (modes.vectors for modes in self.modes)
@@ -193,6 +196,13 @@ class Tensor(Term):
         mains, own = self.main_modes()
         own = sizes[best % len(sizes)] * own ** _POWERS[best // len(sizes)]
         return self._products(kept) * np.sqrt(priors[best][kept]), mains * np.sqrt(own)
+
+
+def _best_size(information: np.ndarray, pull: np.ndarray) -> tuple[float, float]:
+    """The factor on the prior's variances that the rows favour, and its log Bayes factor."""
+    sizes = np.logspace(-3, 3, 25)
+    evidence = _evidence(sizes[:, None], information, pull)
+    return float(sizes[evidence.argmax()]), float(evidence.max())
 
 
 def _evidence(priors: np.ndarray, information: np.ndarray, pull: np.ndarray) -> np.ndarray:
