@@ -41,6 +41,14 @@ def test_a_steady_gain_of_one_percent_is_not_worth_the_time_near_zero(start, sto
     assert (epochs_run(start * 0.99 ** np.arange(40)) is not None) == stops
 
 
+@pytest.mark.parametrize(("n_judged", "stops"), [(40, True), (4000, False)])
+def test_a_slow_gain_on_few_held_out_rows_is_put_down_to_chance(n_judged, stops):
+    schedule = Schedule(Training(), 30, 1.0, n_judged)
+    for loss in 0.995 ** np.arange(8):
+        schedule.record(loss)
+    assert schedule.is_over == stops
+
+
 def test_a_spike_that_falls_back_does_not_stop_training():
     assert epochs_run([1.0, 1.6, 1.7, 1.5, 1.6, 1.3, 0.9, 0.8]) is None
 

@@ -123,8 +123,8 @@ class _Layers:
                 gradient = back(gradient)
             np.einsum("kr->k", gradient, out=start.gradient)
             if summary:
-                np.dot(gradient, flat.T, out=summary.gradient)
-                to_flat += np.dot(summary.value.T, gradient)
+                np.matmul(gradient, flat.T, out=summary.gradient)
+                to_flat += summary.value.T @ gradient
             return to_tokens
 
         score = np.dot(output.value.T, cls) + np.dot(heads.value.T, flat) + bias.value[:, None]
@@ -132,15 +132,15 @@ class _Layers:
 
     def _linear(self, name: str, inputs: ndarray) -> tuple[ndarray, Back]:
         weight, bias = self._weights[f"{name}.weight"], self._weights.get(f"{name}.bias")
-        out = np.dot(weight.value, inputs)
+        out = weight.value @ inputs
         if bias:
             out += bias.value[:, None]
 
         def back(gradient: ndarray) -> ndarray:
-            np.dot(gradient, inputs.T, out=weight.gradient)
+            np.matmul(gradient, inputs.T, out=weight.gradient)
             if bias:
                 np.einsum("kr->k", gradient, out=bias.gradient)
-            return np.dot(weight.value.T, gradient)
+            return weight.value.T @ gradient
 
         return out, back
 

@@ -178,4 +178,6 @@ def _encoded(
         design_effects=design_effects(objective, train),
     )
     has_steps = transformer.encoding == "thermometer"
-    return bin_rows(sample.values, tuple(replace(axis, steps=has_steps) for axis in axes))
+    rows = bin_rows(sample.values, tuple(replace(axis, steps=has_steps) for axis in axes))
+    # Batches gather whole rows.
+    return BinnedRows(rows.axes, *map(np.ascontiguousarray, (rows.entry, rows.fraction)))

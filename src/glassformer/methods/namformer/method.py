@@ -113,7 +113,9 @@ class NAMformer:
         self, sample: Sample, family: Family, structure: Structure, progress: Progress
     ) -> tuple[Draft, list[Tables]]:
         """The blend as tables and a remainder, and the fold's own tables."""
-        objective, splits = Objective.of(family, sample), self.splits(sample, family)
+        # On a small table the choice of held-out rows moves a fit more than the networks' starts.
+        splits = replace(self, rng=np.random.default_rng(0)).splits(sample, family)
+        objective = Objective.of(family, sample)
         (train, held_out), intercept, scale = splits[0], objective.intercept, objective.scale
         early = fit_direct(sample, family, structure, train)
         bags = self._train(sample, objective, places_of(splits, early, True), progress)

@@ -19,6 +19,7 @@ from glassformer.model.tables import across_classes
 
 # Small enough for a chunk's activations to stay in the processor's cache.
 _CHUNK_CELLS, _ROW_BLOCK, _CHUNKS_AT_ONCE_ON_A_GPU = 8192, 64, 32
+_CHUNKS_AT_ONCE_UNFILLED = 4  # where no chunk is filled, a large one costs a few rows nothing
 # A narrower network spends its time launching kernels, so bfloat16 could not speed it up.
 _LEAST_WIDTH_FOR_BFLOAT16 = 128
 
@@ -93,7 +94,8 @@ class Network(nn.Module):
         rows come with it, or on its place among them.
         """
         size = int(np.clip(_CHUNK_CELLS // len(self.axes) // _ROW_BLOCK, 1, 8)) * _ROW_BLOCK
-        size *= 1 if self.bias.device.type == "cpu" else _CHUNKS_AT_ONCE_ON_A_GPU
+        on_a_cpu = 1 if steady else _CHUNKS_AT_ONCE_UNFILLED
+        size *= on_a_cpu if self.bias.device.type == "cpu" else _CHUNKS_AT_ONCE_ON_A_GPU
         results = []
         for start in range(0, len(rows), size):
             chosen = np.arange(start, start + size)

@@ -120,7 +120,8 @@ class Training(BaseEstimator):
         Before the last epochs, on all rows. Those are a third as many as gave the best weights.
     patience : int, default=5
         Stop after this many epochs without a better validation loss, and keep the best weights.
-        A gain counts if it is 0.4% of the geometric mean of that loss and the first.
+        A gain counts if it is 0.4% of the geometric mean of that loss and the first, and is
+        more than the loss of two held-out rows.
         Epochs of fewer than 30 batches count for less, down to a third, here and in the next.
         Half as many are enough if the loss rises in each, and ends 2% above its best, or up to
         18% where epochs are short.

@@ -28,6 +28,8 @@ _FEWEST_STEPS = 24
 # A gain must be this share of the loss's geometric mean with the first, to buy more patience.
 # Against the present loss alone, one that is near zero would go on gaining for ever.
 _WORTHWHILE_GAIN = 4e-3
+# It must also be the loss of this many held-out rows, about one nat. Less is often chance.
+_ROWS_OF_CHANCE = 2
 # The last epochs, on all rows, are this share of those before, and at least so many.
 _LAST_SHARE, _FEWEST_LAST = 1 / 3, 2
 # Finding an interaction takes steps, not epochs, so a small table gets more patience.
@@ -62,7 +64,7 @@ class Course:
         """To the averaged weights with the best held-out loss."""
         trainer, settings, first = self._trainer, self._settings, self._pupils[0]
         judge = _Judge(self._pupils, self._objective)
-        schedule = Schedule(settings, trainer.n_batches, judge.first_loss)
+        schedule = Schedule(settings, trainer.n_batches, judge.first_loss, judge.n_rows)
         # In a blend an untrained network shrinks the GAM, which few rows may chance to like.
         first_judged = 1 if first.beside is None else ceil(_FEWEST_STEPS / trainer.n_batches)
         for epoch in range(1, settings.max_epochs + 1):
@@ -120,7 +122,7 @@ class _Judge:
         rows = np.concatenate([x.split.held_out for x in pupils[: 1 if self._is_shared else None]])
         self._held_out = objective.take(rows)
         self._beside = None if pupils[0].beside is None else pupils[0].beside[rows]
-        self.first_loss = self._held_out.mean_loss(0.0)
+        self.first_loss, self.n_rows = self._held_out.mean_loss(0.0), len(rows)
 
     def loss(self, networks: Sequence[Network]) -> float:
         pairs = zip(networks, self._rows, strict=True)
@@ -210,7 +212,9 @@ def _batch_size(settings: Training, n_rows: int) -> int:
 
 
 class Schedule:
-    def __init__(self, settings: Training, n_batches: int, first_loss: float) -> None:
+    def __init__(
+        self, settings: Training, n_batches: int, first_loss: float, n_judged: float = inf
+    ) -> None:
         self.learning_rate, self.best_loss = settings.learning_rate, inf
         stretch = min(max(_BATCHES_IN_A_FULL_EPOCH / n_batches, 1), _MOST_STRETCH)
         self._most_stale = ceil(settings.patience * stretch)
@@ -220,13 +224,15 @@ class Schedule:
         self._decay_factor = settings.decay_factor
         self._loss_to_beat = self._last_loss = inf
         self._stale = self._rising = 0
+        self._chance = _ROWS_OF_CHANCE / n_judged
 
     def record(self, loss: float) -> None:
         self._rising = self._rising + 1 if loss > self._last_loss else 0
         self.best_loss, self._last_loss = min(self.best_loss, loss), loss
         self._stale += 1
         if loss < self._loss_to_beat:
-            self._loss_to_beat, self._stale = loss - _WORTHWHILE_GAIN * self._unit, 0
+            gain = max(_WORTHWHILE_GAIN * self._unit, self._chance * abs(loss))
+            self._loss_to_beat, self._stale = loss - gain, 0
         elif self._stale % self._decay_every == 0:
             self.learning_rate *= self._decay_factor
 
