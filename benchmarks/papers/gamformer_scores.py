@@ -10,8 +10,8 @@ from benchmarks.papers._running import beside, command, measure_all
 _FOLDS = 10
 
 
-def measure(model: str, dataset: str, fold: int, rows: int) -> dict[str, float]:
-    data = load_fold(dataset, fold, _FOLDS).with_rows(rows)
+def measure(model: str, dataset: str, fold: int) -> dict[str, float]:
+    data = load_fold(dataset, fold, _FOLDS)
     return {"auc": 100 * usual_score(data, fit_quickly(model, data, fold))}
 
 
@@ -19,20 +19,18 @@ def main(
     folder: Path,
     *,
     sets: tuple[str, ...] = tuple(GAMFORMER_AUC),
-    folds: int = 2,
-    rows: int = 3_000,
+    models: tuple[str, ...] = tuple(GAMFORMER_AUC.index),
+    folds: int = _FOLDS,
 ) -> None:
-    """The paper runs all ten folds on all rows. Our GAMformer has mains only, like the paper's."""
-    models = list(GAMFORMER_AUC.index)
-    grid = {"model": models, "dataset": sets, "fold": range(folds), "rows": [rows]}
+    """Our GAMformer has mains only, like the paper's."""
+    grid = {"model": models, "dataset": sets, "fold": range(folds)}
     results = measure_all(folder / "gamformer_scores.json", measure, **grid)
     by_fold = results.groupby(["model", "dataset"])["auc"]
     show(
-        f"GAMformer's Table 2: AUC in per cent. {folds} of {_FOLDS} folds, at most {rows:,} "
-        f"training rows. {EBM_PAIRS_NOTE}",
-        beside(by_fold.mean().unstack().loc[models], GAMFORMER_AUC),
+        f"GAMformer's Table 2: AUC in per cent. {folds} of {_FOLDS} folds. {EBM_PAIRS_NOTE}",
+        beside(by_fold.mean().unstack().loc[list(models)], GAMFORMER_AUC),
     )
-    show("Our standard error between folds", by_fold.sem().unstack().loc[models])
+    show("Our standard error between folds", by_fold.sem().unstack().loc[list(models)])
 
 
 if __name__ == "__main__":

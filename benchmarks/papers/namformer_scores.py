@@ -41,7 +41,7 @@ def _ranks(table: pd.DataFrame) -> pd.DataFrame:
 def main(
     folder: Path,
     *,
-    sets: tuple[str, ...] = ("auction", "space_ga", "churn"),
+    sets: tuple[str, ...] = tuple(READABLE_MODELS),
     models: tuple[str, ...] = MODELS,
     results: tuple[Path, ...] = (),
 ) -> None:

@@ -161,7 +161,7 @@ class Tensor(Term):
     def _local_noise(
         self, rows: Likelihood, vectors: np.ndarray, information: np.ndarray, size: float
     ) -> np.ndarray:
-        """Each direction's over the mean, allowing for the pair's own pull on the residuals (HC2)."""
+        """Each direction's over the mean, allowing for the pair's pull on the residuals (HC2)."""
         each = rows.information.sum() / self.mass.sum()
         leverage = each * vectors**2 @ (size / (1 + size * information))
         vectors = vectors / np.sqrt(1 - leverage.clip(max=0.8))[:, None]

@@ -28,7 +28,8 @@ def covers(network: Network, training: Training) -> bool:
     modules = list(network.modules())
     has_dropout = any(x.p for x in modules if isinstance(x, nn.Dropout)) or training.feature_dropout
     is_gated = any(name.endswith(".gate") for name, _ in network.named_modules())
-    is_usual = isinstance(network.encoder, NarrowEncoder) and not list(network.head.parameters())
+    is_narrow = any(isinstance(x, NarrowEncoder) for x in modules)
+    is_usual = is_narrow and not list(network.head.parameters())
     return is_usual and is_gated and not has_dropout and network.bias.device.type == "cpu"
 
 
