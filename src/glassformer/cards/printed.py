@@ -13,6 +13,7 @@ from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.schema import Schema
 from glassformer.families.base import Family
 from glassformer.model.histograms import ScoreCounts
+from glassformer.model.history import Step
 
 MOST_LINES = 5000
 
@@ -103,6 +104,9 @@ class Printed:
     """Of the lines' `effect` on the training rows. Its fingerprint is the number of lines."""
     is_weighted: bool = False
     weight_name: Name | None = None
+    cap: float | None = None
+    """The figures were fitted to targets capped at this."""
+    history: tuple[Step, ...] = ()
 
     @property
     def title(self) -> str:

@@ -26,6 +26,7 @@ from glassformer.estimators.changing import Changing
 from glassformer.estimators.explaining import Explaining
 from glassformer.estimators.exporting import Exporting
 from glassformer.estimators.plotting import Plotting
+from glassformer.estimators.recording import Recording, described_fit
 from glassformer.estimators.reporting import Reporting
 from glassformer.families.base import Family
 from glassformer.fitting.pipeline import fit_model
@@ -43,7 +44,15 @@ _CONSTRAINTS = ("pairs", "monotone", "knots", "shape", "extrapolate", "spatial")
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class AdditiveEstimator(
-    Banded, Explaining, Plotting, Reporting, Changing, Exporting, BaseEstimator, metaclass=ABCMeta
+    Banded,
+    Explaining,
+    Plotting,
+    Reporting,
+    Changing,
+    Recording,
+    Exporting,
+    BaseEstimator,
+    metaclass=ABCMeta,
 ):
     """A dataclass, so that each parameter is declared once and reaches every `__init__`.
 
@@ -162,8 +171,9 @@ class AdditiveEstimator(
             keeping_notes() as notes,
         ):
             model = fit_model(X, y, sample_weight, recipe, method, progress)
-        self._model = replace(model, notes=tuple(notes))
         self._description, self._file_checksum = self._describe(), None
+        fit = described_fit(model.history[0], self, self._description)
+        self._model = replace(model, notes=tuple(notes), history=(fit,))
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -9,6 +9,7 @@ from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.changing import require_weights
 from glassformer.fitting.combine.model import as_counted, combine_models
 from glassformer.fitting.simplify.model import profiled_on
+from glassformer.model.history import step
 
 Estimator = TypeVar("Estimator", bound=AdditiveEstimator)
 
@@ -23,7 +24,7 @@ def combine(
     """One model of the pure premium, whose prediction is the frequency's times the severity's.
 
     The two may differ in their features, knots and levels. Nothing is refitted. Both need a log
-    link and no remainder.
+    link and no remainder. A severity's `cap` becomes the product's, for `simplify` to keep.
 
     Parameters
     ----------
@@ -54,13 +55,17 @@ def combine(
             raise InputError(f"The {role} must be a fitted model, not a {type(given).__name__}.")
     if (X is None) != (y is None):
         raise InputError("`combine` takes both X and y, or neither.")
-    model = combine_models(frequency._fitted, severity._fitted)
-    product = frequency._with(model)
+    model = replace(combine_models(frequency._fitted, severity._fitted), cap=severity._fitted.cap)
+    sample = None
     if X is not None:
         require_weights(model, sample_weight)
-        counted = profiled_on(as_counted(model), product._labelled_rows(X, y, sample_weight)[1])
-        product = frequency._with(replace(counted, target_name=name_of(y)))
+        sample = frequency._with(model)._labelled_rows(X, y, sample_weight)[1]
+        model = replace(profiled_on(as_counted(model), sample), target_name=name_of(y))
+    first, second = frequency._fitted.history, severity._fitted.history
+    note = f"The frequency of step {len(first)} times the severity of step {len(first + second)}."
+    product = frequency._with(model, *second, step("combine", sample, note=note))
     knots = {**(severity.knots or {}), **(frequency.knots or {})} or None
-    product.set_params(family="tweedie", offset=model.schema.roles.offset, knots=knots)
+    offset = model.schema.roles.offset
+    product.set_params(family="tweedie", offset=offset, knots=knots, cap=model.cap)
     product._description = product._describe()
     return product

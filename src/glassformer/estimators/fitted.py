@@ -1,5 +1,6 @@
 """The base of a fitted estimator's mixins: its model, and reading new rows for it."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from glassformer.data.schema.numbered import Numbered
 from glassformer.data.schema.targets import read_weights
 from glassformer.families.base import ScoredRows
 from glassformer.fitting.problem import read_for_family
+from glassformer.model.history import Step
 from glassformer.model.model import AdditiveModel, Description
 
 
@@ -28,8 +30,9 @@ class Fitted:
         check_is_fitted(self)
         return self._model
 
-    def _with(self, model: AdditiveModel) -> Self:
-        """A new estimator with the same parameters, and another model."""
+    def _with(self, model: AdditiveModel, *steps: Step) -> Self:
+        """A new estimator with the same parameters, and another model, which these steps made."""
+        model = replace(model, history=(*self._fitted.history, *steps))
         changed = object.__new__(type(self))
         vars(changed).update(vars(self), _model=model, _file_checksum=None)
         return changed

@@ -30,6 +30,7 @@ from glassformer.families.ordinal import Ordinal
 from glassformer.families.quantile import Quantile
 from glassformer.families.registry import regression_family
 from glassformer.families.regression import Amounts, LogAmounts, Tweedie
+from glassformer.fitting.cap import check_cap
 from glassformer.fitting.link_choice import MOST_ROWS, check_link, gain_of_log
 from glassformer.fitting.ordered_classes import given_order, read_ordered_classes
 from glassformer.fitting.problem import (
@@ -62,12 +63,17 @@ class Regressor(RegressorMixin, AdditiveEstimator):
     link : {"identity", "log", "auto"}, default="identity"
         For the Gaussian, Huber and quantile families. With "log" effects multiply, under the same
         loss. "auto" takes the log where it is clearly better on held-out rows.
+    cap : float, optional
+        Fit the effects to targets capped at this, so that a few large claims do not shape them. The
+        excess is spread evenly, and the predicted total is the actual one. With an `exposure` it
+        caps each row's total. It is not for the Huber, quantile and binomial families.
     """
 
     family: str | Family | Quantile = "gaussian"
     exposure: Name | None = None
     intervals: bool = False
     link: Literal["identity", "log", "auto"] = "identity"
+    cap: float | None = None
 
     _families = (Amounts, LogAmounts, Binomial)
 
@@ -187,7 +193,9 @@ class Regressor(RegressorMixin, AdditiveEstimator):
     def _recipe(self) -> Recipe:
         check_flag("intervals", self.intervals)
         check_link(self.link, regression_family(self.family), self.offset is not None)
-        return replace(super()._recipe(), intervals=self.intervals, link=self.link)
+        check_cap(self.cap, regression_family(self.family))
+        cap = None if self.cap is None else float(self.cap)
+        return replace(super()._recipe(), intervals=self.intervals, link=self.link, cap=cap)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R², which scikit-learn's searches then maximise.

@@ -62,7 +62,7 @@ def fit_model(
     rows = draft.gam.rows if draft.gam else None
     uncertainties, posterior = infer(problem, draft, recipe.bands)
     draft = replace(draft, gam=None)
-    excess = balance(problem.family, problem.actual, draft.score)  # of any outliers
+    excess = balance(problem.family, problem.actual, draft.score)  # over any cap, and of outliers
     whole = draft.shifted(excess)
     model = validated(assemble(problem, whole, uncertainties, rows), problem.actual, whole.folds)
     if recipe.intervals:
@@ -75,6 +75,8 @@ def fit_model(
         remainder_worth=None if model.remainder is None else cost,
         is_weighted=problem.is_weighted,
         weight_name=name_of(sample_weight) if problem.is_weighted else None,
+        cap=recipe.cap,
+        history=problem.history,
     )
     model = with_posterior(model, posterior, problem.sample, excess)
     model = with_curve_errors(model, problem.actual, whole.score)

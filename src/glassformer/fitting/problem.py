@@ -16,6 +16,7 @@ from glassformer.data.schema.schema import Roles, Schema, infer_schema
 from glassformer.data.schema.targets import read_labels, read_weights, role_numbers
 from glassformer.families.base import Family
 from glassformer.families.classification import classification_family
+from glassformer.fitting.cap import capped, excess_note
 from glassformer.fitting.constraints import names_in_pairs, read_structure
 from glassformer.fitting.design import with_design
 from glassformer.fitting.estimable import require_estimable
@@ -25,6 +26,7 @@ from glassformer.fitting.outliers import winsorised
 from glassformer.fitting.pilot import damped, piloted
 from glassformer.fitting.serial import with_spells
 from glassformer.gam.structure import Structure
+from glassformer.model.history import Step, step
 
 TargetReader = Callable[[Frame, Any, Any, Roles], tuple[Labelled, Family]]
 """From X, y, the weights and the roles to the rows that count, and their family."""
@@ -49,6 +51,7 @@ class Recipe:
     intervals: bool = False
     link: str = "identity"
     """For a family that has a choice of link."""
+    cap: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +61,9 @@ class Problem:
     sample: Sample
     structure: Structure
     as_given: Target
-    """The sample's target before any outliers were winsorised. It has all the rows."""
+    """The sample's target before any cap, or winsorising of outliers. It has all the rows."""
     is_weighted: bool = False
+    history: tuple[Step, ...] = ()
 
     @property
     def actual(self) -> Sample:
@@ -78,6 +82,9 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
     rows, family = recipe.read_target(frame, y, sample_weight, recipe.roles)
     schema, values = read_features(rows.frame, recipe, family)
     given = rows.sample(schema.features, values, recipe.roles, recipe.columns.get("century"))
+    fit = step(
+        "fit", given, note=None if recipe.cap is None else excess_note(given.target, recipe.cap)
+    )
     if family.has_known_dispersion:
         given, row_names = with_ends_drawn_in(given), rows.frame.index
     else:
@@ -86,7 +93,8 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
         family = with_log_link(family, given.target)
     # Fixed and random effects are those of a GLM or a mixed model, on the target as it is.
     is_study = any(feature.role in ("fixed", "random") for feature in schema.features)
-    sample = with_spells(given if is_study else winsorised(given, family, row_names))
+    sample = capped(given, recipe.cap)
+    sample = with_spells(sample if is_study else winsorised(sample, family, row_names))
     require_estimable(sample, family, schema.roles.strata)
     if family.has_fitted_parameters:
         family, sample = piloted(family, sample)
@@ -98,7 +106,7 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
     sample = sample if is_study else damped(family, sample)
     family = family.suited_to(sample, has_random_terms=bool(structure.random))
     is_weighted = bool(np.ptp(read_weights(sample_weight, frame.n_rows)))
-    return Problem(schema, family, sample, structure, given.target, is_weighted)
+    return Problem(schema, family, sample, structure, given.target, is_weighted, (fit,))
 
 
 def read_features(frame: Frame, recipe: Recipe, family: Family | None) -> tuple[Schema, np.ndarray]:

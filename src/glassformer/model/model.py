@@ -14,6 +14,7 @@ from glassformer.data.grid.sample import Sample
 from glassformer.data.schema.schema import Schema
 from glassformer.families.base import Family, ScoredRows
 from glassformer.model.histograms import ScoreCounts
+from glassformer.model.history import Step
 from glassformer.model.intervals import Intervals
 from glassformer.model.posterior import JointPosterior
 from glassformer.model.profiles import Profile
@@ -113,6 +114,9 @@ class AdditiveModel:
     """For the bands of predictions. It goes as soon as the tables change."""
     why_no_posterior: str = ""
     """The fit's reason, if it gave none."""
+    cap: float | None = None
+    """Shapes were fitted to targets capped at this, and the total to those given."""
+    history: tuple[Step, ...] = ()
 
     def __post_init__(self) -> None:
         if self.posterior is not None and self.posterior.tables is not self.tables:
@@ -128,6 +132,15 @@ class AdditiveModel:
         return tuple(
             Term(name, positions, tuple(features[j] for j in positions), table, profile, test)
             for name, positions, table, profile, test in zip(*parts, strict=True)
+        )
+
+    @property
+    def cap_note(self) -> str | None:
+        if self.cap is None:
+            return None
+        return (
+            f"The effects and their limits are of targets capped at {self.cap:,.12g}. The "
+            "excess is spread evenly, so predictions and actual figures are of the whole target."
         )
 
     @property

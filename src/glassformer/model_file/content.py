@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from glassformer.data.frames.names import Name
+from glassformer.model.history import Step
 from glassformer.model.model import Description, Distillation
 from glassformer.storage.archive import Json
 
@@ -57,3 +58,5 @@ class Content:
     variances: tuple[tuple[int, float | None], ...] = ()
     """Null where a huge target's overflowed."""
     why_no_posterior: str = ""
+    cap: float | None = None
+    history: tuple[Step, ...] = ()

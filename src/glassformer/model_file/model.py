@@ -20,6 +20,7 @@ from glassformer.model.uncertainty import (
 )
 from glassformer.model_file.content import Content, SavedFamily, Scores
 from glassformer.model_file.intervals import intervals_state, restore_intervals
+from glassformer.model_file.old_history import old_history
 from glassformer.model_file.posterior import posterior_state, restore_posterior
 from glassformer.model_file.schema import restore_schema, schema_json, with_ranges
 from glassformer.model_file.tables import require_shape, restore_tables, tables_state
@@ -57,6 +58,8 @@ def model_state(model: AdditiveModel, description: Description) -> tuple[Json, A
         remainder_worth=model.remainder_worth and _finite(model.remainder_worth),
         variances=tuple((j, float(x) if x < np.inf else None) for j, x in model.variances.items()),
         why_no_posterior=model.why_no_posterior,
+        cap=model.cap,
+        history=model.history,
     )
     return asdict(content), arrays
 
@@ -102,8 +105,10 @@ def restore_model(data: Json, arrays: Arrays, device: str) -> tuple[AdditiveMode
         score_counts=ScoreCounts.from_arrays(unnest("score_counts", arrays)),
         posterior=restore_posterior(unnest("posterior", arrays), tables, family),
         why_no_posterior=content.why_no_posterior,
+        cap=content.cap,
     )
-    return model, content.description
+    history = content.history or tuple(old_history(model, content.description))
+    return replace(model, history=history), content.description
 
 
 def _arrays(model: AdditiveModel) -> Arrays:

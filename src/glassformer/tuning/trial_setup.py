@@ -66,6 +66,8 @@ def identity(estimator: _NAMformer, problem: Problem) -> dict[str, Any]:
     }
     # The fingerprint does not see these.
     recorded |= {k: parameter_json(getattr(estimator, k, None)) for k in ("ordered", "cyclic")}
+    if (cap := getattr(estimator, "cap", None)) is not None:
+        recorded["cap"] = float(cap)
     roles = {name: sorted(getattr(structure, name)) for name in _DESIGN}
     recorded["design"] = roles if any(roles.values()) else None
     if structure.monotone or any(roles.values()) or len(problem.sample.features) > MOST_TOKENS:
