@@ -19,7 +19,17 @@ _MODEL = Parameter(group=Group("Model", sort_key=2))
 _STRUCTURE = Parameter(group=Group("Tables", sort_key=3))
 _RUNNING = Parameter(group=Group("Running", sort_key=4))
 _TOML_ONLY = Parameter(parse=False)
-_BY_COLUMN = ("special", "ordered", "calendar", "cyclic", "monotone", "knots", "shape", "spatial")
+_BY_COLUMN = (
+    "special",
+    "ordered",
+    "calendar",
+    "cyclic",
+    "monotone",
+    "knots",
+    "shape",
+    "spatial",
+    "territories",
+)
 _LISTS = (
     "na",
     "skip_rows",

@@ -22,6 +22,7 @@ _FORMS = {
     "monotone": "COLUMN=+1, -1, up, down or auto",
     "knots": "COLUMN=25,30",
     "shape": "linear, steps, smooth or line alone, or COLUMN=steps",
+    "territories": "COLUMN=10",
 }
 
 
