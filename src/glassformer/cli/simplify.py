@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from glassformer.cli.console import as_typed, say
-from glassformer.cli.file_flags import NO_FILE_FLAGS, FileFlags
+from glassformer.cli.file_flags import NO_FILE_FLAGS, Columns, FileFlags
 from glassformer.cli.fit_settings import Flags, with_config
 from glassformer.cli.judging_flags import TargetFlags
 from glassformer.cli.outputs import check_output
@@ -28,6 +28,9 @@ class SimplifyFlags(Flags):
         sample_weight: The column of row weights. The default is the fit's.
         severity: A model of the cost of a claim, to multiply this model of their count by.
             --target then names the column of total costs.
+        max_terms: The most terms, each chosen by what it adds to the others.
+        territories: The most zones for a column's levels, as COLUMN=10. They replace a map, and
+            all other terms that are constant within those levels. May be repeated.
     """
 
     max_bands: int | None = None
@@ -37,6 +40,8 @@ class SimplifyFlags(Flags):
     target: str | None = None
     sample_weight: str | None = None
     severity: Path | None = None
+    max_terms: int | None = None
+    territories: Columns = None
 
 
 _NO_FLAGS = SimplifyFlags()
@@ -66,6 +71,7 @@ def simplify(
         raise InputError("With --severity, name the column of total costs with --target.")
 
     from glassformer import combine, load
+    from glassformer.cli.fitting.column_flags import one_by_column
     from glassformer.cli.labelled_rows import read_labelled_rows
 
     fitted = load(model)
@@ -73,7 +79,8 @@ def simplify(
         fitted = combine(fitted, load(flags.severity))
     wanted = TargetFlags(**flags.given("target", "sample_weight"))
     X, y, weights = read_labelled_rows(fitted, data, wanted, file_flags, is_refit=True)
-    settings = flags.given("max_bands", "min_share", "digits", "drop")
+    settings = flags.given("max_bands", "min_share", "digits", "drop", "max_terms")
+    settings["territories"] = one_by_column("territories", flags.territories, X, int, "two counts")
     simple = fitted.simplify(X, y, **settings, sample_weight=weights)
     simple.save(out)
     _describe(fitted, simple)
@@ -85,12 +92,21 @@ def simplify(
 
 def _describe(whole: Any, simple: Any) -> None:
     from glassformer.common.messages import counted, listing, number
+    from glassformer.fitting.simplify.territories import TOO_WEAK
+    from glassformer.model.terms import shown_terms
 
     model, cost = simple._fitted, simple._fitted.distillation
     n_features, n_pairs = len(model.tables.mains), len(model.tables.pairs)
     say(f"Kept {counted(n_features, 'feature')} and {counted(n_pairs, 'pair')}", "bold")
-    if dropped := [name for name in whole._fitted.term_names if name not in model.term_names]:
-        say(f"Dropped as too weak: {listing(dropped, most=40)}")
+    gone = [x for x in shown_terms(whole._fitted.terms).values() if x.name not in model.term_names]
+    by_reason: dict[str, list[Any]] = {}
+    for term in gone:
+        reasons = {model.schema.left_out.get(feature.column, TOO_WEAK) for feature in term.features}
+        reason = reasons.pop() if len(reasons) == 1 else TOO_WEAK
+        by_reason.setdefault(reason, []).append(term.name)
+    for reason, names in by_reason.items():
+        heading = "Dropped as too weak" if reason == TOO_WEAK else f"Now {reason}"
+        say(f"{heading}: {listing(names, most=40)}")
     if (lost := cost.accuracy_lost) is not None:
         say(
             f"The deviance on these rows went from {number(cost.whole_deviance)} to "

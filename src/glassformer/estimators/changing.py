@@ -15,17 +15,19 @@ from glassformer.data.frames.names import Name, NameIndex
 from glassformer.data.grid.entries import read_values
 from glassformer.data.schema.targets import role_groups
 from glassformer.estimators.card import Card
-from glassformer.estimators.fitted import Fitted
+from glassformer.estimators.recording import Recording, edit_step
 from glassformer.fitting.constraints import read_direction
 from glassformer.fitting.pipeline import to_tables
+from glassformer.fitting.simplify.areas import read_areas
 from glassformer.fitting.simplify.bins import CardSpec
 from glassformer.fitting.simplify.model import simplify_model
 from glassformer.model.edits import edit_term, keep_total, monotonize_main
+from glassformer.model.history import step
 from glassformer.model.model import AdditiveModel
 from glassformer.model_file.parameters import restore_parameter
 
 
-class Changing(Fitted):
+class Changing(Recording):
     def to_additive(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """A new model with no remainder: the tables, refitted on X to approximate the whole.
 
@@ -55,7 +57,8 @@ class Changing(Fitted):
             sample = self._unlabelled_rows(X, sample_weight)
         else:
             sample = self._labelled_rows(X, y, sample_weight)[1]
-        return self._with(to_tables(self._fitted, sample, has_targets=y is not None))
+        tables = to_tables(self._fitted, sample, has_targets=y is not None)
+        return self._with(tables, step("to_additive", sample))
 
     def simplify(
         self,
@@ -66,6 +69,8 @@ class Changing(Fitted):
         digits: int = 2,
         drop: bool = True,
         sample_weight: Any = None,
+        max_terms: int | None = None,
+        territories: Mapping[Name, int] | None = None,
     ) -> Self:
         """A new model of tables only, in a few steps a feature, refitted on X and y.
 
@@ -93,6 +98,14 @@ class Changing(Fitted):
             Leave out the terms that are too weak to earn their rows.
         sample_weight : array, optional
             Needed if the fit had weights.
+        max_terms : int, optional
+            The most terms, each chosen by what it adds to the others. A pair counts as one, and
+            needs both of its features. Territories and fixed, random and edited terms stay.
+        territories : dict, optional
+            The most zones for a column of X, as in {"postcode": 10}. The model need not have used
+            it. The zones replace all terms that are constant within its levels, and a `spatial`
+            map. Every level in X is then named, however rare, and a new one gets the average.
+            If places differ no more than by chance, there are no zones.
 
         Returns
         -------
@@ -105,15 +118,22 @@ class Changing(Fitted):
         >>> simple = model.simplify(X, y, max_bands=3, drop=False)
         >>> len(simple.effect("age")) <= 3
         True
+        >>> len(model.simplify(X, y, max_terms=1).summary())
+        1
         """
         require_weights(self._fitted, sample_weight)
-        spec = CardSpec(max_bands, min_share, digits, drop, self._fixed_knots())
+        spec = CardSpec(max_bands, min_share, digits, drop, self._fixed_knots(), max_terms)
         frame, sample = self._labelled_rows(X, y, sample_weight)
         groups = self._fitted.schema.roles.groups
         if groups is not None:
             target = replace(sample.target, groups=role_groups(frame, groups)[0])
             sample = replace(sample, target=target)
-        return self._with(simplify_model(self._fitted, sample, spec, frame.index))
+        areas = read_areas(territories, frame, self._fitted.schema)
+        simple = simplify_model(self._fitted, sample, spec, frame.index, areas)
+        settings = {"max_bands": max_bands, "min_share": min_share, "digits": digits, "drop": drop}
+        zones = {each.feature.name: each.most for each in areas} or None
+        done = step("simplify", sample, **settings, max_terms=max_terms, territories=zones)
+        return self._with(simple, done)
 
     def edit(
         self,
@@ -207,7 +227,8 @@ class Changing(Fitted):
         >>> tariff.table.columns.tolist()
         ['term', 'band', 'value', 'lower', 'upper', 'weight', 'actual']
         """
-        return Card._of(making.rating_table(self._fitted, base, digits))
+        card = making.rating_table(self._fitted, base, digits)
+        return Card._of(self._recorded(card, "rating_table", base=base, digits=digits))
 
     def scorecard(
         self, toward: Any, points: float = 600, odds: float = 50, pdo: float = 20
@@ -235,7 +256,9 @@ class Changing(Fitted):
         >>> card.table.columns.tolist()[-2:], card.score(X).dtype
         (['woe', 'iv'], dtype('int64'))
         """
-        return Card._of(making.scorecard(self._fitted, toward, points, odds, pdo))
+        card = making.scorecard(self._fitted, toward, points, odds, pdo)
+        scale = {"points": points, "odds": odds, "pdo": pdo}
+        return Card._of(self._recorded(card, "scorecard", toward=toward, **scale))
 
     @property
     def accuracy_lost_(self) -> float | None:
@@ -266,10 +289,12 @@ class Changing(Fitted):
         return found
 
     def _with_total(self, edited: AdditiveModel, X: Any, sample_weight: Any) -> Self:
+        sample = None
         if X is not None:
             require_weights(self._fitted, sample_weight)
-            edited = keep_total(edited, self._fitted, self._unlabelled_rows(X, sample_weight))
-        return self._with(edited)
+            sample = self._unlabelled_rows(X, sample_weight)
+            edited = keep_total(edited, self._fitted, sample)
+        return self._with(edited, edit_step(edited, sample))
 
 
 def require_weights(model: AdditiveModel, sample_weight: Any) -> None:

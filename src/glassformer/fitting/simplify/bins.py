@@ -8,9 +8,6 @@ import numpy as np
 
 from glassformer.common.arguments import check_count, check_flag, check_number
 from glassformer.data.grid.axes import Axis
-from glassformer.data.grid.sample import Sample
-from glassformer.families.objective import Objective
-from glassformer.fitting.pipeline import balance
 from glassformer.fitting.simplify.edges import fixed_edges, round_edges
 from glassformer.fitting.simplify.held import held_mains
 from glassformer.fitting.simplify.merging import BinSums, SteepSums, best_runs
@@ -20,6 +17,7 @@ from glassformer.fitting.simplify.prices import (
     price_of_lone_level,
     price_of_thin_bin,
 )
+from glassformer.fitting.simplify.teacher import Teacher
 from glassformer.model.model import AdditiveModel
 
 NO_BIN = -1
@@ -43,8 +41,11 @@ class CardSpec:
     drop: bool
     fixed: Mapping[int, np.ndarray]
     """The knots that the user gave, by the feature's position."""
+    max_terms: int | None = None
 
     def __post_init__(self) -> None:
+        if self.max_terms is not None:
+            check_count("max_terms", self.max_terms, 1)
         check_count("max_bands", self.max_bands, 2, 256)
         if not (isinstance(self.min_share, str) and self.min_share == "auto"):
             check_number("min_share", self.min_share, zero=True, below=0.5)
@@ -94,37 +95,52 @@ class Binning:
         return replace(self, bin_of=np.zeros_like(self.bin_of))
 
 
+@dataclass(frozen=True, eq=False)
+class Zoned:
+    """A model's tables and its rows' values, once any territories have taken over."""
+
+    model: AdditiveModel
+    values: np.ndarray
+    zones: Mapping[int, np.ndarray]
+    """Each level's zone, by the feature's position."""
+    replaced: set[int]
+    """The features that are no longer needed."""
+
+
 class Choice:
     """Each term in turn gets the bins that best fill the gap between the model and the others."""
 
-    def __init__(
-        self, model: AdditiveModel, sample: Sample, objective: Objective, spec: CardSpec
-    ) -> None:
-        self.model, self.spec, unit = model, spec, objective.scale or 1.0
-        self.share = sample.target.weight / sample.target.weight.sum()
-        score = model.score(sample.values)
-        score += balance(model.family, sample, score)
-        self.teacher = (score - objective.intercept) / unit
-        self.noise = objective.dispersion(self.teacher, 0)
-        self.curvature = objective.curvature(self.teacher) / self.noise
-        self.terms = [term / unit for term in model.tables.term_scores(sample.values)]
-        self.gap = self._centred(self.teacher - sum(self.terms))
-        self.objective = objective
-        family, y = objective.family.imitator(objective.base + self.teacher)
+    def __init__(self, zoned: Zoned, teacher: Teacher, spec: CardSpec) -> None:
+        model, values = zoned.model, zoned.values
+        self.model, self.teacher, self.zones = model, teacher, zoned.zones
+        self.left_out = set(zoned.replaced)
+        """The terms that territories replaced, or that `max_terms` has no room for."""
+        fixed = {j: x for j, x in spec.fixed.items() if j not in {*self.zones, *self.left_out}}
+        self.spec = replace(spec, fixed=fixed)
+        self.terms = [term / teacher.unit for term in model.tables.term_scores(values)]
+        self._weakest_first = np.argsort(
+            [teacher.share @ np.abs(term).mean(axis=1) for term in self.terms[: values.shape[1]]],
+            kind="stable",
+        ).tolist()
+        self.gap = teacher.centred(teacher.score - sum(self.terms))
+        objective = teacher.objective
+        family, y = objective.family.imitator(objective.base + self.teacher.score)
         self.imitation = replace(objective, family=family, y=y)  # with predictions for targets
-        self.prices = Prices.of(self._signal(self.teacher))
+        self.prices = Prices.of(self.teacher.signal(self.teacher.score))
         self.edited = {edit.position for edit in model.edits} | held_mains(model)
         """The mains that are not refitted."""
-        self.fine = [self._finest(j, sample) for j in range(len(sample.features))]
-        self._descent = -objective.gradient(self.teacher) / self.noise
+        self.idle = {j for j in held_mains(model) if not model.tables.mains[j].values.any()}
+        """Those of them that have no effect."""
+        self.fine = [self._finest(j, column) for j, column in enumerate(values.T)]
         self._own_signals = [self._own_signal(j) for j in range(len(self.fine))]
         self._are_noise = [self._is_noise(j) for j in range(len(self.fine))]
 
     def mains(self) -> list[Binning]:
         """One sweep. A feature that is not worth having ends with one bin."""
-        weakest_first = np.argsort([each.importance for each in self.model.profiles], kind="stable")
-        binnings = list(self.fine)
-        for j in weakest_first[weakest_first < len(binnings)].tolist():
+        binnings = [fine.as_one() for fine in self.fine]
+        for j in self._weakest_first:
+            if j in self.left_out:
+                continue
             wanted = self.terms[j] if j in self.edited else self.wanted(j)
             bins = self._bins_of(j, wanted)
             binnings[j] = self._best(j, bins)
@@ -135,59 +151,51 @@ class Choice:
         return binnings
 
     def wanted(self, position: int) -> np.ndarray:
-        return self._centred(self.terms[position] + self.gap)
+        return self.teacher.centred(self.terms[position] + self.gap)
 
     def settle(self, position: int, cell: np.ndarray, wanted: np.ndarray) -> None:
         """Give a term its cells' means."""
-        means = self.sums(cell + 1, (cell.max() + 2, 1), wanted).means[:, 0]
+        means = self.teacher.sums(cell + 1, (cell.max() + 2, 1), wanted).means[:, 0]
         means[0] = 0.0
         self.gap += self.terms[position] - means[cell + 1]
         self.terms[position] = means[cell + 1]
 
-    def sums(self, cell: np.ndarray, shape: tuple[int, int], wanted: np.ndarray) -> BinSums:
-        return BinSums.of(cell, shape, self.share, self.curvature, wanted)
-
-    def _signal(self, score: np.ndarray) -> float:
-        return float(self.curvature @ (self._centred(score) ** 2).sum(axis=1))
+    def keep_only(self, positions: set[int]) -> None:
+        """These terms have earned their places beside each other, and take over from the rest."""
+        self.left_out = set(range(len(self.terms))) - positions
+        self._own_signals = [np.inf] * len(self.fine)
+        for k in self.left_out:
+            self.gap, self.terms[k] = self.gap + self.terms[k], np.zeros_like(self.gap)
 
     def _own_signal(self, j: int) -> float:
         """What the model's main takes off the deviance."""
         if self.model.family.card is None:
-            return self._signal(self.terms[j])
-        without = self.teacher - self._centred(self.terms[j])
-        return 2 * (self.imitation.loss(without) - self.imitation.loss(self.teacher)) / self.noise
-
-    def _is_noise(self, j: int) -> bool:
-        """Whether the feature has many levels, which differ no more than by chance."""
-        fine = self.fine[j]
-        if fine.is_ordered or fine.n_bins <= _MANY_LEVELS:
-            return False
-        bins = self.sums(fine.entry, (fine.axis.size, 1), self._centred(self.terms[j]))
-        return not levels_differ(bins.total[:, 0] + self._descent_on(fine), bins.curvature)
-
-    def _descent_on(self, fine: Binning) -> np.ndarray:
-        return np.column_stack(
-            [np.bincount(fine.entry, x, fine.axis.size) for x in self._descent.T]
+            return self.teacher.signal(self.terms[j])
+        without = self.teacher.score - self.teacher.centred(self.terms[j])
+        return (
+            2
+            * (self.imitation.loss(without) - self.imitation.loss(self.teacher.score))
+            / self.teacher.noise
         )
 
-    def _centred(self, score: np.ndarray) -> np.ndarray:
-        return score - np.average(score, axis=0, weights=self.curvature + 1e-300)
+    def _is_noise(self, j: int) -> bool:
+        fine = self.fine[j]
+        return not fine.is_ordered and are_noise(self.teacher, fine.entry, self.terms[j])
 
     def is_held(self, j: int) -> bool:
         """Whether the main was edited, and is in levels or steps already. Its figures stay."""
         axis = self.model.tables.mains[j].axis
         return j in self.edited and (axis.steps or not len(axis.knots))
 
-    def _finest(self, j: int, sample: Sample) -> Binning:
+    def _finest(self, j: int, column: np.ndarray) -> Binning:
         """With a bin for each entry that has rows."""
-        feature, column = sample.features[j], sample.values[:, j]
-        axis = self.model.tables.mains[j].axis
+        feature, axis = self.model.schema.features[j], self.model.tables.mains[j].axis
         if j in self.spec.fixed:
             axis = replace(
                 axis, knots=fixed_edges(feature, axis, self.spec.fixed[j], column), steps=True
             )
         elif len(axis.knots) and not self.is_held(j):
-            edges = round_edges(feature, column, self.share, self.spec.digits)
+            edges = round_edges(feature, column, self.teacher.share, self.spec.digits)
             axis = replace(axis, knots=edges, steps=True)
         entry = axis.locate(column)[0]
         has_rows = np.bincount(entry, minlength=axis.size) > 0
@@ -197,10 +205,10 @@ class Choice:
 
     def _bins_of(self, j: int, wanted: np.ndarray) -> BinSums:
         fine = self.fine[j]
-        bins = self.sums(fine.entry, (fine.axis.size, 1), wanted)
+        bins = self.teacher.sums(fine.entry, (fine.axis.size, 1), wanted)
         if j in self.edited:
             return bins
-        descent = self._descent_on(fine)
+        descent = self.teacher.descent_on(fine.entry, fine.axis.size)
         trust = np.full_like(bins.curvature, _TRUST_IN_RESIDUALS)
         if not fine.is_ordered:  # sorting many thin levels by their noise would find groups in it
             trust *= bins.curvature / (bins.curvature + _WELL_KNOWN)
@@ -209,8 +217,11 @@ class Choice:
         if self.model.family.card is None or np.ptp(means) < _STEEP:
             return bins
         n_trials = min(int(np.ptp(means) / _TRIAL_STEP) + 1, _MOST_TRIALS)
-        trials, others = np.linspace(means.min(), means.max(), n_trials), self.teacher - wanted
-        slopes = (self.imitation.gradient(others + x)[:, 0] / self.noise for x in trials)
+        trials, others = (
+            np.linspace(means.min(), means.max(), n_trials),
+            self.teacher.score - wanted,
+        )
+        slopes = (self.imitation.gradient(others + x)[:, 0] / self.teacher.noise for x in trials)
         sums = np.column_stack([np.bincount(fine.entry, each, len(bins)) for each in slopes])
         sums -= trust * descent
         return SteepSums(bins.weight, bins.curvature, bins.total, trials, sums)
@@ -219,6 +230,8 @@ class Choice:
         fine, spec = self.fine[j], self.spec
         if j in spec.fixed:
             return fine
+        if j in self.zones:
+            return fine.with_ordinary(self.zones[j])
         if self.is_held(j):
             return _by_value(fine, self.model.tables.mains[j].values)
         ordinary = fine.bin_of[: fine.axis.n_ordinary].copy()
@@ -237,16 +250,25 @@ class Choice:
 
     def _runs(self, j: int, bins: BinSums) -> np.ndarray:
         """For ordinary entries that have rows, in their order."""
-        spec, n_rows, place = self.spec, len(self.share), np.arange(len(bins))
+        spec, n_rows, place = self.spec, len(self.teacher.share), np.arange(len(bins))
         least_share, thin = spec.least_share(bins.weight.max(), n_rows), (0.0, np.inf)
         if spec.min_share == "auto":
-            usual = _USUAL_SHARE * self.curvature.sum()
+            usual = _USUAL_SHARE * self.teacher.curvature.sum()
             thin = _FEWEST_THIN_ROWS / n_rows, price_of_thin_bin(usual)
         price = self.prices.of_bin(bins.gain_over_one)
         if j in self.model.monotone:
             bins, place = bins.monotone(self.model.monotone[j])
         least = 1 if spec.drop else 2
         return best_runs(bins, spec.max_bands, least_share, price, least, thin)[place]
+
+
+def are_noise(teacher: Teacher, entry: np.ndarray, term: np.ndarray) -> bool:
+    """Whether a term has many levels, which differ no more than by chance."""
+    if np.count_nonzero(counts := np.bincount(entry)) <= _MANY_LEVELS:
+        return False
+    bins = teacher.sums(entry, (len(counts), 1), teacher.centred(term))
+    descent = bins.total[:, 0] + teacher.descent_on(entry, len(counts))
+    return not levels_differ(descent, bins.curvature)
 
 
 def _by_value(fine: Binning, values: np.ndarray) -> Binning:

@@ -1,5 +1,6 @@
 """`simplify` from end to end: choose the bins, refit them, and make the new model."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,14 +12,18 @@ from glassformer.data.grid.sample import Sample
 from glassformer.data.schema.schema import Schema
 from glassformer.families.empirical import EmpiricalObjective
 from glassformer.families.robust import Robust
+from glassformer.fitting.cap import capped
 from glassformer.fitting.outliers import winsorised
 from glassformer.fitting.pilot import piloted
 from glassformer.fitting.pipeline import balance
+from glassformer.fitting.simplify.areas import Areas
 from glassformer.fitting.simplify.bins import CardSpec, Choice
 from glassformer.fitting.simplify.certainty import assess_steps
 from glassformer.fitting.simplify.held import held_mains, with_held_in_steps
 from glassformer.fitting.simplify.page import choose_terms
 from glassformer.fitting.simplify.steps import Refit
+from glassformer.fitting.simplify.teacher import Teacher
+from glassformer.fitting.simplify.territories import TOO_WEAK, with_territories
 from glassformer.fitting.trends import refuse_trends
 from glassformer.model.histograms import ScoreCounts
 from glassformer.model.model import AdditiveModel, Distillation, Edit
@@ -26,32 +31,39 @@ from glassformer.model.profiles import profile_terms
 from glassformer.model.tables import Main, Tables
 from glassformer.model.uncertainty import EDITED
 
-_TOO_WEAK = "too weak to keep when the model was simplified"
-
 
 def simplify_model(
-    model: AdditiveModel, actual: Sample, spec: CardSpec, row_names: pd.Index
+    model: AdditiveModel,
+    actual: Sample,
+    spec: CardSpec,
+    row_names: pd.Index,
+    areas: Sequence[Areas] = (),
 ) -> AdditiveModel:
-    _refuse_surfaces(model)
     refuse_trends(model, "Steps and cards")
     _refuse_edited_pairs(model)
     model = with_held_in_steps(model, actual, spec.max_bands)
-    held = held_mains(model)
-    sample = winsorised(actual, model.family, row_names)
+    sample = winsorised(capped(actual, model.cap), model.family, row_names)
     if isinstance(model.family, Robust):  # a model does not keep each row's own noise
         _, sample = piloted(model.family, sample)
-    objective = EmpiricalObjective.of(model.family, sample)
-    choice = Choice(model, sample, objective, spec)
+    teacher = Teacher.of(model, sample, EmpiricalObjective.of(model.family, sample))
+    # The networks may have seen these rows, and would then be flattered by them.
+    whole = model.scored(actual) if model.remainder is None else None
+    fitted = [term.uncertainty for term in model.terms]
+    zoned = with_territories(model, actual.values, spec, teacher, areas)
+    model, values = zoned.model, zoned.values
+    sample = replace(sample, features=model.schema.features, values=values)
+    choice = Choice(zoned, teacher, spec)
     refit = Refit(choice, *choose_terms(choice))
     tables, tests = refit.tables(), assess_steps(refit, model.family, sample)
     tests = [EDITED if j in choice.edited else test for j, test in enumerate(tests)]
     mains = list(tables.mains)
-    for j in held:
-        mains[j], tests[j] = model.tables.mains[j], model.terms[j].uncertainty
+    for j in held_mains(model):
+        mains[j], tests[j] = model.tables.mains[j], fitted[j]
     tables, kept = replace(tables, mains=tuple(mains)), _features_kept(choice, refit)
-    whole, sample = model.scored(actual), replace(actual, values=actual.values[:, kept])
+    schema = _schema_of(model.schema, kept, values[:, kept])
+    sample = replace(actual, features=schema.features, values=values[:, kept])
     simple = AdditiveModel(
-        _schema_of(model.schema, kept, sample.values),
+        schema,
         model.family,
         _among(tables, kept),
         profiles=(),
@@ -62,13 +74,14 @@ def simplify_model(
         notes=model.notes,
         is_weighted=model.is_weighted,
         weight_name=model.weight_name,
+        cap=model.cap,
         variances={kept.index(j): x for j, x in model.variances.items() if j in kept},
     )
     simple = simple.shifted(balance(model.family, sample, simple.score(sample.values)))
     simple = profiled_on(simple, sample)
-    after = replace(whole, score=simple.scored(sample).score)
-    # The networks may have seen these rows, and would then be flattered by them.
-    old, new = (whole.deviance, after.deviance) if model.remainder is None else (None, None)
+    old = new = None
+    if whole is not None:
+        old, new = whole.deviance, replace(whole, score=simple.scored(sample).score).deviance
     cost = Distillation(len(sample), old, new, simplified=True)
     return replace(simple, distillation=cost)
 
@@ -80,14 +93,6 @@ def profiled_on(model: AdditiveModel, sample: Sample) -> AdditiveModel:
     profiles = profile_terms(tables, family, sample, score)
     counts = ScoreCounts.of(tables, score, target)
     return replace(model, family=family, profiles=profiles, score_counts=counts)
-
-
-def _refuse_surfaces(model: AdditiveModel) -> None:
-    if names := [term.name for term in model.terms if term.is_surface]:
-        raise InputError(
-            f"The map {quote(names[0])} cannot be cut into a few bands. Export the model whole, or "
-            "fit it with a column of zones in place of `spatial`."
-        )
 
 
 def _refuse_edited_pairs(model: AdditiveModel) -> None:
@@ -102,9 +107,9 @@ def _refuse_edited_pairs(model: AdditiveModel) -> None:
 def _features_kept(choice: Choice, refit: Refit) -> list[int]:
     """A model needs a feature, so the first stays if no other does."""
     needed = {*choice.spec.fixed, *choice.edited, *(j for x in refit.pairs for j in x.features)}
-    needed -= {j for j in held_mains(choice.model) if not choice.model.tables.mains[j].values.any()}
-    mains, drop = enumerate(refit.mains), choice.spec.drop
-    return [j for j, main in mains if not drop or main.n_bins > 1 or j in needed] or [0]
+    needed -= choice.idle
+    mains = ((j, main) for j, main in enumerate(refit.mains) if j not in choice.left_out)
+    return [j for j, main in mains if not choice.spec.drop or main.n_bins > 1 or j in needed] or [0]
 
 
 def _schema_of(schema: Schema, kept: list[int], values: np.ndarray) -> Schema:
@@ -113,8 +118,11 @@ def _schema_of(schema: Schema, kept: list[int], values: np.ndarray) -> Schema:
         for j, has_gaps in zip(kept, np.isnan(values).any(axis=0), strict=True)
     )
     read = {feature.column for feature in features}
-    dropped = {each.column: _TOO_WEAK for each in schema.features if each.column not in read}
-    return replace(schema, features=features, left_out={**schema.left_out, **dropped})
+    dropped = {each.column: TOO_WEAK for each in schema.features if each.column not in read}
+    left_out = {
+        name: why for name, why in {**dropped, **schema.left_out}.items() if name not in read
+    }
+    return replace(schema, features=features, left_out=left_out)
 
 
 def _among(tables: Tables, kept: list[int]) -> Tables:

@@ -45,6 +45,14 @@ class Prices:
         return _HIGHEST_IN_SIGNAL * self.signal
 
 
+def is_more_than_chance(signal: float) -> bool:
+    """For terms that a marginal likelihood has shrunk.
+
+    Where many weak directions make up a term, its likelihood ratio is about half of its signal.
+    """
+    return signal > 2 * _SURE_TERM
+
+
 def price_of_thin_bin(usual_curvature: float) -> float:
     """On top of a bin's price. It must be worth a bin of the usual size that clearly differs."""
     return max(_SURE_BIN, _CLEAR_DIFFERENCE**2 * usual_curvature)
@@ -57,8 +65,12 @@ def price_of_lone_level(n_levels: int) -> float:
 
 def levels_differ(descent: np.ndarray, curvature: np.ndarray) -> bool:
     """By a random intercept's likelihood ratio. `descent` is (levels, scores), at no effect."""
-    information = curvature + 1e-300
-    ratios = np.logspace(-3, 3, 49)[:, None, None] * information / information.mean()
-    squares = descent**2 / information
-    together = (squares * ratios / (1 + ratios) - np.log1p(ratios)).sum(axis=(1, 2)).max()
-    return bool(together > _SURE_TERM)
+    variances = np.logspace(-3, 3, 49) / (curvature.mean() + 1e-300)
+    return bool(evidence(descent, curvature, variances).max() > _SURE_TERM)
+
+
+def evidence(descent: np.ndarray, curvature: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """Twice the log likelihood ratio of each variance among the bins' effects, against none."""
+    ratios = variances[:, None, None] * curvature
+    gains = variances[:, None, None] * descent**2 / (1 + ratios)
+    return (gains - np.log1p(ratios)).sum(axis=(1, 2))

@@ -9,14 +9,18 @@ from scipy.optimize import isotonic_regression
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.binning import BinnedRows
 from glassformer.fitting.simplify.bins import NO_BIN, Binning, Choice
+from glassformer.fitting.simplify.prices import evidence
 from glassformer.fitting.simplify.two_way import TwoWay
 from glassformer.gam.fit import Gam
 from glassformer.gam.terms.steps import Steps
 from glassformer.model.tables import Main, Pair, Tables, across_classes
 
-# The prior deviation of a bin from where the model puts it, in standard units. A bin with a few
-# hundred events follows its own experience, and a thin one stays near the model.
-_PRIOR_DEVIATION = 0.15
+# The prior deviations that a bin may have from where the model puts it, in standard units. At the
+# widest, a bin with a few hundred events follows its own experience, and a thin one the model.
+_DEVIATIONS = np.geomspace(0.01, 0.15, 9)
+# By Stein's lemma, a term whose variance was learnt from the rows seems to take more off their
+# deviance than it will off new rows': by 2 if it was shrunk to nearly nothing, and by 0 if hardly.
+_OPTIMISM = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,25 +97,45 @@ class Refit:
         entry = np.column_stack([main.entry for main in self.mains])
         axes = tuple(main.axis for main in self.mains)
         rows = BinnedRows(axes, entry, np.broadcast_to(0.0, entry.shape))
-        terms, score = list(self.terms.values()), choice.teacher
+        terms, score = list(self.terms.values()), choice.teacher.score
         tables = [np.zeros((len(term.mass), score.shape[1])) for term in terms]
         for k, table in zip(self.terms, tables, strict=True):
             if k < len(self.mains) and k not in self._held:
                 table[: self.mains[k].n_bins] = self._means(k)
         gam = Gam.start(rows, choice.imitation.shifted(held), terms)
-        gam = gam.at(terms, tables, intercept=choice.share @ score)
-        gam = self.solved(replace(gam, dispersion=choice.noise), [1.0] * len(terms))
+        gam = gam.at(terms, tables, intercept=choice.teacher.share @ score)
+        gam = self.solved(replace(gam, dispersion=choice.teacher.noise), [1.0] * len(terms))
+        tables = self._tempered(gam.tables)
         gam = replace(
-            gam.at(terms, gam.tables, choice.objective.shifted(held)),
-            dispersion=choice.noise,
-            design_effects=choice.objective.design_effects(rows, score),
+            gam.at(terms, tables, choice.teacher.objective.shifted(held)),
+            dispersion=choice.teacher.noise,
+            design_effects=choice.teacher.objective.design_effects(rows, score),
         )
-        deviation = _PRIOR_DEVIATION * min(choice.noise, 1) ** 0.5  # as the model's error falls
-        self.gam = self.solved(gam, [deviation * self.credibility(k) for k in self.terms])
+        self.gam = self.solved(gam, [self._deviation(k) * self.credibility(k) for k in self.terms])
+
+    def _cells(self, position: int) -> np.ndarray:
+        return [*self.mains, *self.pairs][position].of_rows
+
+    def _tempered(self, tables: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """As much of the effects as new rows will bear out. In a large table that is all."""
+        score = sum(_by_cell(x, self._cells(k)) for k, x in zip(self.terms, tables, strict=True))
+        signal = self._choice.teacher.signal(np.asarray(score))
+        return [x * signal / (signal + _OPTIMISM * len(tables)) for x in tables]
+
+    def _deviation(self, position: int) -> float:
+        """The likeliest, given how far the rows stray from the model in the term's bins.
+
+        The model has weighed these rows once. Where it fits them, a second time would add noise.
+        """
+        teacher, cell = self._choice.teacher, self._cells(position) + 1
+        curvature = np.bincount(cell, teacher.curvature)[1:, None]
+        descent = teacher.descent_on(cell, len(curvature) + 1)[1:]
+        deviations = _DEVIATIONS * min(teacher.noise, 1) ** 0.5  # as the model's error falls
+        return float(deviations[evidence(descent, curvature, deviations**2).argmax()])
 
     def _free_terms(self) -> dict[int, Steps]:
         """By position. A GAM needs a term, so with none it gets one of a single bin."""
-        weight, terms = self._choice.objective.weight, {}
+        weight, terms = self._choice.teacher.objective.weight, {}
         for j, main in enumerate(self.mains):
             if main.n_bins > 1 and j not in self._held:
                 terms[j] = Steps.of((j,), (main.n_bins,), main.of_rows, weight)
@@ -129,7 +153,7 @@ class Refit:
     def _means(self, j: int) -> np.ndarray:
         """The model's main by bin, centred."""
         main, term = self.mains[j], self._choice.terms[j]
-        bins = self._choice.sums(main.entry, (main.axis.size, 1), term).merged(main.bin_of)
+        bins = self._choice.teacher.sums(main.entry, (main.axis.size, 1), term).merged(main.bin_of)
         return bins.means[:, 0] - np.average(bins.means[:, 0], axis=0, weights=bins.weight[:, 0])
 
     def _join_wrong_ways(self) -> bool:
@@ -139,7 +163,7 @@ class Refit:
             main = self.mains[j]
             own = direction * self._values(j)[: main.n_ordinary, 0]
             if j not in self._held and (np.diff(own) < 0).any():
-                weight = np.bincount(main.of_rows + 1, self._choice.share)[1 : len(own) + 1]
+                weight = np.bincount(main.of_rows + 1, self._choice.teacher.share)[1 : len(own) + 1]
                 sizes = np.diff(isotonic_regression(own, weights=weight).blocks)
                 run = np.append(np.arange(len(sizes)).repeat(sizes), NO_BIN)
                 self.mains[j] = main.with_ordinary(run[main.bin_of[: main.axis.n_ordinary]])

@@ -33,6 +33,8 @@ def choose_pairs(choice: Choice, mains: list[Binning]) -> tuple[list[Binning], l
     """The pairs that earn their cells. A main with no bins of its own takes its pair's."""
     mains, found = list(mains), []
     for position, pair in enumerate(choice.model.tables.pairs, len(mains)):
+        if position in choice.left_out:
+            continue
         units = [mains[j] if mains[j].n_ordinary > 1 else choice.fine[j] for j in pair.features]
         wanted = choice.wanted(position)
         table = _best_table(choice, TwoWay(pair.features, _ordinary_only(*units)), wanted)
@@ -68,7 +70,7 @@ def _best_table(choice: Choice, finest: TwoWay, wanted: np.ndarray) -> TwoWay | 
     inside = cell != NO_BIN
     if not inside.any():
         return None
-    amounts = choice.share[inside], choice.curvature[inside], wanted[inside]
+    amounts = choice.teacher.share[inside], choice.teacher.curvature[inside], wanted[inside]
     bins, spec = BinSums.of(cell[inside], finest.shape, *amounts), choice.spec
 
     price = choice.prices.of_cell
