@@ -1,6 +1,7 @@
 """Fairness: outcomes and predictions by group, and the terms behind the gaps."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import isfinite
 from numbers import Real
 from typing import Any
@@ -20,6 +21,13 @@ from glassformer.model.model import AdditiveModel
 
 _RATIO = "actual_over_expected"
 _ERROR_RATES = ["error_rate", "false_positive_rate", "false_negative_rate"]
+
+
+@dataclass(frozen=True)
+class Cutoff:
+    """A threshold on the score itself, which is what a scorecard's points are."""
+
+    score: float
 
 
 def fairness_frame(
@@ -47,7 +55,7 @@ def fairness_frame(
 class _Sums:
     """Each group's weighted sums, for each score: of the decisions, the score and its terms."""
 
-    def __init__(self, model: AdditiveModel, way: int, threshold: float | None) -> None:
+    def __init__(self, model: AdditiveModel, way: int, threshold: Any) -> None:
         self.model, self.way, self.threshold = model, way, threshold
         self._by_score = [pd.DataFrame()] * model.family.n_scores
         self._unit = 0.0
@@ -115,8 +123,9 @@ def _decisions(rows: ScoredRows, column: int, way: int, threshold: Any) -> dict[
     selected, deserved = _selection(rows, column, way, threshold)
     if selected is None or deserved is None:
         return {} if selected is None else {"selected": selected}
-    misses = {"false_positive": selected & ~deserved, "false_negative": ~selected & deserved}
-    return {"selected": selected, "positive": deserved, "negative": ~deserved, **misses}
+    undeserved = 1.0 - deserved
+    misses = {"false_positive": selected * undeserved, "false_negative": ~selected * deserved}
+    return {"selected": selected, "positive": deserved, "negative": undeserved, **misses}
 
 
 def _selection(
@@ -124,6 +133,8 @@ def _selection(
 ) -> tuple[np.ndarray | None, np.ndarray | None]:
     """Which rows the model selects, and which it should have; None where that has no meaning."""
     family, y, prediction = rows.family, rows.target.value, rows.prediction
+    if isinstance(threshold, Cutoff):  # y is a class's code, or a share of trials
+        return way * rows.score[:, 0] >= way * threshold.score, y if way > 0 else 1 - y
     if isinstance(family, Classes):
         code = _class_code(family, column, way)
         if threshold is None:
@@ -138,11 +149,15 @@ def _selection(
     return selected, reached
 
 
+def check_finite(name: str, given: Any) -> None:
+    if isinstance(given, bool) or not isinstance(given, Real) or not isfinite(given):
+        raise InputError(f"`{name}` must be a number, not {given!r}.")
+
+
 def _check_threshold(threshold: Any, is_probability: bool) -> None:
-    if threshold is None:
+    if threshold is None or isinstance(threshold, Cutoff):
         return
-    if isinstance(threshold, bool) or not isinstance(threshold, Real) or not isfinite(threshold):
-        raise InputError(f"`threshold` must be a number, not {threshold!r}.")
+    check_finite("threshold", threshold)
     if is_probability and not 0 <= float(threshold) <= 1:
         raise InputError(f"`threshold` is a probability, from 0 to 1, and not {threshold!r}.")
 

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
 from glassformer.cli.console import say, show_rows
-from glassformer.cli.file_flags import NO_FILE_FLAGS, Columns, FileFlags, Numbers
+from glassformer.cli.file_flags import NO_FILE_FLAGS, Columns, FileFlags, Numbers, numbers
 from glassformer.cli.judging_flags import NO_TARGET_FLAGS, TargetFlags, read_bins, segment_columns
 from glassformer.cli.pictures import check_picture, write_picture
 from glassformer.cli.results import check_results, say_written, show_table, write_table
@@ -33,7 +33,9 @@ def evaluate(
     one_way: str | None = None,
     fairness: Columns = None,
     threshold: Annotated[float | None, Parameter(allow_leading_hyphen=True)] = None,
+    cutoff: Annotated[float | None, Parameter(allow_leading_hyphen=True)] = None,
     toward: str | None = None,
+    grades: Numbers = None,
     out: Path | None = None,
     time: float | None = None,
     decision_curve: bool = False,
@@ -45,24 +47,31 @@ def evaluate(
     Args:
         model: A model file that fit saved, or a card's file.
         data: A CSV, TSV, Parquet or Excel file, gzipped or not.
-        by: A column whose segments are each scored. May be repeated.
+        by: A column whose segments are each scored. May be repeated. With --one-way, the periods.
         bins: Bands: how many; edges such as 18,25,80; or day, week, month, quarter or year.
         intervals: Add each measure's 95% limits.
         one_way: Instead, give actual against expected along this column.
         fairness: Instead, give the selection and error rates of this column's groups.
         threshold: With --fairness, the probability or prediction at which a row is selected.
+        cutoff: With --fairness and a scorecard, the points at which a row is selected.
         toward: With --fairness, the class that it is good to be selected for, or higher or lower.
             A classifier needs it, and a scorecard has its own.
+        grades: Instead, give a scorecard's grades between these bad rates, such as 0.02,0.05,0.1.
         out: Also write the table, as .csv, .tsv, .csv.gz or .parquet.
         time: For a survival model, add the AUC, Brier score and calibration at this time.
         decision_curve: With --time, instead give the net benefit at each threshold of risk.
-        plot: With --time, also draw the calibration or the decision curve, as .png, .svg or .pdf.
+        plot: Also draw --one-way or, with --time, the calibration or the decision curve, as .png,
+            .svg or .pdf.
     """
-    if sum(each is not None for each in (by, one_way, fairness)) > 1:
-        raise InputError("--by, --one-way and --fairness give different tables. Choose one.")
-    if fairness is None and (threshold is not None or toward is not None):
-        raise InputError("--threshold and --toward go with --fairness.")
-    if time is None and (decision_curve or plot):
+    if sum(each is not None for each in (one_way or by, fairness, grades)) > 1:
+        raise InputError(
+            "--fairness, --grades, and --by or --one-way give different tables. Choose one."
+        )
+    if fairness is None and any(each is not None for each in (threshold, cutoff, toward)):
+        raise InputError("--cutoff, --threshold and --toward go with --fairness.")
+    if grades is not None and (bins or intervals):
+        raise InputError("--grades takes its own edges, and no --bins or --intervals.")
+    if time is None and (decision_curve or (plot and one_way is None)):
         raise InputError("--decision-curve and --plot need the --time by which risk is counted.")
     if (time is not None and (one_way or fairness)) or (decision_curve and (by or intervals)):
         raise InputError(
@@ -87,13 +96,21 @@ def evaluate(
             title, table = f"Net benefit at {time:g}", _net_benefit(given)
         elif one_way is not None:
             title = "Actual against expected"
-            table = OneWay.read(given, By(one_way, one_way), bands).table
+            along = OneWay.read(given, By(one_way, one_way), bands, segment_columns(by, given))
+            table = along.table
+        elif grades is not None:
+            title, table = "Grades", _grades(fitted, given, numbers("grades", grades))
         elif fairness is not None:
             title, groups = "Selection and errors", segment_columns(fairness, given)
-            table = fairness_frame(given, groups, bands, threshold, fitted._favoured(toward))
+            selecting = fitted._selecting(threshold, cutoff)
+            table = fairness_frame(given, groups, bands, selecting, fitted._favoured(toward))
         else:
             title, table = "Scores", evaluation(given, segment_columns(by, given), bands, intervals)
-        if plot is not None:
+        if plot is not None and one_way is not None:
+            from glassformer.plots.one_way import plot_one_way
+
+            write_picture(plot_one_way(given.model, along, None), plot)
+        elif plot is not None:
             write_picture(_figure(given, decision_curve), plot)
     write_table(table, out)
     say(f"{title} for {quote(target)} on {counted(given.chunks.n_rows, 'row')}", "bold")
@@ -102,6 +119,15 @@ def evaluate(
     else:
         show_table(table)
     say_written(out)
+
+
+def _grades(fitted: Any, given: "Given", edges: Any) -> "pd.DataFrame":
+    from glassformer.cards.grades import grade_table, scale_of
+    from glassformer.estimators.card import Card
+
+    if not isinstance(fitted, Card):
+        raise InputError("--grades is for a scorecard's file, which `glassformer card` writes.")
+    return grade_table(scale_of(fitted._scorer.printed, "Grades"), _scored(given), edges)
 
 
 def _net_benefit(given: "Given") -> "pd.DataFrame":

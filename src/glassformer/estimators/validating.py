@@ -65,7 +65,14 @@ class Validating(Fitted):
         return evaluation(*self._given(X, y, sample_weight, by), bins, intervals)
 
     def one_way(
-        self, X: Any, y: Any, column: Any, sample_weight: Any = None, *, bins: Any = None
+        self,
+        X: Any,
+        y: Any,
+        column: Any,
+        sample_weight: Any = None,
+        *,
+        bins: Any = None,
+        by: Any = None,
     ) -> pd.DataFrame:
         """Actual against expected along one column, which need not be a feature.
 
@@ -79,8 +86,12 @@ class Validating(Fitted):
             A column of X, a feature, or a value for each row.
         sample_weight : array, optional
             A weight a row.
-        bins : int, list or str, optional
-            As for `evaluate`. By default a number with over 20 values has about ten bands.
+        bins : int, list, str or dict, optional
+            As for `evaluate`. By default a number with over 20 values has about ten bands. With
+            periods, a word such as "year" is for them, and anything else for `column`.
+        by : name or Series, optional
+            A second column, which makes periods. Each band then has a row for each period.
+            It may also be given second in `column`, as in ["age", "year"].
 
         Returns
         -------
@@ -93,7 +104,7 @@ class Validating(Fitted):
         >>> list(frequency.one_way(X, claims, "age", bins=4).columns)
         ['rows', 'weight', 'actual', 'expected', 'ratio', 'lower', 'upper', 'note']
         """
-        return self._one_way(X, y, column, sample_weight, bins).table
+        return self._one_way(X, y, column, sample_weight, bins, by).table
 
     def plot_one_way(
         self,
@@ -104,12 +115,15 @@ class Validating(Fitted):
         ax: "Axes | None" = None,
         *,
         bins: Any = None,
+        by: Any = None,
     ) -> "Figure":
         """`one_way` as a chart: actual with its 95% limits, and expected, over the weight.
 
+        With periods it draws actual over expected, a line a period.
+
         Parameters
         ----------
-        X, y, column, sample_weight, bins
+        X, y, column, sample_weight, bins, by
             As for `one_way`.
         ax : matplotlib.axes.Axes, optional
             Where to draw. The default is a new figure.
@@ -125,7 +139,8 @@ class Validating(Fitted):
         """
         from glassformer.plots.one_way import plot_one_way
 
-        return plot_one_way(self._fitted, self._one_way(X, y, column, sample_weight, bins), ax)
+        one_way = self._one_way(X, y, column, sample_weight, bins, by)
+        return plot_one_way(self._fitted, one_way, ax)
 
     def drift(
         self, X: Any, y: Any = None, by: Any = None, sample_weight: Any = None, *, bins: Any = None
@@ -171,6 +186,7 @@ class Validating(Fitted):
         *,
         toward: Any = None,
         bins: Any = None,
+        cutoff: float | None = None,
     ) -> pd.DataFrame:
         """How the model treats each group, and which terms make the difference.
 
@@ -192,6 +208,9 @@ class Validating(Fitted):
             ordered ones, need it. The default is a scorecard's own, and "higher" for a regressor.
         bins : int, list, str or dict, optional
             As for `evaluate`.
+        cutoff : float, optional
+            On a scorecard, in place of `threshold`: a row is selected with at least these points.
+            A `threshold` that cannot be a probability is taken as this.
 
         Returns
         -------
@@ -211,24 +230,39 @@ class Validating(Fitted):
         True
         """
         given, groups = self._given(X, y, sample_weight, by)
-        return fairness_frame(given, groups, bins, threshold, self._favoured(toward))
+        selecting = self._selecting(threshold, cutoff)
+        return fairness_frame(given, groups, bins, selecting, self._favoured(toward))
+
+    def _selecting(self, threshold: Any, cutoff: Any) -> Any:
+        """What a row must reach to be selected. Only a scorecard has points."""
+        if cutoff is not None:
+            raise InputError("`cutoff` is in a scorecard's points. For this, give a `threshold`.")
+        return threshold
 
     def _favoured(self, toward: Any) -> Any:
         """What it is good to be selected for. Only a scorecard knows that of itself."""
         return toward
 
-    def _one_way(self, X: Any, y: Any, column: Any, sample_weight: Any, bins: Any) -> OneWay:
-        given, by = self._given(X, y, sample_weight, column)
-        if len(by) != 1:
-            raise InputError("A one-way table takes one column. For several, use evaluate(by=).")
-        return OneWay.read(given, by[0], bins)
+    def _one_way(
+        self, X: Any, y: Any, column: Any, sample_weight: Any, bins: Any, by: Any
+    ) -> OneWay:
+        given, columns = self._given(X, y, sample_weight, column, by)
+        if len(columns) not in (1, 2) or column is None:
+            raise InputError(
+                "A one-way table takes one column, and a second for any periods. For more, use "
+                "evaluate(by=)."
+            )
+        return OneWay.read(given, columns[0], bins, columns[1:])
 
     def _given(
-        self, X: Any, y: Any, sample_weight: Any, by: Any, *, needs_target: bool = True
+        self, X: Any, y: Any, sample_weight: Any, *by: Any, needs_target: bool = True
     ) -> tuple[Given, list[By]]:
         """Any values in `by` join the frame first, so that they lose the rows that it loses."""
         model = self._fitted
-        frame, segments = with_segment_columns(self._aligned(X), X, by, model.schema)
+        frame, segments = self._aligned(X), []
+        for each in by:
+            frame, found = with_segment_columns(frame, X, each, model.schema)
+            segments += found
         compare_indexes(X, y, sample_weight)
         if y is None and not needs_target:
             rows = self._without_target(frame, sample_weight)

@@ -16,14 +16,19 @@ _LETTERS_AN_INCH, _INCHES_A_LINE = 13, 0.125
 
 
 def plot_one_way(model: AdditiveModel, one_way: OneWay, ax: Axes | None) -> Figure:
-    weight = one_way.of_score(0)["weight"].to_numpy()
+    weight = one_way.of_score(0)["weight"].to_numpy().reshape(len(one_way.labels), -1).sum(axis=1)
     drawn = np.arange(len(weight))
     if len(drawn) > _MOST_DRAWN and not one_way.in_order.any():
         drawn = np.sort(np.argsort(-weight, kind="stable")[:_MOST_DRAWN])
     ax, scores = style.axes_or_new(ax, *size_for(one_way, 6.4, 3.6)), style.leading_scores(model)
-    for column, look in zip(scores, style.series_looks(len(scores)), strict=True):
-        table = one_way.of_score(column).iloc[drawn]
-        _draw(ax, table, one_way.in_order[drawn], look, is_alone=len(scores) == 1)
+    outcome = model.family.outcome_words(labels.target_label(model))
+    if one_way.periods:
+        measure, least = _draw_periods(ax, model, one_way, drawn), -np.inf
+    else:
+        measure, least = labels.mean_label(outcome), model.family.valid_range[0]
+        for column, look in zip(scores, style.series_looks(len(scores)), strict=True):
+            table = one_way.of_score(column).iloc[drawn]
+            _draw(ax, table, one_way.in_order[drawn], look, is_alone=len(scores) == 1)
     heights = _BAR_HEIGHT * weight[drawn] / weight[drawn].max()
     along = ax.get_xaxis_transform()
     basis = "weight" if model.schema.roles.exposure is None else "exposure"
@@ -32,15 +37,14 @@ def plot_one_way(model: AdditiveModel, one_way: OneWay, ax: Axes | None) -> Figu
     )
     low, high = ax.get_ylim()
     ax.set_ylim(low - (high - low) * _BAR_HEIGHT / (1 - _BAR_HEIGHT), high)
-    ax.set_yticks(
-        [y for y in ax.get_yticks() if max(low, model.family.valid_range[0]) <= y <= high]
-    )
+    ax.set_yticks([y for y in ax.get_yticks() if max(low, least) <= y <= high])
     name_places(ax, [one_way.labels[k] for k in drawn])
     left_out = f"\n(the {len(drawn)} heaviest of {len(weight):,})" * (len(drawn) < len(weight))
     ax.set_xlabel(style.wrapped(one_way.name) + left_out, fontsize=9)
-    outcome = model.family.outcome_words(labels.target_label(model))
-    ax.set_ylabel(style.wrapped(labels.mean_label(outcome), 36), fontsize=9)
-    if len(scores) == 1:
+    ax.set_ylabel(style.wrapped(measure, 36), fontsize=9)
+    if one_way.periods:
+        _name_periods(ax, one_way)
+    elif len(scores) == 1:
         ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, fontsize=8, frameon=False)
     else:
         ax.set_title("Markers are actual, and lines expected", loc="left", fontsize=8)
@@ -73,6 +77,31 @@ def name_places(ax: Axes, names: list[str]) -> None:
     is_crowded = (max(map(len, shown)) + 1) * len(shown) > _LETTERS_AN_INCH * width
     ax.set_xticks(places, shown, rotation=90 if is_crowded else 0)
     ax.set_xlim(-0.6, len(names) - 0.4)
+
+
+def _draw_periods(ax: Axes, model: AdditiveModel, one_way: OneWay, drawn: np.ndarray) -> str:
+    """The latest periods side by side, for the last of several classes. Gives the axis's label."""
+    column, n_periods = model.family.n_scores - 1, len(one_way.periods)
+    table = one_way.of_score(column)
+    is_ratio = not (table["expected"] <= 0).any()
+    latest = range(n_periods)[-style.MOST_COLOURS :]
+    nudges = (np.arange(len(latest)) - (len(latest) - 1) / 2) * 0.5 / len(latest)
+    for k, nudge, look in zip(latest, nudges, style.series_looks(len(latest)), strict=True):
+        own, places = table.iloc[k::n_periods].iloc[drawn], np.arange(len(drawn)) + nudge
+        miss = own["ratio"] if is_ratio else own["actual"] - own["expected"]
+        if is_ratio:
+            ax.vlines(places, own["lower"], own["upper"], color=look.colour, alpha=0.3, linewidth=2)
+        ax.plot(places, miss, look.marker, color=look.colour, ms=4, zorder=3)
+        ax.plot(places, miss.where(one_way.in_order[drawn]), color=look.colour, lw=1, ls=look.line)
+    ax.axhline(float(is_ratio), color=style.QUIET, linewidth=0.8)
+    of_class = f" for {labels.class_label(model, column)}" if column else ""
+    return f"Actual {'over' if is_ratio else 'less'} expected{of_class}"
+
+
+def _name_periods(ax: Axes, one_way: OneWay) -> None:
+    names = list(one_way.periods[-style.MOST_COLOURS :])
+    cut = f" (the last {len(names)} of {len(one_way.periods)})" * (names != one_way.periods)
+    style.add_key(ax, names, f"{one_way.period_name}{cut}")
 
 
 def _draw(

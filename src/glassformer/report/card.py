@@ -7,7 +7,10 @@ import numpy as np
 import pandas as pd
 
 from glassformer.cards import words
+from glassformer.cards.band_tests import checked_table
 from glassformer.cards.decisions import cutoff_table, experience, round_cutoffs, spaced_cutoffs
+from glassformer.cards.mark_words import findings, summary
+from glassformer.cards.marks import FEW_EVENTS, marked_table
 from glassformer.cards.scorer import Scorer
 from glassformer.common.messages import short
 from glassformer.data.grid.sample import Sample
@@ -37,8 +40,14 @@ class _Term:
     picture: Picture | None
 
 
-def write_card_report(path: str | os.PathLike[str], scorer: Scorer, sample: Sample | None) -> None:
-    printed, table = scorer.printed, _table(scorer, sample)
+def write_card_report(
+    path: str | os.PathLike[str],
+    scorer: Scorer,
+    sample: Sample | None = None,
+    periods: np.ndarray | None = None,
+) -> None:
+    checked = marked_table(scorer) if sample is None else checked_table(scorer, sample, periods)
+    printed, table = scorer.printed, _table(scorer, sample, checked)
     with drawing():
         write_page(
             path,
@@ -49,12 +58,15 @@ def write_card_report(path: str | os.PathLike[str], scorer: Scorer, sample: Samp
             key=card_plots.key(scorer),
             weight=words.weight_words(printed),
             headings=list(table.columns),
+            checks=summary(checked),
+            findings=findings(checked),
+            few_events=FEW_EVENTS,
             terms=_terms(scorer, table),
             test=None if sample is None else _test(scorer, sample),
         )
 
 
-def _table(scorer: Scorer, sample: Sample | None) -> pd.DataFrame:
+def _table(scorer: Scorer, sample: Sample | None, checked: pd.DataFrame) -> pd.DataFrame:
     printed, text = scorer.printed, words.as_text(scorer)
     outcome = "actual" if printed.scale is None else "bad rate"
     columns = {
@@ -74,6 +86,8 @@ def _table(scorer: Scorer, sample: Sample | None) -> pd.DataFrame:
         columns["Test share"] = found["share"].map("{:.1%}".format)
         for name, heading in (("actual", f"Test {outcome}"), ("expected", "Test expected")):
             columns[heading] = found[name].map(lambda x: "" if np.isnan(x) else form(x))
+    if checked["mark"].any():
+        columns["Mark"] = checked["mark"]
     return pd.DataFrame(columns)
 
 
