@@ -15,9 +15,11 @@ from glassformer.storage.archive import Json
 BASE_RATE, FAMILY, TARGET, INPUT, NOTE = "(base rate)", "(family)", "(target)", "(input)", "(note)"
 TOWARD, CONTINUED, WEIGHT = "(toward)", "(continued)", "(sample weight)"
 COUNTS, FORMAT, ROW_COUNTS = "(counts)", "(format)", "(row counts)"
+CAP, MONOTONE, HISTORY = "(cap)", "(monotone)", "(history)"
 ROLES = {"(exposure)": "exposure", "(offset)": "offset", ROW_COUNTS: "counts"}
 SCALE = {"(points)": "points", "(odds)": "odds", "(pdo)": "pdo"}
-SETTINGS = (BASE_RATE, FAMILY, TARGET, INPUT, NOTE, TOWARD, WEIGHT, COUNTS, FORMAT, *ROLES, *SCALE)
+SETTINGS: tuple[str, ...] = (BASE_RATE, FAMILY, TARGET, INPUT, NOTE, TOWARD, WEIGHT, COUNTS, FORMAT)
+SETTINGS += (CAP, MONOTONE, *ROLES, *SCALE)
 LONGEST_CELL = 8000  # Excel's limit is 32,767
 
 GARBLED_TERM = "\ufeffterm".encode().decode("cp1252")

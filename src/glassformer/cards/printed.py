@@ -84,6 +84,14 @@ class Scale:
         return self.points - self.pdo * log(self.odds, 2)
 
 
+@dataclass(frozen=True)
+class Monotone:
+    way: int
+    """+1 if the model's score never falls along the term, and -1 if it never rises."""
+    levels: tuple[str, ...] = ()
+    """From the lowest up. A card's rows may be sorted, so they do not say."""
+
+
 @dataclass(frozen=True, eq=False)
 class Printed:
     """A rating table has a `base_rate`, and a scorecard a `scale`."""
@@ -104,6 +112,7 @@ class Printed:
     """Of the lines' `effect` on the training rows. Its fingerprint is the number of lines."""
     is_weighted: bool = False
     weight_name: Name | None = None
+    monotone: Mapping[str, Monotone] = field(default_factory=dict)
     cap: float | None = None
     """The figures were fitted to targets capped at this."""
     history: tuple[Step, ...] = ()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from math import nan
@@ -10,14 +11,17 @@ from typing import Any
 import numpy as np
 
 from glassformer.cards import cells
+from glassformer.cards.by_hand import since_fitted, since_written
 from glassformer.cards.changes import after_changes, refuse_lost_decimal_mark
 from glassformer.cards.continued import joined
 from glassformer.cards.figures import check_plain, read_figures, refuse_percentages
 from glassformer.cards.first_version import upgraded
 from glassformer.cards.labels import AND, is_range
-from glassformer.cards.printed import MOST_LINES, Line, Printed, Scale
+from glassformer.cards.printed import MOST_LINES, Line, Monotone, Printed, Scale
+from glassformer.cards.record import read_record
 from glassformer.cards.scorer import COLUMNS, Scorer
 from glassformer.cards.stamps import VERSION, Format, Row, Stamp, key_of
+from glassformer.cards.writing import as_written
 from glassformer.common.errors import InputError
 from glassformer.common.messages import listing, one_line, quietly
 from glassformer.data.frames.columns import as_text
@@ -34,7 +38,7 @@ from glassformer.model.histograms import ScoreCounts
 from glassformer.storage.archive import Json, typed
 
 _NEEDED = COLUMNS[:3]
-_SETTINGS = {loose_name(name): name for name in (*cells.SETTINGS, cells.CONTINUED)}
+_SETTINGS = {loose_name(name): name for name in (*cells.SETTINGS, cells.CONTINUED, cells.HISTORY)}
 
 Places = Callable[[int], str] | None
 
@@ -54,11 +58,20 @@ def read_card(path: str | os.PathLike[str]) -> Scorer:
 
 
 def card_from(frame: Frame, place: Places = None, path: str | os.PathLike[str] = "") -> Scorer:
-    rows = _with_terms_matched(_in_todays_format(list(_rows(frame, place))))
+    found = list(_rows(frame, place))
+    record = read_record([(x.line.band, x.holds) for x in found if x.line.term == cells.HISTORY])
+    rows = _with_terms_matched(
+        _in_todays_format([x for x in found if x.line.term != cells.HISTORY])
+    )
     refuse_percentages(path, [row.line for row in rows if row.may_be_typed])
     bands = [row for row in rows if row.line.term not in cells.SETTINGS]
     scorer = Scorer(_printed(bands, [row for row in rows if row.line.term in cells.SETTINGS]))
-    return after_changes(scorer, bands)
+    printed = after_changes(scorer, bands).printed
+    if record.written is None:
+        by_hand = since_fitted(printed)
+    else:
+        by_hand = since_written(record.written, as_written(printed), [x.stamp.key for x in bands])
+    return Scorer(replace(printed, history=(*record.steps, *by_hand)))
 
 
 def _rows(frame: Frame, place: Places) -> Iterator[Row]:
@@ -80,6 +93,10 @@ def _rows(frame: Frame, place: Places) -> Iterator[Row]:
     for k, (term, band, holds, check, value) in enumerate(zip(*texts, strict=True)):
         is_bare = not holds and all(column[k] != column[k] for column in figures.values())
         term = _SETTINGS.get(loose_name(term), term)
+        if term == cells.HISTORY or (above == cells.HISTORY and not (term or check or value)):
+            above = cells.HISTORY  # whatever became of its cells, it must not stop the card
+            yield Row(Line(above, band, nan), holds, Stamp())
+            continue
         if not band and (not term or (is_bare and term not in _SETTINGS.values())):
             continue  # a total, a heading or a remark
         line = Line(term or above, band, nan, place=place and partial(place, k))
@@ -158,6 +175,8 @@ def _printed(bands: list[Row], settings: list[Row]) -> Printed:
             if row.may_be_typed and row.stamp.fitted is not None
         },
         counts=_counts(given[cells.COUNTS]) if cells.COUNTS in given else None,
+        cap=_cap(given[cells.CAP]) if cells.CAP in given else None,
+        monotone=_monotone(given[cells.MONOTONE]) if cells.MONOTONE in given else {},
         is_weighted=cells.WEIGHT in given,
         weight_name=(given[cells.WEIGHT].line.band or None) if cells.WEIGHT in given else None,
     )
@@ -168,6 +187,17 @@ def _printed(bands: list[Row], settings: list[Row]) -> Printed:
         raise line.refusal("The base rate must be a positive number.")
     refuse_lost_decimal_mark(line, printed.changed.get(cells.BASE_RATE, nan))
     return replace(printed, base_rate=line.value)
+
+
+def _monotone(row: Row) -> dict[str, Monotone]:
+    return _typed(row, {}, dict[str, Monotone])
+
+
+def _cap(row: Row) -> float:
+    with suppress(ValueError):
+        if 0 < (cap := float(row.line.band.removeprefix("at"))) < np.inf:
+            return cap
+    raise row.line.refusal("It must give a positive amount under `band`, as in: at 100000.")
 
 
 def _counts(row: Row) -> ScoreCounts | None:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from glassformer.cards import cells
 from glassformer.cards.printed import Printed
+from glassformer.cards.record import Written, history_rows
 from glassformer.cards.scorer import Scorer
 from glassformer.cards.stamps import VERSION, Format, Stamp, key_of
 from glassformer.cards.words import class_label, setting_figures
@@ -48,22 +49,35 @@ def band_records(scorer: Scorer) -> Iterator[list[Record]]:
     """For each line: its record and, if its levels overflow a cell, those that continue it."""
     printed, by_term = scorer.printed, scorer.printed.by_term()
     for line, figures in zip(printed.lines, scorer.table().to_dict("records"), strict=True):
-        if line.term.lower() in (*cells.SETTINGS, cells.CONTINUED):
+        if line.term.lower() in (*cells.SETTINGS, cells.CONTINUED, cells.HISTORY):
             raise InputError(f"A card's file keeps the name {quote(line.term)}. Rename the column.")
-        feature, holds = printed.holds.get(line.term), "pair"
-        if feature is not None:
-            more = cells.details(feature, "kind", usual=cells.USUAL_FEATURE | {"name": line.term})
-            holds = cells.with_details(feature.kind, more)
         first, *rest = _pieces(line.band)
         fitted, effect = (None if isnan(x) else x for x in (line.fitted, line.effect))
         stamp = Stamp(key_of(line), fitted, effect, len(by_term[line.term]), 1 + len(rest))
-        own = {"band": first, "holds": holds, "check": str(stamp)}
+        own = {"band": first, "holds": _holds(printed, line.term), "check": str(stamp)}
         continued = (
             {"term": cells.CONTINUED, "band": piece, "check": str(Stamp(stamp.key, part=part))}
             for part, piece in enumerate(rest, start=2)
         )
         marked = {"changed": "changed" if line.is_changed else None}
         yield [cast(Record, figures) | own | marked, *continued]
+
+
+def _holds(printed: Printed, term: str) -> str:
+    if (feature := printed.holds.get(term)) is None:
+        return "pair"
+    more = cells.details(feature, "kind", usual=cells.USUAL_FEATURE | {"name": term})
+    return cells.with_details(feature.kind, more)
+
+
+def as_written(printed: Printed) -> Written:
+    named = (x for x in (*_figures(printed), *_columns(printed)) if x.get("band"))
+    return Written(
+        tuple((line.term, line.band, float(line.value)) for line in printed.lines),
+        {term: float(figure) for term, figure in setting_figures(printed).items()},
+        {term: _holds(printed, term) for term in printed.holds}
+        | {x["term"]: x["band"] for x in named},
+    )
 
 
 def _pieces(label: str) -> list[str]:
@@ -78,12 +92,16 @@ def settings(printed: Printed) -> Iterator[Record]:
     records = [*_figures(printed), *_columns(printed)]
     needs = [x["term"] for x in records if x["term"] in (*cells.ROLES, cells.WEIGHT, cells.INPUT)]
     yield from records
+    if printed.monotone:
+        ways = {term: cells.details(each) for term, each in printed.monotone.items()}
+        yield {"term": cells.MONOTONE, "holds": cells.with_details("", ways)}
     if printed.counts is not None:
         lists = {name: array.tolist() for name, array in printed.counts.arrays().items()}
         yield {"term": cells.COUNTS, "holds": cells.with_details("", lists)}
     holds = cells.with_details("", asdict(Format(VERSION, tuple(needs))))
     yield {"term": cells.FORMAT, "holds": holds}
     yield from ({"term": cells.NOTE, "band": note} for note in printed.notes)
+    yield from history_rows(printed.history, as_written(printed))
 
 
 def _figures(printed: Printed) -> Iterator[Record]:
@@ -105,6 +123,8 @@ def _columns(printed: Printed) -> Iterator[Record]:
     if printed.is_weighted:
         weight = printed.weight_name
         yield {"term": cells.WEIGHT, "band": None if weight is None else str(weight)}
+    if printed.cap is not None:
+        yield {"term": cells.CAP, "band": f"at {printed.cap:.15g}"}
     parameters = cells.with_details("", asdict(cast(Any, family)))
     yield {"term": cells.FAMILY, "band": family.name, "holds": parameters}
     columns = cells.details(schema, "features", "left_out", "roles")

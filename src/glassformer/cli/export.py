@@ -1,4 +1,4 @@
-"""`glassformer export`: write a model as SQL, ONNX or a workbook."""
+"""`glassformer export`: write a model or a card as SQL, ONNX or a workbook."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,10 +25,11 @@ def export(
     check: Path | None = None,
     file_flags: FileFlags = NO_FILE_FLAGS,
 ) -> None:
-    """Write a model as SQL, ONNX or an Excel workbook.
+    """Write a model or a card as SQL, ONNX or an Excel workbook.
 
     Args:
-        model: A model file that fit saved. For sql and xlsx it must have no remainder.
+        model: A model file that fit saved, or a card's file. For sql and xlsx a model must have no
+            remainder.
         out: The file to write. With --check it may be left out.
         format: The default is the suffix of --out.
         dialect: For SQL: duckdb (the default), sqlite, postgresql or spark.
@@ -37,7 +38,8 @@ def export(
         level: For a model with prediction intervals, their level. The default is 0.9.
         check: A file of rows. Run the export on them in its own engine, and compare with predict.
     """
-    from glassformer import load
+    from glassformer.estimators.card import Card
+    from glassformer.estimators.opening import open_model
 
     if check is None and out is None:
         raise InputError("Give --out to write the export, --check to try it on some rows, or both.")
@@ -46,8 +48,14 @@ def export(
     kind = _choose_kind(format, out, dialect, table)
     if out is not None:
         check_output(out, model, check)
-    fitted = load(model)
+    fitted = open_model(model)
     wanted: dict[str, Any] = {"times": numbers("times", times), "level": level}
+    if isinstance(fitted, Card):
+        if (times, level) != (None, None):
+            raise InputError("--times and --level are for a model. A card gives only its score.")
+        if check is not None and kind == "xlsx":
+            raise InputError("--check runs a card's SQL or ONNX, and not its workbook.")
+        wanted = {}
     if check is None:
         assert kind is not None and out is not None
         _write(fitted, kind, table, wanted, out)

@@ -14,7 +14,8 @@ from glassformer.cli.new_rows import open_new_rows
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted
 from glassformer.data.frames.frame import Frame
-from glassformer.export.checking.check import MOST_ROWS, MOST_TYPED_ROWS, check_export
+from glassformer.estimators.card import Card
+from glassformer.export.checking.check import MOST_ROWS, MOST_TYPED_ROWS, check_card, check_export
 from glassformer.export.checking.feeding import input_columns
 from glassformer.model.outputs import outputs_of
 
@@ -39,7 +40,10 @@ def report_check(
     fitted: Any, wanted: dict[str, Any], rows: Frame, n_rows: int, kind: str, out: Path
 ) -> None:
     model = fitted._fitted
-    found = check_export(model, outputs_of(model, **wanted), rows, kind, out)
+    if isinstance(fitted, Card):
+        found = check_card(fitted._scorer, rows, kind, out)
+    else:
+        found = check_export(model, outputs_of(model, **wanted), rows, kind, out)
     largest, some = found.largest, f"{rows.n_rows:,} of " * (rows.n_rows < n_rows)
     say(
         f"Checked {some}{counted(n_rows, 'row')} in {found.engine}. "

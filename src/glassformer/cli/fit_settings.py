@@ -86,6 +86,7 @@ class FitSettings(Flags):
         intervals: Prepare prediction intervals, which predict and export then write.
         link: With log, effects multiply. auto takes it where it is clearly better. It is for the
             gaussian, huber and quantile families, whose default is identity.
+        cap: Fit the effects to targets capped at this, and spread the excess evenly.
         n_bags: NAMformer: how many networks to average.
         identify: NAMformer: how the effects are told apart. The default is projection.
         checkpoint: GAMformer: a file of pretrained weights.
@@ -131,6 +132,7 @@ class FitSettings(Flags):
     ordinal: Annotated[Columns, _MODEL, Parameter(consume_multiple=True)] = None
     intervals: Annotated[bool | None, _MODEL, Parameter(negative="--no-intervals")] = None
     link: Annotated[Literal["identity", "log", "auto"] | None, _MODEL] = None
+    cap: Annotated[float | None, _MODEL] = None
     n_bags: Annotated[int | None, _MODEL] = None
     identify: Annotated[Literal["projection", "dropout"] | None, _MODEL] = None
     checkpoint: Annotated[Path | None, _MODEL] = None

@@ -13,6 +13,7 @@ from glassformer.cli.file_flags import (
     numbers,
 )
 from glassformer.cli.outputs import check_output
+from glassformer.cli.reason_flags import NO_REASON_FLAGS, ReasonFlags, reasons_of
 from glassformer.common.errors import InputError
 
 
@@ -28,6 +29,7 @@ def predict(
     times: Numbers = None,
     level: float | None = None,
     band: float | None = None,
+    reason_flags: ReasonFlags = NO_REASON_FLAGS,
     file_flags: FileFlags = NO_FILE_FLAGS,
 ) -> None:
     """Write a prediction for each row of a table, in order.
@@ -60,13 +62,16 @@ def predict(
     if band is not None:
         check_band(fitted, band)
     terms = explainer(fitted, shap_values) if explain or shap_values else None
+    reasons = reasons_of(fitted, reason_flags)
     asked = numbers("times", times)
     followed = curve_times(fitted._fitted, asked, band)
     outputs = outputs_of(fitted._fitted, asked if followed is None else None, level)
     with open_new_rows(fitted, data, file_flags) as chunks:
         kept = column_names(keep, chunks.first)
         as_text = out is None or not is_parquet(out)
-        frames = prediction_frames(fitted, outputs, chunks, kept, terms, as_text, band, followed)
+        frames = prediction_frames(
+            fitted, outputs, chunks, kept, terms, as_text, band, followed, reasons
+        )
         if out is None:
             with standard_output() as stream:
                 if isinstance(stream, io.TextIOWrapper):

@@ -50,8 +50,9 @@ def prediction_frames(
     as_text: bool,
     band: float | None = None,
     times: np.ndarray | None = None,
+    reasons: Explainer | None = None,
 ) -> Iterator[pd.DataFrame]:
-    """For each chunk: kept columns, the outputs, any band at this level, and then the terms."""
+    """For each chunk: kept columns, the outputs, any band at this level, terms and reasons."""
     copier_of = copiers(chunks, keep, as_text)
 
     def output(frame: Frame) -> pd.DataFrame:
@@ -60,9 +61,12 @@ def prediction_frames(
         columns = _renamed_apart(kept, predictions, " (input)") | predictions
         if explain:
             columns |= _renamed_apart(_terms(explain(frame)), columns, " (term)")
+        if reasons:
+            given = {str(name): x.array for name, x in reasons(frame).items()}
+            columns = _renamed_apart(columns, given, " (other)") | given
         return pd.DataFrame(columns)
 
-    width = len(outputs) * (len(model._fitted.terms) if explain else 1)
+    width = len(outputs) * (len(model._fitted.terms) if explain or reasons else 1)
     width += 0 if times is None else 3 * len(times)
     chunks = chunks.split(max(1, _MOST_CELLS // width))
     return chunks.results(output)

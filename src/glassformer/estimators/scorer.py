@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from glassformer.analysis.frames import explanation, shap_frame
+from glassformer.analysis.reasons import cells_of, reasons_frame
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.rows import NewRows
 from glassformer.data.schema.schema import Schema
@@ -43,6 +44,13 @@ class Scorer:
     def shap_values(self, X: Any) -> pd.DataFrame:
         rows = self._new_rows(X)
         return shap_frame(self._fitted, rows.values, rows.offset, rows.frame.index)
+
+    def reasons(
+        self, X: Any, toward: Any = None, top: int = 4, threshold: float = 0.0
+    ) -> pd.DataFrame:
+        rows = self._new_rows(X)
+        cells = cells_of(X, rows.frame)
+        return reasons_frame(self._fitted, rows.values, rows.offset, cells, toward, top, threshold)
 
     def _new_rows(self, X: Any) -> NewRows:
         return NewRows.of(X, self.schema_, self._estimator)

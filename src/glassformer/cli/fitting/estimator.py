@@ -47,7 +47,7 @@ def settle_method(settings: FitSettings, n_rows: int) -> tuple[str, str | None]:
 def build_estimator(method: str, kind: str, rows: TrainingRows, settings: FitSettings) -> Any:
     arguments: dict[str, Any] = {"random_state": 0, "verbose": True, **rows.roles.given()}
     arguments |= settings.given("device", "n_jobs", "random_state", "verbose", "n_bags", "identify")
-    arguments |= rows.columns | rows.structure | settings.given("bands", "link")
+    arguments |= rows.columns | rows.structure | settings.given("bands", "link", "cap")
     if settings.given("family", *_FAMILY_SETTINGS):
         arguments["family"] = _family(settings)
     if settings.intervals:

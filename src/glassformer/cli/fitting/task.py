@@ -17,7 +17,7 @@ from glassformer.data.schema.numbered import Numbered
 _MOST_NUMBERED_CLASSES = 20
 _FEWEST_ROWS_A_CLASS = 5
 _THIN_TAIL = 0.25  # of the average count of a value
-_FOR_QUANTITIES = ("family", "tweedie_power", "quantile", "exposure", "intervals", "link")
+_FOR_QUANTITIES = ("family", "tweedie_power", "quantile", "exposure", "intervals", "link", "cap")
 
 
 @dataclass(frozen=True)

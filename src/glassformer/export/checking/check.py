@@ -8,14 +8,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from glassformer.cards.scorer import Scorer
 from glassformer.common.errors import InputError
 from glassformer.data.frames.frame import Frame
 from glassformer.data.grid.rows import NewRows
 from glassformer.export.checking.databases import open_database
 from glassformer.export.checking.feeding import run_graph, run_query, type_rows, typed_outputs
 from glassformer.export.checking.servers import recalculate
+from glassformer.export.sql.card import card_query
 from glassformer.export.sql.query import DIALECTS, scoring_query
-from glassformer.families.outputs import Likeliest, Output
+from glassformer.families.outputs import Likeliest, Output, Predicted
 from glassformer.model.model import AdditiveModel
 from glassformer.model.outputs import output_columns
 
@@ -62,10 +64,23 @@ def check_export(
     elif kind == "xlsx":
         engine, found = "LibreOffice", _recalculated(path, model, rows.frame)
     else:
-        engine, found = DIALECTS[kind].name, _queried(model, outputs, rows.frame, kind)
+        query = scoring_query(model, kind, "data", outputs=outputs)
+        engine, found = DIALECTS[kind].name, _queried(query, model, len(outputs), rows.frame, kind)
     tolerance = _TOLERANCE if model.remainder is None else _NETWORK_TOLERANCE
     largest = largest_difference(outputs, expected, found, tolerance)
     return Check(engine, frame.n_rows, largest, tolerance)
+
+
+def check_card(scorer: Scorer, frame: Frame, kind: str, path: Path) -> Check:
+    """As `check_export`, against the card's `score`. `kind` is "onnx" or a dialect."""
+    rows, name = NewRows.of(frame, scorer.schema, "the card"), scorer.printed.result
+    if kind == "onnx":
+        engine, found = "ONNX Runtime", run_graph(path, scorer.schema, rows.frame)
+    else:
+        query = card_query(scorer, kind, "data")
+        engine, found = DIALECTS[kind].name, _queried(query, scorer.model, 1, rows.frame, kind)
+    largest = largest_difference([Predicted(name, 0)], {name: scorer.score(rows)}, found)
+    return Check(engine, frame.n_rows, largest, _TOLERANCE)
 
 
 def largest_difference(
@@ -102,12 +117,11 @@ def _label_differences(
 
 
 def _queried(
-    model: AdditiveModel, outputs: Sequence[Output], frame: Frame, dialect: str
+    query: str, model: AdditiveModel, n_outputs: int, frame: Frame, dialect: str
 ) -> pd.DataFrame:
-    query = scoring_query(model, dialect, "data", outputs=outputs)
     with open_database(dialect) as database:
         try:
-            return run_query(database, query, model.schema, frame, len(outputs))
+            return run_query(database, query, model.schema, frame, n_outputs)
         except MemoryError:
             raise
         except Exception as error:  # each driver has errors of its own

@@ -20,11 +20,16 @@ class Binned(NamedTuple):
 
 def tables_score(tables: Tables, values: Value) -> Value:
     """(rows, features) to (rows, scores)."""
+    return term_values(tables, values).op("ReduceSum", [1], keepdims=0) + tables.intercept
+
+
+def term_values(tables: Tables, values: Value) -> Value:
+    """(rows, features) to (rows, terms, scores)."""
     binned = locate(values, [main.axis for main in tables.mains])
     terms = look_up([main.values for main in tables.mains], binned)
     if tables.pairs:
         terms = terms.op("Concat", _pair_terms(tables.pairs, values), axis=1)
-    return terms.op("ReduceSum", [1], keepdims=0) + tables.intercept
+    return terms
 
 
 def look_up(tables: Sequence[np.ndarray], binned: Binned) -> Value:

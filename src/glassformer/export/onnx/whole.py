@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 from onnx import helper
 
+from glassformer.data.schema.schema import Schema
 from glassformer.export.onnx.columns import Columns, input_names, legal_name
 from glassformer.export.onnx.graph import Graph, Value
 from glassformer.export.onnx.link import compute, follow, likeliest
@@ -35,6 +36,10 @@ def whole_model(model: AdditiveModel, outputs: Sequence[Output]) -> onnx.ModelPr
         else:
             value = is_refused.where(np.nan, compute(output.formula, known))
         graph.output(name, value, np.float64, ["rows"])
+    return as_model(graph)
+
+
+def as_model(graph: Graph) -> onnx.ModelProto:
     return helper.make_model(
         graph.proto("glassformer"),
         opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],
@@ -47,17 +52,14 @@ def _predict(
     model: AdditiveModel, outputs: Sequence[Output], graph: Graph, columns: Columns
 ) -> tuple[Value, dict[Leaf, Value]]:
     """The link's inverse, and the (rows,) value of all that a formula may name."""
-    roles, most_rows = model.schema.roles, _chunk_rows(model)
+    roles, most_rows = model.schema.roles, chunk_rows(model)
     values = graph.op("Concat", *map(columns.feature, model.schema.features), axis=1)
     score = graph.in_chunks(partial(_score, model), values, most_rows)
     if roles.offset is not None:
-        score += _finite(columns.number(roles.offset))
+        score += finite(columns.number(roles.offset))
     for is_in_doubt in columns.doubts:
         score = is_in_doubt.where(np.nan, score)
-    exposure = graph.constant(1.0)
-    if roles.exposure is not None:
-        exposure = _finite(columns.number(roles.exposure)).take(0, 1)
-        exposure = exposure.op("Less", 0.0).where(np.nan, exposure)
+    exposure = exposure_of(graph, columns, model.schema)
     prediction = score
     for step in model.family.link.inverse:
         prediction = follow(step, prediction)
@@ -69,7 +71,14 @@ def _predict(
     return prediction, known
 
 
-def _finite(value: Value) -> Value:
+def exposure_of(graph: Graph, columns: Columns, schema: Schema) -> Value:
+    if schema.roles.exposure is None:
+        return graph.constant(1.0)
+    exposure = finite(columns.number(schema.roles.exposure)).take(0, 1)
+    return exposure.op("Less", 0.0).where(np.nan, exposure)
+
+
+def finite(value: Value) -> Value:
     return value.op("IsInf").where(np.nan, value)
 
 
@@ -82,7 +91,7 @@ def _score(model: AdditiveModel, values: Value) -> Value:
     return score + remainder_score(model.remainder, values)
 
 
-def _chunk_rows(model: AdditiveModel) -> int:
+def chunk_rows(model: AdditiveModel) -> int:
     cells = len(model.tables.by_term) * len(model.tables.intercept)
     if model.remainder is not None:
         from glassformer.export.onnx.network import cells_per_row

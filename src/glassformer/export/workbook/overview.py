@@ -60,6 +60,7 @@ def _facts(model: AdditiveModel) -> Iterator[tuple[str, Any]]:
         "Prediction": family.link.formula + " × exposure" * (roles.exposure is not None),
         "Exposure": roles.exposure,
         "Offset": roles.offset,
+        "Cap": model.cap_note,
         "Edits": len(model.edits),
         f"Deviance added by {change}": None if lost is None else f"{lost:.2%}",
     }
