@@ -9,12 +9,14 @@ import pandas as pd
 
 from glassformer.analysis.drift import counted_tables
 from glassformer.cards.grouping import Rows, card_rows
-from glassformer.cards.printed import Line, Printed, Scale
+from glassformer.cards.printed import Line, Monotone, Printed, Scale
 from glassformer.common.arguments import check_count
 from glassformer.common.errors import InputError
 from glassformer.common.messages import listing, quote
+from glassformer.data.frames.columns import cell_text
 from glassformer.data.grid.entries import read_values
 from glassformer.data.schema.feature import Feature
+from glassformer.model.edits import is_monotone
 from glassformer.model.model import AdditiveModel
 
 _MORE_DIGITS_IN_BASE = 3
@@ -136,7 +138,17 @@ def _printed(model: AdditiveModel, terms: list[Rows], lines: list[Line]) -> Prin
     notes = (*(_cycle_note(x) for x in mains if x.period and not x.transform), *_notes(terms))
     printed = Printed(tuple(lines), holds, schema, model.family, model.target_name, notes=notes)
     printed = replace(printed, is_weighted=model.is_weighted, weight_name=model.weight_name)
-    return _with_counts(printed, model, terms)
+    return _with_counts(replace(printed, monotone=_monotone(model, terms)), model, terms)
+
+
+def _monotone(model: AdditiveModel, terms: list[Rows]) -> dict[str, Monotone]:
+    """An edit may have broken a direction that the fit kept, and a refit must not undo that."""
+    return {
+        str(feature.name): Monotone(way, tuple(map(cell_text, feature.levels)))
+        for j, way in model.monotone.items()
+        if (feature := model.schema.features[j]) in (rows.term.features[0] for rows in terms)
+        and is_monotone(model.tables.mains[j], way)
+    }
 
 
 def _with_counts(printed: Printed, model: AdditiveModel, terms: list[Rows]) -> Printed:

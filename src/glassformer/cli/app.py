@@ -9,10 +9,12 @@ from glassformer.cli.effect import effect
 from glassformer.cli.evaluate import evaluate
 from glassformer.cli.export import export
 from glassformer.cli.fit import fit
+from glassformer.cli.history import history
 from glassformer.cli.incidence import incidence
 from glassformer.cli.monitor import monitor
 from glassformer.cli.predict import predict
 from glassformer.cli.pretrain import pretrain
+from glassformer.cli.refit import rebalance, refit
 from glassformer.cli.report import report
 from glassformer.cli.simplify import simplify
 from glassformer.cli.tune import tune
@@ -35,5 +37,8 @@ app.command(report, sort_key=5)
 app.command(export, sort_key=6)
 app.command(simplify, sort_key=6.3)
 app.command(card, sort_key=6.6)
+app.command(refit, sort_key=6.7)
+app.command(rebalance, sort_key=6.8)
+app.command(history, sort_key=6.9)
 app.command(tune, sort_key=7)
 app.command(pretrain, sort_key=8)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from glassformer.cli.card_checks import periods_in, show_marks
 from glassformer.cli.card_flags import NO_CARD_FLAGS, CardFlags, open_card
 from glassformer.cli.console import say, show_rows
 from glassformer.cli.file_flags import NO_FILE_FLAGS, FileFlags
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from glassformer.estimators.card import Card
 
 _PICTURES = (".png", ".svg", ".pdf")
-_SUFFIXES = (".xlsx", ".csv", ".tsv", ".sql", ".html", *_PICTURES)
+_SUFFIXES = (".xlsx", ".csv", ".tsv", ".sql", ".onnx", ".html", *_PICTURES)
 _LONGEST_BAND = 44
 _OF_DATA = ("target", "sample_weight", "unweighted")
 
@@ -38,14 +39,14 @@ def card(
 
     Args:
         model: A model file that simplify saved, or a card's own file, changed or not.
-        out: A file to write: .xlsx, .csv, .tsv, .sql, .html, .png, .svg or .pdf. May be repeated.
+        out: A file to write: .xlsx, .csv, .tsv, .sql, .onnx, .html, .png, .svg or .pdf. May be
+            repeated.
         data: Test rows with the target. They add scores and cut-offs, here and on the page.
         config: A TOML file of these settings. A flag overrides it.
     """
     flags, file_flags = with_config(flags, file_flags, config)
+    check_card_outputs(out or [], model, data, config, flags.severity)
     _check(out or [], data, flags)
-    for path in out or []:
-        check_output(path, model, data, config, flags.severity)
 
     from glassformer.cli.labelled_rows import read_labelled_rows
 
@@ -55,34 +56,42 @@ def card(
         wanted = TargetFlags(**flags.given(*_OF_DATA))
         rows = read_labelled_rows(made, data, wanted, file_flags)
     for path in out or []:
-        _write(made, path, flags, rows)
-    _show(made)
+        write_card_file(made, path, flags, rows)
+    show_card(made)
+    show_marks(made, rows, flags)
     if rows:
         _show_test(made, *rows)
     say_written(*out or [])
 
 
+def check_card_outputs(paths: list[Path], *inputs: Path | None) -> None:
+    for path in paths:
+        if path.suffix.lower() not in _SUFFIXES:
+            raise InputError(f"Cannot write {path}: choose one of {', '.join(_SUFFIXES)}.")
+        check_output(path, *inputs)
+
+
 def _check(paths: list[Path], data: Path | None, flags: CardFlags) -> None:
     suffixes = [path.suffix.lower() for path in paths]
-    for path, suffix in zip(paths, suffixes, strict=True):
-        if suffix not in _SUFFIXES:
-            raise InputError(f"Cannot write {path}: choose one of {', '.join(_SUFFIXES)}.")
     if ".sql" not in suffixes and flags.given("dialect", "table"):
         raise InputError("--dialect and --table are for an --out that ends in .sql.")
-    if data is None and flags.given(*_OF_DATA):
+    if data is None and flags.given(*_OF_DATA, "by", "bins"):
         raise InputError(
-            "--target, --sample-weight and --unweighted are about --data, so give that too."
+            "--by, --bins, --target, --sample-weight and --unweighted are about --data, so give "
+            "that too."
         )
 
 
-def _write(made: "Card", path: Path, flags: CardFlags, rows: tuple[Any, ...]) -> None:
+def write_card_file(made: "Card", path: Path, flags: CardFlags, rows: tuple[Any, ...]) -> None:
     from glassformer.storage.atomic import replacing
 
     suffix = path.suffix.lower()
     if suffix == ".xlsx":
         made.to_excel(path)
+    elif suffix == ".onnx":
+        made.to_onnx(path)
     elif suffix == ".html":
-        made.report(path, *rows)
+        made.report(path, *rows, **periods_in(flags))
     elif suffix == ".sql":
         query = made.to_sql(flags.dialect or "duckdb", flags.table or "data")
         with replacing(path) as temporary:
@@ -96,7 +105,7 @@ def _write(made: "Card", path: Path, flags: CardFlags, rows: tuple[Any, ...]) ->
         made.to_csv(path)
 
 
-def _show(made: "Card") -> None:
+def show_card(made: "Card") -> None:
     from glassformer.cards import words
 
     scorer = made._scorer

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Group, Parameter
 
-from glassformer.cli.file_flags import Columns
+from glassformer.cli.file_flags import Columns, Numbers
 from glassformer.cli.fit_settings import Flags
 from glassformer.common.errors import InputError
 
@@ -38,6 +38,8 @@ class CardFlags(Flags):
         dialect: For SQL: duckdb (the default), sqlite, postgresql or spark.
         table: For SQL: the table to score, as name or schema.name. The default is data.
         target: The target's column in --data, if it is named otherwise than at fit.
+        by: The column of periods in --data. Terms that change between them are marked.
+        bins: Bands for --by: how many; their edges; or day, week, month, quarter or year.
         sample_weight: The column of row weights in --data. The default is the fit's.
         unweighted: The rows of --data count alike, though the fit had weights.
     """
@@ -52,6 +54,8 @@ class CardFlags(Flags):
     dialect: str | None = None
     table: str | None = None
     target: str | None = None
+    by: str | None = None
+    bins: Numbers = None
     sample_weight: str | None = None
     unweighted: bool | None = None
 

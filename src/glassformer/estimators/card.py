@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -9,14 +10,21 @@ import pandas as pd
 
 from glassformer.analysis.reasons import cells_of
 from glassformer.cards.decisions import card_reasons, cutoff_table
+from glassformer.cards.marks import marked_table
 from glassformer.cards.printed import Printed
+from glassformer.cards.rebalancing import rebalanced
 from glassformer.cards.scorer import Scorer
 from glassformer.cards.words import brief_text, class_label, headline
 from glassformer.common.errors import InputError
 from glassformer.data.frames.names import Name
 from glassformer.data.schema.schema import Schema
+from glassformer.estimators.card_history import CardHistory
+from glassformer.estimators.fit_weights import require_weights
+from glassformer.estimators.grading import Grading
 from glassformer.estimators.partitions import by_partition, is_partitioned
-from glassformer.estimators.validating import Validating
+from glassformer.estimators.rebalancing import Rebalancing
+from glassformer.fitting.rebalancing import check_mean, check_rebalancing
+from glassformer.model.history import Step, step
 from glassformer.model.model import AdditiveModel
 
 if TYPE_CHECKING:
@@ -24,7 +32,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Card(Validating):
+class Card(CardHistory, Rebalancing, Grading):
     """A rating table or a scorecard. It scores from its printed figures alone.
 
     One comes from a model's `rating_table` or `scorecard`, or from `Card.read`. It never changes:
@@ -81,13 +89,16 @@ class Card(Validating):
         A card that was changed by hand has two more columns. `changed` marks the rows, and `fitted`
         is the value that the fit gave, to which the limits belong.
 
+        Last come `events`, the band's count of claims or bads where the card knows it, and `mark`,
+        which says if the band is thin or runs against its own experience. `check` adds to that.
+
         Examples
         --------
         >>> card = classifier.simplify(X, labels).scorecard("good")
-        >>> card.table.columns.tolist()
-        ['term', 'band', 'value', 'lower', 'upper', 'weight', 'actual', 'woe', 'iv']
+        >>> card.table.columns.tolist()[2:]
+        ['value', 'lower', 'upper', 'weight', 'actual', 'woe', 'iv', 'events', 'mark']
         """
-        return self._scorer.table()
+        return marked_table(self._scorer)
 
     @property
     def base_rate(self) -> float | None:
@@ -183,6 +194,92 @@ class Card(Validating):
         """
         return cutoff_table(self._scorer, self._labelled_rows(X, y, sample_weight)[1])
 
+    def refit(
+        self,
+        X: Any,
+        y: Any,
+        hold: Any = None,
+        max_change: float | None = None,
+        sample_weight: Any = None,
+    ) -> "Card":
+        """A new card with the same bands, whose figures move as far as new rows earn.
+
+        The old figures are the prior mean, so noise moves them little, and a clear change is
+        followed. Bands that were changed by hand are fitted nearly afresh. A band with no rows
+        keeps its figure, and monotone terms stay so. The predicted total is the actual one.
+
+        Parameters
+        ----------
+        X : table
+            The new rows, with any exposure and offset.
+        y : array
+        hold : name or list of names, optional
+            Terms whose figures stay exactly as they are.
+        max_change : float, optional
+            With 0.1, no row of X moves over 10% more or less than the book does: in its premium
+            or, on a scorecard, its odds. That holds for the rounded figures.
+        sample_weight : array, optional
+            Needed if the fit had weights.
+
+        Returns
+        -------
+        Card
+            With new limits, and the weights and experience of these rows.
+
+        Examples
+        --------
+        >>> tariff = frequency.simplify(X, claims, drop=False).rating_table()
+        >>> new = tariff.refit(X, 2 * claims, hold="region", max_change=0.1)
+        >>> round(float(new.score(X).sum() / tariff.score(X).sum()), 2)
+        2.0
+        """
+        from glassformer.cards.refit.card import held_terms, refitted
+
+        require_weights(self._fitted, sample_weight)
+        held = held_terms(self._scorer.printed, hold)
+        frame, sample = self._labelled_rows(X, y, sample_weight)
+        printed = refitted(self._scorer, sample, frame.index, held, max_change)
+        settings = {"hold": held or None, "max_change": max_change}
+        return self._after(printed, step("refit", sample, **settings))
+
+    def rebalance(
+        self, X: Any, y: Any = None, to: float | None = None, sample_weight: Any = None
+    ) -> "Card":
+        """A new card with another base, whose mean prediction on X is the actual one or `to`.
+
+        On a scorecard every total moves by the same whole number of points, and the scale stays.
+
+        Parameters
+        ----------
+        X : table
+        y : array, optional
+        to : float, optional
+            In place of y: the mean of `score(X)` or, on a scorecard, the bad rate.
+        sample_weight : array, optional
+            Needed if the fit had weights.
+
+        Returns
+        -------
+        Card
+
+        Examples
+        --------
+        >>> tariff = frequency.simplify(X, claims).rating_table()
+        >>> round(float(tariff.rebalance(X, to=0.5).score(X).mean()), 4)
+        0.5
+        """
+        old, mean = self._scorer.printed, to
+        check_rebalancing(old.family, y is not None, to)
+        if to is not None:
+            what = "a mean premium" if old.scale is None else "a bad rate"
+            check_mean(to, old.family.valid_range, what)
+            mean = 1 - to if old.scale is not None and old.scale.toward else to
+        sample, [shift] = self._shift(X, y, mean, sample_weight)
+        new = rebalanced(self._scorer, shift)
+        note = old.scale and f"Every total moved by {round(shift * old.scale.slope):+} points."
+        done = step("rebalance", sample, old=old.base_rate, new=new.base_rate, note=note, to=to)
+        return self._after(new, done)
+
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Write the table, and below it the base rate or scale. `Card.read` takes it back.
 
@@ -264,7 +361,14 @@ class Card(Validating):
         return plot_card(self._scorer, term, ax)
 
     def report(
-        self, path: str | os.PathLike[str], X: Any = None, y: Any = None, sample_weight: Any = None
+        self,
+        path: str | os.PathLike[str],
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        by: Any = None,
+        bins: Any = None,
     ) -> None:
         """Write the card as one HTML page that works offline.
 
@@ -275,6 +379,8 @@ class Card(Validating):
             Test rows. They add the card's measures, each band's actual against its expected, and
             a scorecard's cut-offs.
         sample_weight : array, optional
+        by, bins : optional
+            The test rows' periods, as for `check`, whose marks the page shows.
 
         Examples
         --------
@@ -282,10 +388,11 @@ class Card(Validating):
         """
         from glassformer.report.card import write_card_report
 
-        if (X is None) != (y is None) or (X is None and sample_weight is not None):
+        is_about_rows = any(each is not None for each in (sample_weight, by, bins))
+        if (X is None) != (y is None) or (X is None and is_about_rows):
             raise InputError("A card's report takes both X and y, or no rows at all.")
-        sample = None if X is None else self._labelled_rows(X, y, sample_weight)[1]
-        write_card_report(path, self._scorer, sample)
+        rows = () if X is None else self._in_periods(X, y, by, sample_weight, bins)
+        write_card_report(path, self._scorer, *rows)
 
     @property
     def schema_(self) -> Schema:
@@ -336,6 +443,9 @@ class Card(Validating):
         card = object.__new__(cls)
         card._scorer = Scorer(printed)
         return card
+
+    def _after(self, printed: Printed, done: Step) -> "Card":
+        return self._of(replace(printed, history=(*printed.history, done)))
 
     @property
     def _fitted(self) -> AdditiveModel:

@@ -1,0 +1,135 @@
+"""How far each old figure may be from today's truth: the prior variance of its change.
+
+It has two parts. One is the old figure's own error. The other is real change, which may be in
+every band, in one term or in one band. Each of those gets the variance that the marginal
+likelihood favours, if the evidence is clear, so the prior has heavy tails.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from glassformer.gam.likelihood import Likelihood, solve_penalised
+
+# The classical standard of limited fluctuation: chance alone moves a row by under 5%, nine times
+# in ten.
+_FLUCTUATION = 0.05 / 1.645
+# In nats, beyond the log of the number of like candidates. With no real change the gain passes the
+# first one time in six, and the second one time in 140.
+_HINT, _PROOF = 0.5, 3.0
+_VARIANCES = np.geomspace(0.003, 3, 121) ** 2  # from too small to print, to twentyfold
+
+
+class Prior(NamedTuple):
+    """Each line's variance."""
+
+    believed: np.ndarray
+    """With all of the old error. The limits come from this."""
+    allowed: np.ndarray
+    """With as much of it as keeps the card steady. The figures come from this."""
+
+
+class _Finding(NamedTuple):
+    evidence: float
+    """In nats, less what the best of so many candidates gains by chance."""
+    variance: float
+
+    @property
+    def belief(self) -> float:
+        return float(np.clip((self.evidence - _HINT) / (_PROOF - _HINT), 0, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Doubt:
+    """What is known of the old figures before the new rows are weighed."""
+
+    sampling: np.ndarray
+    """The variance that each had from the rows that fitted it."""
+    by_hand: np.ndarray
+    """The variance of a figure or a band that was not fitted."""
+    excess: float
+    """The share of `sampling` beyond what a fit to the new rows alone would have."""
+
+
+def learn_prior(rows: Likelihood, total: float, doubt: Doubt, terms: Sequence[slice]) -> Prior:
+    """`total` is the rows' information on the intercept."""
+    known = doubt.sampling + doubt.by_hand
+    change, belief = np.zeros(len(known)), np.zeros(len(known))
+    for group, finding in _changes(rows, known, terms):
+        change[group] += finding.belief * finding.variance
+        belief[group] = np.maximum(belief[group], finding.belief)
+    # Steadiness must not leave a card worse than a fresh fit, nor hold back a real change.
+    steady = _steady_share(rows, total, doubt.sampling)
+    counted = 1 - (1 - steady) * (1 - doubt.excess) * (1 - belief)
+    return Prior(known + change, counted * doubt.sampling + doubt.by_hand + change)
+
+
+def covariance(rows: Likelihood, variance: np.ndarray) -> np.ndarray:
+    """The posterior's, under a prior of these variances."""
+    root = np.sqrt(variance)
+    return root[:, None] * solve_penalised(root[:, None] * rows.information * root, np.diag(root))
+
+
+def _steady_share(rows: Likelihood, total: float, sampling: np.ndarray) -> float:
+    """The most of the old error that can count, before the new rows' noise moves rows too far."""
+    root = np.sqrt(sampling)
+    strengths = np.linalg.eigvalsh(root[:, None] * rows.information * root).clip(min=0)
+
+    def overshoot(share: float) -> float:
+        credibility = share * strengths / (1 + share * strengths)
+        return float(credibility @ credibility / total - _FLUCTUATION**2)
+
+    return 1.0 if overshoot(1.0) <= 0 else float(scipy.optimize.brentq(overshoot, 0, 1))
+
+
+def _changes(
+    rows: Likelihood, known: np.ndarray, terms: Sequence[slice]
+) -> list[tuple[slice, _Finding]]:
+    """The clearest change is taken first, so that one band's is not spread over all."""
+    found: list[tuple[slice, _Finding]] = []
+
+    def beside(others: Sequence[tuple[slice, _Finding]]) -> Likelihood:
+        variance = known.copy()
+        for group, finding in others:
+            variance[group] += finding.belief * finding.variance
+        return _unexplained(rows, variance)
+
+    while True:
+        taken = [group for group, _ in found]
+        rest = (x for x in _candidates(beside(found), terms) if x[0] not in taken)
+        best = max(rest, key=lambda each: each[1].evidence, default=None)
+        if best is None or not best[1].belief:
+            break
+        found.append(best)
+    # A wide group may have been credited with what a later, narrower one explains.
+    for k, (group, _) in enumerate(found):
+        if group.stop - group.start > 1:
+            n_alike = len(terms) if group in terms else 1
+            found[k] = group, _weigh(beside(found[:k] + found[k + 1 :]).among(group), n_alike)
+    return found
+
+
+def _candidates(rows: Likelihood, terms: Sequence[slice]) -> Iterator[tuple[slice, _Finding]]:
+    n_lines = len(rows.pull)
+    lines = [slice(k, k + 1) for k in range(n_lines)]
+    for groups in (lines, terms, [slice(0, n_lines)]):
+        yield from ((group, _weigh(rows.among(group), len(groups))) for group in groups)
+
+
+def _weigh(rows: Likelihood, n_alike: int) -> _Finding:
+    """The evidence for one more variance on each of these lines."""
+    information, directions = np.linalg.eigh(rows.information)
+    spread = 1 + np.outer(_VARIANCES, information.clip(min=0))
+    fit = np.outer(_VARIANCES, (rows.pull[:, 0] @ directions) ** 2) / spread
+    # A half-normal prior on the deviation: risks seldom change more than threefold.
+    gains = ((fit - np.log(spread)).sum(axis=1) - _VARIANCES) / 2
+    return _Finding(float(gains.max() - np.log(n_alike)), float(_VARIANCES[gains.argmax()]))
+
+
+def _unexplained(rows: Likelihood, variance: np.ndarray) -> Likelihood:
+    """That of a further change, with one of these variances integrated out."""
+    taken = rows.information @ covariance(rows, variance)
+    return Likelihood(rows.information - taken @ rows.information, rows.pull - taken @ rows.pull)
