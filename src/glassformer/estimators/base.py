@@ -26,7 +26,8 @@ from glassformer.estimators.changing import Changing
 from glassformer.estimators.explaining import Explaining
 from glassformer.estimators.exporting import Exporting
 from glassformer.estimators.plotting import Plotting
-from glassformer.estimators.recording import Recording, described_fit
+from glassformer.estimators.rebalancing import Rebalancing
+from glassformer.estimators.recording import described_fit
 from glassformer.estimators.reporting import Reporting
 from glassformer.families.base import Family
 from glassformer.fitting.pipeline import fit_model
@@ -49,7 +50,7 @@ class AdditiveEstimator(
     Plotting,
     Reporting,
     Changing,
-    Recording,
+    Rebalancing,
     Exporting,
     BaseEstimator,
     metaclass=ABCMeta,
