@@ -1,18 +1,26 @@
 """Model comparison: paired differences in measures, dislocation and net benefit."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from glassformer.analysis.estimates import paired_measures
 from glassformer.common.errors import InputError
 from glassformer.common.messages import listing, quote
+from glassformer.data.frames.names import Name
 from glassformer.families.base import Family, Measure, ScoredRows
 from glassformer.families.measures import HIGHER, LOWER
+from glassformer.families.quantile import Pinball
+
+SegmentSums = dict[str, Any]
+"""One column's `labels`, and arrays by segment. Pickles hold these, so they are plain."""
+
+_FARTHEST = 100.0  # on a log or log-odds scale
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,10 @@ class ComparedModels:
     target_label: str
     ranks_only: Sequence[Any] = ()
     """Entries whose predictions say too little for any measure but those of ranking."""
+    segments: Mapping[Name, SegmentSums] | None = None
+    repeats: np.ndarray | None = None
+    """How often each row of X counts, unless each does once."""
+    is_rebalanced: bool = False
 
     @property
     def first(self) -> ScoredRows:
@@ -64,6 +76,15 @@ class ComparedModels:
                 verdict = f"{other if gap > 0 else first} is higher"
             found.append(Difference(measure, gap, lower, upper, verdict))
         return found
+
+    def rebalanced(self) -> "ComparedModels":
+        """With each entry's total made the actual one."""
+        if self.first.target.value.ndim > 1 or isinstance(self.family, Pinball):
+            raise InputError(
+                f"A {self.family.name} model predicts no total, so it cannot be rebalanced."
+            )
+        entries = {name: _rebalanced(name, rows) for name, rows in self.entries.items()}
+        return replace(self, entries=entries, is_rebalanced=True)
 
     def pair_with(self, other: Any) -> tuple[Any, Any]:
         """The names of the first entry and of another, by default the second."""
@@ -97,11 +118,32 @@ class Disagreement:
             raise InputError("`toward` chooses among more than two classes, so leave it out.")
         if toward is not None:
             column = int(family.aims(toward, first.score[:1])[0][0])
-        new, old = (_level(rows, column) for rows in (first, second))
+        new, old = (level_of(rows, column) for rows in (first, second))
         is_ratio = bool((old > 0).all() and (new >= 0).all())
         return cls(
             names, (first, second), column, new / old - 1 if is_ratio else new - old, is_ratio
         )
+
+
+def _rebalanced(name: Any, rows: ScoredRows) -> ScoredRows:
+    """Amounts are multiplied, as a loading is, and so are odds. Signed amounts are shifted."""
+    family, y, weight, score = rows.family, rows.target.value, rows.weight, rows.score
+    if family.n_scores > 1:
+        return replace(rows, score=score + family.balance(y, weight, score))
+    actual, expected = (np.average(each, weights=weight) for each in rows.outcome())
+    if family.valid_range[0] == -np.inf:
+        is_amount = actual > 0 and expected > 0 and (score >= 0).all()
+        scaled = score * (actual / expected) if is_amount else score + actual - expected
+        return replace(rows, score=scaled)
+
+    def excess(shift: float) -> float:
+        return np.average(family.outcome(y, score + shift)[1], weights=weight) - actual
+
+    if not (excess(-_FARTHEST) < 0 < excess(_FARTHEST) and actual > 0):
+        raise InputError(
+            f"{quote(name)} cannot be rebalanced to these rows, whose mean outcome is {actual:g}."
+        )
+    return replace(rows, score=score + scipy.optimize.brentq(excess, -_FARTHEST, _FARTHEST))
 
 
 def net_benefits(compared: ComparedModels, thresholds: np.ndarray) -> dict[Any, np.ndarray]:
@@ -126,7 +168,7 @@ def net_benefit(rows: ScoredRows, probability: np.ndarray, thresholds: np.ndarra
     return true - false * thresholds / (1 - thresholds)
 
 
-def _level(rows: ScoredRows, column: int) -> np.ndarray:
+def level_of(rows: ScoredRows, column: int) -> np.ndarray:
     """One number for what each row is predicted, which owes nothing to its target."""
     if rows.target.value.ndim > 1:  # the expected events of a time grow with that time
         return np.exp(rows.score[:, 0] - np.average(rows.score[:, 0], weights=rows.weight))

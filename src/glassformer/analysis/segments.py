@@ -49,10 +49,10 @@ class Segments:
         is_used = bins is None or isinstance(bins, Mapping)
         for each in by:
             own = bins.get(each.name) if isinstance(bins, Mapping) else bins
-            feature = _own_feature(schema, given.chunks.first, each.column)
+            feature = own_feature(schema, given.chunks.first, each.column)
             quantity = None
             if own is not None or bins_numbers:
-                quantity = _quantity(given.chunks.first, each.column, feature)
+                quantity = quantity_of(given.chunks.first, each.column, feature)
             if quantity is not None:
                 is_used = True
                 segmentations.append(by_bin(given.chunks, quantity, own))
@@ -151,12 +151,12 @@ def _level(labels: list[Any], name: Name) -> pd.Index:
     return pd.Index(labels, dtype=object if has_intervals else None, name=name)
 
 
-def _own_feature(schema: Schema, frame: Frame, name: Name) -> Feature | None:
+def own_feature(schema: Schema, frame: Frame, name: Name) -> Feature | None:
     features = {feature.name: feature for feature in schema.features}
     return features[name] if name in features else features.get(frame.own_name(name))
 
 
-def _quantity(frame: Frame, name: Name, feature: Feature | None) -> Feature | None:
+def quantity_of(frame: Frame, name: Name, feature: Feature | None) -> Feature | None:
     """The column as numbers, dates or durations, unless it holds levels."""
     if feature is not None and feature.kind != "empty":
         return None if feature.kind == "levels" else feature

@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING, Any
 from glassformer.cli.console import say, show_rows
 from glassformer.cli.file_flags import NO_FILE_FLAGS, Columns, FileFlags
 from glassformer.cli.judging_flags import NO_TARGET_FLAGS, TargetFlags
-from glassformer.cli.results import check_results, say_written, table_and_page, write_table
+from glassformer.cli.results import (
+    check_results,
+    say_written,
+    show_table,
+    table_and_page,
+    write_table,
+)
 from glassformer.common.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,6 +24,10 @@ def compare(
     *files: Path,
     data: Path | None = None,
     predictions: Columns = None,
+    rebalance: bool = False,
+    movers: bool = False,
+    by: str | None = None,
+    threshold: float | None = None,
     target_flags: TargetFlags = NO_TARGET_FLAGS,
     out: Path | None = None,
     report: Path | None = None,
@@ -31,7 +41,11 @@ def compare(
         files: Models' or cards' files, and last a table that holds the target.
         data: The table, if it is not given last.
         predictions: A column of other predictions, or one a class as a,b,c. May be repeated.
-        out: Write the measures, as .csv, .tsv, .csv.gz or .parquet.
+        rebalance: First scale each entry to the actual total, so that a loading is not an error.
+        movers: Add the segments whose predictions change most from the second entry to the first.
+        by: Add the movers along this one column.
+        threshold: With --by and two classes, the second's probability at which a decision turns.
+        out: Write the measures, or any movers, as .csv, .tsv, .csv.gz or .parquet.
         report: Write a page with the measures and charts, such as comparison.html.
     """
     models = files if data is not None else files[:-1]
@@ -40,25 +54,43 @@ def compare(
             "Give two models and then the table, as in: compare new.glass old.glass test.csv. "
             "Or give one model, the table, and --predictions COLUMN."
         )
+    if threshold is not None and by is None:
+        raise InputError("--threshold goes with --by.")
     data = data or files[-1]
     out, report = table_and_page(out, report)
     check_results(out, report, *models, data)
 
+    from glassformer.analysis.movers import leading_movers, movers_along, movers_frame
     from glassformer.cli.comparison_file import read_entries
     from glassformer.cli.given_file import open_judged
+    from glassformer.cli.target_reading import TargetColumns
     from glassformer.estimators.entries import compare_entries
 
     fitted = {name: open_judged(path) for name, path in _by_name(models).items()}
-    compared = compare_entries(
-        *read_entries(fitted, data, predictions or (), target_flags, file_flags)
-    )
-    write_table(compared.measures, out)
+    rows = read_entries(fitted, data, predictions or (), target_flags, file_flags)
+    judged, moved = compare_entries(*rows, rebalance), None
+    compared = judged.compared
+    if movers or report:
+        outcome = TargetColumns.of(
+            next(iter(fitted.values())), target_flags, rows[1], optional=True
+        )
+        plain = [name for text in predictions or () for name in (text, *text.split(","))]
+        compared = judged.with_segments(but=[*outcome.names_in(rows[1]), *plain])
+    if by is not None:
+        moved = movers_along(compared, judged.frame, judged.schema, by, None, threshold)
+    elif movers:
+        moved = movers_frame(compared, None, None)
+    write_table(compared.measures if moved is None else moved, out)
     if report is not None:
         from glassformer.report.comparison import write_comparison
 
         checksums = {name: each._file_checksum for name, each in fitted.items()}
         write_comparison(report, compared, data.name, checksums)
     _show(compared)
+    if moved is not None:
+        say()
+        say("Movers from {1} to {0}".format(*compared.pair_with(None)), "bold")
+        show_table(moved if by is not None else leading_movers(moved))
     say_written(out, report)
 
 
@@ -75,7 +107,8 @@ def _show(compared: "ComparedModels") -> None:
 
     table, (first, *others) = compared.measures, compared.entries
     names = [measure.name for measure in compared.family.measures]
-    say(f"Scores on {counted(len(compared.first), 'row')}", "bold")
+    said = ", each entry rebalanced to the actual total" * compared.is_rebalanced
+    say(f"Scores on {counted(len(compared.first), 'row')}{said}", "bold")
     show_rows(table[names].T.itertuples(), header=["", *compared.entries])
     for other in others:
         say()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from glassformer.analysis.comparison import ComparedModels
+from glassformer.analysis.movers import movers_frame
 from glassformer.estimators.entries import compare_entries
 
 if TYPE_CHECKING:
@@ -28,7 +29,8 @@ class Comparison:
 
     def __repr__(self) -> str:
         own = self.measures[[measure.name for measure in self._contest.family.measures]]
-        return f"Comparison on {len(self._contest.first):,} rows\n{own}"
+        said = ", each entry rebalanced to the actual total" * self._contest.is_rebalanced
+        return f"Comparison on {len(self._contest.first):,} rows{said}\n{own}"
 
     @property
     def measures(self) -> pd.DataFrame:
@@ -44,6 +46,41 @@ class Comparison:
         True
         """
         return self._contest.measures.copy()
+
+    def movers(
+        self, by: Any = None, *, other: Any = None, threshold: float | None = None
+    ) -> pd.DataFrame:
+        """The segments whose predictions change most, when the first entry takes another's place.
+
+        Parameters
+        ----------
+        by : name or Series, optional
+            A column of X, or a value for each of its rows, in order. By default the segments of
+            all columns are ranked together, and a last row has all the rows. A number with over
+            20 values has about ten bands. Unless values are given, levels of under five rows are
+            joined.
+        other : optional
+            The entry that is replaced. The default is the second.
+        threshold : float, optional
+            With two classes, and values in `by`: the probability of the second class at which a
+            decision turns. By default a decision is the likeliest class.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row a segment, from the largest change: its `rows` and `weight`, each entry's
+            `mean: <name>`, and the `change`. That is a ratio less one for positive amounts, and
+            else a difference. Classes add `decisions_changed`, a count of rows, and
+            `share_changed`, of the weight. With more than two, `class` is the one that moves most.
+
+        Examples
+        --------
+        >>> old = frequency.predict(X) / np.where(X["region"] == "north", 1.25, 1)
+        >>> movers = gf.compare({"new": frequency, "old": old}, X, claims).movers()
+        >>> movers.index[0], round(float(movers["change"].iloc[0]), 2)
+        (('region', 'north'), 0.25)
+        """
+        return movers_frame(self._contest, by, other, threshold)
 
     def plot_double_lift(
         self, ax: "Axes | None" = None, *, other: Any = None, toward: Any = None
@@ -120,7 +157,9 @@ class Comparison:
         return plot_decision_curve(self._contest, ax)
 
 
-def compare(models: Mapping[Any, Any], X: Any, y: Any, sample_weight: Any = None) -> Comparison:
+def compare(
+    models: Mapping[Any, Any], X: Any, y: Any, sample_weight: Any = None, *, rebalance: bool = False
+) -> Comparison:
     """Judge models, cards or plain predictions on the same rows.
 
     The first model or card gives the family, the exposure and the groups that all are judged by.
@@ -137,6 +176,9 @@ def compare(models: Mapping[Any, Any], X: Any, y: Any, sample_weight: Any = None
         Their target.
     sample_weight : array, optional
         A weight a row.
+    rebalance : bool, default=False
+        First scale each entry so that its total on these rows is the actual one. A loading, or
+        a trend since the fit, is then not judged as an error.
 
     Returns
     -------
@@ -148,4 +190,4 @@ def compare(models: Mapping[Any, Any], X: Any, y: Any, sample_weight: Any = None
     >>> list(comparison.measures.index)
     ['new', 'old']
     """
-    return Comparison(compare_entries(models, X, y, sample_weight))
+    return Comparison(compare_entries(models, X, y, sample_weight, rebalance).with_segments())

@@ -1,6 +1,6 @@
 """Scoring models, cards and plain predictions on the same rows, for a comparison."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 from glassformer.analysis.comparison import ComparedModels
 from glassformer.analysis.given import target_of
 from glassformer.analysis.labels import target_label
+from glassformer.analysis.movers import summed_columns
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, listing, quote
 from glassformer.data.frames.frame import Frame, as_frame
@@ -19,7 +20,7 @@ from glassformer.data.grid.counts import repeat_rows
 from glassformer.data.grid.rows import compare_index, compare_indexes
 from glassformer.data.grid.sample import Target
 from glassformer.data.schema.numbered import Numbered
-from glassformer.data.schema.schema import Roles
+from glassformer.data.schema.schema import Roles, Schema
 from glassformer.data.schema.targets import code_labels, read_labels
 from glassformer.estimators.fitted import Fitted
 from glassformer.families.base import Family, ScoredRows
@@ -32,7 +33,27 @@ from glassformer.fitting.problem import read_for_family
 _SUM_TOLERANCE = 0.011  # probabilities may have been rounded
 
 
-def compare_entries(entries: Any, X: Any, y: Any, sample_weight: Any = None) -> ComparedModels:
+@dataclass(frozen=True, eq=False)
+class Judged:
+    """A comparison, while its rows are still at hand."""
+
+    compared: ComparedModels
+    frame: Frame
+    schemas: list[Schema]
+
+    @property
+    def schema(self) -> Schema:
+        return self.schemas[0] if self.schemas else Schema(())
+
+    def with_segments(self, but: Collection[Name] = ()) -> ComparedModels:
+        read = {feature.column for schema in self.schemas for feature in schema.features}
+        sums = summed_columns(self.compared, self.frame, self.schema, read, but)
+        return replace(self.compared, segments=sums)
+
+
+def compare_entries(
+    entries: Any, X: Any, y: Any, sample_weight: Any = None, rebalance: bool = False
+) -> Judged:
     """The first model or card among the entries gives the family, the exposure and the groups.
 
     The counts are those of the first that has any.
@@ -67,7 +88,11 @@ def compare_entries(entries: Any, X: Any, y: Any, sample_weight: Any = None) -> 
         yardstick = replace(yardstick, family=classification_family(family.classes))
     scored = {name: yardstick.scored(name, entry) for name, entry in entries.items()}
     plain = [name for name, entry in entries.items() if not isinstance(entry, Fitted)]
-    return ComparedModels(scored, label, plain if rows.y.ndim > 1 else ())
+    compared = ComparedModels(scored, label, plain if rows.y.ndim > 1 else ())
+    if ((repeats := np.bincount(yardstick.kept, minlength=whole.n_rows)) != 1).any():
+        compared = replace(compared, repeats=repeats)
+    schemas = [each._fitted.schema for each in models]
+    return Judged(compared.rebalanced() if rebalance else compared, rows.frame, schemas)
 
 
 def _shared_strata(models: list[Fitted]) -> Name | None:

@@ -101,7 +101,7 @@ class Reporting(Fitted):
     ) -> ComparedModels:
         if _OWN_NAME in others:
             raise InputError(f"The report calls its own {_OWN_NAME!r}, so name the other anew.")
-        return compare_entries({_OWN_NAME: self, **others}, X, y, sample_weight)
+        return compare_entries({_OWN_NAME: self, **others}, X, y, sample_weight).compared
 
     def _repr_html_inner(self) -> str:
         """What scikit-learn's `_repr_html_` calls."""

@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any
 
 from glassformer.analysis.comparison import ComparedModels
+from glassformer.analysis.movers import leading_movers, movers_frame
 from glassformer.families.measures import MEANINGS
 from glassformer.plots.comparison import plot_decision_curve, plot_dislocation, plot_double_lift
 from glassformer.report.pictures import drawing, drawn
@@ -26,6 +27,7 @@ def write_comparison(
             path,
             "comparison.html",
             first=first,
+            is_rebalanced=compared.is_rebalanced,
             others=others,
             facts=[
                 ("Target", compared.target_label),
@@ -41,6 +43,16 @@ def write_comparison(
         )
 
 
+def _movers(compared: ComparedModels, other: Any) -> tuple[list[str], list[list[str]]]:
+    table = leading_movers(movers_frame(compared, None, other)).drop(columns="weight").reset_index()
+    lines = [
+        [cell(x, 3) if isinstance(x, float) else str(x) for x in line]
+        for line in table.itertuples(index=False)
+    ]
+    headings = [x if ":" in x else x.replace("_", " ") for x in table.columns]
+    return [x[0].upper() + x[1:] for x in headings], lines
+
+
 def _challenger(compared: ComparedModels, other: Any) -> dict[str, Any]:
     lines = [
         [x.measure.title, x.verdict, *(cell(end, 3) for end in (x.gap, x.lower, x.upper))]
@@ -50,6 +62,7 @@ def _challenger(compared: ComparedModels, other: Any) -> dict[str, Any]:
     return {
         "name": other,
         "lines": lines,
+        "movers": _movers(compared, other) if has_levels else None,
         "double_lift": drawn(plot_double_lift, compared, other, None) if has_levels else None,
         "dislocation": drawn(plot_dislocation, compared, other, None) if has_levels else None,
     }
