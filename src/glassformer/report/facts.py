@@ -95,6 +95,8 @@ def data_facts(model: AdditiveModel) -> Facts:
     for name, fact in model.family.facts.items():
         words = number(fact, 6) if isinstance(fact, float) else _listed(np.ravel(fact).tolist())
         facts.append((name, words))
+    if model.cap_note is not None:
+        facts.append(("Cap", model.cap_note))
     if model.intervals is not None:
         facts.append(("Prediction intervals", f"From {model.intervals.n_rows:,} held-out rows"))
     roles = model.schema.roles.given()

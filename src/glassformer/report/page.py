@@ -46,6 +46,7 @@ def _about(model: AdditiveModel, description: Description, checksum: str) -> dic
         "left_out": facts.left_out(model),
         "settings": facts.settings(description),
         "versions": facts.versions(description),
+        "history": model.history,
         "terms": term_lines(model),
         "folded": folded_words(model) if minor_pairs(model) else None,
         "design": design_tables(model),
