@@ -1,6 +1,7 @@
 """Entries on the same total, and the segments that move between two entries."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -123,5 +124,4 @@ def test_the_command(empty_folder, capsys):
     assert moved["change"].iloc[-1] == pytest.approx(0, abs=1e-9)
     assert not {"y", "old"} & set(moved["column"])
     assert "Movers from old to m" in capsys.readouterr().out
-    with open("c.html", encoding="utf-8") as page:
-        assert "<h3>Movers</h3>" in page.read()
+    assert "<h3>Movers</h3>" in Path("c.html").read_text(encoding="utf-8")

@@ -2,6 +2,7 @@
 
 import pickle
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -169,10 +170,9 @@ def test_the_command_and_the_page_show_the_marks(capsys, empty_folder):
     assert main(["card", "card.csv"]) == 0
     assert "Thin: 2 bands" in capsys.readouterr().out
     assert main(["card", "card.csv", "--data", "new.csv", "--by", "year", "--out", "c.html"]) == 0
-    with open("c.html", encoding="utf-8") as page:
-        for text in (capsys.readouterr().out, page.read()):
-            assert "Unstable from period to period: 1 term" in text
-            assert "thin: " in text
+    for text in (capsys.readouterr().out, Path("c.html").read_text(encoding="utf-8")):
+        assert "Unstable from period to period: 1 term" in text
+        assert "thin: " in text
     command = "evaluate card.csv new.csv --one-way region --by year --plot a.png --out a.csv"
     assert main(command.split()) == 0
     assert pd.read_csv("a.csv").columns[:2].tolist() == ["region", "year"]

@@ -61,9 +61,8 @@ def compare(
     check_results(out, report, *models, data)
 
     from glassformer.analysis.movers import leading_movers, movers_along, movers_frame
-    from glassformer.cli.comparison_file import read_entries
+    from glassformer.cli.comparison_file import not_segments, read_entries
     from glassformer.cli.given_file import open_judged
-    from glassformer.cli.target_reading import TargetColumns
     from glassformer.estimators.entries import compare_entries
 
     fitted = {name: open_judged(path) for name, path in _by_name(models).items()}
@@ -71,11 +70,9 @@ def compare(
     judged, moved = compare_entries(*rows, rebalance), None
     compared = judged.compared
     if movers or report:
-        outcome = TargetColumns.of(
-            next(iter(fitted.values())), target_flags, rows[1], optional=True
+        compared = judged.with_segments(
+            but=not_segments(fitted, rows[1], predictions, target_flags)
         )
-        plain = [name for text in predictions or () for name in (text, *text.split(","))]
-        compared = judged.with_segments(but=[*outcome.names_in(rows[1]), *plain])
     if by is not None:
         moved = movers_along(compared, judged.frame, judged.schema, by, None, threshold)
     elif movers:

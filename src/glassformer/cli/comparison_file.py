@@ -60,6 +60,17 @@ def read_entries(
     return entries, frame, y, weights
 
 
+def not_segments(
+    models: Mapping[str, Any], frame: Frame, predictions: Sequence[str] | None, flags: TargetFlags
+) -> list[Any]:
+    """The columns of the target and the predictions, if `read_entries` left them in the frame."""
+    first = next(iter(models.values()))
+    if not first.schema_.named:
+        return []
+    outcome = TargetColumns.of(first, flags, frame, optional=True)
+    return [*outcome.names_in(frame), *column_names(predictions, frame)]
+
+
 def _predictions(frame: Frame, given: Sequence[str], classes: Sequence[Any]) -> dict[str, Any]:
     """With over two classes an entry has a column each. Otherwise each column is an entry."""
     if len(classes) > 2:
