@@ -9,6 +9,10 @@ from tests.documents import run_commands, run_examples
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("empty_folder")]
 
 
+def unstable(checked):
+    return set(checked.loc[checked["mark"].str.contains("unstable"), "term"])
+
+
 def test_the_tariff_guide():
     names = run_examples("docs/guides/claim-frequency.md")
     assert names["tariff"].score(names["X"]).sum() == pytest.approx(
@@ -18,6 +22,10 @@ def test_the_tariff_guide():
     assert figures(names["tariff"], "region")["city"] == pytest.approx(1.5, abs=0.2)
     model, tariff = names["measures"]["deviance"]
     assert tariff < 1.02 * model
+    assert unstable(names["checked"]) == {"region"}
+    second = names["comparison"]
+    assert second.measures.loc["last year", "deviance_difference"] > 0
+    assert second.movers("region").loc["rural", "change"] > 0.1
 
 
 def test_the_scorecard_guide():
@@ -28,6 +36,9 @@ def test_the_scorecard_guide():
     assert figures(names["signed"], "months_clear").idxmax() == "-7 (special)"
     assert 0.2 < names["chosen"]["approval_rate"] < 0.9
     assert names["reasons"]["reason_1"].isin(names["wording"].values()).all()
+    assert unstable(names["checked"]) == {"home"}
+    assert names["renewed"].predict_proba(names["X"])[:, 0].mean() == pytest.approx(0.25, abs=0.005)
+    assert names["movers"].index[0] == "owns"
 
 
 def test_the_three_commands():
