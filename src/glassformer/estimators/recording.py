@@ -10,11 +10,11 @@ from glassformer.cards.printed import Printed
 from glassformer.common.messages import counted
 from glassformer.data.grid.sample import Sample
 from glassformer.estimators.fitted import Fitted
-from glassformer.model.history import Step, history_frame, settings_text, step
+from glassformer.model.history import Step, history_frame, settings_text, spelled, step
 from glassformer.model.model import AdditiveModel, Description
 from glassformer.model_file.migrations import MODEL
 from glassformer.model_file.model import model_state
-from glassformer.model_file.parameters import parameter_json, restore_parameter
+from glassformer.model_file.parameters import parameter_json
 
 
 class Recording(Fitted):
@@ -48,11 +48,11 @@ def described_fit(fit: Step, estimator: Any, description: Description) -> Step:
     """With the estimator, and those of its settings that are not the defaults."""
     defaults = {x.name: x.default for x in fields(estimator) if x.default is not MISSING}
     given = {
-        name: restore_parameter(x)
+        name: x
         for name, x in description.parameters.items()
         if name != "verbose" and (name not in defaults or x != parameter_json(defaults[name]))
     }
-    return replace(fit, model=description.estimator, settings=settings_text(given))
+    return replace(fit, model=description.estimator, settings=settings_text(given, spelled))
 
 
 def edit_step(edited: AdditiveModel, sample: Sample | None) -> Step:

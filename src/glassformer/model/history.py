@@ -1,6 +1,6 @@
 """The steps that led to a model or a card. They hold no time, so a repeated fit repeats them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
@@ -71,15 +71,29 @@ def step(
         None if sample is None else len(sample),
         None if sample is None else checksum_of(sample),
         model,
-        settings_text({name: x for name, x in settings.items() if x is not None}),
+        settings_text(settings, lambda x: repr(_plain(x))),
         note,
         VERSION,
     )
 
 
-def settings_text(settings: Mapping[str, Any]) -> str | None:
-    """As they would be written in a call."""
-    return ", ".join(f"{name}={_plain(x)!r}" for name, x in settings.items()) or None
+def settings_text(settings: Mapping[str, Any], spell: Callable[[Any], str]) -> str | None:
+    """As they would be written in a call. Those that are None are left out."""
+    return ", ".join(f"{name}={spell(x)}" for name, x in settings.items() if x is not None) or None
+
+
+def spelled(value: Any) -> str:
+    """A parameter as a model file holds it, written as it would be in Python."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(spelled, value))}]"
+    if not isinstance(value, dict):
+        return repr(value)
+    kind, inner = value["kind"], value["value"]
+    if kind == "dict":
+        return "{" + ", ".join(f"{spelled(key)}: {spelled(x)}" for key, x in inner) + "}"
+    if kind == "tuple":
+        return f"({', '.join(map(spelled, inner))})"
+    return f"{kind}({', '.join(f'{name}={spelled(x)}' for name, x in inner.items())})"
 
 
 def history_frame(steps: Sequence[Step]) -> pd.DataFrame:

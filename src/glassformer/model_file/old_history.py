@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from glassformer.model.history import UNRECORDED, Step, settings_text
+from glassformer.model.history import UNRECORDED, Step, settings_text, spelled
 from glassformer.model.model import AdditiveModel, Description
-from glassformer.model_file.parameters import restore_parameter
 
 _UNKNOWN = (
     "The model was saved with no history. The rows of its fit, the order of the steps above and "
@@ -13,8 +12,7 @@ _UNKNOWN = (
 
 
 def old_history(model: AdditiveModel, description: Description) -> Iterator[Step]:
-    given = {name: restore_parameter(x) for name, x in description.parameters.items()}
-    settings = settings_text({name: x for name, x in given.items() if x is not None})
+    settings = settings_text(description.parameters, spelled)
     yield Step("fit", model=description.estimator, settings=settings, version=description.release)
     if (cost := model.distillation) and cost.simplified:
         yield Step("simplify", rows=cost.rows)
