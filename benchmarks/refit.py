@@ -17,7 +17,7 @@ import glassformer as gf
 _LEVELS = {"region": 8, "vehicle": 6, "cover": 3, "fuel": 2}
 _NUMBERS = ("age", "bonus", "value")
 _TEST_ROWS = 20_000
-# The deviation of each level's and each slope's change, and what one region's risk is multiplied by
+# The deviation of each level's and each slope's change, and what one band's risk is multiplied by
 _YEARS = {"same": (0.0, 1), "doubled": (0.0, 2), "drift 0.05": (0.05, 1), "drift 0.15": (0.15, 1)}
 
 
@@ -70,16 +70,19 @@ def second_years(seed: int, given: argparse.Namespace) -> Iterator[dict[str, Any
     rng, kind = np.random.default_rng(seed), given.kind
     first, test = effects(rng, 0.3), book(rng, _TEST_ROWS)
     old = first_card(*draw(rng, given.rows, first, kind), kind)
+    # A refit keeps the bands, so what doubles is a whole one: that of the first region.
+    regions = old.table.loc[old.table["term"] == "region", "band"].str.split(", ")
+    band = [*map("abcdefgh".index, next((x for x in regions if "a" in x), "a"))]
     for year, (drift, factor) in _YEARS.items():
         for k in range(given.draws):
             truth = {name: first[name] + x for name, x in effects(rng, drift).items()}
-            truth["region"][0] += np.log(factor)
+            truth["region"][band] += np.log(factor)
             X, y = draw(rng, given.new_rows or given.rows, truth, kind)
             cards = {"old": old.rebalance(X, y), "refit": old.refit(X, y)}
             cards |= {"fresh": first_card(X, y, kind)} if k < given.fresh else {}
             found = {name: predicted(card, test) for name, card in cards.items()}
             for name, own in found.items():
-                moves = own / predicted(old, test) - 1
+                moves = own / found["old"] - 1
                 yield {
                     "year": year,
                     "card": name,

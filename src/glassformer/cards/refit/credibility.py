@@ -14,12 +14,12 @@ import scipy
 
 from glassformer.gam.likelihood import Likelihood, solve_penalised
 
-# The classical standard of limited fluctuation: chance alone moves a row by under 5%, nine times
-# in ten.
-_FLUCTUATION = 0.05 / 1.645
+# Limited fluctuation: if nothing has changed, a row's move has this deviation. Moves of 10% are then
+# rare, with room for a scorecard's rounding and for old limits that are optimistic.
+_FLUCTUATION = 0.035
 # In nats, beyond the log of the number of like candidates. With no real change the gain passes the
-# first one time in six, and the second one time in 140.
-_HINT, _PROOF = 0.5, 3.0
+# first one time in 13, and the second one time in 400.
+_HINT, _PROOF = 1.0, 4.0
 _VARIANCES = np.geomspace(0.003, 3, 121) ** 2  # from too small to print, to twentyfold
 
 
@@ -54,15 +54,17 @@ class Doubt:
     """The share of `sampling` beyond what a fit to the new rows alone would have."""
 
 
-def learn_prior(rows: Likelihood, total: float, doubt: Doubt, terms: Sequence[slice]) -> Prior:
-    """`total` is the rows' information on the intercept."""
+def learn_prior(rows: Likelihood, caution: float, spread: np.ndarray, doubt: Doubt, terms: Sequence[slice]) -> Prior:
+    """A change must show through `caution` times the noise. `spread` is the covariance, over the
+    rows, of what each coefficient adds to the score."""
+    noisier = Likelihood(rows.information / caution, rows.pull / caution)
     known = doubt.sampling + doubt.by_hand
     change, belief = np.zeros(len(known)), np.zeros(len(known))
-    for group, finding in _changes(rows, known, terms):
+    for group, finding in _changes(noisier, known, terms):
         change[group] += finding.belief * finding.variance
         belief[group] = np.maximum(belief[group], finding.belief)
     # Steadiness must not leave a card worse than a fresh fit, nor hold back a real change.
-    steady = _steady_share(rows, total, doubt.sampling)
+    steady = _steady_share(rows, spread, doubt.sampling)
     counted = 1 - (1 - steady) * (1 - doubt.excess) * (1 - belief)
     return Prior(known + change, counted * doubt.sampling + doubt.by_hand + change)
 
@@ -73,14 +75,16 @@ def covariance(rows: Likelihood, variance: np.ndarray) -> np.ndarray:
     return root[:, None] * solve_penalised(root[:, None] * rows.information * root, np.diag(root))
 
 
-def _steady_share(rows: Likelihood, total: float, sampling: np.ndarray) -> float:
-    """The most of the old error that can count, before the new rows' noise moves rows too far."""
+def _steady_share(rows: Likelihood, spread: np.ndarray, sampling: np.ndarray) -> float:
+    """The most of the old error that can count, before chance alone moves rows too far."""
     root = np.sqrt(sampling)
-    strengths = np.linalg.eigvalsh(root[:, None] * rows.information * root).clip(min=0)
+    strengths, directions = np.linalg.eigh(root[:, None] * rows.information * root)
+    strengths, directions = strengths.clip(min=0), root[:, None] * directions
+    # Each direction's pull varies with the new rows' noise, and with the old error.
+    by_chance = strengths * (1 + strengths) * ((spread @ directions) * directions).sum(axis=0)
 
     def overshoot(share: float) -> float:
-        credibility = share * strengths / (1 + share * strengths)
-        return float(credibility @ credibility / total - _FLUCTUATION**2)
+        return float(by_chance @ (share / (1 + share * strengths)) ** 2 - _FLUCTUATION**2)
 
     return 1.0 if overshoot(1.0) <= 0 else float(scipy.optimize.brentq(overshoot, 0, 1))
 
@@ -124,8 +128,8 @@ def _weigh(rows: Likelihood, n_alike: int) -> _Finding:
     information, directions = np.linalg.eigh(rows.information)
     spread = 1 + np.outer(_VARIANCES, information.clip(min=0))
     fit = np.outer(_VARIANCES, (rows.pull[:, 0] @ directions) ** 2) / spread
-    # A half-normal prior on the deviation: risks seldom change more than threefold.
-    gains = ((fit - np.log(spread)).sum(axis=1) - _VARIANCES) / 2
+    # With a half-normal prior on the whole change: one risk may double, but hardly all of them.
+    gains = (fit - np.log(spread) - _VARIANCES[:, None]).sum(axis=1) / 2
     return _Finding(float(gains.max() - np.log(n_alike)), float(_VARIANCES[gains.argmax()]))
 
 

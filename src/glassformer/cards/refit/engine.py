@@ -47,9 +47,9 @@ def estimate_change(book: Book, sample: Sample) -> Estimate:
     )
     rows, information = _likelihood(gam, book, free)
     doubt = doubt_of(book, rows, free, information)
+    spread = free.T @ _spread(gam, book) @ free
     for _ in range(_ROUNDS):
-        total = float(information[book.terms[0].span].sum())
-        prior = learn_prior(rows, total, doubt, [term.span for term in book.terms])
+        prior = learn_prior(rows, _caution(gam), spread, doubt, [term.span for term in book.terms])
         gam = _solved(gam, book, prior.allowed)
         rows, information = _likelihood(gam, book, free)
     return _estimate(rows, free, prior, information)
@@ -117,8 +117,7 @@ def _solved(gam: Gam, book: Book, variance: np.ndarray) -> Gam:
 
 def _likelihood(gam: Gam, book: Book, free: np.ndarray) -> tuple[Likelihood, np.ndarray]:
     """On the link scale: that of what `free` turns into a change, and each line's information."""
-    spans = zip(gam.design.spans, _sizes(book), strict=True)
-    lines = np.concatenate([span.start + np.arange(n) for span, n in spans])
+    lines = _entries(gam, book)
     rows = gam.hessian.joint_likelihood(gam.point, range(len(gam.terms))).among(lines)
     unit = gam.objective.scale
     noise = gam.dispersion * unit**2
@@ -126,6 +125,25 @@ def _likelihood(gam: Gam, book: Book, free: np.ndarray) -> tuple[Likelihood, np.
         free.T @ rows.information @ free / noise, free.T @ rows.pull * unit / noise
     )
     return on_free, gam.point.information[lines] / noise + 1e-12
+
+
+def _caution(gam: Gam) -> float:
+    """Two standard errors more noise, which matters where a few events or claims make it all."""
+    squares = gam.objective.gradient(gam.score)[:, 0] ** 2 + 1e-100
+    return float(1 + 2 * np.std(squares / squares.mean()) / np.sqrt(len(squares)))
+
+
+def _spread(gam: Gam, book: Book) -> np.ndarray:
+    """(lines, lines): the covariance of whether a row is in each."""
+    lines, n_rows = _entries(gam, book), len(gam.rows)
+    both = gam.design.cross_products(np.full(n_rows, 1 / n_rows))[np.ix_(lines, lines)]
+    return both - np.outer(both.diagonal(), both.diagonal())
+
+
+def _entries(gam: Gam, book: Book) -> np.ndarray:
+    """The engine's coefficient for each line that may move."""
+    spans = zip(gam.design.spans, _sizes(book), strict=True)
+    return np.concatenate([span.start + np.arange(n) for span, n in spans])
 
 
 def _sizes(book: Book) -> list[int]:
