@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression, PoissonRegressor
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold, StratifiedKFold
 
@@ -63,6 +64,16 @@ def optbinning_card(data: Dataset, max_bins: int) -> tuple[int, float]:
     return int((card.table("detailed")["Count"] > 0).sum()), float(auc)
 
 
+def calibration_slope(data: Dataset, predicted: np.ndarray) -> float:
+    """Of the test rows' target on the predicted log-odds, or log rate. Below 1 is overconfident."""
+    if data.has_classes:
+        glm = LogisticRegression(C=np.inf, tol=1e-8).fit(logit(predicted)[:, None], data.y_test)
+        return float(glm.coef_[0, 0])
+    years = data.X_test[data.exposure].to_numpy(float)
+    glm = PoissonRegressor(alpha=0, tol=1e-8)
+    return float(glm.fit(np.log(predicted / years)[:, None], data.y_test / years, years).coef_[0])
+
+
 def scorecard_figures(data: Dataset, model: Any, simple: Any) -> dict[str, float]:
     card = simple.scorecard(toward=1)
     bands = int((card.table["weight"] > 0).sum())
@@ -72,7 +83,8 @@ def scorecard_figures(data: Dataset, model: Any, simple: Any) -> dict[str, float
         peers.append(optbinning_card(data, max_bins))
         if peers[-1][0] >= bands:
             break
-    matched, whole = peers[-1], optbinning_card(data, _MAX_BANDS)
+    matched = peers[-1]
+    whole = matched if max_bins == _MAX_BANDS else optbinning_card(data, _MAX_BANDS)
     return {
         "rows": len(card.table),
         "bands": bands,
@@ -82,6 +94,8 @@ def scorecard_figures(data: Dataset, model: Any, simple: Any) -> dict[str, float
         "optbinning AUC": matched[1],
         "bands at 8 bins": whole[0],
         "AUC at 8 bins": whole[1],
+        "model slope": calibration_slope(data, model.predict_proba(data.X_test)[:, 1]),
+        "card slope": calibration_slope(data, simple.predict_proba(data.X_test)[:, 1]),
     }
 
 
@@ -101,6 +115,8 @@ def tariff_figures(data: Dataset, model: Any, simple: Any) -> dict[str, float]:
         "card deviance": data.score_predictions(card.score(data.X_test))["loss"],
         "GLM deviance": data.score_predictions(banded_glm.fit(data, 0)(data.X_test))["loss"],
         "premiums / actual": card.score(data.X_train).sum() / data.y_train.sum(),
+        "model slope": calibration_slope(data, np.asarray(model.predict(data.X_test))),
+        "card slope": calibration_slope(data, np.asarray(card.score(data.X_test))),
     }
 
 

@@ -148,3 +148,11 @@ def test_territories_count_as_a_term_and_stay():
     assert model.simplify(X, y, territories=TEN, max_terms=1).summary().index.tolist() == [
         "postcode"
     ]
+
+
+def test_codes_that_were_fitted_as_numbers_become_levels():
+    X, y, _ = book()
+    X = X[["age"]].assign(postcode=(X["lat"] * 150).round())
+    model = fit(X, y, knots={"postcode": [7550, 7600]}).simplify(X, y, territories={"postcode": 4})
+    assert len(zones(model)) == 4
+    assert len(zones(model.simplify(X, y, max_bands=2))) == 2

@@ -15,6 +15,7 @@ from glassformer.data.frames.names import Name, NameIndex
 from glassformer.data.grid.entries import read_values
 from glassformer.data.schema.targets import role_groups
 from glassformer.estimators.card import Card
+from glassformer.estimators.fit_weights import require_weights
 from glassformer.estimators.recording import Recording, edit_step
 from glassformer.fitting.constraints import read_direction
 from glassformer.fitting.pipeline import to_tables
@@ -282,8 +283,8 @@ class Changing(Recording):
         found = {}
         for name, knots in given.items():
             own = f"x{name}" if not schema.named and isinstance(name, int) else name
-            if own in names:
-                j = names.position(own)
+            # Codes that were numbers at fit may since have become territories.
+            if own in names and schema.features[j := names.position(own)].kind != "levels":
                 values = list(knots) if isinstance(knots, list | tuple) else [knots]
                 found[j] = np.unique(read_values(schema.features[j], values))
         return found
@@ -295,16 +296,6 @@ class Changing(Recording):
             sample = self._unlabelled_rows(X, sample_weight)
             edited = keep_total(edited, self._fitted, sample)
         return self._with(edited, edit_step(edited, sample))
-
-
-def require_weights(model: AdditiveModel, sample_weight: Any) -> None:
-    """Without them, the total of an oversampled file would pass for the population's."""
-    if model.is_weighted and sample_weight is None:
-        named = "" if model.weight_name is None else f" ({quote(model.weight_name)})"
-        raise InputError(
-            f"The model was fitted with weights{named}, so pass these rows' `sample_weight` too. "
-            "If they are a plain sample, pass sample_weight=1."
-        )
 
 
 def _require_only_reader(model: AdditiveModel, feature: int) -> None:
