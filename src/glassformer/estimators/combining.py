@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from glassformer.common.errors import InputError
 from glassformer.data.grid.rows import name_of
 from glassformer.estimators.base import AdditiveEstimator
-from glassformer.estimators.changing import require_weights
+from glassformer.estimators.fit_weights import require_weights
 from glassformer.fitting.combine.model import as_counted, combine_models
 from glassformer.fitting.simplify.model import profiled_on
 from glassformer.model.history import step
