@@ -176,3 +176,15 @@ def test_the_command_and_the_page_show_the_marks(capsys, empty_folder):
     command = "evaluate card.csv new.csv --one-way region --by year --plot a.png --out a.csv"
     assert main(command.split()) == 0
     assert pd.read_csv("a.csv").columns[:2].tolist() == ["region", "year"]
+
+
+def test_a_band_made_by_hand_is_thin_by_the_given_rows():
+    X, y, year = book(1)
+    tariff().to_csv("card.csv")
+    cells = pd.read_csv("card.csv").query("band != 'rock'").replace({"isles": "isles, rock"})
+    cells.to_csv("card.csv", index=False)
+    card = gf.Card.read("card.csv")
+    assert marks(card.table, "thin") == []
+    assert marks(card.check(X, y, year), "thin: ") == ["isles, rock"]
+    cells.drop(columns="check").to_csv("card.csv", index=False)
+    assert marks(gf.Card.read("card.csv").check(X, y, year), "thin|unstable") == ["isles, rock"]

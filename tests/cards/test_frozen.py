@@ -21,6 +21,8 @@ def assert_as_frozen(card, version, name):
     X = pd.read_parquet(FROZEN / version / f"{name}-rows.parquet")
     np.testing.assert_allclose(quietly(card.score, X), expected["scores"], rtol=1e-14)
     table, frozen = card.table.assign(band=card.table["band"].str[:60]), expected["table"]
+    assert list(table) == [*frozen, "events", "mark"]
+    table = table[list(frozen)]
     tables = (x.sort_values(["term", "band"]) for x in (table, pd.DataFrame(frozen)))
     pd.testing.assert_frame_equal(*(x.reset_index(drop=True) for x in tables), rtol=1e-12)
 

@@ -13,7 +13,15 @@ import pandas as pd
 import scipy
 from scipy import sparse
 
-from glassformer.cards.marks import AGAINST, FEW_EVENTS, LEVEL, joined, marked_table, thin_words
+from glassformer.cards.marks import (
+    AGAINST,
+    COUNTS,
+    FEW_EVENTS,
+    LEVEL,
+    joined,
+    marked_table,
+    thin_words,
+)
 from glassformer.cards.scorer import Scorer
 from glassformer.data.grid.sample import Sample
 from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL
@@ -61,7 +69,8 @@ def _outcomes(scorer: Scorer, rows: ScoredRows, member: sparse.csc_array) -> np.
         outcomes = 1 - outcomes
     exposure = np.ones(len(rows)) if rows.target.exposure is None else rows.target.exposure
     totals = outcomes[0] * exposure
-    if scale is None and scorer.printed.family.name not in ("poisson", "negative_binomial"):
+    are_counts = scorer.printed.family.name in COUNTS and np.allclose(totals, totals.round())
+    if scale is None and not are_counts:
         totals = 1.0 * (totals > 0)
     events = (totals @ member).round()
     rarer = events if scale is None else np.minimum(events, exposure @ member - events)

@@ -15,7 +15,7 @@ LEVEL = 0.025
 """For all bands together, and for all terms together: so 5% for a whole card."""
 AGAINST = "against experience"
 
-_COUNTS = ("poisson", "negative_binomial")
+COUNTS = ("poisson", "negative_binomial")
 
 
 def marked_table(scorer: Scorer) -> pd.DataFrame:
@@ -72,7 +72,7 @@ def _events(printed: Printed, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarr
     total = np.where(weight == 0, 0.0, weight * table["actual"].to_numpy())
     # Most and not all, since a band may share its mean with a thin one.
     is_whole = np.abs(total - total.round())[total > 0] < 0.01
-    are_counts = printed.family.name in _COUNTS and 2 * is_whole.sum() >= len(is_whole)
+    are_counts = printed.family.name in COUNTS and 2 * is_whole.sum() >= len(is_whole)
     if printed.is_weighted or not (are_counts or printed.scale is not None):
         total = np.full(len(table), np.nan)
     events = total.round()

@@ -102,6 +102,9 @@ def _name_periods(ax: Axes, one_way: OneWay) -> None:
     names = list(one_way.periods[-style.MOST_COLOURS :])
     cut = f" (the last {len(names)} of {len(one_way.periods)})" * (names != one_way.periods)
     style.add_key(ax, names, f"{one_way.period_name}{cut}")
+    if (legend := ax.get_legend()) is not None:  # the limits leave no room inside
+        legend.set_loc("upper left")
+        legend.set_bbox_to_anchor((1, 1))
 
 
 def _draw(

@@ -14,6 +14,7 @@ from glassformer.analysis import labels
 from glassformer.analysis.waterfall import without_dust
 from glassformer.common.messages import counted, number, short
 from glassformer.common.release import VERSION
+from glassformer.model.history import spelled
 from glassformer.model.model import AdditiveModel, Description
 from glassformer.model.terms import count_terms
 
@@ -116,7 +117,7 @@ def left_out(model: AdditiveModel) -> Facts:
 
 def settings(description: Description) -> Facts:
     parameters = description.parameters.items()
-    return [(name, short(_spelled(value), _LONGEST_SETTING)) for name, value in parameters]
+    return [(name, short(spelled(value), _LONGEST_SETTING)) for name, value in parameters]
 
 
 def versions(description: Description) -> Facts:
@@ -131,17 +132,3 @@ def versions(description: Description) -> Facts:
 def _listed(names: Iterable[Any], most: int = _MOST_LISTED) -> str:
     shown = [short(name, LONGEST_NAME) for name in names]
     return ", ".join(shown[:most]) + f" and {len(shown) - most:,} more" * (len(shown) > most)
-
-
-def _spelled(value: Any) -> str:
-    """A parameter as a model file holds it, written as it would be in Python."""
-    if isinstance(value, list):
-        return f"[{', '.join(map(_spelled, value))}]"
-    if not isinstance(value, dict):
-        return repr(value)
-    kind, inner = value["kind"], value["value"]
-    if kind == "dict":
-        return "{" + ", ".join(f"{_spelled(key)}: {_spelled(x)}" for key, x in inner) + "}"
-    if kind == "tuple":
-        return f"({', '.join(map(_spelled, inner))})"
-    return f"{kind}({', '.join(f'{name}={_spelled(x)}' for name, x in inner.items())})"
