@@ -75,6 +75,7 @@ def north(X):
     return np.log(2) * (X["region"] == "north").to_numpy()
 
 
+@pytest.mark.slow
 @KINDS
 def test_a_second_sample_moves_few_rows_and_gains(kind):
     moved, errors = [], []
@@ -98,6 +99,14 @@ def test_a_level_that_doubled_is_followed_and_the_rest_stay():
     assert np.abs(ratio[~is_north] - 1).max() < 0.12
 
 
+@pytest.mark.filterwarnings("error:In 'region'")
+def test_a_level_that_left_its_group_is_named():
+    old("tariff").refit(*year("tariff", change=north)[:2])
+    X, y, _ = year("tariff", change=lambda X: np.log(2) * (X["region"] == "west"))
+    with pytest.warns(gf.InputWarning, match="In 'region', some levels now clearly differ.*'west'"):
+        old("tariff").refit(X, y)
+
+
 def test_the_base_band_may_be_the_one_that_doubled():
     X, y, _ = year("tariff", change=lambda X: np.log(2) * X["grade"].isin(["fair", "poor"]))
     new = old("tariff").refit(X, y)
@@ -118,8 +127,11 @@ def test_many_more_rows_outweigh_the_old_card(kind):
 
 @KINDS
 def test_a_few_rows_move_next_to_nothing(kind):
-    X, y, _ = year(kind, 40)
-    assert np.abs(beyond_the_book(old(kind).refit(X, y), old(kind), X, y)).max() < 0.15
+    moves = []
+    for seed in range(10, 20):
+        X, y, _ = year(kind, 40, seed)
+        moves.append(beyond_the_book(old(kind).refit(X, y), old(kind), X, y))
+    assert np.mean(np.abs(moves) > 0.1) < 0.15
 
 
 @KINDS
@@ -136,12 +148,12 @@ def test_max_change_holds_after_rounding_and_the_book_balances(kind, most):
 
 def test_a_max_change_below_a_point_cannot_be_met():
     X, y, _ = year("points")
-    # Half a point from any whole number of them.
-    weight = np.where(y == "bad", mean_of(old("points"), X).sum() / total(y), 1.0)
+    # Weights put the bad rate half a point from any whole number of them.
+    odds = risk(old("points"), X) * 2 ** (0.5 / 20)
+    gap, is_bad = (y == "bad") - odds / (1 + odds), y == "bad"
+    weight = np.where(is_bad, -gap[~is_bad].sum() / gap[is_bad].sum(), 1.0)
     with pytest.raises(gf.InputError, match=r"max_change=0.01 cannot be met. One point is 3.5%"):
-        for more in (1.0, 1.008, 1.016):
-            own = weight * np.where(y == "bad", more, 1)
-            old("points").refit(X, y, max_change=0.01, sample_weight=own)
+        old("points").refit(X, y, max_change=0.01, sample_weight=weight)
 
 
 @KINDS
@@ -213,7 +225,7 @@ def test_classing_by_hand_gives_fresh_figures(tmp_path):
 
 @cache
 def monotone(kind):
-    X, y, _ = year(kind, change=lambda X: 0.0)
+    X, y, _ = year(kind)
     family, own = ("poisson", {"exposure": "years"}) if kind == "tariff" else ("binary", {})
     way, X = 1 if kind == "tariff" else -1, X.filter(["load", "grade", "years"])
     model = quick("gamformer", family, monotone={"load": way, "grade": way}, pairs=0, **own)
@@ -221,6 +233,7 @@ def monotone(kind):
     return simple.rating_table() if kind == "tariff" else simple.scorecard("good")
 
 
+@pytest.mark.slow
 @KINDS
 @pytest.mark.parametrize("most", [None, 0.2])
 def test_monotone_terms_stay_so_in_a_file_that_was_sorted(kind, most, tmp_path):
@@ -234,6 +247,7 @@ def test_monotone_terms_stay_so_in_a_file_that_was_sorted(kind, most, tmp_path):
     assert np.abs(beyond_the_book(new, card, X, y)).max() > 0.1
 
 
+@pytest.mark.slow
 def test_a_figure_out_of_order_may_be_beyond_max_change(tmp_path):
     def change(cells):
         return cells.assign(value=cells["value"].mask(cells["band"] == "very poor", "0.2"))

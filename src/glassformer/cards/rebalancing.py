@@ -5,17 +5,15 @@ from math import exp
 
 from glassformer.cards.cells import BASE_RATE
 from glassformer.cards.printed import Printed
-from glassformer.cards.scorer import Scorer
 
 _DIGITS_IN_BASE = 6
 
 
-def rebalanced(scorer: Scorer, shift: float) -> Printed:
+def rebalanced(printed: Printed, shift: float) -> Printed:
     """With this added to every row's score, as nearly as its figures can be printed.
 
     A scorecard has no row for its base, so its mains share the whole points.
     """
-    printed = scorer.printed
     if printed.base_rate is not None:
         base_rate = float(f"{printed.base_rate * exp(shift):.{_DIGITS_IN_BASE}g}")
         changed = {term: x for term, x in printed.changed.items() if term != BASE_RATE}

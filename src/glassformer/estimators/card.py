@@ -275,7 +275,7 @@ class Card(CardHistory, Rebalancing, Grading):
             check_mean(to, old.family.valid_range, what)
             mean = 1 - to if old.scale is not None and old.scale.toward else to
         sample, [shift] = self._shift(X, y, mean, sample_weight)
-        new = rebalanced(self._scorer, shift)
+        new = rebalanced(old, shift)
         note = old.scale and f"Every total moved by {round(shift * old.scale.slope):+} points."
         done = step("rebalance", sample, old=old.base_rate, new=new.base_rate, note=note, to=to)
         return self._after(new, done)

@@ -13,6 +13,7 @@ from glassformer.cards.refit.book import Book
 from glassformer.cards.refit.bounds import bounded_change
 from glassformer.cards.refit.engine import Estimate, estimate_change
 from glassformer.cards.refit.limits import REACH, contrasts
+from glassformer.cards.refit.outgrown import warn_of_outgrown_groups
 from glassformer.cards.refit.rounding import (
     BALANCE,
     as_figures,
@@ -66,8 +67,11 @@ def refitted(
     lines = [replace(line, weight=weight, actual=actual) for line, weight, actual in each]
     notes = (*(x for x in printed.notes if x != _NOTE), _NOTE)
     printed = replace(printed, lines=tuple(lines), notes=notes)
+    moves = book.moves(change_of(book, np.array([line.value for line in lines])[book.free]))
+    shortfall = book.shortfall(moves)
+    warn_of_outgrown_groups(book, moves + shortfall)
     if printed.scale is None:
-        printed = rebalanced(Scorer(printed), book.shortfall(_moves(book, printed)))
+        printed = rebalanced(printed, shortfall)
     return _with_counts(printed, sample)
 
 
@@ -165,10 +169,6 @@ def _moved_lines(book: Book, estimate: Estimate, figures: np.ndarray) -> list[Li
             lower, upper = limits.get(k, (np.nan, np.nan))
             lines[k] = replace(lines[k], value=value, fitted=value, lower=lower, upper=upper)
     return lines
-
-
-def _moves(book: Book, printed: Printed) -> np.ndarray:
-    return book.moves(change_of(book, np.array([x.value for x in printed.lines])[book.free]))
 
 
 def _with_counts(printed: Printed, sample: Sample) -> Printed:
