@@ -55,8 +55,9 @@ def test_it_takes_y_or_to_and_rows_of_both_classes():
 
 
 def fitted(family):
-    like = {"huber": "gaussian", "quantile": "gaussian", "ordinal": "multiclass"}
+    like = {"huber": "gaussian", "quantile": "gaussian", "ordinal": "poisson"}
     X, y = mixed_table(family=like.get(family, family))
+    y = np.minimum(y, 2) if family == "ordinal" else y
     own = gf.Quantile(0.9) if family == "quantile" else family
     return quick("gamformer", own, pairs=0, bands=False).fit(X, y), X, y
 

@@ -223,6 +223,23 @@ def test_classing_by_hand_gives_fresh_figures(tmp_path):
     assert new.history["action"].iloc[-1] == "refit"
 
 
+def test_many_levels_added_by_hand_get_their_own_credibility(tmp_path):
+    rng, names = np.random.default_rng(0), np.array([f"z{k}" for k in range(150)])
+    added = pd.DataFrame({"term": "zone", "band": [*names, "(missing), (unseen)"], "value": "1"})
+    card = by_hand(old("tariff"), tmp_path, lambda cells: pd.concat([cells, added]))
+    zone, effects = rng.integers(150, size=6000), rng.normal(0, 0.1, 150)
+    X, y, _ = year("tariff", 6000, change=lambda X: effects[zone])
+    found = np.log(figures(card.refit(X.assign(zone=names[zone]), y), "zone")[names])
+    assert np.std(found - effects) < np.std(effects)
+
+
+def test_rows_that_lack_the_base_band_leave_the_limits_as_wide():
+    X, y, _ = year("tariff")
+    kept = X["region"] == "north"
+    row = old("tariff").refit(X[kept], y[kept]).table.set_index("band").loc["north"]
+    assert row[["value", "lower", "upper"]].tolist() == [0.483, 0.422, 0.554]
+
+
 @cache
 def monotone(kind):
     X, y, _ = year(kind)

@@ -14,8 +14,8 @@ _CELLS_AT_ONCE = 2_000_000
 
 _NO_POSTERIOR = (
     "A file from an earlier release holds no posterior, and one does not hold after `edit`, "
-    "`monotonize`, `to_additive`, `simplify` or `combine`. Use the model as it was fitted, or fit "
-    "it again: with `remainder=False` (--no-remainder) for tables alone."
+    "`monotonize`, `to_additive`, `simplify`, `combine` or `rebalance`. Use the model as it was "
+    "fitted, or fit it again: with `remainder=False` (--no-remainder) for tables alone."
 )
 
 

@@ -12,7 +12,7 @@ from glassformer.cards.rebalancing import rebalanced
 from glassformer.cards.refit.book import Book
 from glassformer.cards.refit.bounds import bounded_change
 from glassformer.cards.refit.engine import Estimate, estimate_change
-from glassformer.cards.refit.limits import REACH, contrasts
+from glassformer.cards.refit.limits import REACH, base_of, contrasts
 from glassformer.cards.refit.outgrown import warn_of_outgrown_groups
 from glassformer.cards.refit.rounding import (
     BALANCE,
@@ -164,6 +164,12 @@ def _moved_lines(book: Book, estimate: Estimate, figures: np.ndarray) -> list[Li
     ends = np.array([*(as_figures(printed, centre + x) for x in (-reach, reach)), figures])
     limits = dict(zip(book.free.tolist(), np.sort(ends, axis=0)[::2].T.tolist(), strict=True))
     lines = list(printed.lines)
+    for term in book.terms:
+        # These rows cannot compare a band with a base that they lack, so the old doubt stays.
+        if len(term.lines) == 1 or (printed.scale is None and base_of(book, term) is None):
+            for k in term.lines.tolist():
+                both = [*limits[k], lines[k].lower, lines[k].upper]
+                limits[k] = [float(np.nanmin(both)), float(np.nanmax(both))]
     for k, value in enumerate(with_chains_in_order(book, figures).tolist()):
         if k in limits or value != lines[k].value:
             lower, upper = limits.get(k, (np.nan, np.nan))

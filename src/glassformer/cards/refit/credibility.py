@@ -14,12 +14,15 @@ import scipy
 
 from glassformer.gam.likelihood import Likelihood, solve_penalised
 
-# Limited fluctuation: if nothing has changed, a row's move has this deviation. Moves of 10% are then
-# rare, with room for a scorecard's rounding and for old limits that are optimistic.
+# Limited fluctuation: if nothing has changed, a row's move has this deviation. Moves of 10% are
+# then rare, with room for a scorecard's rounding and for old limits that are optimistic.
 _FLUCTUATION = 0.035
 # In nats, beyond the log of the number of like candidates. With no real change the gain passes the
 # first one time in 13, and the second one time in 400.
 _HINT, _PROOF = 1.0, 4.0
+# The deviation of a figure that was never fitted: it is right within a factor of two or so. Many
+# such figures in a term show their own deviation, which may be some times more or less.
+_GUESS, _LOG_SPREAD_OF_GUESS = 0.3, 0.7
 _VARIANCES = np.geomspace(0.003, 3, 121) ** 2  # from too small to print, to twentyfold
 
 
@@ -48,17 +51,22 @@ class Doubt:
 
     sampling: np.ndarray
     """The variance that each had from the rows that fitted it."""
-    by_hand: np.ndarray
-    """The variance of a figure or a band that was not fitted."""
+    typed: np.ndarray
+    """The square of each one's distance from the fitted one."""
+    is_guess: np.ndarray
+    """Whether no fit had rows for its band."""
     excess: float
     """The share of `sampling` beyond what a fit to the new rows alone would have."""
 
 
-def learn_prior(rows: Likelihood, caution: float, spread: np.ndarray, doubt: Doubt, terms: Sequence[slice]) -> Prior:
+def learn_prior(
+    rows: Likelihood, caution: float, spread: np.ndarray, doubt: Doubt, terms: Sequence[slice]
+) -> Prior:
     """A change must show through `caution` times the noise. `spread` is the covariance, over the
     rows, of what each coefficient adds to the score."""
     noisier = Likelihood(rows.information / caution, rows.pull / caution)
-    known = doubt.sampling + doubt.by_hand
+    by_hand = doubt.typed + _of_guesses(noisier, doubt, terms)
+    known = doubt.sampling + by_hand
     change, belief = np.zeros(len(known)), np.zeros(len(known))
     for group, finding in _changes(noisier, known, terms):
         change[group] += finding.belief * finding.variance
@@ -66,7 +74,7 @@ def learn_prior(rows: Likelihood, caution: float, spread: np.ndarray, doubt: Dou
     # Steadiness must not leave a card worse than a fresh fit, nor hold back a real change.
     steady = _steady_share(rows, spread, doubt.sampling)
     counted = 1 - (1 - steady) * (1 - doubt.excess) * (1 - belief)
-    return Prior(known + change, counted * doubt.sampling + doubt.by_hand + change)
+    return Prior(known + change, counted * doubt.sampling + by_hand + change)
 
 
 def covariance(rows: Likelihood, variance: np.ndarray) -> np.ndarray:
@@ -87,6 +95,18 @@ def _steady_share(rows: Likelihood, spread: np.ndarray, sampling: np.ndarray) ->
         return float(by_chance @ (share / (1 + share * strengths)) ** 2 - _FLUCTUATION**2)
 
     return 1.0 if overshoot(1.0) <= 0 else float(scipy.optimize.brentq(overshoot, 0, 1))
+
+
+def _of_guesses(rows: Likelihood, doubt: Doubt, terms: Sequence[slice]) -> np.ndarray:
+    """Each line's variance for being a guess."""
+    variance = np.where(doubt.is_guess, _GUESS**2, 0.0)
+    surprise = (np.log(np.sqrt(_VARIANCES) / _GUESS) / _LOG_SPREAD_OF_GUESS) ** 2 / 2
+    for term in terms:
+        if len(lines := term.start + np.flatnonzero(doubt.is_guess[term])):
+            variance[lines] = 0
+            own = _unexplained(rows, doubt.sampling + doubt.typed + variance).among(lines)
+            variance[lines] = _VARIANCES[(_gains(own) - surprise).argmax()]
+    return variance
 
 
 def _changes(
@@ -125,12 +145,17 @@ def _candidates(rows: Likelihood, terms: Sequence[slice]) -> Iterator[tuple[slic
 
 def _weigh(rows: Likelihood, n_alike: int) -> _Finding:
     """The evidence for one more variance on each of these lines."""
+    # With a half-normal prior on the whole change: one risk may double, but hardly all of them.
+    gains = _gains(rows) - len(rows.pull) * _VARIANCES / 2
+    return _Finding(float(gains.max() - np.log(n_alike)), float(_VARIANCES[gains.argmax()]))
+
+
+def _gains(rows: Likelihood) -> np.ndarray:
+    """What each of the variances adds to the log marginal likelihood."""
     information, directions = np.linalg.eigh(rows.information)
     spread = 1 + np.outer(_VARIANCES, information.clip(min=0))
     fit = np.outer(_VARIANCES, (rows.pull[:, 0] @ directions) ** 2) / spread
-    # With a half-normal prior on the whole change: one risk may double, but hardly all of them.
-    gains = (fit - np.log(spread) - _VARIANCES[:, None]).sum(axis=1) / 2
-    return _Finding(float(gains.max() - np.log(n_alike)), float(_VARIANCES[gains.argmax()]))
+    return (fit - np.log(spread)).sum(axis=1) / 2
 
 
 def _unexplained(rows: Likelihood, variance: np.ndarray) -> Likelihood:

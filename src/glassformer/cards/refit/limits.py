@@ -11,9 +11,6 @@ from glassformer.gam.likelihood import Likelihood
 from glassformer.gam.terms.base import WEAK
 
 REACH = 1.96
-# The deviation of a figure that was never fitted. It is taken to be right within a factor of two
-# or so, which a few dozen events outweigh.
-_GUESS = 0.3
 _ALIKE = 1.5  # up to this ratio of variances, even a steady card is as good as a fresh one
 
 
@@ -63,7 +60,8 @@ def doubt_of(book: Book, rows: Likelihood, free: np.ndarray, information: np.nda
     typical = np.median(ratio[has_error]) if has_error.any() else 1.0
     return Doubt(
         np.where(has_error, np.minimum(ratio / information, WEAK**2), 0.0),
-        np.where(is_guess, _GUESS**2, (value - fitted) ** 2),
+        np.where(is_guess, 0.0, (value - fitted) ** 2),
+        is_guess,
         float(1 - _ALIKE / max(typical, _ALIKE)),
     )
 

@@ -36,7 +36,9 @@ def _strays(
     """By a score test of each level against the rest of its line."""
     amounts = (residual, residual**2, slopes, np.ones(len(level)))
     excess, squares, size, n_rows = (np.bincount(level, x, len(line)) for x in amounts)
-    all_excess, all_squares, all_size = (np.bincount(line, x)[line] for x in (excess, squares, size))
+    all_excess, all_squares, all_size = (
+        np.bincount(line, x)[line] for x in (excess, squares, size)
+    )
     share = size / (all_size + 1e-300)
     gap, part = excess - share * all_excess, share * (1 - share)
     # One large claim must not pass for evidence, nor must a few rows with none.
