@@ -15,6 +15,9 @@ def rows_for(family):
     if family == "ordinal":
         X, y = mixed_table(400, "poisson")
         return X, np.digitize(y, [1, 3])
+    if family == "binomial":
+        X, y = mixed_table(400, "binary")
+        return X, 1 * (y == "yes")
     return mixed_table(400, "gamma" if REGRESSION[family].link.ratio else "gaussian")
 
 

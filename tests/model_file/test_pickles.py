@@ -65,6 +65,8 @@ def test_an_unfitted_object_is_as_it_was_made(folder):
         found, made = unpickled(path), unfitted_objects()[int(path.stem.split("-")[1])]
         if getattr(made, "network", None) and folder.parent.name == "2":
             made.set_params(network__token_width=None, network__periodic=False)
+        if getattr(made, "training", None):  # these were the defaults when it was pickled
+            made.set_params(training__patience=8, training__validation_fraction=0.1)
         assert type(found) is type(made) and repr(found) == repr(made)
 
 
