@@ -68,7 +68,11 @@ def test_the_limits_are_close_to_a_glms_on_the_same_bands():
     family = sm.families.Gamma(sm.families.links.Log())
     glm = sm.GLM(y, sm.add_constant(design.astype(float)), family).fit()
     limits = np.log(free[["lower", "upper"]].to_numpy())
-    np.testing.assert_allclose(np.log(free["value"]), glm.params[1:], atol=0.02)
+    # The card keeps the model's smoothing, so it is nearer the truth than the GLM is.
+    true = sm.GLM(mean, glm.model.exog, family).fit().params[1:]
+    values = np.log(free["value"].to_numpy())
+    assert (np.abs(values - glm.params[1:]) < 1.96 * glm.bse[1:]).all()
+    assert np.abs(values - true).mean() < 0.8 * np.abs(glm.params[1:] - true).mean()
     np.testing.assert_allclose(np.diff(limits)[:, 0], 2 * 1.96 * glm.bse[1:], rtol=0.15)
 
 
