@@ -188,6 +188,27 @@ def test_a_band_with_no_rows_keeps_its_figure(kind):
     assert new["weight"] == 0 and np.isnan(new["actual"])
 
 
+@KINDS
+def test_rows_in_bands_that_had_none_move_with_the_book(kind):
+    X, y, _ = year(kind, change=lambda X: 1.0)
+    kept = (X["region"] != "north").to_numpy()
+    new = old(kind).refit(X[kept], y[kept])
+    others = X.assign(region="north", age=np.nan, grade=None, since=pd.NaT, months=np.nan)
+    seen, unseen = (np.log(risk(new, x) / risk(old(kind), x)).mean() for x in (X[kept], others))
+    assert seen > 0.8 and unseen == pytest.approx(seen, abs=0.1)
+    assert "changed" not in new.table
+
+
+def test_rows_that_lack_a_pairs_cells_leave_its_limits_as_wide():
+    X, y, _ = year("tariff")
+    kept = X["age"] >= 30
+    before, after = (
+        x.table.query("term == 'age & region'").dropna(subset="lower")
+        for x in (old("tariff"), old("tariff").refit(X[kept], y[kept]))
+    )
+    assert (after["lower"] <= before["lower"]).all() and (after["upper"] >= before["upper"]).all()
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

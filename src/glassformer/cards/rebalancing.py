@@ -1,10 +1,11 @@
 """Moving a card's base, and nothing else."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from math import exp
 
 from glassformer.cards.cells import BASE_RATE
-from glassformer.cards.printed import Printed
+from glassformer.cards.printed import Line, Printed
 
 _DIGITS_IN_BASE = 6
 
@@ -22,9 +23,13 @@ def rebalanced(printed: Printed, shift: float) -> Printed:
     mains = [name for name in printed.by_term() if name in printed.holds]
     each, extra = divmod(round(shift * printed.scale.slope), len(mains))
     shares = {name: each + (k < extra) for k, name in enumerate(mains)}
+    return replace(printed, lines=with_more_points(printed, shares))
+
+
+def with_more_points(printed: Printed, shares: Mapping[str, int]) -> tuple[Line, ...]:
+    """Every line of a term gains that term's share."""
     figures = ("value", "lower", "upper", "fitted")
-    lines = (
+    return tuple(
         replace(line, **{name: getattr(line, name) + shares.get(line.term, 0) for name in figures})
         for line in printed.lines
     )
-    return replace(printed, lines=tuple(lines))

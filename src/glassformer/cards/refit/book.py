@@ -24,6 +24,7 @@ class FreeTerm:
     line_of_rows: np.ndarray
     """Each row's, counted within `lines`."""
     is_pair: bool
+    name: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ class Book:
             if binning.name not in self.held:
                 lines, own = np.unique(of_rows, return_inverse=True)
                 span = slice(start, start := start + len(lines))
-                terms.append(FreeTerm(lines, span, own, len(binning.positions) > 1))
+                terms.append(FreeTerm(lines, span, own, len(binning.positions) > 1, binning.name))
         return terms
 
     @cached_property
@@ -83,6 +84,11 @@ class Book:
             entries += [codes[level] for level in rule.levels if level in codes]
             chains.append((binning.line[entries], rule.way))
         return chains
+
+    def lacks_a_band(self, term: FreeTerm) -> bool:
+        """Whether one has no rows, but for those such as (unseen) that had none before."""
+        lines = zip(self.printed.lines, self.share, strict=True)
+        return any(x.term == term.name and x.weight != 0 and not share for x, share in lines)
 
     def totals(self, amounts: np.ndarray) -> np.ndarray:
         """By line, from an amount a row."""

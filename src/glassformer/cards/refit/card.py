@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from glassformer.cards.printed import Line, Printed
-from glassformer.cards.rebalancing import rebalanced
+from glassformer.cards.rebalancing import rebalanced, with_more_points
 from glassformer.cards.refit.book import Book
 from glassformer.cards.refit.bounds import bounded_change
 from glassformer.cards.refit.engine import Estimate, estimate_change
@@ -58,7 +58,7 @@ def refitted(
         estimate = estimate_change(
             book, winsorised(capped(sample, printed.cap), printed.family, row_names)
         )
-        lines = _moved_lines(book, estimate, _figures(book, estimate, max_change))
+        lines = _moved_lines(book, estimate, *_figures(book, estimate, max_change))
     elif printed.scale is not None:
         raise InputError(
             "Every term is held, so no points can move. To move all rows alike, use `rebalance`."
@@ -91,20 +91,23 @@ def held_terms(printed: Printed, hold: Any) -> frozenset[str]:
     return frozenset(found)
 
 
-def _figures(book: Book, estimate: Estimate, max_change: float | None) -> np.ndarray:
-    """Those of the lines that may move."""
+def _figures(
+    book: Book, estimate: Estimate, max_change: float | None
+) -> tuple[np.ndarray, dict[str, int]]:
+    """Those of the lines that may move, and each term's points for the book's move."""
     ends = None if max_change is None else _ends(book.printed, max_change)
     for room in _ROOM[:1] if ends is None else _ROOM:
         change = bounded_change(book, estimate, None if ends is None else room * ends)
         if change is None:
             break
         if book.printed.scale is None:
-            figures = _relativities(book, change)
+            figures, shares = _relativities(book, change), dict[str, int]()
         else:
-            figures = balanced_points(book, _with_level(book, change), estimate.precision, ends)
+            exact, shares = _with_level(book, change)
+            figures = balanced_points(book, exact, estimate.precision, ends)
         is_balanced = book.printed.scale is None or abs(imbalance(book, figures)) <= BALANCE
         if ends is None or (is_balanced and is_within(book, figures, ends)):
-            return figures
+            return figures, shares
     raise _cannot_be_met(book, max_change, is_ordered=change is not None)
 
 
@@ -120,20 +123,24 @@ def _relativities(book: Book, change: np.ndarray) -> np.ndarray:
     return with_chains_in_order(book, as_figures(book.printed, exact))[book.free]
 
 
-def _with_level(book: Book, change: np.ndarray) -> np.ndarray:
+def _with_level(book: Book, change: np.ndarray) -> tuple[np.ndarray, dict[str, int]]:
     """A scorecard's effects, with the book's move shared out. Each term gets about an equal share,
     and within that the one that rounds it best, which is to keep its points if little changed."""
     point = abs(float(on_link_scale(book.printed, np.ones(1))[0]))
     exact = on_link_scale(book.printed, book.scorer.values[book.free]) + change
     left = book.shortfall(book.moves(change))
     terms = [term for term in book.terms if not term.is_pair] or book.terms
+    # A band that these rows lack can keep its figure only if the other terms carry the move.
+    terms = [term for term in terms if not book.lacks_a_band(term)] or terms
+    shares = {}
     for n_left, term in zip(range(len(terms), 0, -1), terms, strict=True):
         options = left / n_left + point * np.linspace(-0.5, 0.5, 21) * (n_left > 1)
         points = (exact[term.span] + options[:, None]) / point
         share = options[((points.round() - points) ** 2 @ book.share[term.lines]).argmin()]
         exact[term.span] += share
+        shares[term.name] = int(as_figures(book.printed, share))
         left -= share
-    return exact.round(12)  # bands that a monotone constraint tied must round alike
+    return exact.round(12), shares  # bands that a monotone constraint tied must round alike
 
 
 def _cannot_be_met(book: Book, max_change: float | None, is_ordered: bool) -> InputError:
@@ -155,7 +162,9 @@ def _cannot_be_met(book: Book, max_change: float | None, is_ordered: bool) -> In
     return InputError(f"max_change={max_change:g} cannot be met. {cause}")
 
 
-def _moved_lines(book: Book, estimate: Estimate, figures: np.ndarray) -> list[Line]:
+def _moved_lines(
+    book: Book, estimate: Estimate, figures: np.ndarray, shares: dict[str, int]
+) -> list[Line]:
     """The limits lie around the best estimate, and are widened where needed to hold the figure."""
     printed, read_out = book.printed, contrasts(book)
     reach = REACH * np.sqrt(((read_out @ estimate.covariance) * read_out).sum(axis=1).clip(min=0))
@@ -163,14 +172,16 @@ def _moved_lines(book: Book, estimate: Estimate, figures: np.ndarray) -> list[Li
     centre = on_link_scale(printed, figures) + held_back
     ends = np.array([*(as_figures(printed, centre + x) for x in (-reach, reach)), figures])
     limits = dict(zip(book.free.tolist(), np.sort(ends, axis=0)[::2].T.tolist(), strict=True))
-    lines = list(printed.lines)
+    lines = list(with_more_points(printed, shares))  # those with no rows go with the book
     for term in book.terms:
-        # These rows cannot compare a band with a base that they lack, so the old doubt stays.
-        if len(term.lines) == 1 or (printed.scale is None and base_of(book, term) is None):
+        # These rows cannot compare a band with a base that they lack, nor tell all of a pair from
+        # its mains if they lack a cell, so the old doubt stays.
+        lacks_base = printed.scale is None and base_of(book, term) is None
+        if len(term.lines) == 1 or lacks_base or (term.is_pair and book.lacks_a_band(term)):
             for k in term.lines.tolist():
                 both = [*limits[k], lines[k].lower, lines[k].upper]
                 limits[k] = [float(np.nanmin(both)), float(np.nanmax(both))]
-    for k, value in enumerate(with_chains_in_order(book, figures).tolist()):
+    for k, value in enumerate(with_chains_in_order(book, figures, lines).tolist()):
         if k in limits or value != lines[k].value:
             lower, upper = limits.get(k, (np.nan, np.nan))
             lines[k] = replace(lines[k], value=value, fitted=value, lower=lower, upper=upper)

@@ -1,8 +1,10 @@
 """From a change on the link scale to printed figures."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from glassformer.cards.printed import Printed
+from glassformer.cards.printed import Line, Printed
 from glassformer.cards.refit.book import Book
 
 BALANCE = 0.005
@@ -30,9 +32,11 @@ def change_of(book: Book, figures: np.ndarray) -> np.ndarray:
     return on_link_scale(book.printed, figures) - on_link_scale(book.printed, old)
 
 
-def with_chains_in_order(book: Book, figures: np.ndarray) -> np.ndarray:
+def with_chains_in_order(
+    book: Book, figures: np.ndarray, lines_before: Sequence[Line] | None = None
+) -> np.ndarray:
     """All lines' figures. One with no rows stays, unless its monotone neighbours have passed it."""
-    values = book.scorer.values.copy()
+    values = np.array([x.value for x in lines_before or book.printed.lines], dtype=float)
     values[book.free] = figures
     for lines, way in book.chains:
         sign = way * (1 if book.printed.scale is None else np.sign(book.printed.scale.slope))
