@@ -156,3 +156,12 @@ def test_onnx_scores_exactly(kind, tmp_path):
     card(kind).to_onnx(tmp_path / "card.onnx")
     found = quietly(run_graph, tmp_path / "card.onnx", card(kind).schema_, as_frame(X))
     np.testing.assert_array_equal(found[0], quietly(card(kind).score, X))
+
+
+def test_freeing_the_monotone_terms_is_a_change_by_hand(tmp_path):
+    X, y = rows("tariff", 500)
+    model = quick("gamformer", "poisson", monotone={"load": 1}, shape="steps", pairs=0, bands=False)
+    made, path = model.fit(X[["load"]], y).rating_table(), tmp_path / "card.csv"
+    assert by_hand(edited(made, path, lambda frame: frame)).empty
+    freed = edited(made, path, lambda frame: frame[frame["term"] != "(monotone)"])
+    assert by_hand(freed)["note"].tolist() == ["It was +1 for load, and is gone."]

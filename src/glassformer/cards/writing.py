@@ -72,11 +72,13 @@ def _holds(printed: Printed, term: str) -> str:
 
 def as_written(printed: Printed) -> Written:
     named = (x for x in (*_figures(printed), *_columns(printed)) if x.get("band"))
+    ways = ", ".join(f"{x.way:+} for {term}" for term, x in sorted(printed.monotone.items()))
     return Written(
         tuple((line.term, line.band, float(line.value)) for line in printed.lines),
         {term: float(figure) for term, figure in setting_figures(printed).items()},
         {term: _holds(printed, term) for term in printed.holds}
-        | {x["term"]: x["band"] for x in named},
+        | {x["term"]: x["band"] for x in named}
+        | ({cells.MONOTONE: ways} if ways else {}),
     )
 
 
