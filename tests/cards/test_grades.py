@@ -122,6 +122,11 @@ def test_the_commands(empty_folder):
     start = ["evaluate", "card.csv", "new.csv", "--out", "out.csv"]
     assert main([*start, "--grades", "0.1,0.25,0.99"]) == 0
     assert_allclose(pd.read_csv("out.csv").iloc[:, 1:], card.grades(X, y, EDGES))
+    weights = np.resize([1.0, 4.0], len(X))
+    X.join(y).assign(w=weights).to_csv("new.csv", index=False)
+    assert main([*start, "--grades", "0.1,0.25,0.99", "--sample-weight", "w"]) == 0
+    expected = card.grades(X, y, EDGES, sample_weight=weights)
+    assert_allclose(pd.read_csv("out.csv").iloc[:, 1:], expected)
     assert main([*start, "--fairness", "job", "--cutoff", "535"]) == 0
     expected = card.fairness(X, y, "job", cutoff=535)["selection_rate"]
     assert_allclose(pd.read_csv("out.csv")["selection_rate"], expected)

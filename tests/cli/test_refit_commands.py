@@ -40,3 +40,16 @@ def test_a_model_is_rebalanced_but_not_refitted(run, refuse, fit, homes):
     run("rebalance m.glass new.csv --out n.glass")
     assert gf.load("n.glass").predict(homes).mean() == pytest.approx(homes["price"].mean() + 50)
     assert "is a model" in refuse("refit m.glass new.csv --out a.csv")
+    assert "is a model" in refuse("rebalance m.glass new.csv --out a.xlsx")
+
+
+def test_a_settings_file_takes_lists_of_held_terms_and_of_edges(run):
+    X, y, _ = year("tariff")
+    X.assign(claims=y).to_csv("new.csv", index=False)
+    old("tariff").to_csv("old.csv")
+    Path("refit.toml").write_text('hold = ["age", "age & region"]')
+    run("refit old.csv new.csv --config refit.toml --out a.csv")
+    assert gf.Card.read("a.csv").history["settings"].iloc[-1] == "hold=['age', 'age & region']"
+    Path("card.toml").write_text('by = "noise"\nbins = [-1, 1]')
+    start = "card a.csv --data new.csv"
+    assert run(f"{start} --config card.toml").out == run(f"{start} --by noise --bins=-1,1").out

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from glassformer.estimators.card import Card
 
 _PICTURES = (".png", ".svg", ".pdf")
-_SUFFIXES = (".xlsx", ".csv", ".tsv", ".sql", ".onnx", ".html", *_PICTURES)
+CARD_SUFFIXES = (".xlsx", ".csv", ".tsv", ".sql", ".onnx", ".html", *_PICTURES)
 _LONGEST_BAND = 44
 _OF_DATA = ("target", "sample_weight", "unweighted")
 
@@ -66,8 +66,8 @@ def card(
 
 def check_card_outputs(paths: list[Path], *inputs: Path | None) -> None:
     for path in paths:
-        if path.suffix.lower() not in _SUFFIXES:
-            raise InputError(f"Cannot write {path}: choose one of {', '.join(_SUFFIXES)}.")
+        if path.suffix.lower() not in CARD_SUFFIXES:
+            raise InputError(f"Cannot write {path}: choose one of {', '.join(CARD_SUFFIXES)}.")
         check_output(path, *inputs)
 
 

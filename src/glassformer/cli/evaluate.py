@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from glassformer.analysis.given import Given
-    from glassformer.families.base import ScoredRows
+    from glassformer.families.batches import Batches
 
 
 def evaluate(
@@ -127,14 +127,16 @@ def _grades(fitted: Any, given: "Given", edges: Any) -> "pd.DataFrame":
 
     if not isinstance(fitted, Card):
         raise InputError("--grades is for a scorecard's file, which `glassformer card` writes.")
-    return grade_table(scale_of(fitted._scorer.printed, "Grades"), _scored(given), edges)
+    scale, batches = scale_of(fitted._scorer.printed, "Grades"), _batches(given)
+    table = grade_table(scale, batches.whole, edges)
+    return table.assign(weight=table["weight"] * batches.unit)
 
 
 def _net_benefit(given: "Given") -> "pd.DataFrame":
     from glassformer.analysis.decision_curve import decision_curve, horizon_of
     from glassformer.analysis.risk_groups import usual_time
 
-    rows = _scored(given)
+    rows = _batches(given).whole
     return decision_curve(horizon_of(rows, usual_time(rows)))
 
 
@@ -144,18 +146,18 @@ def _figure(given: "Given", is_decision_curve: bool) -> "Figure":
     from glassformer.plots.survival import plot_calibration_at, plot_decision_curve
 
     with quietly():  # all was said for the table
-        rows = _scored(given)
+        rows = _batches(given).whole
     draw = plot_decision_curve if is_decision_curve else plot_calibration_at
     return draw(given.model, rows, usual_time(rows), None)
 
 
-def _scored(given: "Given") -> "ScoredRows":
+def _batches(given: "Given") -> "Batches":
     from glassformer.families.batches import Batches
 
     batches = Batches(given.model.family)
     for part in given.parts():
         batches.add(part.scored(given.model))
-    return batches.whole
+    return batches
 
 
 def _show_whole(table: "pd.DataFrame", intervals: bool) -> None:

@@ -39,6 +39,7 @@ _LISTS = (
     "fixed",
     "random",
     "extrapolate",
+    "hold",
     *_BY_COLUMN,
 )
 _TABLES = ("network", "training")
@@ -222,7 +223,7 @@ def _converted(name: str, hint: Any, value: Any) -> Any:
         return value
     if name in _LISTS and hint != bool | None:
         return _words(value)
-    if name == "ordinal":
+    if name in ("ordinal", "bins"):
         return [_listed(value) if isinstance(value, list) else str(value)]
     if name == "pairs":
         return [",".join(_words(x)) for x in value] if isinstance(value, list) else [str(value)]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from glassformer.cli.card import check_card_outputs, show_card, write_card_file
+from glassformer.cli.card import CARD_SUFFIXES, check_card_outputs, show_card, write_card_file
 from glassformer.cli.card_flags import NO_CARD_FLAGS
 from glassformer.cli.console import say
 from glassformer.cli.file_flags import NO_FILE_FLAGS, Columns, FileFlags
@@ -82,7 +82,8 @@ def refit(
     Args:
         card: A card's file, changed by hand or not.
         data: The new rows, with the target.
-        out: A file for the new card: .xlsx, .csv, .tsv, .sql, .html or a picture. May be repeated.
+        out: A file for the new card: .xlsx, .csv, .tsv, .sql, .onnx, .html or a picture. May be
+            repeated.
         config: A TOML file of these settings. A flag overrides it.
     """
     flags, file_flags = with_config(flags, file_flags, config)
@@ -137,6 +138,11 @@ def rebalance(
     check_rebalancing(old._fitted.family, flags.to is None, flags.to)
     if isinstance(old, Card):
         check_card_outputs([out])
+    elif out.suffix.lower() in CARD_SUFFIXES:
+        raise InputError(
+            f"Cannot write {out}: {model} is a model, so the result is one, such as new.glass. "
+            "`glassformer card` then writes its card."
+        )
     if flags.to is None:
         X, y, weights = read_labelled_rows(old, data, flags.of_rows, file_flags)
     else:

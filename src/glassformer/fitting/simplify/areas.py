@@ -66,7 +66,7 @@ def read_areas(territories: Any, frame: Frame, schema: Schema) -> list[Areas]:
     for given, most in (territories or {}).items():
         is_position = not schema.named and isinstance(given, int | np.integer)
         name = frame.own_name(f"x{given}" if is_position else given)
-        check_count(f"The number of territories of {quote(name)}", most, 2, _MOST_ZONES)
+        check_count(f"territories[{quote(name)}]", most, 2, _MOST_ZONES)
         found[name] = Areas(*_as_levels(frame, name, schema), most)
     return list(found.values())
 
