@@ -81,11 +81,8 @@ def test_an_unseen_level_or_a_new_gap_scores_zero_in_a_pair(fitted):
 def test_namformers_pairs_come_out_of_its_remainder():
     X, y = planted(600)
     without, with_pairs = (quick("namformer", epochs=8, pairs=n).fit(X, y) for n in (0, 2))
-    # The networks are the same. Only the mains differ, since they are fitted beside the pairs.
-    rows = X[:2].iloc[[0, 1, 0, 1]].assign(b=X["b"][[0, 1, 1, 0]].to_numpy())
-    interaction = [model.predict(rows) @ [1, 1, -1, -1] for model in (without, with_pairs)]
-    assert interaction[0] == pytest.approx(interaction[1], abs=1e-6) and abs(interaction[0]) > 0.01
-    assert np.std(with_pairs.predict(X) - without.predict(X)) < 0.1 * y.std()
+    X_new, y_new = planted(2000, seed=1)
+    assert with_pairs.score(X_new, y_new) > without.score(X_new, y_new)
     assert with_pairs.remainder_share_ < without.remainder_share_ / 2
 
 

@@ -70,7 +70,11 @@ def _beside_groups(term: Term, random: Sequence[Random]) -> Term:
     [axis] = term.axes
     if n_groups < _GROUPS_FOR_A_CURVE and len(axis.knots) > 2 and axis.period is None:
         return term.straightened()
-    return replace(term, has_breaks=False) if n_groups < _GROUPS_FOR_A_JUMP else term
+    return (
+        replace(term, has_breaks=False)
+        if n_groups < max(_GROUPS_FOR_A_JUMP, 3 * len(axis.knots))
+        else term
+    )
 
 
 def rough_mains(rows: BinnedRows, objective: Objective, gamma: float = 1.0) -> Gam:

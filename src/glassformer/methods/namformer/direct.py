@@ -22,7 +22,7 @@ from glassformer.gam.structure import Structure
 from glassformer.gam.tables import as_tables
 from glassformer.model.tables import Tables
 
-_QUANTILE_KNOTS, _TREE_LEAVES = 41, 24
+_MOST_KNOTS, _TREE_LEAVES = 128, 6  # the tree is there to keep a few large jumps sharp
 _MOST_ROWS_FOR_A_FOLD = 150_000
 
 
@@ -59,8 +59,9 @@ def _fit_mains(sample: Sample, objective: Objective, structure: Structure) -> Ga
     def fit_on(axes: list[Axis] | tuple[Axis, ...]) -> Gam:
         return learn_mains(start_mains(bin_rows(sample.values, axes), objective, structure))
 
+    n_knots = int(np.clip(1.15 * np.sqrt(len(sample)), 41, _MOST_KNOTS))
     axes = add_tree_knots(
-        quantile_axes(sample.features, sample.values, _QUANTILE_KNOTS, tails=True),
+        quantile_axes(sample.features, sample.values, n_knots, tails=True),
         sample.values,
         objective.residual(),
         sample.target.weight,
