@@ -29,11 +29,13 @@ class Text:
     Attributes:
         declared: Whether they came with a categorical dtype.
         order: The categories, if that dtype says that they have an order.
+        arranged: The categories, if they have no order but someone put them out of sorted order.
     """
 
     cells: pa.Array | pa.ChunkedArray
     declared: bool = False
     order: tuple[str, ...] | None = None
+    arranged: tuple[str, ...] | None = None
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -149,8 +151,10 @@ def _from_categorical(values: pd.Categorical) -> Text:
     # As a list, float32 would be widened and 0.1 would gain digits.
     cells = categories.to_numpy() if categories.dtype.kind == "f" else categories.tolist()
     words = [cell_text(category) for category in cells]
-    order = tuple(words) if values.ordered else None
-    return Text(_spelled_out(words, values.codes), declared=True, order=order)
+    text = Text(_spelled_out(words, values.codes), declared=True)
+    if values.ordered:
+        return replace(text, order=tuple(words))
+    return text if categories.is_monotonic_increasing else replace(text, arranged=tuple(words))
 
 
 def _from_dictionary(values: pa.Array | pa.ChunkedArray) -> Text:

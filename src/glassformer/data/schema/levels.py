@@ -33,7 +33,9 @@ def arrange_levels(
     is_declared = spec.categorical or spec.order is not None or text.declared
     if not _declares_case(text, spec):
         levels, codes = _in_one_case(name, levels, codes)
-    arranged, ordered = _in_order(name, levels, text.order, spec)
+    # A fixed column's first level is its reference, which a categorical can choose, as in R.
+    categories = text.arranged if spec.fixed and text.arranged else text.order
+    arranged, ordered = _in_order(name, levels, categories, spec)
     position = {level: at for at, level in enumerate(arranged)}
     codes = np.array([*(position[level] for level in levels), -1])[codes]
     counts = np.bincount(codes + 1, spec.trials, len(arranged) + 1).round().astype(int)
