@@ -141,7 +141,7 @@ def test_fixed_columns_may_be_missing_in_the_same_rows():
 def test_a_fixed_column_must_vary_within_strata():
     X, y = trial()
     times = pd.DataFrame({"days": np.exp(y), "died": True})
-    with pytest.raises(gf.InputError, match="'large', 'clinic' are collinear"):
+    with pytest.raises(gf.InputError, match=r"'large' cannot be fixed: .* stratum of 'clinic'"):
         gf.GAMformerSurvival(fixed=["arm", "large"], strata="clinic").fit(
             X.assign(large=X["clinic"] < "clinic05"), times
         )

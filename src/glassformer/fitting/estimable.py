@@ -40,22 +40,37 @@ def require_estimable(sample: Sample, family: Family, strata: Name | None) -> No
         design = _indicators(codes)[:, 1:]
         blocks.append(_Block(strata, design, np.zeros(design.shape[1], bool)))
     for name, codes in random.items():
-        _check_groups(name, codes, family, factors)
+        _check_groups(name, codes, family, factors, strata)
     for (first, codes), (second, others) in permutations(random.items(), 2):
         if codes.max() == others.max() and _lies_within(codes, others):
             raise InputError(
                 f"The random columns {quote(first)} and {quote(second)} group the rows alike, so "
                 "their variances cannot be told apart. Drop one."
             )
-    if fixed and (names := _collinear(blocks)):
+    if not fixed or not (names := _collinear(blocks)):
+        return
+    if strata not in names:
         raise InputError(
             f"The columns {listing(names, 12)} are collinear: one follows from the others, so "
             "their fixed effects cannot be told apart. Take one out of `fixed`, or drop it."
         )
+    names.remove(strata)
+    subject, which = "it is", "it"
+    if len(names) > 1:
+        subject, which = "a combination of them is", "one"
+    raise InputError(
+        f"{listing(names, 12)} cannot be fixed: {subject} constant within each stratum of "
+        f"{quote(strata)}, and rows are compared only within strata. Take {which} out of `fixed`, "
+        "or fit without `strata`."
+    )
 
 
 def _check_groups(
-    name: Name, codes: np.ndarray, family: Family, factors: dict[Name, np.ndarray]
+    name: Name,
+    codes: np.ndarray,
+    family: Family,
+    factors: dict[Name, np.ndarray],
+    strata: Name | None,
 ) -> None:
     refusal = f"{quote(name)} cannot be random"
     if codes.max() == 0:
@@ -67,9 +82,10 @@ def _check_groups(
         )
     for other, levels in factors.items():
         if _lies_within(levels, codes):
+            way_out = "fit without `strata`" if other == strata else "make both random"
             raise InputError(
                 f"{refusal}: it follows from {quote(other)}, whose levels leave it no variance. "
-                f"Drop {quote(name)}, or make both random."
+                f"Drop {quote(name)}, or {way_out}."
             )
 
 
