@@ -10,8 +10,9 @@ from glassformer.model.posterior import JointPosterior
 
 _ROWS_MEASURED = 1000
 # A remainder matters if it gains this on held-out rows, and is over this many of the tables'
-# standard errors. Where the truth is additive it gains nothing, and is about a fifth of one.
-_NATS, _STANDARD_ERRORS = 2.0, 0.5
+# standard errors. A remainder of pure noise gains z²/2 nats at most as often as a normal deviate
+# passes z. This is z = 3, since the same rows chose the blend and when to stop.
+_NATS, _STANDARD_ERRORS = 4.5, 0.5
 _REMAINDER_MATTERS = (
     "Its remainder holds what the tables cannot, and the networks' error is unknown. Fit with "
     "`remainder=False` (--no-remainder) for a band on the tables alone, or with more `pairs`."
