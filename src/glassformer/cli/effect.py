@@ -35,6 +35,7 @@ def effect(
         feature: The feature, or a pair's name.
         other: A pair's second feature.
         at: The values to read the table at, such as 40,50. For a pair, repeat it as age=40,50.
+            For a map, each is a place, such as 51.5,-0.1.
         reference: The value that the others are set against. For a pair, repeat it as age=40.
         scale: ratio gives relativities, odds ratios or hazard ratios.
         kind: marginal gives the mean score around each value, with no band.
@@ -106,13 +107,27 @@ def _table(
 ) -> "pd.DataFrame":
     model = fitted._fitted
     features = model.terms[model.find_term(names[0] if len(names) == 1 else names)[0]].features
-    points, base = _by_feature("at", at, features), _by_feature("reference", reference, features)
+    points = _places(at, features) or _by_feature("at", at, features)
+    if places := _places(reference, features):
+        reference = [
+            f"{x.name}={v}" for each in places for x, v in zip(features, each, strict=True)
+        ]
+    base = _by_feature("reference", reference, features)
     if any(len(values) > 1 for values in base.values()):
         raise InputError("--reference takes one value of each feature.")
     one: Any = {name: values[0] for name, values in base.items()} or None
     if one is not None and len(features) == 1:
         one = one[features[0].name]
     return fitted.effect(*names, at=points or None, reference=one, **more)
+
+
+def _places(texts: list[str] | None, features: "tuple[Feature, ...]") -> list[tuple[str, ...]]:
+    """A map's points, each written as LATITUDE,LONGITUDE."""
+    if not texts or features[0].role != "spatial" or any("=" in text for text in texts):
+        return []
+    if wrong := [text for text in texts if text.count(",") != 1]:
+        raise InputError(f"A place is a latitude and a longitude, as 51.5,-0.1, not {wrong[0]!r}.")
+    return [tuple(text.split(",")) for text in texts]
 
 
 def _by_feature(
