@@ -82,7 +82,7 @@ def _cumulative(hazards: np.ndarray, are_tied: bool) -> np.ndarray:
     alone = -np.expm1(-hazards)
     total = alone.sum(axis=1, keepdims=True)
     leaving = total.clip(max=1) if are_tied else 1 - (1 - alone).prod(axis=1, keepdims=True)
-    left = -np.diff((1 - leaving).cumprod(axis=2), prepend=1.0)
+    left = np.diff(1 - (1 - leaving).cumprod(axis=2), prepend=0.0)
     return (left * alone / total.clip(min=1e-300)).cumsum(axis=2)
 
 
