@@ -343,3 +343,11 @@ def test_amounts_with_weights_and_offsets(arguments):
     assert figures(new, "zone")[["a", "b", "c"]].tolist() == pytest.approx([1, 3, 4], rel=0.08)
     if arguments["family"] in ("gamma", "gaussian", "tweedie"):
         assert weight @ new.score(X) == pytest.approx(weight @ y, rel=1e-5)
+
+
+def test_a_bands_only_row_does_not_show_in_its_figure():
+    X, y, _ = year("tariff")
+    X.loc[X.index[0], "region"] = "somewhere new"
+    tables = [old("tariff").refit(X, y.mask(y.index == y.index[0], n)).table for n in (0, 4)]
+    for column in ("value", "lower", "upper"):
+        np.testing.assert_allclose(*(table[column] for table in tables), rtol=0.03)

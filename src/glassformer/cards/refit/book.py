@@ -9,7 +9,7 @@ from glassformer.cards.printed import Printed
 from glassformer.cards.scorer import Scorer
 from glassformer.data.frames.columns import cell_text
 from glassformer.data.grid.sample import Sample
-from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL
+from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL, SEVERAL_ROWS
 from glassformer.model.edits import match_totals
 
 
@@ -89,6 +89,12 @@ class Book:
         """Whether one has no rows, but for those such as (unseen) that had none before."""
         lines = zip(self.printed.lines, self.share, strict=True)
         return any(x.term == term.name and x.weight != 0 and not share for x, share in lines)
+
+    @property
+    def is_alone(self) -> np.ndarray:
+        """Which rows have a band almost to themselves, and are no large cell of a summed table."""
+        is_lone = (self.totals(np.ones(len(self.sample))) < SEVERAL_ROWS) & (self.share < 0.01)
+        return is_lone[self.free][self.places].any(axis=1)
 
     def totals(self, amounts: np.ndarray) -> np.ndarray:
         """By line, from an amount a row."""

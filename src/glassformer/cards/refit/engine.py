@@ -79,6 +79,8 @@ def _start(book: Book, sample: Sample) -> Gam:
     if isinstance(family, Robust):  # a card does not keep each row's own noise
         _, sample = piloted(family, sample)
     objective = EmpiricalObjective.of(family, sample)
+    # Or their band's new figure would give their outcome away.
+    objective = replace(objective, weight=objective.weight * np.where(book.is_alone, 1e-9, 1))
     terms = [
         Steps.of((k,), (len(term.lines),), term.line_of_rows, objective.weight)
         for k, term in enumerate(book.terms)
