@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -93,6 +94,8 @@ class OneWay:
 def _with_periods(given: Given, by: By, period: Sequence[By], bins: AnyBins) -> Segments:
     """A word such as "year" bands the periods, and any other plain `bins` the column."""
     names = by.name, period[0].name
+    own: Any
+    of_periods: Any
     if not isinstance(bins, Mapping):
         own, of_periods = (None, bins) if isinstance(bins, str) else (bins, None)
     elif unknown := [key for key in bins if key not in names]:

@@ -32,8 +32,9 @@ def since_fitted(printed: Printed) -> Iterator[Step]:
     """For a file with no record: what its cells under `check` tell."""
     note = "The old figure is the fitted one, where that is known."
     for line in (each for each in printed.lines if each.is_changed):
-        figures = {"old": line.fitted, "new": line.value}
-        yield step(_ACTION, term=line.term, band=line.band, note=note, **figures)
+        yield step(
+            _ACTION, term=line.term, band=line.band, old=line.fitted, new=line.value, note=note
+        )
     for term, new in setting_figures(printed).items():
         if term in printed.changed:
             yield step(_ACTION, term=term, old=printed.changed[term], new=new, note=note)

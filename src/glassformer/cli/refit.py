@@ -165,7 +165,9 @@ def _rows_alone(fitted: Any, path: Path, flags: TargetFlags, file_flags: FileFla
     name = with_fitted_weights(flags, [fitted], frame, needs_target=False).sample_weight
     weights = None if name is None else weights_of(frame, name)
     if not fitted.schema_.named:  # the rest are matched by position
-        frame = frame.without([x for x in (name, fitted.target_name_) if x in frame.lookup])
+        frame = frame.without(
+            [x for x in (name, fitted.target_name_) if x is not None and x in frame.lookup]
+        )
     return frame, weights
 
 

@@ -239,8 +239,7 @@ class Card(CardHistory, Rebalancing, Grading):
         held = held_terms(self._scorer.printed, hold)
         frame, sample = self._labelled_rows(X, y, sample_weight)
         printed = refitted(self._scorer, sample, frame.index, held, max_change)
-        settings = {"hold": held or None, "max_change": max_change}
-        return self._after(printed, step("refit", sample, **settings))
+        return self._after(printed, step("refit", sample, hold=held or None, max_change=max_change))
 
     def rebalance(
         self, X: Any, y: Any = None, to: float | None = None, sample_weight: Any = None
@@ -276,7 +275,8 @@ class Card(CardHistory, Rebalancing, Grading):
             mean = 1 - to if old.scale is not None and old.scale.toward else to
         sample, [shift] = self._shift(X, y, mean, sample_weight)
         new = rebalanced(old, shift)
-        note = old.scale and f"Every total moved by {round(shift * old.scale.slope):+} points."
+        points = None if old.scale is None else round(shift * old.scale.slope)
+        note = None if points is None else f"Every total moved by {points:+} points."
         done = step("rebalance", sample, old=old.base_rate, new=new.base_rate, note=note, to=to)
         return self._after(new, done)
 

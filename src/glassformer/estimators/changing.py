@@ -131,7 +131,12 @@ class Changing(Recording):
             sample = replace(sample, target=target)
         areas = read_areas(territories, frame, self._fitted.schema)
         simple = simplify_model(self._fitted, sample, spec, frame.index, areas)
-        settings = {"max_bands": max_bands, "min_share": min_share, "digits": digits, "drop": drop}
+        settings: dict[str, Any] = {
+            "max_bands": max_bands,
+            "min_share": min_share,
+            "digits": digits,
+            "drop": drop,
+        }
         zones = {each.feature.name: each.most for each in areas} or None
         done = step("simplify", sample, **settings, max_terms=max_terms, territories=zones)
         return self._with(simple, done)

@@ -223,10 +223,12 @@ class Regressor(RegressorMixin, AdditiveEstimator):
         if logged_type(type(self._fitted.family)) is None or self.offset is not None:
             return 0.0
         frame, rows = as_frame(X), at_most(MOST_ROWS, len(y))
-        given = (None if x is None else np.asarray(x)[rows] for x in (y, sample_weight))
+        y, weight = (None if x is None else np.asarray(x)[rows] for x in (y, sample_weight))
         # The fit has given its warnings, and some of its rows may be too few for its settings.
         with quietly(), suppress(InputError):
-            problem = read_problem(frame.take(np.arange(len(y))[rows]), *given, self._recipe())
+            problem = read_problem(
+                frame.take(np.arange(frame.n_rows)[rows]), y, weight, self._recipe()
+            )
             return gain_of_log(problem.family, problem.sample, problem.structure)
         return 0.0
 

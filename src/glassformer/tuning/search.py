@@ -90,7 +90,7 @@ def tune(
     """
     found = run_search(estimator, X, y, sample_weight, Search(trials, timeout, space, study))
     model = with_best_settings(estimator, found).fit(X, y, sample_weight=sample_weight)
-    vars(model).update(tuning_=_outcome(found))
+    model.tuning_ = _outcome(found)
     return model
 
 
@@ -117,8 +117,8 @@ def run_search(estimator: Tunable, X: Any, y: Any, sample_weight: Any, search: S
         best, rivals = study.best, study.trials[1:]
         # Starting settings that diverged have no losses, and need no beating.
         if space.starts_with_own and best and best in rivals and study.trials[0].losses:
-            settings = changed(estimator._settings(), best.changes)
-            study.verdict = judge(estimator, settings, problem, len(rivals), study.seed, progress)
+            tried = changed(estimator._settings(), best.changes)
+            study.verdict = judge(estimator, tried, problem, len(rivals), study.seed, progress)
     return study
 
 

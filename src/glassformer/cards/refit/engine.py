@@ -1,6 +1,7 @@
 """The change in a card's figures, fitted by the engine with the old card as its prior mean."""
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 from scipy import linalg
@@ -43,7 +44,7 @@ def estimate_change(book: Book, sample: Sample) -> Estimate:
         return Estimate(nothing, nothing[0], np.eye(len(nothing)), nothing[0], nothing)
     gam = _solved(gam, book, np.full(len(book.free), _LOOSE**2))
     free = linalg.block_diag(
-        *(x.free[:n, :n] for x, n in zip(gam.terms, _sizes(book), strict=True))
+        *(cast(Steps, x).free[:n, :n] for x, n in zip(gam.terms, _sizes(book), strict=True))
     )
     rows, information = _likelihood(gam, book, free)
     doubt = doubt_of(book, rows, free, information)

@@ -114,7 +114,7 @@ class Refit:
         self.gam = self.solved(gam, [self._deviation(k) * self.credibility(k) for k in self.terms])
 
     def _cells(self, position: int) -> np.ndarray:
-        return [*self.mains, *self.pairs][position].of_rows
+        return [x.of_rows for part in (self.mains, self.pairs) for x in part][position]
 
     def _tempered(self, tables: Sequence[np.ndarray]) -> list[np.ndarray]:
         """As much of the effects as new rows will bear out. In a large table that is all."""

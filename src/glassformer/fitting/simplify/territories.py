@@ -46,7 +46,7 @@ def with_territories(
     taken = assign_features(model, values, columns, held)
     if not columns:
         return Zoned(model, values, {}, set())
-    tables, reasons = _Rebuilding(model, values, taken), {}
+    tables, reasons = _Rebuilding(model, values, taken), dict[Name, str]()
     for k, areas in enumerate(columns):
         features, reason = {j for j in taken if taken[j] == k}, TOO_WEAK
         if (territory := _territory(model, values, spec, teacher, areas, features)) is not None:
