@@ -1,8 +1,10 @@
 """Scoring rows with a card, and its weights of evidence."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
-from math import isfinite
+from math import isfinite, prod
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -82,12 +84,15 @@ class Scorer:
         return parts
 
     def score(self, rows: NewRows) -> np.ndarray:
-        terms = (term[:, 0] for term in self.figures.term_scores(rows.values))
+        terms: Iterable[Any]
+        if len(rows.values) == 1 and (quick := self.figures.for_one_row) is not None:
+            terms = quick.terms(rows.values[0].tolist())
+        else:
+            terms = (term[:, 0] for term in self.figures.term_scores(rows.values))
         if self.printed.scale is not None:
-            return sum(terms, np.zeros(len(rows.values))).astype(np.int64)
-        premium = self.figures.intercept[0] * np.exp(rows.offset)
-        for relativity in terms:
-            premium *= relativity
+            return np.array(sum(terms), np.int64, ndmin=1)
+        base = self.figures.intercept[0] * np.exp(rows.offset)
+        premium = np.atleast_1d(prod(terms, start=base.item() if len(base) == 1 else base))
         return premium if rows.exposure is None else premium * rows.exposure
 
     def table(self) -> pd.DataFrame:

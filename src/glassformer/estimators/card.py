@@ -116,7 +116,7 @@ class Card(CardHistory, Rebalancing, Grading):
 
         Parameters
         ----------
-        X : table
+        X : table, or one row as a dict or a Series
 
         Returns
         -------

@@ -27,7 +27,8 @@ class Fitted:
 
     @property
     def _fitted(self) -> AdditiveModel:
-        check_is_fitted(self)
+        if not hasattr(self, "_model"):  # the check takes as long as scoring a row
+            check_is_fitted(self)
         return self._model
 
     def _with(self, model: AdditiveModel, *steps: Step) -> Self:

@@ -28,7 +28,7 @@ class Grading(Validating):
 
         Parameters
         ----------
-        X : table
+        X : table, or one row as a dict or a Series
 
         Returns
         -------

@@ -107,8 +107,8 @@ class Regressor(RegressorMixin, AdditiveEstimator):
 
         Parameters
         ----------
-        X : frame or array
-            Rows with the columns of the fit. A Dask frame gives a lazy result.
+        X : frame, array, dict or Series
+            Rows with the columns of the fit, or one row. A Dask frame gives a lazy result.
 
         Returns
         -------
@@ -134,8 +134,8 @@ class Regressor(RegressorMixin, AdditiveEstimator):
 
         Parameters
         ----------
-        X : frame or array
-            Rows with the columns of the fit. A Dask frame gives a lazy result.
+        X : frame, array, dict or Series
+            Rows with the columns of the fit, or one row. A Dask frame gives a lazy result.
         level : float, default=0.9
             The share of outcomes that should lie inside. As many fall below as above.
 
@@ -281,8 +281,8 @@ class Classifier(ClassifierMixin, AdditiveEstimator):
 
         Parameters
         ----------
-        X : frame or array
-            Rows with the columns of the fit. A Dask frame gives a lazy result.
+        X : frame, array, dict or Series
+            Rows with the columns of the fit, or one row. A Dask frame gives a lazy result.
 
         Returns
         -------
@@ -303,8 +303,8 @@ class Classifier(ClassifierMixin, AdditiveEstimator):
 
         Parameters
         ----------
-        X : frame or array
-            Rows with the columns of the fit. A Dask frame gives a lazy result.
+        X : frame, array, dict or Series
+            Rows with the columns of the fit, or one row. A Dask frame gives a lazy result.
 
         Returns
         -------
@@ -325,8 +325,8 @@ class Classifier(ClassifierMixin, AdditiveEstimator):
 
         Parameters
         ----------
-        X : frame or array
-            Rows with the columns of the fit. A Dask frame gives a lazy result.
+        X : frame, array, dict or Series
+            Rows with the columns of the fit, or one row. A Dask frame gives a lazy result.
 
         Returns
         -------

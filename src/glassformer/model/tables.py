@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from glassformer.common.parallel import map_chunks
 from glassformer.data.grid.axes import Axis, Entries
 from glassformer.data.grid.binning import BinnedRows, interpolate
 from glassformer.data.grid.cells import Cells, Location
+from glassformer.model.row_tables import RowTables, TermParts
 from glassformer.model.trend import Trend
 
 _CHUNK_ROWS = 25_000  # few enough for the temporary arrays to stay in the cache
@@ -163,7 +165,20 @@ class Tables:
         for pair in self.pairs:
             yield pair.cells(values, places, on_mains).look_up(pair.flat)
 
+    @cached_property
+    def for_one_row(self) -> RowTables | None:
+        """None if a term has a trend."""
+        if any(main.trend is not None for main in self.mains):
+            return None
+        mains: list[TermParts] = [((j,), each.axes, each.flat) for j, each in enumerate(self.mains)]
+        return RowTables([*mains, *((each.features, each.axes, each.flat) for each in self.pairs)])
+
     def score(self, values: np.ndarray) -> np.ndarray:
+        if len(values) == 1 and (quick := self.for_one_row) is not None:
+            total = self.intercept.item() if len(self.intercept) == 1 else self.intercept
+            for term in quick.terms(values[0].tolist()):  # `sum` would round in another way
+                total = total + term
+            return np.array(total, ndmin=2)
         score = np.tile(self.intercept, (len(values), 1))
 
         def add(start: int) -> None:

@@ -1,5 +1,6 @@
 """An axis: the knots or levels, special codes and missing that index a feature's table."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -91,6 +92,27 @@ class Axis:
             entry[matches], fraction[matches] = position, 0.0
         entry[missing], fraction[missing] = self.missing, 0.0
         return entry, fraction
+
+    def locate_one(self, value: float) -> tuple[int, float]:
+        """What `locate` gives for one value, in a small part of its time."""
+        if value != value:
+            return self.missing, 0.0
+        if value in self.special:
+            return self.n_ordinary + self.special.index(value), 0.0
+        knots, halves, gaps = self._as_lists
+        if not knots:
+            return int(value) if 0 <= value < self.n_levels else self.unseen, 0.0
+        if self.steps:
+            return bisect_right(knots, self._twins.get(value, value), 1) - 1, 0.0
+        entry = bisect_right(knots, value, 1) - 1
+        if knots[0] < value < knots[-1]:
+            return entry, (value * 0.5 - halves[entry]) / gaps[entry]
+        return entry, 0.0
+
+    @cached_property
+    def _as_lists(self) -> tuple[list[float], list[float], list[float]]:
+        halves, gaps = self._halves_and_gaps
+        return self.knots.tolist(), halves.tolist(), gaps.tolist()
 
     def _locate_between_knots(
         self, values: np.ndarray, finer: "Entries | None"

@@ -1,6 +1,8 @@
 """From what a user passes to the arrays that a model works on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, quote, warn
 from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.frames.names import Name
+from glassformer.data.frames.one_row import as_table, cells_by_name
 from glassformer.data.grid.counts import check_apart, read_counts, repeat_rows
 from glassformer.data.grid.sample import Sample, Target
 from glassformer.data.schema.column_spec import read_column_specs
@@ -24,16 +27,37 @@ from glassformer.data.schema.targets import read_weights, role_groups, role_numb
 class NewRows:
     """Rows to be scored, read with a fitted schema."""
 
-    frame: Frame
+    source: Frame | Callable[[], Frame]
+    """One plain row is read without a frame, which is made only if it is asked for."""
     values: np.ndarray
     offset: np.ndarray
     exposure: np.ndarray | None
 
     @classmethod
     def of(cls, X: Any, schema: Schema, owner: str) -> "NewRows":
+        """X is a table, or one row as a dict or a Series."""
+        if (cells := cells_by_name(X, len(schema.columns))) is not None:
+            is_by_name = schema.named or all(name in cells for name in schema.columns)
+            if is_by_name and (plain := schema.plain_rows.read(cells)) is not None:
+                return cls._of_plain(plain, schema, partial(_frame_of_row, X, schema))
+            X = as_table(X)
         frame = schema.align(as_frame(X), owner)
         values = schema.apply(frame, owner)
         return cls(frame, values, _offset(frame, schema.roles), _exposure(frame, schema.roles))
+
+    @classmethod
+    def _of_plain(cls, cells: list[float], schema: Schema, frame: Callable[[], Frame]) -> "NewRows":
+        exposure = None if schema.roles.exposure is None else np.array([cells.pop()])
+        offset = np.array([0.0 if schema.roles.offset is None else cells.pop()])
+        return cls(frame, np.array([cells]), offset, exposure)
+
+    @cached_property
+    def frame(self) -> Frame:
+        return self.source if isinstance(self.source, Frame) else self.source()
+
+
+def _frame_of_row(row: Any, schema: Schema) -> Frame:
+    return schema.align(as_frame(as_table(row)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -189,6 +189,17 @@ class Feature:
         turned[turned == self.period] = 0.0  # a hair below zero rounds up to the period
         return np.where(np.isin(values, self.special), values, turned)
 
+    def plain_codes(self, notation: Notation) -> dict[str, float]:
+        """The code of each level that `read` takes by its own name, with no warning or error."""
+        index, unheld = self._level_index, set(self.unheld)
+        words = [cell_text(level).strip() for level in self.levels if level not in unheld]
+        codes = index.codes(words, notation, self.has_missing).tolist()
+        return {
+            word: code
+            for word, code in zip(words, codes, strict=True)
+            if code >= 0 and not index.is_shared(word)
+        }
+
     def display(self, values: np.ndarray) -> pd.Index:
         """Inner numbers as the user knows them: numbers, dates, durations or levels."""
         values = np.asarray(values, dtype=np.float64)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -17,6 +18,7 @@ from glassformer.data.frames.names import Name, NameIndex
 from glassformer.data.schema.column_spec import ANY_DATES, ColumnSpec, read_column_specs
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.numbered import own_row_numbers
+from glassformer.data.schema.plain_rows import PlainRows
 from glassformer.data.schema.terms import calendar_only, column_features
 from glassformer.data.spelling.decimal_marks import Habit
 from glassformer.data.spelling.numbers import DECIMAL_COMMA
@@ -74,6 +76,10 @@ class Schema:
     def feature_columns(self) -> tuple[Name, ...]:
         """The columns that the features read, each once."""
         return tuple(dict.fromkeys(feature.column for feature in self.features))
+
+    @cached_property
+    def plain_rows(self) -> PlainRows:
+        return PlainRows.of(self.features, self.roles.offset, self.roles.exposure, self.na)
 
     def position(self, name: Name) -> int:
         """The feature's index in ``features``."""
