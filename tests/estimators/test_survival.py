@@ -125,12 +125,14 @@ def test_zero_weights_are_absent_rows_and_only_the_order_of_times_matters(model)
 def test_weights_undo_the_sampling_of_a_case_cohort_study():
     X, y = study(8000)
     y = y.assign(died=y["died"] & (y["days"] < 4), days=y["days"].clip(upper=4))
-    kept = y["died"] | (y.index % 8 == 0)
-    model = quick_survival().fit(X[kept], y[kept], np.where(y["died"], 1, 8)[kept])
+    truth, errors = np.exp(-(0.3**1.5) * np.exp(true_log_hazard(X))), []
+    for subcohort in reversed(range(8)):
+        kept = y["died"] | (y.index % 8 == subcohort)
+        model = quick_survival().fit(X[kept], y[kept], np.where(y["died"], 1, 8)[kept])
+        errors.append(np.abs(model.predict_survival(X, 3)[3] - truth).mean())
+    assert np.mean(errors) < 0.015
     found = model.effect("arm", reference="drug").loc["placebo"]
     assert found["lower"] < 0.7 < found["upper"] < found["lower"] + 0.5
-    truth = np.exp(-(0.3**1.5) * np.exp(true_log_hazard(X)))
-    assert np.abs(model.predict_survival(X, 3)[3] - truth).mean() < 0.03
 
 
 def test_follow_up_cut_into_intervals_gives_the_same_hazard_ratio():

@@ -121,3 +121,11 @@ def test_a_number_that_is_measured_on_few_groups_does_not_hide_their_arm():
     model = gf.GAMformerRegressor(fixed=["arm"], random=["group"], pairs=0).fit(X, y)
     assert model.coefficients()["std_error"].iloc[0] < 0.6
     assert model.summary()["p_value"]["arm"] < 0.01
+
+
+def test_three_groups_beside_a_curve():
+    rng = np.random.default_rng(0)
+    X, score = grouped([100] * 3, 2.0, rng)
+    model = gf.GAMformerRegressor(random=["group"], pairs=0)
+    model.fit(X[["group", "x"]], rng.normal(score + np.sin(3 * X["x"]), 0.3))
+    assert_allclose(model.variance_components_, [np.unique(score).var(ddof=1), 0.09], rtol=0.3)

@@ -24,14 +24,14 @@ from glassformer.estimators.partitions import by_partition, is_partitioned
 from glassformer.families.base import Family
 from glassformer.families.binomial import Binomial
 from glassformer.families.classification import Classes
-from glassformer.families.logged import logged_type
+from glassformer.families.logged import logged_type, wants_log
 from glassformer.families.negative_binomial import NegativeBinomial
 from glassformer.families.ordinal import Ordinal
 from glassformer.families.quantile import Quantile
 from glassformer.families.registry import regression_family
 from glassformer.families.regression import Amounts, LogAmounts, Tweedie
 from glassformer.fitting.cap import check_cap
-from glassformer.fitting.link_choice import MOST_ROWS, check_link, gain_of_log
+from glassformer.fitting.link_choice import MOST_ROWS, gain_of_log
 from glassformer.fitting.ordered_classes import given_order, read_ordered_classes
 from glassformer.fitting.problem import (
     Recipe,
@@ -192,10 +192,10 @@ class Regressor(RegressorMixin, AdditiveEstimator):
 
     def _recipe(self) -> Recipe:
         check_flag("intervals", self.intervals)
-        check_link(self.link, regression_family(self.family), self.offset is not None)
+        is_log = wants_log(self.link, regression_family(self.family), self.offset is not None)
         check_cap(self.cap, regression_family(self.family))
         cap = None if self.cap is None else float(self.cap)
-        return replace(super()._recipe(), intervals=self.intervals, link=self.link, cap=cap)
+        return replace(super()._recipe(), intervals=self.intervals, wants_log=is_log, cap=cap)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R², which scikit-learn's searches then maximise.

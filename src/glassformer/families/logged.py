@@ -11,6 +11,8 @@ from typing import Any, Self, cast
 import numpy as np
 import scipy
 
+from glassformer.common.arguments import check_choice
+from glassformer.common.errors import InputError
 from glassformer.data.grid.sample import Sample, Target
 from glassformer.families.base import Family
 from glassformer.families.huber import Huber
@@ -244,3 +246,19 @@ def _relative(logs: np.ndarray) -> np.ndarray:
 def _size(score: np.ndarray) -> float:
     """The predictions' root mean square."""
     return float(np.exp(score.max()) * np.sqrt(np.mean(_relative(score) ** 2)))
+
+
+def wants_log(link: object, family: Family, has_offset: bool) -> bool | None:
+    """From the argument `link`. None leaves it to the rows."""
+    check_choice("link", link, ("identity", "log", "auto"))
+    if link != "identity" and logged_type(type(family)) is None:
+        raise InputError(
+            f"`link` (--link) is for the gaussian, huber and quantile families. The {family.name} "
+            f"family always has the {family.link.name} link, so leave `link` out."
+        )
+    if link == "auto" and has_offset:
+        raise InputError(
+            'An `offset` is on the scale of the link, so link="auto" cannot choose one. Pass '
+            '"identity" for an offset in the target\'s units, or "log" for one that is a logarithm.'
+        )
+    return None if link == "auto" else link == "log"

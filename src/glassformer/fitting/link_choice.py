@@ -6,7 +6,6 @@ from typing import cast
 
 import numpy as np
 
-from glassformer.common.arguments import check_choice
 from glassformer.common.errors import InputError
 from glassformer.common.messages import number
 from glassformer.data.grid.binning import bin_rows
@@ -15,7 +14,7 @@ from glassformer.data.grid.sample import Sample, Target, at_most
 from glassformer.data.grid.splits import Split, split_by_content
 from glassformer.families.base import Family
 from glassformer.families.empirical import EmpiricalObjective
-from glassformer.families.logged import logged, logged_type
+from glassformer.families.logged import logged
 from glassformer.families.regression import Amounts
 from glassformer.fitting.pilot import damped, piloted
 from glassformer.gam.fit import Gam
@@ -24,7 +23,6 @@ from glassformer.gam.pairs import with_pairs
 from glassformer.gam.structure import Structure
 from glassformer.gam.tables import as_tables
 
-LINKS = ("identity", "log", "auto")
 MOST_ROWS = 50_000
 """How many the choice reads. A fifth of them judge it, since scoring costs next to nothing."""
 
@@ -34,20 +32,6 @@ _MOST_FOLDS, _ENOUGH_HELD_OUT = 4, 5000
 _ROWS_AN_OUTLIER, _FEWEST_OUTLIERS = 500, 2
 _PROMISING, _CLEAR = 0.75, 2.0  # standard errors
 _LEAST_GAIN = 0.01  # of the loss: less does not pay for effects that are not in the target's units
-
-
-def check_link(link: object, family: Family, has_offset: bool) -> None:
-    check_choice("link", link, LINKS)
-    if link != "identity" and logged_type(type(family)) is None:
-        raise InputError(
-            f"`link` (--link) is for the gaussian, huber and quantile families. The {family.name} "
-            f"family always has the {family.link.name} link, so leave `link` out."
-        )
-    if link == "auto" and has_offset:
-        raise InputError(
-            'An `offset` is on the scale of the link, so link="auto" cannot choose one. Pass '
-            '"identity" for an offset in the target\'s units, or "log" for one that is a logarithm.'
-        )
 
 
 def with_log_link(family: Family, target: Target) -> Family:

@@ -49,7 +49,8 @@ class Recipe:
     keeps_remainder: bool = True
     validation_folds: int | None = None
     intervals: bool = False
-    link: str = "identity"
+    wants_log: bool | None = False
+    """Whether the link is the log. None leaves it to the rows."""
     """For a family that has a choice of link."""
     cap: float | None = None
 
@@ -89,7 +90,7 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
         given, row_names = with_ends_drawn_in(given), rows.frame.index
     else:
         given, row_names = without_strays(given, rows.frame.index)
-    if recipe.link == "log":
+    if recipe.wants_log:
         family = with_log_link(family, given.target)
     # Fixed and random effects are those of a GLM or a mixed model, on the target as it is.
     is_study = any(feature.role in ("fixed", "random") for feature in schema.features)
@@ -99,7 +100,7 @@ def read_problem(X: Any, y: Any, sample_weight: Any, recipe: Recipe) -> Problem:
     if family.has_fitted_parameters:
         family, sample = piloted(family, sample)
     structure = read_structure(schema, sample, family, **recipe.constraints)
-    if recipe.link == "auto" and gain_of_log(family, sample, structure):
+    if recipe.wants_log is None and gain_of_log(family, sample, structure):
         family = with_log_link(family, sample.target)
         if family.has_fitted_parameters:
             family, sample = piloted(family, sample)

@@ -98,7 +98,7 @@ class Placing:
     def gram(self, weight: np.ndarray) -> Matrix:
         """The term's own X'WX."""
         if self.is_diagonal:
-            return sparse.diags_array(self.totals(weight[:, None])[:, 0])
+            return sparse.diags_array(self.totals(weight[:, None])[:, 0], format="csr")
         if self.is_narrow:
             return _crossed(weight, 2 * self.arrays, 2 * self.shape, self.is_on_entries)
         moments = np.zeros((*self.shape, 3, 3))

@@ -152,7 +152,8 @@ def _own_effects(
         gains.append(gain / 2 + beside.evidence - spline.evidence - np.log(len(sizes)))
         if gains[-1] < max(gains) - 3:  # past the peak
             break
-    if (evidence := np.logaddexp.reduce(gains)) < leaning.evidence_for_a_break:
+    # Taken by chance, they roughen the whole curve, so they need twice a break's evidence.
+    if (evidence := np.logaddexp.reduce(gains)) < 2 * leaning.evidence_for_a_break:
         return None
     log_size = np.exp(np.array(gains) - evidence) @ np.log(sizes[: len(gains)])
     return spikes * np.exp(log_size / 2)
