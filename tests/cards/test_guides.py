@@ -1,9 +1,12 @@
 """The two guides, and the commands on the page about cards, run as written."""
 
+import shutil
+
 import pytest
 
 import glassformer as gf
 from tests.cards.books import figures, rows
+from tests.cards.freeze import FROZEN
 from tests.documents import run_commands, run_examples
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("empty_folder")]
@@ -41,8 +44,11 @@ def test_the_scorecard_guide():
     assert names["movers"].index[0] == "owns"
 
 
-def test_the_three_commands():
+def test_the_commands_of_the_cards_page():
     X, y = rows("tariff", 500)
     X.join(y).to_csv("policies.csv", index=False)
-    assert run_commands("docs/cards.md") == [0, 0, 0]
+    X.join(y).sample(frac=1, replace=True, random_state=0).to_csv("this-year.csv", index=False)
+    X.to_csv("applicants.csv", index=False)
+    shutil.copy(FROZEN / "2" / "points.csv", "scorecard.csv")
+    assert run_commands("docs/cards.md") == [0] * 5
     assert gf.Card.read("tariff.xlsx").score(X).sum() == pytest.approx(y.sum(), rel=1e-3)

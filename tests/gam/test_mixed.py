@@ -62,8 +62,7 @@ def test_shrunk_confounders_leave_a_true_zero_alone(method, is_curved):
         shapes = X.iloc[:, :15].map(lambda x: np.sin(2 * x) + x**2 / 2 if is_curved else x)
         design = np.column_stack([X["arm"] == "b", np.ones(len(X)), shapes])
         gaps.append((estimate - np.linalg.lstsq(design, y)[0][0]) / error)
-    # Fifteen weak curves are only partly resolved in these rows.
-    assert abs(np.mean(gaps)) < (0.5 if is_curved else 0.25)
+    assert abs(np.mean(gaps)) < 0.25
 
 
 @pytest.mark.slow

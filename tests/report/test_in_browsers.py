@@ -173,7 +173,7 @@ def test_every_link_works_after_a_search(page):
     page.press("x")
     assert count_shown(page, "[data-term]") == 0
     links = page.run("[...document.querySelectorAll('nav a')].map((link) => link.hash)")
-    assert len(links) == 12
+    assert len(links) == 13 and "#history" in links
     for link in links:
         page.click(f'nav a[href="{link}"]')
         until(lambda link=link: 0 <= one(page, f"{link} h2", "getBoundingClientRect().top") < 700)

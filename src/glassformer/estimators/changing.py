@@ -231,7 +231,7 @@ class Changing(Recording):
         --------
         >>> tariff = frequency.simplify(X, claims, drop=False).rating_table({"age": 40})
         >>> tariff.table.columns.tolist()
-        ['term', 'band', 'value', 'lower', 'upper', 'weight', 'actual']
+        ['term', 'band', 'value', 'lower', 'upper', 'weight', 'actual', 'events', 'mark']
         """
         card = making.rating_table(self._fitted, base, digits)
         return Card._of(self._recorded(card, "rating_table", base=base, digits=digits))
@@ -259,8 +259,8 @@ class Changing(Recording):
         Examples
         --------
         >>> card = classifier.simplify(X, labels).scorecard("good")
-        >>> card.table.columns.tolist()[-2:], card.score(X).dtype
-        (['woe', 'iv'], dtype('int64'))
+        >>> card.table.columns.tolist()[-4:], card.score(X).dtype
+        (['woe', 'iv', 'events', 'mark'], dtype('int64'))
         """
         card = making.scorecard(self._fitted, toward, points, odds, pdo)
         scale = {"points": points, "odds": odds, "pdo": pdo}

@@ -44,7 +44,8 @@ def with_confounding(gam: Gam) -> Gam:
     squares = _Squares(Gaussian(), 0 * columns[0], 1.0, 0 * weight, weight, -columns, noise=noise)
     found = Gam.start(gam.rows, squares, [gam.terms[k] for k in free]).solved()
     found = found.learnt(Hyperprior(trust=0.0))
-    found = found.learnt(replace(found.for_tables(), floor=0.0)).centred()
+    # With a band's room for curves: what this fit smoothed away would stay as bias.
+    found = found.learnt(replace(found.for_tables(), floor=0.0, is_freed=True)).centred()
     terms = list(gam.terms)
     for k, table in zip(free, found.tables, strict=True):
         terms[k] = replace(terms[k], confounding=_ROOM * _with_line_apart(terms[k], table))
