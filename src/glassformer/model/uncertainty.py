@@ -135,7 +135,9 @@ def band_from_arrays(
     optional = {"shift": shape, "stretch": (2, size)}
     further: dict = {name: part(name, own) for name, own in optional.items() if name in arrays}
     further["df"] = float(part("df", ())) if "df" in arrays else None
-    return FactoredBand(factor, part("variance", shape), unit, **further)
+    if (part("variance", shape) < 0).any():
+        raise ValueError("a band's variance is negative")
+    return FactoredBand(factor, arrays["variance"], unit, **further)
 
 
 def _weights(values: np.ndarray, read_out: "ReadOut | None") -> tuple[ReadOut, tuple[int, ...]]:
