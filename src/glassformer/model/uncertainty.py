@@ -135,7 +135,7 @@ def band_from_arrays(
     optional = {"shift": shape, "stretch": (2, size)}
     further: dict = {name: part(name, own) for name, own in optional.items() if name in arrays}
     further["df"] = float(part("df", ())) if "df" in arrays else None
-    if (part("variance", shape) < 0).any():
+    if (part("variance", shape) < -1e-9).any():  # beyond rounding
         raise ValueError("a band's variance is negative")
     return FactoredBand(factor, arrays["variance"], unit, **further)
 
