@@ -51,7 +51,6 @@ class Recipe:
     intervals: bool = False
     wants_log: bool | None = False
     """Whether the link is the log. None leaves it to the rows."""
-    """For a family that has a choice of link."""
     cap: float | None = None
 
 

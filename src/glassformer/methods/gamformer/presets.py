@@ -1,7 +1,7 @@
 """The settings of a pretraining run."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from glassformer.methods.gamformer.backbones.base import Architecture
 from glassformer.methods.gamformer.priors.tasks import Prior
@@ -40,6 +40,18 @@ class Preset:
         return self.final_learning_rate + span * (1 + math.cos(math.pi * decayed)) / 2
 
 
+_FLAWED = Preset(
+    Architecture("bins", width=48, n_layers=4, n_heads=3, feedforward=96, n_bins=128, n_rounds=3),
+    Prior(max_cells=400_000, has_flaws=True),
+    epochs=10,
+    tasks_per_epoch=512,
+    warmup_epochs=1,
+    learning_rate=2e-4,
+    final_learning_rate=1e-5,
+    batch_size=16,
+    doubling_epochs=(),
+)
+
 PRESETS = {
     "cpu": Preset(
         Architecture(
@@ -55,33 +67,14 @@ PRESETS = {
         doubling_epochs=(8, 28),
     ),
     # Meant to start from the checkpoint that "cpu" ends with.
-    "flawed": Preset(
-        Architecture(
-            "bins", width=48, n_layers=4, n_heads=3, feedforward=96, n_bins=128, n_rounds=3
-        ),
-        Prior(max_cells=400_000, has_flaws=True),
-        epochs=10,
-        tasks_per_epoch=512,
-        warmup_epochs=1,
-        learning_rate=2e-4,
-        final_learning_rate=1e-5,
-        batch_size=16,
-        doubling_epochs=(),
-    ),
+    "flawed": _FLAWED,
     # And this from the one that "flawed" ends with. Its tables are smaller, since the network
     # decides only where rows are few.
-    "varied": Preset(
-        Architecture(
-            "bins", width=48, n_layers=4, n_heads=3, feedforward=96, n_bins=128, n_rounds=3
-        ),
-        Prior(max_cells=100_000, has_flaws=True, is_varied=True),
-        epochs=10,
-        tasks_per_epoch=512,
-        warmup_epochs=1,
+    "varied": replace(
+        _FLAWED,
+        prior=Prior(max_cells=100_000, has_flaws=True, is_varied=True),
         learning_rate=1.5e-4,
         final_learning_rate=5e-6,
-        batch_size=16,
-        doubling_epochs=(),
     ),
     "paper": Preset(
         Architecture("rows", width=512, n_layers=12, n_heads=4, feedforward=1024, n_bins=64),
