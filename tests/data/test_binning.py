@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from glassformer.data.grid import binning
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.knots import add_tree_knots, quantile_axes
@@ -67,10 +66,9 @@ def test_a_tree_puts_knots_on_both_sides_of_a_jump_in_unix_times():
     assert (middle.knots - 1.7e9).tolist() == [0, 76.5, 200]
 
 
-def test_a_large_table_on_coarser_axes_keeps_seven_digits(monkeypatch):
+def test_rows_on_a_coarser_axis_are_as_if_binned_there():
     values = np.random.default_rng(0).uniform(0, 8, (500, 1))
     fine, coarse = Axis(np.arange(9.0)), Axis(np.array([0.0, 3.0, 8.0]))
-    monkeypatch.setattr(binning, "_MOST_EXACT_CELLS", 0)
-    found, exact = bin_rows(values, [fine]).coarsened([coarse]), bin_rows(values, [coarse])
-    assert found.fraction.itemsize == 4 and (found.entry == exact.entry).all()
-    np.testing.assert_allclose(found.fraction, exact.fraction, atol=1e-7)
+    found, exact = bin_rows(values, [fine]).coarsened(0, coarse), bin_rows(values, [coarse])
+    assert (found.entry == exact.entry).all()
+    np.testing.assert_allclose(found.fraction, exact.fraction, atol=1e-14)

@@ -4,7 +4,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from glassformer.common.errors import InputError
-from glassformer.estimators.partitions import by_partition, is_partitioned
+from glassformer.data.frames.dask_frames import is_partitioned
+from glassformer.estimators.partitions import by_partition
 from tests.tables import mixed_table, quick
 
 dd = pytest.importorskip("dask.dataframe")

@@ -31,6 +31,13 @@ def with_segment_columns(frame: Frame, X: Any, by: Any, schema: Schema) -> tuple
     return frame, found
 
 
+def names_columns(by: Any) -> bool:
+    """Whether it plainly holds no value for each row."""
+    if isinstance(by, list | tuple):
+        return all(map(_is_name, by))
+    return by is None or _is_name(by)
+
+
 def _as_list(by: Any, frame: Frame) -> list[Any]:
     """A plain list holds a value for each row only if it is that long, and is not all names."""
     if isinstance(by, pd.DataFrame):

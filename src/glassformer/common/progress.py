@@ -15,6 +15,21 @@ def stay_quiet(fraction: float, status: str) -> None:
     """The progress of work that nobody watches."""
 
 
+class Passes:
+    """A progress that also says how many passes over the rows have begun."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress, self._count, self._last = progress, 0, (0.0, "reading the rows")
+
+    def __call__(self, fraction: float, status: str) -> None:
+        self._last = fraction, status
+        self._progress(fraction, f"{status}, pass {self._count:,}" if self._count else status)
+
+    def count(self) -> None:
+        self._count += 1
+        self(*self._last)
+
+
 @contextmanager
 def progress_bar(title: str, *, show: bool) -> Iterator[Progress]:
     """Yield a function that draws a bar on a terminal, and writes a line now and then in a log."""

@@ -5,8 +5,9 @@ from typing import Any
 import pandas as pd
 
 from glassformer.analysis.prediction_bands import band_frame
+from glassformer.data.frames.dask_frames import is_partitioned
 from glassformer.estimators.fitted import Fitted
-from glassformer.estimators.partitions import by_partition, is_partitioned
+from glassformer.estimators.partitions import by_partition
 from glassformer.model.prediction_bands import BAND_LEVEL
 
 

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABCMeta, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any, ClassVar, Literal, Self
@@ -14,10 +14,12 @@ from sklearn.utils import Tags, check_random_state
 from glassformer.common.arguments import check_count, check_n_jobs
 from glassformer.common.errors import InputError
 from glassformer.common.notes import keeping_notes
-from glassformer.common.progress import progress_bar
+from glassformer.common.progress import Passes, Progress, progress_bar
 from glassformer.common.release import VERSION
+from glassformer.data.frames.dask_frames import dask_source, is_partitioned
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
+from glassformer.data.frames.sources import Source
 from glassformer.data.grid.counted_tables import refuse_counts_as_weights
 from glassformer.data.grid.rows import Labelled
 from glassformer.data.schema.schema import Roles, Schema
@@ -30,14 +32,16 @@ from glassformer.estimators.rebalancing import Rebalancing
 from glassformer.estimators.recording import described_fit
 from glassformer.estimators.reporting import Reporting
 from glassformer.families.base import Family
+from glassformer.fitting.partitioned import read_source, why_whole
 from glassformer.fitting.pipeline import fit_model
-from glassformer.fitting.problem import Recipe, TargetReader
+from glassformer.fitting.problem import Recipe, TargetReader, TrainingTable, read_table
 from glassformer.gam.structure import Shape
 from glassformer.methods.draft import Method
 from glassformer.model.model import Description
 from glassformer.model_file.migrations import MODEL
 from glassformer.model_file.model import model_state, restore_model
 from glassformer.model_file.parameters import parameter_json
+from glassformer.partitions.runner import Runner
 
 _COLUMN_ARGUMENTS = ("categorical", "special", "ordered", "calendar", "cyclic", "century")
 _CONSTRAINTS = ("pairs", "monotone", "knots", "shape", "extrapolate", "spatial")
@@ -146,7 +150,8 @@ class AdditiveEstimator(
         Parameters
         ----------
         X : frame or array
-            From pandas, Polars, PyArrow or NumPy, or a list of rows.
+            From pandas, Polars, PyArrow or NumPy, or a list of rows. A Dask frame need not fit in
+            memory, and is fitted on the current cluster if there is one.
         y : array-like
             The target, matched with X's rows by position.
         sample_weight : array-like, optional
@@ -171,7 +176,8 @@ class AdditiveEstimator(
             progress_bar("Fitting", show=self.verbose) as progress,
             keeping_notes() as notes,
         ):
-            model = fit_model(X, y, sample_weight, recipe, method, progress)
+            read, progress = self._reader(X, y, sample_weight, progress)
+            model = fit_model(read(recipe), recipe, method, progress)
         self._description, self._file_checksum = self._describe(), None
         fit = described_fit(model.history[0], self, self._description)
         self._model = replace(model, notes=tuple(notes), history=(fit,))
@@ -286,6 +292,16 @@ class AdditiveEstimator(
                 state["_model"], state["_description"] = restore_model(content, arrays, device)
         super().__setstate__(state)
 
+    def _reader(
+        self, X: Any, y: Any, sample_weight: Any, progress: Progress
+    ) -> tuple[Callable[[Recipe], TrainingTable], Progress]:
+        """For a table in partitions, the progress counts the passes too."""
+        source = dask_source(X, y, sample_weight) if is_partitioned(X) else X
+        if not isinstance(source, Source):
+            return partial(read_table, X, y, sample_weight), progress
+        passes = Passes(progress)
+        return partial(read_source, source, Runner(self.n_jobs, passes.count)), passes
+
     def _recipe(self) -> Recipe:
         self._check_arguments()
         return Recipe(
@@ -296,6 +312,7 @@ class AdditiveEstimator(
             design={name: getattr(self, name) for name in ("fixed", "random", "spatial")},
             bands=self.bands,
             rng=self._rng(),
+            why_whole=why_whole(vars(self)),
         )
 
     def _describe(self) -> Description:

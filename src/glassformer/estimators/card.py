@@ -16,12 +16,13 @@ from glassformer.cards.rebalancing import rebalanced
 from glassformer.cards.scorer import Scorer
 from glassformer.cards.words import brief_text, class_label, headline
 from glassformer.common.errors import InputError
+from glassformer.data.frames.dask_frames import is_partitioned
 from glassformer.data.frames.names import Name
 from glassformer.data.schema.schema import Schema
 from glassformer.estimators.card_history import CardHistory
 from glassformer.estimators.fit_weights import require_weights
 from glassformer.estimators.grading import Grading
-from glassformer.estimators.partitions import by_partition, is_partitioned
+from glassformer.estimators.partitions import by_partition
 from glassformer.estimators.rebalancing import Rebalancing
 from glassformer.fitting.rebalancing import check_mean, check_rebalancing
 from glassformer.model.history import Step, step

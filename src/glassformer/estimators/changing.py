@@ -13,19 +13,22 @@ from glassformer.common.errors import InputError
 from glassformer.common.messages import listing, quote
 from glassformer.data.frames.names import Name, NameIndex
 from glassformer.data.grid.entries import read_values
+from glassformer.data.grid.sample import Sample
 from glassformer.data.schema.targets import role_groups
 from glassformer.estimators.card import Card
 from glassformer.estimators.fit_weights import require_weights
+from glassformer.estimators.partitioned_rows import stored
 from glassformer.estimators.recording import Recording, edit_step
 from glassformer.fitting.constraints import read_direction
 from glassformer.fitting.pipeline import to_tables
-from glassformer.fitting.simplify.areas import read_areas
+from glassformer.fitting.simplify.areas import Areas, read_areas
 from glassformer.fitting.simplify.bins import CardSpec
 from glassformer.fitting.simplify.model import simplify_model
 from glassformer.model.edits import edit_term, keep_total, monotonize_main
 from glassformer.model.history import step
 from glassformer.model.model import AdditiveModel
 from glassformer.model_file.parameters import restore_parameter
+from glassformer.partitions.runner import Runner
 
 
 class Changing(Recording):
@@ -124,13 +127,8 @@ class Changing(Recording):
         """
         require_weights(self._fitted, sample_weight)
         spec = CardSpec(max_bands, min_share, digits, drop, self._fixed_knots(), max_terms)
-        frame, sample = self._labelled_rows(X, y, sample_weight)
-        groups = self._fitted.schema.roles.groups
-        if groups is not None:
-            target = replace(sample.target, groups=role_groups(frame, groups)[0])
-            sample = replace(sample, target=target)
-        areas = read_areas(territories, frame, self._fitted.schema)
-        simple = simplify_model(self._fitted, sample, spec, frame.index, areas)
+        sample, row_names, areas = self._rows_to_simplify(X, y, sample_weight, territories)
+        simple = simplify_model(self._fitted, sample, spec, row_names, areas)
         settings: dict[str, Any] = {
             "max_bands": max_bands,
             "min_share": min_share,
@@ -140,6 +138,21 @@ class Changing(Recording):
         zones = {each.feature.name: each.most for each in areas} or None
         done = step("simplify", sample, **settings, max_terms=max_terms, territories=zones)
         return self._with(simple, done)
+
+    def _rows_to_simplify(
+        self, X: Any, y: Any, sample_weight: Any, territories: Any
+    ) -> tuple[Sample, Any, list[Areas]]:
+        model, groups = self._fitted, self._fitted.schema.roles.groups
+        random = [x.name for x in model.schema.features if x.role == "random"]
+        ties = {"groups": groups, "random": random, "territories": territories}
+        source, (X, y, sample_weight) = self._in_pieces(X, y, sample_weight, **ties)
+        if source is not None:
+            return *stored(source, model, X, Runner(getattr(self, "n_jobs", None))), []
+        frame, sample = self._labelled_rows(X, y, sample_weight)
+        if groups is not None:
+            target = replace(sample.target, groups=role_groups(frame, groups)[0])
+            sample = replace(sample, target=target)
+        return sample, frame.index, read_areas(territories, frame, model.schema)
 
     def edit(
         self,

@@ -11,8 +11,9 @@ from glassformer.analysis.coefficients import coefficient_frame, variance_compon
 from glassformer.analysis.effects import effect_frame
 from glassformer.analysis.reasons import cells_of, reasons_frame
 from glassformer.analysis.shap import shap_explanation
+from glassformer.data.frames.dask_frames import is_partitioned
 from glassformer.data.frames.names import Name
-from glassformer.estimators.partitions import by_partition, is_partitioned
+from glassformer.estimators.partitions import by_partition
 from glassformer.estimators.validating import Validating
 
 

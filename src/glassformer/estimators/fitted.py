@@ -6,7 +6,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from glassformer.data.frames.dask_frames import dask_source, is_partitioned
 from glassformer.data.frames.frame import Frame, as_frame
+from glassformer.data.frames.sources import Source
 from glassformer.data.grid.counted_tables import check_without_counts
 from glassformer.data.grid.counts import read_counts
 from glassformer.data.grid.rows import Labelled, NewRows, compare_indexes
@@ -14,6 +16,8 @@ from glassformer.data.grid.sample import Sample
 from glassformer.data.schema.numbered import Numbered
 from glassformer.data.schema.targets import read_weights
 from glassformer.families.base import ScoredRows
+from glassformer.families.survival.family import Survival
+from glassformer.fitting.partitioned import gathered, why_whole
 from glassformer.fitting.problem import read_for_family
 from glassformer.model.history import Step
 from glassformer.model.model import AdditiveModel, Description
@@ -46,6 +50,16 @@ class Fitted:
         compare_indexes(X, y, sample_weight)
         rows = self._with_target(self._aligned(X), y, sample_weight)
         return rows.frame, self._as_sample(rows)
+
+    def _in_pieces(
+        self, X: Any, y: Any, sample_weight: Any, **ties: Any
+    ) -> tuple[Source | None, Any]:
+        """A large Dask frame and its first rows, or else no source and the three in memory."""
+        if not is_partitioned(X):
+            return None, (X, y, sample_weight)
+        ties["event"] = isinstance(self._fitted.family, Survival) or None
+        head, is_whole = gathered(source := dask_source(X, y, sample_weight), why_whole(ties))
+        return None if is_whole else source, head
 
     def _scored_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[Frame, ScoredRows]:
         frame, sample = self._labelled_rows(X, y, sample_weight)

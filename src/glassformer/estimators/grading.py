@@ -12,9 +12,10 @@ from glassformer.analysis.periods import period_codes
 from glassformer.cards.grades import grade_table, probabilities, scale_of
 from glassformer.cards.scorer import Scorer
 from glassformer.common.errors import InputError
+from glassformer.data.frames.dask_frames import is_partitioned
 from glassformer.data.grid.rows import compare_indexes
 from glassformer.data.grid.sample import Sample
-from glassformer.estimators.partitions import by_partition, is_partitioned
+from glassformer.estimators.partitions import by_partition
 from glassformer.estimators.validating import Validating
 from glassformer.families.base import ScoredRows
 from glassformer.families.classification import Classes

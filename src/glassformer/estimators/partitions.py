@@ -1,6 +1,5 @@
 """Scoring a Dask frame, a partition at a time and only when the result is asked for."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -16,12 +15,6 @@ from glassformer.model.model import AdditiveModel
 
 Result: TypeAlias = pd.Series | pd.DataFrame
 Scorer = Callable[[pd.DataFrame | Frame], Result]
-
-
-def is_partitioned(X: Any) -> bool:
-    """Whether X is a Dask frame. Whoever holds one has imported Dask already."""
-    dask_frames = sys.modules.get("dask.dataframe")
-    return dask_frames is not None and isinstance(X, dask_frames.DataFrame)
 
 
 def by_partition(method: Any, X: Any, **arguments: Any) -> Any:

@@ -16,6 +16,7 @@ from glassformer.common.arguments import check_count, check_flag
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
 from glassformer.common.pickles import public
+from glassformer.data.frames.dask_frames import is_partitioned
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.rows import Labelled
@@ -25,12 +26,13 @@ from glassformer.estimators.base import AdditiveEstimator
 from glassformer.estimators.docstrings import with_parameters
 from glassformer.estimators.gamformer import _GAMformer
 from glassformer.estimators.namformer import _NAMformer
-from glassformer.estimators.partitions import by_partition, is_partitioned
+from glassformer.estimators.partitions import by_partition
 from glassformer.families.base import Family, ScoredRows
 from glassformer.families.survival.family import CONCORDANCE, Survival
 from glassformer.families.survival.risk_sets import RiskSets, ranked
 from glassformer.families.survival.strata import Strata
-from glassformer.fitting.problem import TargetReader, read_for_family
+from glassformer.fitting.partitioned import why_whole
+from glassformer.fitting.problem import Recipe, TargetReader, read_for_family
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -366,6 +368,9 @@ class SurvivalEstimator(AdditiveEstimator):
     @property
     def _family(self) -> Survival:
         return cast(Survival, self._fitted.family)
+
+    def _recipe(self) -> Recipe:
+        return replace(super()._recipe(), why_whole=why_whole({"event": True}))
 
     def _target_reader(self) -> TargetReader:
         return _read_survival

@@ -14,13 +14,14 @@ from sklearn.utils import Tags
 from glassformer.common.arguments import check_flag
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quietly
+from glassformer.data.frames.dask_frames import is_partitioned
 from glassformer.data.frames.frame import as_frame
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.rows import compare_indexes
 from glassformer.data.grid.sample import at_most
 from glassformer.data.schema.targets import as_classes
 from glassformer.estimators.base import AdditiveEstimator
-from glassformer.estimators.partitions import by_partition, is_partitioned
+from glassformer.estimators.partitions import by_partition
 from glassformer.families.base import Family
 from glassformer.families.binomial import Binomial
 from glassformer.families.classification import Classes
@@ -195,7 +196,8 @@ class Regressor(RegressorMixin, AdditiveEstimator):
         is_log = wants_log(self.link, regression_family(self.family), self.offset is not None)
         check_cap(self.cap, regression_family(self.family))
         cap = None if self.cap is None else float(self.cap)
-        return replace(super()._recipe(), intervals=self.intervals, wants_log=is_log, cap=cap)
+        recipe = replace(super()._recipe(), family=regression_family(self.family))
+        return replace(recipe, intervals=self.intervals, wants_log=is_log, cap=cap)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R², which scikit-learn's searches then maximise.

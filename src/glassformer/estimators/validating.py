@@ -1,6 +1,7 @@
 """The methods that judge a fitted model, or a card, on some rows."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -10,11 +11,13 @@ from glassformer.analysis.evaluation import evaluation
 from glassformer.analysis.fairness import fairness_frame
 from glassformer.analysis.given import Given
 from glassformer.analysis.one_way import OneWay
-from glassformer.analysis.segment_columns import with_segment_columns
+from glassformer.analysis.segment_columns import names_columns, with_segment_columns
 from glassformer.analysis.segments import By
 from glassformer.common.errors import InputError
-from glassformer.data.grid.rows import compare_indexes
+from glassformer.data.frames.sources import Chunk
+from glassformer.data.grid.rows import Labelled, compare_indexes
 from glassformer.estimators.fitted import Fitted
+from glassformer.estimators.partitioned_rows import streamed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -259,13 +262,24 @@ class Validating(Fitted):
     ) -> tuple[Given, list[By]]:
         """Any values in `by` join the frame first, so that they lose the rows that it loses."""
         model = self._fitted
+        source = None
+        if all(map(names_columns, by)):  # values for each row are matched with the whole frame
+            source, (X, y, sample_weight) = self._in_pieces(X, y, sample_weight)
         frame, segments = self._aligned(X), []
         for each in by:
             frame, found = with_segment_columns(frame, X, each, model.schema)
             segments += found
         compare_indexes(X, y, sample_weight)
-        if y is None and not needs_target:
+        has_target = needs_target or y is not None
+        if source is not None:
+            given = streamed(source, model, X, partial(self._labelled_chunk, has_target))
+            return given if has_target else replace(given, outcomes=None), segments
+        if not has_target:
             rows = self._without_target(frame, sample_weight)
             return Given.of(model, rows, has_target=False), segments
         rows = self._with_target(replace(frame, index=None), y, sample_weight)
         return Given.of(model, rows), segments
+
+    def _labelled_chunk(self, has_target: bool, chunk: Chunk) -> Labelled:
+        frame, _, weight = chunk
+        return self._with_target(*chunk) if has_target else self._without_target(frame, weight)

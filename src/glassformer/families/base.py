@@ -16,6 +16,7 @@ from glassformer.data.grid.sample import Sample, Target
 from glassformer.data.schema.targets import read_target
 from glassformer.families.links import Link
 from glassformer.families.outputs import Output, Predicted
+from glassformer.partitions.arrays import by_row
 
 Hessian = Callable[[np.ndarray], np.ndarray]
 
@@ -42,6 +43,11 @@ class Family(ABC):
     """Whether one row can pull the fit without bound."""
     has_negatives: bool = False
     """Whether some outcomes lie below zero, although no mean can."""
+
+    def __init_subclass__(cls) -> None:
+        """A family is written for arrays in memory, and serves partitions too."""
+        for name in {"loss", "gradient", "curvature", "predict"}.intersection(vars(cls)):
+            setattr(cls, name, by_row(vars(cls)[name]))
 
     @property
     @abstractmethod
@@ -172,6 +178,7 @@ class Family(ABC):
 
     # Predictions
 
+    @by_row
     def predict(self, score: np.ndarray) -> np.ndarray:
         return self.link.invert(score)
 

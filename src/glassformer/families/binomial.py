@@ -55,7 +55,7 @@ class Binomial(Family):
         return np.array(self.labels)
 
     def observed(self, target: Target) -> np.ndarray:
-        trials = np.ones(len(target)) if target.exposure is None else target.exposure
+        trials = np.ones_like(target.weight) if target.exposure is None else target.exposure
         return np.column_stack([target.value, trials])
 
     def trials(self, exposure: np.ndarray | None) -> np.ndarray | None:

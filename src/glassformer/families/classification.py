@@ -1,7 +1,7 @@
 """Families for classes. A target's value is its class's code."""
 
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from glassformer.families import measures
 from glassformer.families.base import Family, Hessian, Measure
 from glassformer.families.links import LOGIT, SOFTMAX, Link
 from glassformer.families.outputs import Likeliest, Output, Predicted
+from glassformer.partitions.arrays import by_row, kept
 
 _RAREST_SHARE = 1e-12
 _BALANCING_ROUNDS = 200
@@ -187,11 +188,9 @@ class Multiclass(Classes):
         return (probability * (1 - probability)).sum(axis=1) / (self.n_scores - 1)
 
     def hessian(self, y: np.ndarray, weight: np.ndarray, score: np.ndarray) -> Hessian:
-        probability = self.predict(score)
+        probability = kept(self.predict(score))
         weighted = weight[:, None] * probability
-        return lambda change: (
-            weighted * (change - np.einsum("rk,rk->r", probability, change)[:, None])
-        )
+        return partial(_times_covariance, probability, weighted)
 
     def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
         logs = np.log(np.maximum(self._shares(y, weight), _RAREST_SHARE))
@@ -287,6 +286,13 @@ def classification_family(classes: np.ndarray) -> Classes:
     return kind(tuple(classes.tolist()), classes.dtype.str)
 
 
+@by_row
+def _times_covariance(
+    probability: np.ndarray, weighted: np.ndarray, change: np.ndarray
+) -> np.ndarray:
+    return weighted * (change - np.einsum("rk,rk->r", probability, change)[:, None])
+
+
 def _rarer_odds(log_odds: np.ndarray) -> np.ndarray:
     odds = np.copysign(log_odds, -1.0)
     return np.exp(odds, out=odds)
@@ -319,7 +325,7 @@ def _scale_to_shares(shares: np.ndarray, score: np.ndarray, weight: np.ndarray) 
     """The constants that bring the classes' mean probabilities to these shares."""
     wanted, shift = np.log(np.maximum(shares, _RAREST_SHARE)), np.zeros(len(shares))
     for _ in range(_BALANCING_ROUNDS):
-        found = np.average(scipy.special.softmax(score + shift, axis=1), axis=0, weights=weight)
+        found = np.average(by_row(scipy.special.softmax)(score + shift, 1), axis=0, weights=weight)
         change = wanted - np.log(np.maximum(found, _RAREST_SHARE))
         shift += change - change.mean()
         if np.abs(change).max() < 1e-11:

@@ -59,8 +59,8 @@ class Huber(Robust):
     def localised(self, noise: Noise, widening: float) -> np.ndarray:
         """Each row's own steepness: the noisier it is, the less often it lies near."""
         pool, _, share = noise.pool
-        threshold = np.full(len(noise.scale), self.threshold)
-        return noise.by_row(threshold, lambda width: [_steepness(pool, share, width)]).T
+        threshold = np.full_like(noise.scale, self.threshold)
+        return noise.by_row(threshold, lambda width: [_steepness(pool, share, width)])[0][:, None]
 
     def spread(self, residual: np.ndarray, weight: np.ndarray) -> float:
         return typical_size(residual, weight)

@@ -53,7 +53,9 @@ class Logged(Amounts):
         y = self.plain.observed(target)
         if y.ndim == 1 and target.damping is None:
             return y
-        return np.column_stack([y, np.ones(len(y)) if target.damping is None else target.damping])
+        return np.column_stack(
+            [y, np.ones_like(target.weight) if target.damping is None else target.damping]
+        )
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
         return self.plain.loss(_plain(y), self._mean_and_slope(score)[0]) * self._damping(y)
@@ -234,8 +236,8 @@ def _plain(y: np.ndarray) -> np.ndarray:
 
 def _logs(y: np.ndarray) -> np.ndarray:
     """Zero or less lies below any prediction, and to a quantile it does not matter how far."""
-    least = y[y > 0].min() if (y > 0).any() else 1.0
-    return np.log(y.clip(min=least)) - (y <= 0)
+    least = np.where(y > 0, y, np.inf).min()
+    return np.log(y.clip(min=least if least < np.inf else 1.0)) - (y <= 0)
 
 
 def _relative(logs: np.ndarray) -> np.ndarray:

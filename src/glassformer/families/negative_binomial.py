@@ -14,6 +14,7 @@ from glassformer.families import measures
 from glassformer.families.base import Family, Measure, ScoredRows
 from glassformer.families.links import Exp
 from glassformer.families.regression import LogAmounts, Tweedie
+from glassformer.partitions.arrays import summed
 
 _DISPERSIONS = 1e-6, 1e3
 
@@ -46,7 +47,7 @@ class NegativeBinomial(LogAmounts):
         return *super().measures, self._log_loss
 
     def observed(self, target: Target) -> np.ndarray:
-        exposure = np.ones(len(target)) if target.exposure is None else target.exposure
+        exposure = np.ones_like(target.weight) if target.exposure is None else target.exposure
         return np.column_stack([target.value, exposure])
 
     def loss(self, y: np.ndarray, score: np.ndarray) -> np.ndarray:
@@ -79,11 +80,11 @@ class NegativeBinomial(LogAmounts):
 
     def adapted(self, target: Target, score: np.ndarray) -> Self:
         """With the likeliest dispersion."""
-        rows = ScoredRows(self, target, score)
-        best = scipy.optimize.minimize_scalar(
-            lambda log: replace(self, dispersion=np.exp(log))._log_loss.of(rows),
-            bounds=np.log(_DISPERSIONS),
-        )
+
+        def loss(log: float) -> float:
+            return np.divide(*replace(self, dispersion=np.exp(log))._total_log_loss(target, score))
+
+        best = scipy.optimize.minimize_scalar(loss, bounds=np.log(_DISPERSIONS))
         return replace(self, dispersion=float(np.exp(best.x)))
 
     def finished(self, target: Target, score: np.ndarray) -> Self:
@@ -110,6 +111,10 @@ class NegativeBinomial(LogAmounts):
         return measures.batched(
             "log_loss", "Log loss", measures.LOWER, lambda batches: batches.ratio(self._log_losses)
         )
+
+    @summed
+    def _total_log_loss(self, target: Target, score: np.ndarray) -> np.ndarray:
+        return self._log_losses(ScoredRows(self, target, score)).sum(axis=1)
 
     def _log_losses(self, rows: ScoredRows) -> np.ndarray:
         """The weighted losses and their weights, of which an exposure is no part."""

@@ -9,6 +9,7 @@ import numpy as np
 from glassformer.data.grid.binning import BinnedRows
 from glassformer.data.grid.sample import Sample
 from glassformer.families.base import Family, Hessian
+from glassformer.partitions.arrays import Partitions, kept, partitions_of, taken
 
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 
@@ -49,14 +50,22 @@ class Objective:
         family, y, base = family.standardised(y, base, scale or 1.0)
         return cls(family, intercept, scale, y, effective_weights(sample.target.weight), base)
 
+    @property
+    def partitions(self) -> Partitions | None:
+        return partitions_of(self.weight)
+
     def take(self, rows: np.ndarray | slice) -> "Objective":
         clusters, blur = (None if x is None else x[rows] for x in (self.clusters, self.blur))
-        parts = self.y[rows], self.weight[rows], self.base[rows], clusters, blur
-        return type(self)(self.family, self.intercept, self.scale, *parts)
+        y, weight, base = taken([self.y, self.weight, self.base], rows)
+        return type(self)(self.family, self.intercept, self.scale, y, weight, base, clusters, blur)
 
     def shifted(self, score: np.ndarray | float) -> "Objective":
         """The loss of what is added to this score."""
         return replace(self, base=self.base + score)
+
+    def kept(self) -> "Objective":
+        """For use in many passes."""
+        return replace(self, base=kept(self.base))
 
     def mean_loss(self, score: np.ndarray | float) -> float:
         return self.loss(score) / self.weight.sum()

@@ -143,7 +143,7 @@ class Pinball(Robust):
     ) -> tuple[Family, np.ndarray, np.ndarray]:
         if y.ndim == 1:
             shared = 0.0, self.bandwidth, 1 / self.density, 1 / self.mean_nearness
-            y = np.column_stack([y, np.tile(shared, (len(y), 1))])
+            y = np.column_stack([y, *(np.full_like(y, each) for each in shared)])
         value, shift, bandwidth, slope, peak = y.T
         lengths = np.column_stack([value - shift - score[:, 0], bandwidth, slope]) / unit
         return _Rounded(self.q), np.column_stack([lengths, peak]), np.zeros_like(score)
@@ -151,7 +151,7 @@ class Pinball(Robust):
     def outcome(
         self, y: np.ndarray, score: np.ndarray, column: int = 0
     ) -> tuple[np.ndarray, np.ndarray]:
-        return (y <= self.predict(score)[:, 0]).astype(float), np.full(len(y), self.q)
+        return (y <= self.predict(score)[:, 0]).astype(float), np.full_like(y, self.q, float)
 
     def score_words(self, target: str) -> str:
         return f"{self.q:g} quantile of {target}"

@@ -13,6 +13,7 @@ from glassformer.data.grid.sample import Target
 from glassformer.families import measures
 from glassformer.families.base import Family, Measure
 from glassformer.families.links import IDENTITY, LARGEST_LOG_MEAN, LOG, Link
+from glassformer.partitions.arrays import by_block
 
 LOG_OF_NOTHING = -30.0
 _ROUNDING = 1e-13
@@ -179,8 +180,8 @@ class Tweedie(LogAmounts):
     def intercept(self, y: np.ndarray, weight: np.ndarray, offset: np.ndarray) -> np.ndarray:
         if not y.any():
             return np.array([LOG_OF_NOTHING - offset.max()])
-        observed = scipy.special.logsumexp((1 - self.power) * offset, b=weight * y)
-        expected = scipy.special.logsumexp((2 - self.power) * offset, b=weight)
+        observed = _log_total((1 - self.power) * offset, weight * y)
+        expected = _log_total((2 - self.power) * offset, weight)
         return np.array([observed - expected])
 
     def standardised(
@@ -188,6 +189,12 @@ class Tweedie(LogAmounts):
     ) -> tuple[Family, np.ndarray, np.ndarray]:
         level = score.mean()
         return self, y * np.exp(-level), score - level
+
+
+def _log_total(logs: np.ndarray, weight: np.ndarray) -> float:
+    """Of the weighted exponentials, which may be too large for a float."""
+    parts = by_block(lambda logs, weight: scipy.special.logsumexp(logs, b=weight), logs, weight)
+    return np.logaddexp.reduce(parts)
 
 
 def _is_rounding(residual: np.ndarray, y: np.ndarray) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from glassformer.data.grid.sample import Target, at_most
 from glassformer.families.regression import Amounts
+from glassformer.partitions.arrays import taken
 
 _NORMAL_QUARTILE = 0.6745
 _MOST_POOLED, _N_WIDTHS = 20_000, 12
@@ -32,8 +33,9 @@ class Noise:
     def pool(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Both kinds of residual, standardised, and their shares."""
         rows = at_most(_MOST_POOLED, len(self.scale))
-        scale, share = self.scale[rows], self.pool_weight[rows]
-        return self.residual[rows] / scale, self.own_residual[rows] / scale, share / share.sum()
+        parts = self.residual, self.own_residual, self.scale, self.pool_weight
+        residual, own, scale, share = taken(parts, rows)
+        return residual / scale, own / scale, share / share.sum()
 
     @property
     def pool_weight(self) -> np.ndarray:
@@ -41,12 +43,12 @@ class Noise:
         relative = self.scale / np.average(self.scale, weights=self.weight)
         return self.weight * relative.clip(max=1) ** 2
 
-    def by_row(self, width: np.ndarray, find: Callable[[float], list[float]]) -> np.ndarray:
-        """(results, rows): a smooth function of each row's width over its scale, interpolated."""
+    def by_row(self, width: np.ndarray, find: Callable[[float], list[float]]) -> list[np.ndarray]:
+        """For each result, a smooth function of each row's width over its scale, interpolated."""
         logs = np.log(width / self.scale)
         grid = np.linspace(logs.min(), logs.max() + 1e-6, _N_WIDTHS)
         found = np.array([find(x) for x in np.exp(grid)])
-        return np.array([np.interp(logs, grid, column) for column in found.T])
+        return [np.interp(logs, grid, column) for column in found.T]
 
 
 class Robust(Amounts):

@@ -38,6 +38,10 @@ _NO_OPTIONS = FileOptions()
 _Found = tuple[Chunks, str | None]  # the rows, and any delimiter
 
 
+class NoRows(InputError):
+    """A file has a header at most. Among a folder's files that is no fault."""
+
+
 def read_frame(path: str | os.PathLike[str], options: FileOptions = _NO_OPTIONS) -> Frame:
     """Read CSV, TSV, Parquet, a workbook, or a Stata, SPSS or SAS data set, gzipped or not."""
     return read_with_places(path, options)[0]
@@ -83,7 +87,8 @@ def _naming(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"Cannot read {path}. {error}") from error
+        kind = NoRows if isinstance(error, NoRows) else InputError
+        raise kind(f"Cannot read {path}. {error}") from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {path}. Its gzip data is damaged: {error}.") from error
     except OSError as error:
@@ -94,7 +99,7 @@ def _naming(path: str | os.PathLike[str]) -> Iterator[None]:
 def _with_notation(found: _Found, options: FileOptions) -> Chunks:
     chunks, delimiter = found
     if not chunks.n_rows:
-        raise InputError("It has no rows of data.")
+        raise NoRows("It has no rows of data.")
     given = Notation(options.decimal, decimal_from="flag")
     mark = given if options.decimal else find_decimal_mark(chunks, delimiter)
     notation = replace(mark, na=tuple(map(cell_text, options.na)), date_format=options.date_format)

@@ -4,6 +4,7 @@ import io
 import itertools
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from glassformer.files.options import FileOptions
 
 _Rows = list[list[Any]]
 _Merged = Sequence[tuple[tuple[int, int], tuple[int, int]]]  # first and last cells, from 0
+_OPEN_DOCUMENT = b"vnd.oasis.opendocument"  # in which calamine finds no merged cells
 
 
 def read_workbook(data: bytes, options: FileOptions) -> Chunks:
@@ -45,7 +47,8 @@ def _read_sheet(data: bytes, options: FileOptions) -> tuple[_Rows, _Merged]:
     import python_calamine as calamine
 
     try:
-        sheet = _choose_sheet(calamine.CalamineWorkbook.from_filelike(io.BytesIO(data)), options)
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheet = _choose_sheet(book, options, has_merges=_OPEN_DOCUMENT not in data[:100])
         _check_calculated(uncalculated_cells(data, sheet.name), options)
         return _rows_of(sheet), sheet.merged_cell_ranges or []
     except (InputError, KeyboardInterrupt, MemoryError):
@@ -61,12 +64,13 @@ def _rows_of(sheet: Any, most: int | None = None) -> _Rows:
     return sheet.to_python(skip_empty_area=False, nrows=most)
 
 
-def _choose_sheet(book: Any, options: FileOptions) -> Any:
+def _choose_sheet(book: Any, options: FileOptions, has_merges: bool) -> Any:
     """The sheet asked for, or the one visible sheet that best fits the expected names."""
+    names, load = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=has_merges)
     if options.sheet is not None:
-        return book.get_sheet_by_index(NameIndex(book.sheet_names, "sheet").position(options.sheet))
+        return load(names[NameIndex(names, "sheet").position(options.sheet)])
     shown = [s.name for s in book.sheets_metadata if s.visible == type(s.visible).Visible]
-    fits = {s.name: _fit(s, options) for s in map(book.get_sheet_by_name, shown) if s.height}
+    fits = {s.name: _fit(s, options) for s in map(load, shown) if s.height}
     if not fits:
         raise InputError("It is empty.")
     best = [name for name, fit in fits.items() if fit == max(fits.values())]
@@ -74,7 +78,7 @@ def _choose_sheet(book: Any, options: FileOptions) -> Any:
         raise InputError(f"The table could be on sheets {listing(best)}. Choose one with --sheet.")
     if others := [name for name in fits if name not in best]:
         warn(f"Read the sheet {quote(best[0])}. Use --sheet for {listing(others)}.")
-    return book.get_sheet_by_name(best[0])
+    return load(best[0])
 
 
 def _fit(sheet: Any, options: FileOptions) -> tuple[int, bool]:

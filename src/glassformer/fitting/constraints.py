@@ -23,6 +23,7 @@ from glassformer.families.base import Family
 from glassformer.fitting.design import positions, read_surfaces, two_roles
 from glassformer.fitting.directions import UNDECIDED, with_directions
 from glassformer.gam.structure import PairsWanted, Shape, Structure
+from glassformer.partitions.arrays import side_by_side
 
 MOST_PAIRS, MOST_KNOTS = 500, 256
 _SHAPES = (*get_args(Shape), "line")
@@ -81,7 +82,7 @@ def _with_role(schema: Schema, role: Role) -> frozenset[int]:
 
 def _line_axis(feature: Feature, column: np.ndarray) -> Axis:
     """It reaches every row, however far out."""
-    [axis] = quantile_axes([feature], column[:, None], _KNOTS_ON_A_LINE)
+    [axis] = quantile_axes([feature], side_by_side([column]), _KNOTS_ON_A_LINE)
     return replace(axis, knots=np.union1d(axis.knots, feature.span or ()))
 
 
@@ -186,7 +187,7 @@ def _chosen_axis(feature: Feature, column: np.ndarray, given: Any, steps: bool) 
     if not 2 - steps <= len(knots) <= MOST_KNOTS:
         hint = "" if steps else ' One cut makes two bands with shape="steps".'
         raise InputError(f"{name} needs {2 - steps} to {MOST_KNOTS} knots, not {len(knots)}.{hint}")
-    [span] = quantile_axes([feature], column[:, None], 2)
+    [span] = quantile_axes([feature], side_by_side([column]), 2)
     if feature.period is not None:
         knots = around_the_cycle(knots, feature.period)[: -1 if steps else None]
     if steps and span.knots[0] < knots[0]:

@@ -6,18 +6,19 @@ import numpy as np
 
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
-from glassformer.data.privacy.round_figures import RoundFigures
+from glassformer.data.grid.sketch import sketch
 from glassformer.data.schema.coordinates import LATITUDE, LONGITUDE, Degrees
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.ranges import find_range
+from glassformer.partitions.arrays import with_column
 
 
 def make_coordinates(
     name: str, pair: tuple[int, int], features: list[Feature], values: np.ndarray
-) -> None:
-    """Both are changed in place: the two features, and the longitudes among the values."""
+) -> np.ndarray:
+    """The two features are changed in place. It gives the values with the longitudes turned."""
     latitude, longitude = (features[j] for j in pair)
-    is_placed = np.ones(len(values), dtype=bool)
+    is_placed = np.ones_like(values[:, 0], dtype=bool)
     for j, unturned in zip(pair, (Degrees(), Degrees(-180.0)), strict=True):
         if features[j].kind != "number" or features[j].period is not None:
             raise InputError(
@@ -29,11 +30,12 @@ def make_coordinates(
     if not is_placed.any():
         raise InputError(f"No row has both {quote(latitude.name)} and {quote(longitude.name)}.")
     column = values[:, pair[1]]
-    degrees = Degrees.around(column[_is_ordinary(longitude, column)])
-    column[:] = degrees.read(column, longitude.name, longitude.special)
-    span, fences = find_range(RoundFigures.of("number", column, longitude.special))
+    degrees = Degrees.around(sketch("number", column, longitude.special).distinct)
+    column = degrees.read(column, longitude.name, longitude.special)
+    span, fences = find_range(sketch("number", column, longitude.special))
     features[pair[0]] = replace(latitude, surface=name, degrees=Degrees())
     features[pair[1]] = replace(longitude, surface=name, degrees=degrees, span=span, fences=fences)
+    return with_column(values, pair[1], column)
 
 
 def _is_ordinary(feature: Feature, column: np.ndarray) -> np.ndarray:

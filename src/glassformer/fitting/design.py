@@ -10,7 +10,7 @@ from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, quote
 from glassformer.data.frames.names import Name
 from glassformer.data.grid.axes import MOST_DENSE_LEVELS
-from glassformer.data.privacy.round_figures import RoundFigures
+from glassformer.data.grid.sketch import sketch
 from glassformer.data.schema.column_spec import as_list
 from glassformer.data.schema.feature import Feature, Role
 from glassformer.data.schema.schema import Schema
@@ -19,7 +19,7 @@ from glassformer.fitting.coordinates import make_coordinates
 
 def with_design(
     schema: Schema, values: np.ndarray, *, fixed: Any, random: Any, spatial: Any, shape: Any
-) -> Schema:
+) -> tuple[Schema, np.ndarray]:
     """The schema with each feature's role, its surface, and whether it is a straight line.
 
     Longitudes among the values are brought into one turn of the globe.
@@ -41,10 +41,10 @@ def with_design(
             )
         features[j] = replace(features[j], role=role)
     for name, pair in surfaces.items():
-        make_coordinates(name, pair, features, values)
+        values = make_coordinates(name, pair, features, values)
     for j in _lines(schema, features, shape):
         features[j] = _as_line(features[j], values[:, j])
-    return replace(schema, features=tuple(features))
+    return replace(schema, features=tuple(features)), values
 
 
 def positions(schema: Schema, argument: str, names: Any) -> list[int]:
@@ -116,7 +116,7 @@ def _as_line(feature: Feature, column: np.ndarray) -> Feature:
         raise InputError(f"{refusal}: it is infinite in {counted(n_infinite, 'row')}.")
     if feature.span is None:
         return replace(feature, is_line=True)
-    low, high = RoundFigures.of(feature.kind, column, feature.special).span().tolist()
+    low, high = sketch(feature.kind, column, feature.special).span().tolist()
     if fences := feature.fences:
         fences = replace(fences, below=min(fences.below, low), above=max(fences.above, high))
     return replace(feature, is_line=True, span=(low, high), fences=fences)

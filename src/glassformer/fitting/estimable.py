@@ -1,6 +1,7 @@
 """Refusing fixed and random effects that the rows cannot tell apart."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import permutations
 from typing import NamedTuple
 
@@ -10,10 +11,12 @@ from scipy import linalg, sparse
 from glassformer.common.errors import InputError
 from glassformer.common.messages import listing, quote
 from glassformer.data.frames.names import Name
-from glassformer.data.grid.sample import Sample
+from glassformer.data.grid.sample import AMPLE_ROWS, Sample, at_most
+from glassformer.data.grid.sketch import is_ordinary
 from glassformer.data.schema.feature import Feature
 from glassformer.families.base import Family
 from glassformer.families.survival.risk_sets import stratum_codes
+from glassformer.partitions.arrays import by_block, partitions_of
 
 # Of a column's sum of squares. Less than this is lost to rounding in the normal equations.
 _LEAST_SHARE_LEFT = 1e-10
@@ -30,6 +33,9 @@ class _Block(NamedTuple):
 
 
 def require_estimable(sample: Sample, family: Family, strata: Name | None) -> None:
+    if not any(feature.role in ("fixed", "random") for feature in sample.features):
+        return
+    sample = _telling_rows(sample) if partitions_of(sample.values) else sample
     columns = list(zip(sample.features, sample.values.T, strict=True))
     fixed = [(feature, column) for feature, column in columns if feature.role == "fixed"]
     random = {feature.name: _codes(x) for feature, x in columns if feature.role == "random"}
@@ -63,6 +69,23 @@ def require_estimable(sample: Sample, family: Family, strata: Name | None) -> No
         f"{quote(strata)}, and rows are compared only within strata. Take {which} out of `fixed`, "
         "or fit without `strata`."
     )
+
+
+def _telling_rows(sample: Sample) -> Sample:
+    """In memory: a sample of the rows, and others that hold each fixed level, code and extreme."""
+    some = sample.take(at_most(AMPLE_ROWS, len(sample)))
+    others = by_block(_witnesses, sample.features, sample.values)
+    return replace(some, values=np.vstack([some.values, *others]))
+
+
+def _witnesses(features: tuple[Feature, ...], values: np.ndarray) -> np.ndarray:
+    rows = []
+    for feature, column in zip(features, values.T, strict=True):
+        if feature.role == "fixed":
+            is_number = is_ordinary(column, feature.special) & (feature.kind != "levels")
+            rows += [*np.unique(np.where(is_number, np.inf, column), return_index=True)[1]]
+            rows += [np.where(is_number, way * column, np.inf).argmin() for way in (1, -1)]
+    return values[np.unique(rows)]
 
 
 def _check_groups(

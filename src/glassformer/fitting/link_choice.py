@@ -70,7 +70,7 @@ def gain_of_log(family: Family, sample: Sample, structure: Structure) -> float:
 
 def _level(family: Family, target: Target) -> float:
     """The constant that fits best with the identity link."""
-    return float(family.intercept(target.value, target.weight, np.zeros(len(target)))[0])
+    return float(family.intercept(target.value, target.weight, 0 * target.weight)[0])
 
 
 def _splits(sample: Sample, family: Family) -> Iterator[Split]:

@@ -16,6 +16,7 @@ from glassformer.families.robust import Noise, Robust, typical_size
 from glassformer.gam.fit import Gam
 from glassformer.gam.mains import rough_mains
 from glassformer.gam.tables import as_tables
+from glassformer.partitions.arrays import added_at, kept
 
 _PILOT_KNOTS, _PILOT_ROUNDS, _MOST_PILOT_ROWS = 12, 3, 50_000
 _WIDENINGS = 4.0, 2.0, 1.0
@@ -28,13 +29,13 @@ _GAMMA = 1.5  # a smoother scale than the evidence asks for, since its errors be
 
 def piloted(family: Family, whole: Sample) -> tuple[Family, Sample]:
     """The family's own parameters, settled in turn with some coarse mains."""
-    kept = at_most(_MOST_PILOT_ROWS, len(whole))
-    sample = whole.take(kept)
+    some = at_most(_MOST_PILOT_ROWS, len(whole))
+    sample = whole.take(some)
     rows = bin_rows(sample.values, quantile_axes(sample.features, sample.values, _PILOT_KNOTS))
     target, start = sample.target, Objective.of(family, sample)
     family = family.adapted(target, sample.base + start.intercept)
     if isinstance(family, Robust) and start.scale:
-        return _with_scales(family, whole, kept, rows, start)
+        return _with_scales(family, whole, some, rows, start)
     for _ in range(_PILOT_ROUNDS):
         objective = EmpiricalObjective.of(family, sample)
         fit = rough_mains(rows, objective)
@@ -54,52 +55,54 @@ def damped(family: Family, whole: Sample) -> Sample:
     sample, target = whole.take(at_most(_MOST_PILOT_ROWS, len(whole))), whole.target
     rows = bin_rows(sample.values, quantile_axes(sample.features, sample.values, _PILOT_KNOTS))
     fit = rough_mains(rows, EmpiricalObjective.of(family, sample))
-    score = (as_tables(fit).score(whole.values) + whole.base)[:, 0]
+    score = kept((as_tables(fit).score(whole.values) + whole.base)[:, 0])
     squares, weight = np.exp(2 * (score - score.max())), effective_weights(target.weight)
     damping = 1 / (1 + fit.edf * squares / (weight @ squares) / _MOST_LEVERAGE)
     damping /= np.average(damping, weights=weight * squares)
-    return replace(whole, target=replace(target, damping=damping))
+    return replace(whole, target=replace(target, damping=kept(damping)))
 
 
 def _with_scales(
-    family: Robust, whole: Sample, kept: np.ndarray | slice, rows: BinnedRows, start: Objective
+    family: Robust, whole: Sample, some: np.ndarray | slice, rows: BinnedRows, start: Objective
 ) -> tuple[Family, Sample]:
     """A location and a scale, fitted in turn as in qgam (Fasiolo et al. 2021)."""
-    target, ones = whole.target, np.ones(len(whole))
+    target, ones = whole.target, np.ones_like(whole.target.weight)
     residual = family.residual(target.value, whole.base + start.intercept)
     size = family.spread(residual, target.weight)
     weight = target.weight / target.weight.max()
     noise = Noise(residual, residual, size * ones, weight, 0 * ones)
     for widening in _WIDENINGS:
-        local = family.localised(noise, widening)
-        sample = replace(whole, target=replace(target, local=local)).take(kept)
+        local = kept(family.localised(noise, widening))
+        sample = replace(whole, target=replace(target, local=local)).take(some)
         fit = rough_mains(rows, EmpiricalObjective.of(family, sample))
-        score = as_tables(fit).score(whole.values) + whole.base
+        score = kept(as_tables(fit).score(whole.values) + whole.base)
         own, stake = family.residual(target.value, score), family.stakes(score, weight)
         noise = replace(noise, own_residual=own, signal=np.abs(residual - own), stake=stake)
-        score[kept] += fit.objective.scale * _if_left_out(fit, 1 / local[kept, -1])
-        family = family.adapted(sample.target, score[kept])
+        move = fit.objective.scale * _if_left_out(fit, 1 / local[some, -1])
+        score = added_at(score, some, move)
+        family = family.adapted(sample.target, score[some])
         noise = replace(noise, residual=family.residual(target.value, score))
-        scale = _scales(noise, whole, kept, rows)
+        scale = _scales(noise, whole, some, rows)
         noise = replace(noise, scale=scale.clip(min=_LEAST_SCALE * size))
-    return family, replace(whole, target=replace(target, local=family.localised(noise, 1.0)))
+    local = kept(family.localised(noise, 1.0))
+    return family, replace(whole, target=replace(target, local=local))
 
 
-def _scales(noise: Noise, whole: Sample, kept: np.ndarray | slice, rows: BinnedRows) -> np.ndarray:
+def _scales(noise: Noise, whole: Sample, some: np.ndarray | slice, rows: BinnedRows) -> np.ndarray:
     """Fitted to the residuals' square roots by the gamma loss, so that outliers do not decide.
 
     They are clipped beside the last round's scales, so a noisy level is soon no outlier.
     """
-    sample, last = whole.take(kept), np.sqrt(noise.scale[kept])
-    roots = np.sqrt(np.abs(noise.residual[kept])) / last
-    usual = typical_size(roots, noise.pool_weight[kept]) or 1.0
+    sample, last = whole.take(some), np.sqrt(noise.scale[some])
+    roots = np.sqrt(np.abs(noise.residual[some])) / last
+    usual = typical_size(roots, noise.pool_weight[some]) or 1.0
     roots = last * roots.clip(_LEAST_ROOT * usual, _MOST_ROOT * usual)
     target = replace(sample.target, value=roots, offset=0 * roots, exposure=None, local=None)
     objective = EmpiricalObjective.of(Tweedie(2.0), replace(sample, target=target, settled=None))
     fit = rough_mains(rows, objective, _GAMMA)
     score = as_tables(fit).score(whole.values)
-    score[kept] += _if_left_out(fit)  # or a row's own residual would decide its weight
-    return np.exp(2 * score[:, 0])
+    score = added_at(score, some, _if_left_out(fit))  # or its own residual would decide its weight
+    return kept(np.exp(2 * score[:, 0]))
 
 
 def _if_left_out(fit: Gam, variance: np.ndarray | float = 1.0) -> np.ndarray:

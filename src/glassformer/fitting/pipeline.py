@@ -4,26 +4,23 @@ Estimators call `fit_model`. Validation folds, tuning and `to_additive` call its
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from glassformer.common.progress import Progress, stay_quiet
 from glassformer.data.grid.binning import BinnedRows, bin_rows
-from glassformer.data.grid.rows import name_of
-from glassformer.data.grid.sample import AMPLE_ROWS, Sample
-from glassformer.data.grid.splits import inner_splits, split_by_content
+from glassformer.data.grid.sample import LARGE_ROWS, Sample
+from glassformer.data.grid.splits import Split, inner_splits, split_by_content, splits_by_rank
 from glassformer.families.base import Family
 from glassformer.fitting.curve_errors import with_curve_errors
 from glassformer.fitting.distil import held_out_cost, imitate, without_remainder
 from glassformer.fitting.intervals.conformal import fit_intervals, holds_out_enough
 from glassformer.fitting.new_levels import for_new_levels
 from glassformer.fitting.posterior import with_posterior
-from glassformer.fitting.problem import Problem, Recipe, read_problem
+from glassformer.fitting.problem import Problem, Recipe, TrainingTable, pose_problem
 from glassformer.fitting.rare_levels import without_rare_levels
 from glassformer.fitting.trends import with_reach, with_trends
 from glassformer.fitting.validation import best_constant, linear_model, validated
-from glassformer.gam.fit import Gam
 from glassformer.gam.inference.assess import assess
 from glassformer.gam.inference.joint import Assessed, joint_posterior
 from glassformer.gam.inference.validity import NotValid
@@ -32,21 +29,24 @@ from glassformer.gam.tables import as_score
 from glassformer.methods.draft import Draft, Fold, Method
 from glassformer.model.edits import match_totals
 from glassformer.model.histograms import ScoreCounts
+from glassformer.model.history import with_note
 from glassformer.model.intervals import Intervals
 from glassformer.model.model import AdditiveModel, Distillation
 from glassformer.model.posterior import JointPosterior
 from glassformer.model.profiles import profile_terms
 from glassformer.model.uncertainty import Uncertainty
+from glassformer.partitions.arrays import kept
 
 _FOLDS_FOR_INTERVALS = 5
-_ROWS_AN_EDF = 500
 
 
 def fit_model(
-    X: Any, y: Any, sample_weight: Any, recipe: Recipe, method: Method, progress: Progress
+    table: TrainingTable, recipe: Recipe, method: Method, progress: Progress
 ) -> AdditiveModel:
-    problem = read_problem(X, y, sample_weight, recipe)
+    problem = pose_problem(table if recipe.why_whole else table.in_hash_order(), recipe)
+    del table
     draft, cost = draft_terms(problem, method, progress), None
+    history = with_note(problem.history[0], draft.note)
     if draft.remainder is not None:
         progress(1.0, "measuring what the remainder is worth")
         parts = problem.family, problem.sample, problem.structure.monotone
@@ -56,7 +56,7 @@ def fit_model(
     if recipe.validation_folds is not None:
         folds = cross_validate(problem, method, recipe.validation_folds, recipe.rng, progress)
         draft = replace(draft, folds=folds)
-    elif not draft.folds and (problem.structure.pairs == "auto" or draft.gam is None):
+    elif not draft.folds and _is_worth_validating(problem, draft):
         draft = replace(draft, folds=hold_out_a_fifth(problem, method, draft))
     progress(1.0, "working out the bands")
     rows = draft.gam.rows if draft.gam else None
@@ -70,13 +70,13 @@ def fit_model(
         model = replace(model, intervals=intervals)
     model = replace(
         model,
-        target_name=name_of(y),
+        target_name=problem.target_name,
         distillation=cost if model.remainder is None else None,
         remainder_worth=None if model.remainder is None else cost,
         is_weighted=problem.is_weighted,
-        weight_name=name_of(sample_weight) if problem.is_weighted else None,
+        weight_name=problem.weight_name,
         cap=recipe.cap,
-        history=problem.history,
+        history=(history,),
     )
     model = with_posterior(model, posterior, problem.sample, excess)
     model = with_curve_errors(model, problem.actual, whole.score)
@@ -109,26 +109,33 @@ def infer(
         return found, str(reason)
 
 
+def _is_worth_validating(problem: Problem, draft: Draft) -> bool:
+    """Where the rows chose the terms, or where it costs next to nothing."""
+    is_large = len(problem.sample) > LARGE_ROWS and not problem.sample.are_rows_tied
+    return problem.structure.pairs == "auto" or draft.gam is None or is_large
+
+
 def hold_out_a_fifth(problem: Problem, method: Method, draft: Draft) -> list[Fold]:
     """One more draft, if there are rows to spare. It needs no seed.
 
     With very many rows, the fit's own priors serve, and only its tables are solved for again.
     """
     sample, gam = problem.sample, draft.gam
-    rows = gam.rows if gam else bin_rows(sample.values, [x.axis for x in draft.tables.mains])
-    if (split := split_by_content(sample, rows, problem.family.strata)) is None:
+    if (split := _a_fifth(problem, draft)) is None:
         return []
-    if gam and sample.time is None and _priors_owe_little_to_any_fifth(gam):
-        score = as_score(gam, gam.score_if_fitted_to(split.train))
-        train = replace(sample, values=sample.values[:, :0]).take(split.train)
+    if gam and sample.time is None and gam.priors_owe_little_to_any_fifth:
+        score = as_score(gam, gam.if_fitted_to(split.train).score)
+        train = replace(sample, values=sample.values[:, :1]).take(split.train)
         return [Fold(split, score + balance(problem.family, train, score[split.train]))]
     return [Fold(split, draft_terms(problem.on(split.train), method).tables.score(sample.values))]
 
 
-def _priors_owe_little_to_any_fifth(gam: Gam) -> bool:
-    """Even tables fitted to the held-out rows would flatter their deviance by only 2 edf / rows."""
-    n_rows = gam.objective.weight.sum() / gam.design_effects.max()
-    return bool(n_rows > max(AMPLE_ROWS, _ROWS_AN_EDF * gam.edf))
+def _a_fifth(problem: Problem, draft: Draft) -> Split | None:
+    sample, axes = problem.sample, [main.axis for main in draft.tables.mains]
+    if splits := splits_by_rank(sample, 1, 0.2):
+        return splits[0]
+    rows = draft.gam.rows if draft.gam else bin_rows(sample.values, axes)
+    return split_by_content(sample, rows, problem.family.strata)
 
 
 def cross_validate(
@@ -142,9 +149,9 @@ def cross_validate(
     """One more draft a fold. With `time` there is one fold: the latest."""
     sample, folds = problem.sample, []
     n_splits = n_folds if sample.time is None else 1
-    for k, split in enumerate(
-        inner_splits(sample, n_splits, 1 / n_folds, rng, problem.family.strata), start=1
-    ):
+    splits = splits_by_rank(sample, n_splits, 1 / n_folds)
+    splits = splits or inner_splits(sample, n_splits, 1 / n_folds, rng, problem.family.strata)
+    for k, split in enumerate(splits, start=1):
         progress(k / (n_splits + 1), f"validation fold {k} of {n_splits}")
         draft = draft_terms(problem.on(split.train), method)
         score = draft.score_of if with_remainder else draft.tables.score
@@ -201,7 +208,7 @@ def drop_remainder(draft: Draft, problem: Problem, fold: Fold) -> Draft:
     """End a fit with tables only. The fold is that of such tables."""
     family, sample, fixed = problem.family, problem.sample, problem.structure.monotone
     tables = imitate(draft.tables, family, sample, draft.score, fixed)
-    score = tables.score(sample.values)
+    score = kept(tables.score(sample.values))
     shift = balance(family, sample, score)
     tables, score = tables.shifted(shift), score + shift
     return Draft(tables, score, [fold], gam=draft.gam, variances=draft.variances)

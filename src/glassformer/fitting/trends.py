@@ -14,6 +14,7 @@ from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.sample import Sample
+from glassformer.data.grid.sketch import sketch
 from glassformer.data.privacy.round_figures import RoundFigures
 from glassformer.data.schema.schema import Schema
 from glassformer.families.base import Family
@@ -23,6 +24,7 @@ from glassformer.methods.draft import Draft
 from glassformer.model.model import AdditiveModel
 from glassformer.model.tables import Main, Tables
 from glassformer.model.trend import Trend
+from glassformer.partitions.arrays import side_by_side
 
 _WINDOWS = (1.0, 0.5, 0.25, 0.125)  # shares of the rows
 # A fitted curve has seen its own future, which flatters a short window. So that must halve the
@@ -79,9 +81,9 @@ def _error_of_the_mean(draft: Draft, sample: Sample, family: Family) -> float:
 
 def _trend(main: Main, column: np.ndarray, weight: np.ndarray, error: float) -> Trend:
     axis, n_knots = main.axis, len(main.axis.knots)
-    rows = bin_rows(column[:, None], [axis])
+    rows = bin_rows(side_by_side([column]), [axis])
     share = rows.totals(0, weight / weight.sum())[:n_knots] + 1e-12
-    ends = _ends(main, column[(rows.entry[:, 0] < n_knots) & np.isfinite(column)])
+    ends = _ends(main, sketch(axis.kind, column, axis.special))
     weights, doubt, unit = np.zeros((2, 2, axis.size)), np.zeros((2, 2)), error or 1.0
     for side, way in enumerate((-1, 1)):
         outward = np.arange(n_knots)[::way]
@@ -97,13 +99,14 @@ def _trend(main: Main, column: np.ndarray, weight: np.ndarray, error: float) -> 
     return Trend(ends, weights[0], weights[1], unit * doubt, errors)
 
 
-def _ends(main: Main, numbers: np.ndarray) -> np.ndarray:
+def _ends(main: Main, figures: RoundFigures) -> np.ndarray:
     """The outer knots or, if the user's own leave rows outside, round figures past those rows."""
     ends, way = main.axis.knots[[0, -1]], np.array([-1, 1])
+    numbers = figures.distinct
     extremes = np.array([numbers.min(initial=ends[0]), numbers.max(initial=ends[1])])
     if (extremes == ends).all():
         return ends
-    past = RoundFigures.of(main.axis.kind, numbers).outward(extremes, way)
+    past = figures.outward(extremes, way)
     return np.where(extremes == ends, ends, past)
 
 

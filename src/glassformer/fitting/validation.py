@@ -8,7 +8,7 @@ import numpy as np
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.knots import quantile_axes
 from glassformer.data.grid.sample import AMPLE_ROWS, Sample, Target, at_most
-from glassformer.data.grid.splits import Split
+from glassformer.data.grid.splits import Split, held_out_rows
 from glassformer.families.base import Family, ScoredRows
 from glassformer.families.objective import Objective
 from glassformer.gam.mains import linear_prior, start_mains
@@ -23,21 +23,20 @@ def validated(model: AdditiveModel, sample: Sample, folds: Sequence[Fold]) -> Ad
     """With its measures on the folds' held-out rows, beside a linear model's and a constant's."""
     if not folds:
         return model
-    family, target = model.family, sample.target
-    own = [(split.held_out, score[split.held_out]) for split, score in folds]
-
-    def linear_score(split: Split) -> tuple[np.ndarray, np.ndarray]:
+    held_out = held_out_rows(folds)
+    family, rows = model.family, sample.take(held_out)
+    target, own, linear = rows.target, [], []
+    for split, score in folds:
         is_kept = split is _ample_split(sample, folds)
         tables = model.linear if is_kept and model.linear else _linear_on(sample, split, family)
-        return split.held_out, tables.score(sample.values[split.held_out])
-
-    linear = [linear_score(fold.split) for fold in folds]
-    held_out = np.unique(np.concatenate([rows for rows, _ in own]))
+        at = held_out.searchsorted(split.held_out)
+        own.append((at, score[split.held_out]))
+        linear.append((at, tables.score(rows.values[at])))
     return replace(
         model,
         validation_scores=measure_held_out(family, target, own),
         linear_scores=measure_held_out(family, target, linear),
-        base_scores=without_features(family, target.take(held_out)).measure(),
+        base_scores=without_features(family, target).measure(),
         n_validation_rows=len(held_out),
     )
 

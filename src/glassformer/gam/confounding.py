@@ -15,6 +15,7 @@ from glassformer.gam.fit import Gam
 from glassformer.gam.terms.base import Hyperprior, Term
 from glassformer.gam.terms.random import Random
 from glassformer.gam.terms.smooth import Smooth
+from glassformer.partitions.arrays import kept
 
 _ROOM = 10.0  # in standard units for each deviation of a fixed column: next to no shrinkage
 
@@ -39,9 +40,11 @@ def with_confounding(gam: Gam) -> Gam:
     ]
     if not (free and any(gam.terms[k].prior.factor.size for k in fixed)):
         return gam
-    columns = gam.design.read([(k, gam.terms[k].probes().tables) for k in fixed])
+    columns = kept(gam.design.read([(k, gam.terms[k].probes().tables) for k in fixed]))
     weight, noise = gam.objective.weight, _design_effect(gam, columns)
-    squares = _Squares(Gaussian(), 0 * columns[0], 1.0, 0 * weight, weight, -columns, noise=noise)
+    squares = _Squares(
+        Gaussian(), np.zeros(columns.shape[1]), 1.0, 0 * weight, weight, -columns, noise=noise
+    )
     found = Gam.start(gam.rows, squares, [gam.terms[k] for k in free]).solved()
     found = found.learnt(Hyperprior(trust=0.0))
     # With a band's room for curves: what this fit smoothed away would stay as bias.

@@ -15,6 +15,7 @@ from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL, SEVERAL_ROWS
 from glassformer.data.privacy.round_figures import RoundFigures
 from glassformer.families.objective import Objective
 from glassformer.gam.structure import Structure
+from glassformer.partitions.arrays import taken
 
 _MOST_VALUES = 100  # each may take three knots, and a table's cost grows as their cube
 _EVIDENCE = 2.3  # in nats: odds of ten to one, as for a jump
@@ -35,13 +36,14 @@ def exact_axes(
     `score` is a fit's standard score, and `noises` are its dispersion as each feature feels it.
     """
     rows = at_most(AMPLE_ROWS, len(values))
-    gradient, curvature = objective.gradient(score)[rows], objective.curvature(score)[rows]
+    objective, (values, score) = objective.take(rows), taken([values, score], rows)
+    gradient, curvature = objective.gradient(score), objective.curvature(score)
     settled = {*structure.axes, *structure.smooth, *structure.laid_down} - {*structure.monotone}
     found = {}
     for j, axis in enumerate(axes):
         if len(axis.knots) < 2 or axis.steps or axis.period is not None or j in settled:
             continue
-        column = values[rows, j]
+        column = values[:, j]
         figures = RoundFigures.of(axis.kind, column, axis.special)
         inside = figures.distinct.clip(*axis.knots[[0, -1]]) == figures.distinct
         shared = np.flatnonzero((figures.counts >= ROWS_FOR_ACTUAL) & inside)

@@ -19,7 +19,7 @@ def fast_gains(gam: Gam, features: Sequence[int]) -> np.ndarray:
 
     def quadrants(amounts: np.ndarray) -> list[np.ndarray]:
         """For every two cuts, the sums over rows inside both, the first, the second and neither."""
-        both = design.gram(columns, np.ascontiguousarray(amounts))
+        both = design.gram(columns, amounts)
         own = design.along(columns, design.totals(amounts[:, None]))
         return [both, own - both, own.T - both, amounts.sum() - own - own.T + both]
 

@@ -13,6 +13,7 @@ from typing import Self
 import numpy as np
 
 from glassformer.data.grid.binning import BinnedRows
+from glassformer.data.grid.sample import AMPLE_ROWS
 from glassformer.families.objective import Objective
 from glassformer.gam.likelihood import Likelihood, Prior, edf_of, sweep
 from glassformer.gam.mixed import STRATA, Intercepts, Mixed, has_strata, is_absorbed
@@ -24,6 +25,7 @@ from glassformer.gam.terms.fixed import Fixed
 from glassformer.gam.terms.random import Random
 from glassformer.gam.terms.spatial import Surface
 from glassformer.model.tables import centre
+from glassformer.partitions.arrays import kept
 
 # In nats for every ten degrees of freedom: each is then within 2% of a standard error.
 _TOLERANCE = 0.002
@@ -33,6 +35,7 @@ _MOST_ROUNDS = 40  # for random terms' variances, which settle slowly with few e
 # Rows' worth of information for each table. With few, no feature's own rows can tell its form, and
 # a method that weighs all the features together does better.
 _CROWDED, _AMPLE = 15, 60
+_ROWS_AN_EDF = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +85,12 @@ class Gam:
     def has_fixed(self) -> bool:
         return any(term.is_fixed for term in self.terms)
 
+    @property
+    def priors_owe_little_to_any_fifth(self) -> bool:
+        """Even tables fitted to held-out rows would flatter their deviance by only 2 edf / rows."""
+        n_rows = self.objective.weight.sum() / self.design_effects.max()
+        return bool(n_rows > max(AMPLE_ROWS, _ROWS_AN_EDF * self.edf))
+
     def noise(self, term: Term) -> float:
         """The dispersion as a term feels it, which clusters can make larger."""
         effects = self.design_effects[list(term.features)]
@@ -109,7 +118,7 @@ class Gam:
         rest = self.point.coefficients.copy()
         for span in (*(self.design.spans[k] for k in kept), slice(-1, None)):
             rest[span] = 0
-        objective, tables = self.objective.shifted(self.design.score(rest)), self.tables
+        objective, tables = self.objective.shifted(self.design.score(rest)).kept(), self.tables
         part = self.at([self.terms[k] for k in kept], [tables[k] for k in kept], objective)
         earlier = self.hessian.for_later
         earlier = earlier and earlier.among([self.design.spans[k] for k in kept])
@@ -119,7 +128,8 @@ class Gam:
         """The start of a fit to fewer rows, with the same priors."""
         objective = self.objective.take(rows)
         share = objective.weight.sum() / self.objective.weight.sum()
-        terms = [replace(x, placing=x.placing.take(rows), mass=share * x.mass) for x in self.terms]
+        both = zip(self.terms, self.design.take(rows).placings, strict=True)
+        terms = [replace(x, placing=placing, mass=share * x.mass) for x, placing in both]
         return Gam.start(self.rows.take(rows), objective, terms)
 
     def like(self, some: "Gam") -> Self:
@@ -171,14 +181,17 @@ class Gam:
             design_effects=effects,
         )
 
-    def score_if_fitted_to(self, rows: np.ndarray) -> np.ndarray:
-        """On all rows, under the same priors."""
+    def if_fitted_to(self, rows: np.ndarray) -> Self:
+        """With the coefficients that these rows give under the same priors, and their score on all
+        rows. Nothing else is brought up to date."""
         design, objective = self.design.take(rows), self.objective.take(rows)
         start = design.point(objective, self.point.coefficients)
         hessian = Hessian(design, objective, start, self.hessian.for_later)
         system = System(hessian, [term.prior for term in self.terms])
         tolerance = _TOLERANCE * (1 + self.edf / 10) * self.dispersion
-        return self.design.score(minimise(system, objective, start, tolerance).coefficients)
+        found = minimise(system, objective, start, tolerance).coefficients
+        score = kept(self.design.score(found))
+        return replace(self, point=self.point._replace(coefficients=found, score=score))
 
     def learnt(self, hyperprior: Hyperprior, sweeps: int = 1) -> Self:
         """With each term's prior learnt in turn, and solved for.
@@ -231,7 +244,7 @@ class Gam:
     def _noise(self) -> np.ndarray:
         """Each row's squared gradient, scaled to the total of the curvature."""
         squares = (self.objective.gradient(self.score) ** 2).sum(axis=1) + 1e-300
-        return squares * (self.point.curvature.sum() / squares.sum())
+        return kept(squares * (self.point.curvature.sum() / squares.sum()))
 
     def _finite(self) -> Self:
         both = zip(self.terms, self.design.spans, strict=True)

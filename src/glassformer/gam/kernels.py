@@ -10,6 +10,8 @@ from functools import cache
 import numpy as np
 from numpy import ndarray, uint32
 
+from glassformer.partitions.arrays import by_row
+
 Loop = Callable[..., None]
 
 
@@ -120,6 +122,7 @@ def cell_moments(
             amount *= down[i]
 
 
+@by_row
 def as_arguments(entry: ndarray, fraction: ndarray) -> tuple[ndarray, ndarray]:
     """In the one layout that the loops are compiled for."""
     return np.ascontiguousarray(entry, np.int32).view(uint32), np.ascontiguousarray(fraction, float)

@@ -77,7 +77,7 @@ class Hessian:
         return self.design.cross_products(self.point.curvature)
 
     @cached_property
-    def own(self) -> list[Matrix]:
+    def own(self) -> Sequence[Matrix]:
         """Each term's diagonal block of it."""
         design = self.design
         is_needed = self._is_formed or (self._is_stored and self.earlier is None)

@@ -1,6 +1,7 @@
 """Choosing pairs: FAST ranks them, and the marginal likelihood on all rows decides."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from glassformer.gam.structure import PairsWanted
 from glassformer.gam.terms.base import Hyperprior, Term
 from glassformer.gam.terms.smooth import Smooth
 from glassformer.gam.terms.tensor import Purifier, Tensor
+from glassformer.partitions.arrays import kept
 
 _CLEAR, _SOME = 2.0, 1.0  # nats of evidence: odds of seven to one, and of about three
 _PATIENCE = 6  # the walk down FAST's ranking ends after this many pairs in a row show nothing
@@ -107,7 +109,7 @@ class _Walk:
             if finer.evidence > term.evidence + edf / 10:
                 term, rows = finer, its_rows
             table, edf = _fitted(term, rows)
-        objective, change = self._objective, term.placing.look_up(table)
+        objective, change = self._objective, kept(term.placing.look_up(table))
         step = _step_length(objective, change)
         gain = objective.loss() - objective.loss(step * change)
         if not (gain > self._least_gain and _is_broad(objective, self._gradient * change, change)):
@@ -117,8 +119,10 @@ class _Walk:
         return _Trial(True, term, step * table)
 
     def _move_to(self, objective: Objective, edf: float) -> None:
-        self._objective, self._edf = objective, edf
-        self._gradient, self._curvature = objective.gradient(), objective.curvature()
+        base, self._gradient, self._curvature = kept(
+            objective.base, objective.gradient(), objective.curvature()
+        )
+        self._objective, self._edf = replace(objective, base=base), edf
 
     def _learnt(self, term: Tensor, dispersion: float) -> tuple[Tensor, Likelihood]:
         rows = Likelihood(term.placing.gram(self._curvature), term.placing.totals(-self._gradient))

@@ -5,9 +5,9 @@ A row has an entry and a fraction for each feature, so X'WX is a set of cross-ta
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from itertools import product
+from itertools import islice, product
 from math import prod
 from operator import iadd
 from typing import NamedTuple, TypeAlias, TypeVar
@@ -19,6 +19,14 @@ from glassformer.common.parallel import map_chunks
 from glassformer.data.grid.binning import BinnedRows
 from glassformer.families.objective import Objective
 from glassformer.gam import kernels
+from glassformer.partitions.arrays import (
+    Partitions,
+    by_row,
+    kept_and_summed,
+    partitions_of,
+    summed,
+    taken,
+)
 
 Matrix: TypeAlias = np.ndarray | sparse.sparray
 Result = TypeVar("Result")
@@ -27,6 +35,7 @@ Columns = Sequence[tuple[int, np.ndarray]]
 
 MOST_JOINT_ENTRIES = 3000
 """X'WX is formed up to this size, at which it takes 72 MB, or while the rows are as large."""
+_MOST_ENTRIES_EVER = 4000  # a pass over partitions holds several such matrices
 _COLUMNS_A_BLOCK = 5  # with fewer a term, a dense product is quicker than cross-tabulating
 _CHUNK_ROWS = 2**15  # a chunk's scores and derivatives stay in the cache
 
@@ -51,6 +60,10 @@ class Placing:
         return prod(self.shape)
 
     @property
+    def partitions(self) -> Partitions | None:
+        return partitions_of(self.arrays[0])
+
+    @property
     def is_narrow(self) -> bool:
         return len(self.shape) == 1 and not self.is_diagonal
 
@@ -60,8 +73,9 @@ class Placing:
         return len(self.shape) == 1 and not self.arrays[1].any()
 
     def take(self, rows: np.ndarray | slice) -> "Placing":
-        return Placing(tuple(each[rows] for each in self.arrays), self.shape, self.is_diagonal)
+        return Placing(tuple(taken(self.arrays, rows)), self.shape, self.is_diagonal)
 
+    @by_row
     def look_up(self, table: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """(rows, columns) from an (entries, columns) table, added to any `out`."""
         out = np.zeros((len(self.arrays[0]), table.shape[1])) if out is None else out
@@ -73,6 +87,7 @@ class Placing:
             kernel(table, *self.arrays, out)
         return out
 
+    @summed
     def totals(self, amounts: np.ndarray) -> np.ndarray:
         """(entries, columns) from (rows, columns) amounts."""
         if len(self.shape) == 2:
@@ -95,6 +110,7 @@ class Placing:
         places = [x[shares != 0].astype(np.intp) for x in places]
         return sparse.csr_array((shares[shares != 0], places), (len(rows), self.size))
 
+    @summed
     def gram(self, weight: np.ndarray) -> Matrix:
         """The term's own X'WX."""
         if self.is_diagonal:
@@ -143,28 +159,50 @@ class Design:
     """Coefficients are (size, scores): each term's table in turn, and then the intercept."""
 
     def __init__(self, placings: Sequence[Placing], n_rows: int) -> None:
-        self.placings, self.n_rows = tuple(placings), n_rows
+        self.placings, self._n_rows = tuple(placings), n_rows
         ends = np.cumsum([0, *(each.size for each in placings)]).tolist()
         self.spans, self.size = list(map(slice, ends, ends[1:])), ends[-1] + 1
 
+    @property
+    def n_rows(self) -> int:
+        """Within a pass over partitions, those of the block at hand."""
+        return len(self.placings[0].arrays[0]) if self.placings else self._n_rows
+
+    @property
+    def partitions(self) -> Partitions | None:
+        return partitions_of(*self.placings[:1])
+
     def take(self, rows: np.ndarray | slice) -> "Design":
         n_rows = len(range(self.n_rows)[rows] if isinstance(rows, slice) else rows)
-        return Design([each.take(rows) for each in self.placings], n_rows)
+        arrays = iter(taken([x for each in self.placings for x in each.arrays], rows))
+        return Design(
+            [replace(x, arrays=tuple(islice(arrays, len(x.arrays)))) for x in self.placings], n_rows
+        )
 
     @property
     def is_joint(self) -> bool:
         """Whether `cross_products` can be had."""
         most = max(MOST_JOINT_ENTRIES**2, 2 * self.n_rows * len(self.placings))
-        return self.size**2 <= most and not any(each.is_diagonal for each in self.placings)
+        return self.size**2 <= min(most, _MOST_ENTRIES_EVER**2) and not any(
+            each.is_diagonal for each in self.placings
+        )
 
+    @by_row
     def score(self, coefficients: np.ndarray) -> np.ndarray:
         return np.vstack(list(self._map(lambda chunk, _: chunk._score(coefficients))))
 
+    @summed
     def totals(self, amounts: np.ndarray) -> np.ndarray:
         """X' times (rows, columns) amounts."""
         return _sum(self._map(lambda chunk, rows: chunk._totals(amounts[rows])))
 
     def point(self, objective: Objective, coefficients: np.ndarray) -> Point:
+        (score, curvature), (loss, totals) = kept_and_summed(
+            Design._at, self, objective, coefficients
+        )
+        return Point(coefficients, score, loss, curvature, totals[:, :-1], totals[:, -1])
+
+    def _at(self, objective: Objective, coefficients: np.ndarray) -> tuple[tuple, tuple]:
         score, curvature = np.empty((self.n_rows, coefficients.shape[1])), np.empty(self.n_rows)
 
         def at(chunk: Design, rows: slice) -> tuple[float, np.ndarray]:
@@ -176,13 +214,14 @@ class Design:
 
         parts = [at(self, slice(None))] if objective.family.ties_rows else self._map(at)
         losses, by_chunk = zip(*parts, strict=True)
-        totals = _sum(iter(by_chunk))
-        return Point(coefficients, score, sum(losses), curvature, totals[:, :-1], totals[:, -1])
+        return (score, curvature), (sum(losses), _sum(iter(by_chunk)))
 
-    def own_grams(self, weight: np.ndarray) -> list[Matrix]:
+    @summed
+    def own_grams(self, weight: np.ndarray) -> tuple[Matrix, ...]:
         """The diagonal blocks of X'WX."""
-        return list(map_chunks(lambda each: each.gram(weight), self.placings, self.n_rows))
+        return tuple(map_chunks(lambda each: each.gram(weight), self.placings, self.n_rows))
 
+    @summed
     def cross_products(self, weight: np.ndarray) -> np.ndarray:
         """All of X'WX. Threads share out its blocks, so none needs a copy of it."""
         whole = np.empty((self.size, self.size))
@@ -198,12 +237,15 @@ class Design:
         whole[-1, -1] = weight.sum()
         return whole
 
+    @by_row
     def read(self, columns: Columns) -> np.ndarray:
         """The reduced design Z itself: (rows, columns)."""
         return np.hstack([self.placings[term].look_up(tables) for term, tables in columns])
 
+    @summed
     def gram(self, columns: Columns, weight: np.ndarray) -> np.ndarray:
         """Z'WZ, by the cheapest way."""
+        weight = np.ascontiguousarray(weight)
         sizes = sorted(self.placings[term].size for term in {term for term, _ in columns})
         is_worth_it = sum(x.shape[1] for _, x in columns) >= _COLUMNS_A_BLOCK * len(sizes)
         do_blocks_fit = self.n_rows > sum(sizes) and prod(sizes[-2:]) <= MOST_JOINT_ENTRIES**2

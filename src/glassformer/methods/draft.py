@@ -38,6 +38,8 @@ class Draft:
     """Each random feature's by its position, and at -1 any residual's."""
     fold_tables: Tables | None = None
     """The first fold's own, if they need no refit to stand in for its score."""
+    note: str | None = None
+    """For the model's history."""
 
     def score_of(self, values: np.ndarray) -> np.ndarray:
         """On any rows."""

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from glassformer.data.grid.sample import Target, at_most
-from glassformer.data.privacy.round_figures import RoundFigures
+from glassformer.data.grid.sketch import sketch
 from glassformer.model.tables import Tables
+from glassformer.partitions.arrays import summed, taken
 
 _N_BINS, MOST_ROWS_SORTED = 10, 50_000
 RESOLUTION = 1e-5  # of the range of a score
@@ -27,7 +28,7 @@ class Histogram:
         if not len(numbers):
             return cls(np.zeros(2), np.zeros(1))
         some = at_most(MOST_ROWS_SORTED, len(numbers))
-        cuts = even_cuts(numbers[some], weight[some])
+        cuts = even_cuts(*taken([numbers, weight], some))
         edges = np.array([numbers.min(), *cuts, numbers.max()])
         return cls(edges, weight_between(cuts, numbers, weight))
 
@@ -134,7 +135,7 @@ def _histograms(score: np.ndarray, share: np.ndarray) -> tuple[Histogram, ...]:
 
 def _with_round_ends(histogram: Histogram, numbers: np.ndarray) -> Histogram:
     """The least and the greatest offset would each be one row's."""
-    least, most = RoundFigures.of("number", numbers).span()
+    least, most = sketch("number", numbers).span()
     return Histogram(np.array([least, *histogram.edges[1:-1], most]), histogram.shares)
 
 
@@ -152,6 +153,7 @@ def even_cuts(numbers: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return distinct[before] / 2 + distinct[before + 1] / 2
 
 
+@summed
 def weight_between(cuts: np.ndarray, numbers: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """In each bin. With a few cuts, comparing with each is quicker than a search."""
     bins = np.zeros(len(numbers), np.uint8)

@@ -1,14 +1,14 @@
 """The steps that led to a model or a card. They hold no time, so a repeated fit repeats them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from glassformer.common.release import VERSION
-from glassformer.data.grid.checksum import checksum_of
+from glassformer.data.grid.checksum import checksum_of, row_hashes
 from glassformer.data.grid.sample import Sample
 
 UNRECORDED = "unrecorded"
@@ -69,12 +69,16 @@ def step(
         _figure(old),
         _figure(new),
         None if sample is None else len(sample),
-        None if sample is None else checksum_of(sample),
+        None if sample is None else checksum_of(row_hashes(sample)),
         model,
         settings_text(settings, lambda x: repr(_plain(x))),
         note,
         VERSION,
     )
+
+
+def with_note(earlier: Step, note: str | None) -> Step:
+    return replace(earlier, note=" ".join(filter(None, (earlier.note, note))) or None)
 
 
 def settings_text(settings: Mapping[str, Any], spell: Callable[[Any], str]) -> str | None:

@@ -1,6 +1,7 @@
 """Each term's training summary: weight, rows and mean outcome by entry, and importance."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from glassformer.families.base import Family
 from glassformer.model.histograms import MOST_ROWS_SORTED, Histogram, even_cuts, weight_between
 from glassformer.model.tables import Main, Pair, Table, Tables
 from glassformer.model.typical_scores import TypicalScores
+from glassformer.partitions.arrays import kept, summed, taken
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,14 +89,14 @@ def profile_terms(
         outcome = family.outcome(target.value, whole)[0]
         typical = TypicalScores(family, whole, weight, float(tables.intercept[0]))
         by_row += [weight * outcome, *typical.amounts]
-    amounts = np.column_stack(by_row)
+    amounts = kept(np.column_stack(by_row))
 
     def profile(j: int) -> Profile:
         table, own = tables.by_term[j], slice(j, j + 1)
         if isinstance(table, Pair) and surface_name([sample.features[k] for k in table.features]):
             return _profile_surface(table, sample, weight, outcome)
         if isinstance(table, Pair):
-            return _profile_pair(table, values, weight, exposure, outcome)
+            return _profile_pair(table, *_by_cell(table, values, weight, exposure, outcome))
         if rows is None or rows.axes[j] is not table.axis:
             binned = bin_rows(values[:, own], table.axes)
         else:
@@ -124,16 +126,15 @@ def _profile_main(
 ) -> Profile:
     """`amounts` are by row: the weight, and its products with the score's deviations and, with
     one score, with the outcome and with what `typical` needs."""
-    term = rows.look_up(0, main.values)
-    entry, fraction = without_lone_fractions(rows.entry[:, 0], rows.fraction[:, 0])
-    has_moved = not np.array_equal(fraction, rows.fraction[:, 0])
+    term, exact = rows.look_up(0, main.values), rows.fraction[:, 0]
+    entry, fraction = without_lone_fractions(rows.entry[:, 0], exact)
+    has_moved = fraction is not exact
     rows = BinnedRows(rows.axes, entry[:, None], fraction[:, None])
-    totals, counts = rows.totals(0, amounts), rows.counts(0)
+    totals, own, counts, touched, size, exposures = _by_entry(rows, term, amounts, weight, exposure)
     share, deviations = totals[:, 0].copy(), totals[:, 1 : 1 + term.shape[1]]
-    means = _mean(deviations - rows.totals(0, weight[:, None] * term), share[:, None])
+    means = _mean(deviations - own, share[:, None])
     # A lone row's score would give its place on some other curve, or on this one.
-    touched = np.append(entry, entry[fraction > 0] + 1)
-    is_lone = np.bincount(touched, minlength=len(share)) < SEVERAL_ROWS
+    is_lone = touched < SEVERAL_ROWS
     if (n_knots := len(main.axis.knots)) > 2:
         shown = ~is_lone[:n_knots]
         means[:n_knots] = _smooth(
@@ -143,8 +144,8 @@ def _profile_main(
         counts,
         tilted(share, main.values) if has_moved else share,
         main.values + means,
-        importance(term, weight),
-        None if exposure is None else rows.counts(0, exposure),
+        size,
+        exposures,
     )
     if typical is None:
         return profile
@@ -158,6 +159,28 @@ def _profile_main(
     return replace(profile, actual=actual, to_typical=gaps, typical_shares=shares)
 
 
+@summed
+def _by_entry(
+    rows: BinnedRows,
+    term: np.ndarray,
+    amounts: np.ndarray,
+    weight: np.ndarray,
+    exposure: np.ndarray | None,
+) -> tuple:
+    """The amounts, the weighted term, the nearest rows, the rows that touch each entry, the
+    importance, and any exposure."""
+    entry = rows.entry[:, 0]
+    touching = np.append(entry, entry[rows.fraction[:, 0] > 0] + 1)
+    return (
+        rows.totals(0, amounts),
+        rows.totals(0, weight[:, None] * term),
+        rows.counts(0),
+        np.bincount(touching, minlength=rows.axes[0].size),
+        importance(term, weight),
+        None if exposure is None else rows.counts(0, exposure),
+    )
+
+
 def _with_histogram(
     profile: Profile, axis: Axis, numbers: np.ndarray, rows: BinnedRows, weight: np.ndarray
 ) -> Profile:
@@ -165,59 +188,79 @@ def _with_histogram(
     if not len(axis.knots):
         return profile
     is_ordinary = (rows.entry[:, 0] < len(axis.knots)) & np.isfinite(numbers)
-    if not is_ordinary.any():
+    if not (n_ordinary := np.count_nonzero(is_ordinary)):
         return replace(profile, edges=np.zeros(2), between=np.zeros(1))
-    if not is_ordinary.all():
-        numbers, weight = numbers[is_ordinary], weight[is_ordinary]
+    ends = (
+        np.where(is_ordinary, numbers, np.inf).min(),
+        np.where(is_ordinary, numbers, -np.inf).max(),
+    )
+    whole = numbers, weight * is_ordinary
+    if n_ordinary < len(numbers) / 2:  # a sample of all rows might hold too few
+        numbers, weight, is_ordinary = taken([numbers, weight, is_ordinary], is_ordinary)
     some = at_most(MOST_ROWS_SORTED, len(numbers))
-    figures = RoundFigures.of(axis.kind, numbers[some])
-    above = figures.distinct.searchsorted(even_cuts(numbers[some], weight[some])).clip(min=1)
+    numbers, weight, is_ordinary = taken([numbers, weight, is_ordinary], some)
+    numbers, weight = numbers[is_ordinary], weight[is_ordinary]
+    figures = RoundFigures.of(axis.kind, numbers)
+    above = figures.distinct.searchsorted(even_cuts(numbers, weight)).clip(min=1)
     low, high = figures.between(figures.distinct[above - 1], figures.distinct[above])
     cuts = np.unique(np.where(figures.are_shared(high), low / 2 + high / 2, high))
-    least, most = figures.outward(np.array([numbers.min(), numbers.max()]), np.array([-1, 1]))
+    least, most = figures.outward(np.array(ends), np.array([-1, 1]))
     edges = np.array([least, *cuts.clip(least, most), most])
-    return replace(profile, edges=edges, between=weight_between(cuts, numbers, weight))
+    return replace(profile, edges=edges, between=weight_between(cuts, *whole))
+
+
+def _by_cell(pair: Pair, values: np.ndarray, *amounts: np.ndarray | None) -> tuple:
+    """By the nearest cell, since a row's shares in the four corners would give its exact place."""
+    return _cell_sums(pair, *(values[:, j] for j in pair.features), *amounts)
+
+
+@summed
+def _cell_sums(
+    pair: Pair,
+    first: np.ndarray,
+    second: np.ndarray,
+    weight: np.ndarray,
+    exposure: np.ndarray | None,
+    outcome: np.ndarray | None,
+) -> tuple:
+    """The importance, and then each cell's rows, weight, exposure and weighted outcome."""
+    cells = pair.cells_of(first, second)
+    return (
+        importance(cells.look_up(pair.flat), weight),
+        cells.counts(),
+        cells.counts(weight),
+        None if exposure is None else cells.counts(exposure),
+        None if outcome is None else cells.counts(weight * outcome),
+    )
 
 
 def _profile_pair(
     pair: Pair,
-    values: np.ndarray,
-    weight: np.ndarray,
+    size: float,
+    counts: np.ndarray,
+    share: np.ndarray,
     exposure: np.ndarray | None,
     outcome: np.ndarray | None,
 ) -> Profile:
-    """By the nearest cell, since a row's shares in the four corners would give its exact place."""
-    cells = pair.cells(values)
-    share, counts = cells.counts(weight), cells.counts()
-    return Profile(
-        counts,
-        tilted(share, pair.flat),
-        None,
-        importance(cells.look_up(pair.flat), weight),
-        None if exposure is None else cells.counts(exposure),
-        None if outcome is None else _actual(pair, cells.counts(weight * outcome), share, counts),
-    )
+    actual = None if outcome is None else _actual(pair, outcome, share, counts)
+    return Profile(counts, tilted(share, pair.flat), None, size, exposure, actual)
 
 
 def _profile_surface(
     pair: Pair, sample: Sample, weight: np.ndarray, outcome: np.ndarray | None
 ) -> Profile:
     """By gathered cells, since even a lone row's nearest cell says too much on a map."""
-    cells, exposure = pair.cells(sample.values), sample.target.exposure
+    size, counts, *sums = _by_cell(pair, sample.values, weight, sample.target.exposure, outcome)
     places = flattened([sample.features[j] for j in pair.features], pair.axes)
-    home = gathered_cells(cells.counts(), places)
+    home = gathered_cells(counts, places)
 
-    def totals(amounts: np.ndarray | None) -> np.ndarray:
-        return np.bincount(home, cells.counts(amounts).ravel(), len(home)).reshape(cells.shape)
+    def gathered(totals: np.ndarray | None) -> Any:
+        if totals is None:
+            return None
+        return np.bincount(home, totals.ravel(), len(home)).reshape(totals.shape)
 
-    share, counts = totals(weight), totals(None).round().astype(np.int64)
-    return Profile(
-        counts,
-        tilted(share, pair.flat),
-        None,
-        importance(cells.look_up(pair.flat), weight),
-        None if exposure is None else totals(exposure),
-        None if outcome is None else _actual(pair, totals(weight * outcome), share, counts),
+    return _profile_pair(
+        pair, size, gathered(counts).round().astype(np.int64), *map(gathered, sums)
     )
 
 

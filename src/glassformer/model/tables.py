@@ -12,6 +12,7 @@ from glassformer.data.grid.binning import BinnedRows, interpolate
 from glassformer.data.grid.cells import Cells, Location
 from glassformer.model.row_tables import RowTables, TermParts
 from glassformer.model.trend import Trend
+from glassformer.partitions.arrays import by_row
 
 _CHUNK_ROWS = 25_000  # few enough for the temporary arrays to stay in the cache
 
@@ -33,6 +34,7 @@ class Main:
     def flat(self) -> np.ndarray:
         return self.values
 
+    @by_row
     def at(self, column: np.ndarray) -> np.ndarray:
         """(rows, scores)"""
         column = np.asarray(column, dtype=float)
@@ -68,6 +70,15 @@ class Pair:
     def flat(self) -> np.ndarray:
         """(cells, scores)"""
         return self.values.reshape(-1, self.values.shape[2])
+
+    @by_row
+    def at(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """(rows, scores), from its two features' values."""
+        return self.cells_of(first, second).look_up(self.flat)
+
+    def cells_of(self, first: np.ndarray, second: np.ndarray) -> Cells:
+        down, across = self.axes
+        return Cells(down.locate(first), across.locate(second), (down.size, across.size))
 
     def cells(
         self,
@@ -173,6 +184,7 @@ class Tables:
         mains: list[TermParts] = [((j,), each.axes, each.flat) for j, each in enumerate(self.mains)]
         return RowTables([*mains, *((each.features, each.axes, each.flat) for each in self.pairs)])
 
+    @by_row
     def score(self, values: np.ndarray) -> np.ndarray:
         if len(values) == 1 and (quick := self.for_one_row) is not None:
             total = self.intercept.item() if len(self.intercept) == 1 else self.intercept

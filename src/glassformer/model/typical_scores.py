@@ -3,6 +3,7 @@
 import numpy as np
 
 from glassformer.families.base import Family
+from glassformer.partitions.arrays import by_row
 
 _STEPS_TO_INVERT, _ROUNDS, _ROUND_STEPS = 10_000, 8, 50
 
@@ -19,12 +20,13 @@ class TypicalScores:
         """The (rows, 1) score includes the offset."""
         self._family, self._intercept = family, intercept
         self._steps = np.linspace(score.min(), score.max(), _STEPS_TO_INVERT)
-        self._at_steps = self._predicted(self._steps)
+        self._at_steps = _predicted(family, self._steps)
         self._unit = float(np.ptp(score)) or 1.0  # so that no square overflows
         scaled = (score[:, 0] - score.min()) / self._unit
         square = scaled * scaled
         powers = scaled, square, square * scaled
-        self.amounts = [weight * each for each in (self._predicted(score[:, 0]), *powers)]
+        predicted = by_row(_predicted)(family, score[:, 0])
+        self.amounts = [weight * each for each in (predicted, *powers)]
         """By row, what `by_entry` needs the totals of."""
 
     def by_entry(self, totals: np.ndarray, share: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -34,7 +36,7 @@ class TypicalScores:
         wanted = self._score_for(mean)
         scores = wanted[:, None] + self._unit * steps
         for _ in range(_ROUNDS):
-            found = (shares * self._predicted(scores)).sum(axis=1)
+            found = (shares * _predicted(self._family, scores)).sum(axis=1)
             scores += (wanted - self._score_for(found))[:, None]
         return scores - self._intercept, shares
 
@@ -43,13 +45,14 @@ class TypicalScores:
         step = 2.0 ** np.round(np.log2(self._unit / _ROUND_STEPS))
         return np.round(scores / step) * step
 
-    def _predicted(self, scores: np.ndarray) -> np.ndarray:
-        """What `match_totals` adds up. It rises with the score."""
-        found = self._family.imitator(scores.reshape(-1, 1))[1]
-        return found.reshape(*scores.shape, -1)[..., -1]
-
     def _score_for(self, predicted: np.ndarray) -> np.ndarray:
         return np.interp(predicted, self._at_steps, self._steps)
+
+
+def _predicted(family: Family, scores: np.ndarray) -> np.ndarray:
+    """What `match_totals` adds up. It rises with the score."""
+    found = family.imitator(scores.reshape(-1, 1))[1]
+    return found.reshape(*scores.shape, -1)[..., -1]
 
 
 def _two_points(

@@ -64,6 +64,7 @@ def identity(estimator: _NAMformer, problem: Problem) -> dict[str, Any]:
         "random_state": seed if isinstance(seed, Integral) else None,
         "monotone": sorted(structure.monotone.items()),
     }
+    del recorded["max_rows"]  # a trial sees every row
     # The fingerprint does not see these.
     recorded |= {k: parameter_json(getattr(estimator, k, None)) for k in ("ordered", "cyclic")}
     if (cap := getattr(estimator, "cap", None)) is not None:

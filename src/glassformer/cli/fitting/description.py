@@ -44,8 +44,8 @@ def describe_schema(schema: Schema, dropped: Sequence[str]) -> None:
 def describe_model(model: Any) -> None:
     say()
     _describe_family(model._fitted)
-    if model._fitted.cap is not None:
-        say(f"{model._fitted.history[0].note} {model._fitted.cap_note}")
+    if said := " ".join(filter(None, (model._fitted.history[0].note, model._fitted.cap_note))):
+        say(said)
     if model.validation_scores_:
         say("Validation scores", "bold")
         show_rows(model.validation_scores_.items())

@@ -9,6 +9,8 @@ from glassformer.cli.fit_settings import FitSettings
 from glassformer.cli.fitting.column_flags import listed_words
 from glassformer.cli.fitting.training_rows import TrainingRows
 from glassformer.common.errors import InputError
+from glassformer.data.grid.sample import LARGE_ROWS
+from glassformer.fitting.partitioned import why_whole
 
 _OWN_SETTINGS = {
     "namformer": ("n_bags", "identify", "network", "training", "remainder"),
@@ -18,7 +20,7 @@ _FAMILY_SETTINGS = {"tweedie_power": "Tweedie", "quantile": "Quantile"}
 _VALIDATION_FOLDS = 5
 _CLASS_NAMES = {"namformer": "NAMformer", "gamformer": "GAMformer"}
 # docs/benchmarks.md has the measurements behind this.
-_ROWS_FOR_NAMFORMER = 1_000
+_ROWS_FOR_NAMFORMER, _MOST_ROWS_FOR_NAMFORMER = 1_000, 5_000_000
 
 
 def settle_method(settings: FitSettings, n_rows: int) -> tuple[str, str | None]:
@@ -44,7 +46,9 @@ def settle_method(settings: FitSettings, n_rows: int) -> tuple[str, str | None]:
     return method, reason
 
 
-def build_estimator(method: str, kind: str, rows: TrainingRows, settings: FitSettings) -> Any:
+def build_estimator(
+    method: str, kind: str, rows: TrainingRows, settings: FitSettings, n_rows: int
+) -> Any:
     arguments: dict[str, Any] = {"random_state": 0, "verbose": True, **rows.roles.given()}
     arguments |= settings.given("device", "n_jobs", "random_state", "verbose", "n_bags", "identify")
     arguments |= rows.columns | rows.structure | settings.given("bands", "link", "cap")
@@ -55,7 +59,10 @@ def build_estimator(method: str, kind: str, rows: TrainingRows, settings: FitSet
     if settings.is_ordinal:
         arguments["ordinal"] = _ordinal(settings.ordinal or [])
     if method == "gamformer":
-        arguments |= {"checkpoint": settings.checkpoint, "validation_folds": _VALIDATION_FOLDS}
+        # A large fit holds out rows of itself, and those are ample.
+        is_large = n_rows > LARGE_ROWS and not why_whole(vars(settings))
+        folds = None if is_large else _VALIDATION_FOLDS
+        arguments |= {"checkpoint": settings.checkpoint, "validation_folds": folds}
     else:
         arguments |= settings.given("remainder")
     if settings.network is not None:
@@ -100,4 +107,6 @@ def choose_method(n_rows: int) -> tuple[Literal["namformer", "gamformer"], str]:
     """The method, and the reason in a few words."""
     if n_rows < _ROWS_FOR_NAMFORMER:
         return "gamformer", f"about as accurate under {_ROWS_FOR_NAMFORMER:,} rows, and quicker"
+    if n_rows > _MOST_ROWS_FOR_NAMFORMER:
+        return "gamformer", f"much the quicker past {_MOST_ROWS_FOR_NAMFORMER:,} rows"
     return "namformer", f"usually the more accurate from {_ROWS_FOR_NAMFORMER:,} rows"

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from glassformer.cli.console import say
 from glassformer.cli.fit_settings import FitSettings
 from glassformer.cli.fitting.description import (
@@ -15,13 +17,13 @@ from glassformer.cli.fitting.description import (
     suggest_categorical,
 )
 from glassformer.cli.fitting.estimator import build_estimator, settle_method
-from glassformer.cli.fitting.task import settle_task
+from glassformer.cli.fitting.task import Task, settle_task
 from glassformer.cli.fitting.training_rows import TrainingRows, training_rows
 from glassformer.cli.outputs import after_saving
 from glassformer.common.messages import counted, quote
 from glassformer.data.frames.frame import Frame
 from glassformer.data.grid.counts import expanded
-from glassformer.families.registry import REGRESSION
+from glassformer.data.schema.schema import Schema
 from glassformer.fitting.problem import read_features
 
 
@@ -37,26 +39,35 @@ def fit_and_save(
     rows = training_rows(frame, target, task.kind == "Classifier", settings)
     whole = expanded(rows.frame, rows.roles.counts)
     method, reason = settle_method(settings, whole.n_rows)
-    model = build_estimator(method, task.kind, rows, settings)
-    family = REGRESSION.get(str(getattr(model, "family", None)))
-    schema, values = read_features(whole, model._recipe(), family)
+    model = build_estimator(method, task.kind, rows, settings, whole.n_rows)
+    schema, values = read_features(whole, model._recipe())
 
-    say(f"{counted(len(values), 'row')}, {counted(len(schema.features), 'feature')}", "bold")
-    describe_schema(schema, rows.dropped)
-    suggest_categorical(schema, values)
-    say(f"Target {quote(frame.own_name(target))}: {task.description}")
+    introduce(schema, values, len(values), rows, task)
     say(f"Method: {type(model).__name__}" + (f" ({reason})" if reason else ""))
 
     if adjust is not None:
         model = adjust(model, rows)
     model.fit(rows.frame, rows.target, sample_weight=rows.weights)
     model.save(out)  # first, so that a closed pipe cannot cost a long fit
+    review(model, rows, task, settings)
+    return model
+
+
+def introduce(
+    schema: Schema, values: np.ndarray, n_rows: int, rows: TrainingRows, task: Task
+) -> None:
+    say(f"{counted(n_rows, 'row')}, {counted(len(schema.features), 'feature')}", "bold")
+    describe_schema(schema, rows.dropped)
+    suggest_categorical(schema, values)
+    say(f"Target {quote(rows.target_name)}: {task.description}")
+
+
+def review(model: Any, rows: TrainingRows, task: Task, settings: FitSettings) -> None:
     describe_model(model)
     point_out_leak(model)
     point_out_changing_effects(model)
     if task.kind == "Regressor" and settings.link is None:
         point_out_log_link(model, rows)
-    return model
 
 
 def finish(model: Any, out: Path, report: Path | None) -> None:

@@ -41,10 +41,15 @@ class TrainingRows:
     structure: dict[str, Any]
     """The estimator's arguments that lay down the tables' form, if given."""
 
+    @property
+    def target_name(self) -> Name:
+        return self.target.name if self.target.ndim == 1 else self.target.columns[0]
+
 
 def training_rows(
-    frame: Frame, target: str, is_classifier: bool, settings: FitSettings
+    frame: Frame, target: str, is_classifier: bool, settings: FitSettings, head: Frame | None = None
 ) -> TrainingRows:
+    """If the frame is a sample, `head` has the table's first rows."""
     frame = replace(frame, named=True)
     roles = settings.given("exposure", "offset", "groups", "time", "entry", "counts", "strata")
     weight = settings.given("sample_weight")
@@ -59,7 +64,7 @@ def training_rows(
     _check_are_features(frame, structure, {"target": target} | weight | event, dropped)
     in_use = {*map(frame.own_name, roles.values()), *declared, *shaped}
     not_in_x = [target, *weight.values(), *event.values(), *dropped]
-    counters = row_counters(frame.without(not_in_x), in_use)  # before any row is dropped
+    counters = row_counters((head or frame).without(not_in_x), in_use)  # before any is dropped
     # Messages name a row as a person counts it, whichever rows are dropped before it.
     frame = replace(frame, index=pd.RangeIndex(1, frame.n_rows + 1))
     frame, y = (

@@ -5,15 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted
-from glassformer.data.frames.columns import Column, Text, one_array
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.names import Name
+from glassformer.data.frames.sources import joined_columns
 from glassformer.data.frames.tally import Tally
 
 Result = TypeVar("Result")
@@ -88,7 +86,7 @@ class Chunks:
         return replace(
             self.first,
             names=tuple(self.first.names[j] for j in positions),
-            columns=tuple(_joined(column) for column in columns),
+            columns=tuple(joined_columns(column) for column in columns),
             n_rows=self.n_rows,
             index=indexes[0].append(list(indexes[1:])),
         )
@@ -108,10 +106,3 @@ class Chunks:
                 raise InputError(f"{error} Stopped after {counted(n_read, 'row')}.") from error
             yield result
         tally.report()
-
-
-def _joined(parts: tuple[Column, ...]) -> Column:
-    texts = [part for part in parts if isinstance(part, Text)]
-    if not texts:
-        return np.concatenate([np.asarray(part) for part in parts])
-    return Text(pa.chunked_array([one_array(text.cells).cast(pa.large_string()) for text in texts]))

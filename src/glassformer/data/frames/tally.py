@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import pandas as pd
 
@@ -20,7 +21,7 @@ Said = str | tuple[str, str]
 @dataclass
 class _Rows:
     wording: Callable[[int], Said]
-    by_chunk: dict[int, int] = field(default_factory=dict)  # a chunk may be read twice
+    by_chunk: dict[Any, int] = field(default_factory=dict)  # a chunk may be read twice
 
     def message(self) -> Said:
         return self.wording(sum(self.by_chunk.values()))
@@ -49,8 +50,10 @@ class _Words:
 class Tally:
     """Holds back the warnings that count something, until every chunk is counted."""
 
-    def __init__(self) -> None:
-        self.rows: dict[object, _Rows] = {}
+    def __init__(self, numbering: Callable[[int], Any] = (1).__add__) -> None:
+        """`numbering` gives the name that a user knows a row by, from its position."""
+        self.numbering = numbering
+        self.rows: dict[tuple, _Rows] = {}
         self.words: dict[object, _Words] = {}
         self.outliers: dict[object, _Outliers] = {}
         self._n_rows = 0
@@ -65,6 +68,21 @@ class Tally:
         finally:
             _reading.reset(token)
 
+    def __add__(self, other: "Tally") -> "Tally":
+        """With what another found too, in other chunks."""
+        both = Tally()
+        for tally in (self, other):
+            both._n_rows += tally._n_rows
+            for topic, rows in tally.rows.items():
+                both.rows.setdefault(topic, _Rows(rows.wording)).by_chunk.update(rows.by_chunk)
+            for topic, words in tally.words.items():
+                both.words.setdefault(topic, replace(words, words=set())).add(words.words)
+            for topic, far in tally.outliers.items():
+                found = both.outliers.setdefault(topic, replace(far, by_chunk={}))
+                found.by_chunk.update(far.by_chunk)
+                found.are_many = found.are_many and far.are_many
+        return both
+
     def report(self) -> None:
         for findings in (self.words, self.rows):
             for finding in findings.values():
@@ -78,13 +96,13 @@ class Tally:
 _reading: ContextVar[tuple[Tally, pd.Index] | None] = ContextVar("reading", default=None)
 
 
-def row_number(row: int) -> int:
+def row_number(row: int) -> Any:
     """The number that a user knows a row by: from 1, and in the whole table."""
     reading = _reading.get()
-    return (row if reading is None else int(reading[1][row])) + 1
+    return row + 1 if reading is None else reading[0].numbering(int(reading[1][row]))
 
 
-def warn_of_rows(topic: object, count: int, wording: Callable[[int], Said]) -> None:
+def warn_of_rows(topic: tuple, count: int, wording: Callable[[int], Said]) -> None:
     """Warn of a number of rows. Chunks add up by topic, and the first one's wording is used."""
     if (reading := _reading.get()) is None:
         _say(wording(count))

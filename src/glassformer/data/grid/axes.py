@@ -8,6 +8,7 @@ import numpy as np
 
 from glassformer.data.schema.feature import Feature, Kind
 from glassformer.data.spelling.float32 import snapped, twins
+from glassformer.partitions.arrays import by_row
 
 _GRID_CELLS = 2**14
 _FEWEST_FOR_GRID = 4096
@@ -73,6 +74,7 @@ class Axis:
     def size(self) -> int:
         return self.missing + 2
 
+    @by_row
     def locate(
         self, values: np.ndarray, finer: "Entries | None" = None
     ) -> tuple[np.ndarray, np.ndarray]:

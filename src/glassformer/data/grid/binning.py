@@ -8,9 +8,17 @@ import scipy
 
 from glassformer.common.parallel import map_columns
 from glassformer.data.grid.axes import Axis
+from glassformer.partitions.arrays import (
+    by_row,
+    kept,
+    looked_up,
+    partitions_of,
+    side_by_side,
+    summed,
+    taken,
+)
 
 _BLOCK_ROWS = 32_768  # few enough for the temporary arrays to stay in the cache
-_MOST_EXACT_CELLS = 4_000_000  # past this, a second copy of the rows keeps seven digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,29 +33,24 @@ class BinnedRows:
         return len(self.entry)
 
     def take(self, rows: np.ndarray | slice) -> "BinnedRows":
-        return BinnedRows(self.axes, self.entry[rows], self.fraction[rows])
+        return BinnedRows(self.axes, *taken([self.entry, self.fraction], rows))
 
     def select(self, features: Sequence[int]) -> "BinnedRows":
         axes = tuple(self.axes[j] for j in features)
         return BinnedRows(axes, self.entry[:, features], self.fraction[:, features])
 
-    def coarsened(self, axes: Sequence[Axis]) -> "BinnedRows":
-        """The same rows on axes that keep some of these knots, the ends among them."""
-        kind = np.float32 if self.entry.size > _MOST_EXACT_CELLS else float
-        entry, fraction = np.empty_like(self.entry), np.empty_like(self.fraction, kind)
-        for j, (fine, coarse) in enumerate(zip(self.axes, axes, strict=True)):
-            place, start = (
-                np.arange(fine.size) - fine.n_ordinary + coarse.n_ordinary,
-                np.zeros(fine.size),
-            )
-            width, n_knots = np.zeros(fine.size), len(fine.knots)
-            if n_knots:
-                place[:n_knots], start[:n_knots] = coarse.locate(fine.knots)
-                ends = np.where(place[1:n_knots] > place[: n_knots - 1], 1.0, start[1:n_knots])
-                width[: n_knots - 1] = ends - start[: n_knots - 1]
-            own = self.entry[:, j].astype(np.intp)
-            entry[:, j], fraction[:, j] = place[own], start[own] + width[own] * self.fraction[:, j]
-        return BinnedRows(tuple(axes), entry, fraction)
+    def coarsened(self, feature: int, coarse: Axis) -> "BinnedRows":
+        """One feature's rows on an axis that keeps some of its knots, the ends among them."""
+        fine = self.axes[feature]
+        place, n_knots = np.arange(fine.size) - fine.n_ordinary + coarse.n_ordinary, len(fine.knots)
+        start, width = np.zeros((2, fine.size))
+        if n_knots:
+            place[:n_knots], start[:n_knots] = coarse.locate(fine.knots)
+            ends = np.where(place[1:n_knots] > place[: n_knots - 1], 1.0, start[1:n_knots])
+            width[: n_knots - 1] = ends - start[: n_knots - 1]
+        own = self.entry[:, feature].astype(np.intp)
+        fraction = looked_up(start, own) + looked_up(width, own) * self.fraction[:, feature]
+        return _stored([coarse], [(looked_up(place, own), fraction)])
 
     def look_up(self, feature: int, table: np.ndarray) -> np.ndarray:
         """The value of an (entries, scores) table at every row: (rows, scores)."""
@@ -55,16 +58,8 @@ class BinnedRows:
 
     def totals(self, feature: int, amounts: np.ndarray) -> np.ndarray:
         """Share each row's amount, or amounts, between its two entries, and add up by entry."""
-        entry, size = self.entry[:, feature], self.axes[feature].size
-        fraction, starts = self.fraction[:, feature], np.arange(len(self) + 1, dtype=np.int32)
-
-        def add_up(shares: np.ndarray) -> np.ndarray:
-            return scipy.sparse.csc_array((shares, entry, starts), (size, len(self))) @ amounts
-
-        totals = add_up(1 - fraction)
-        if fraction.any():
-            totals[1:] += add_up(fraction)[:-1]
-        return totals
+        places = self.entry[:, feature], self.fraction[:, feature]
+        return _totals(*places, self.axes[feature].size, amounts)
 
     def counts(self, feature: int, amounts: np.ndarray | None = None) -> np.ndarray:
         """How many rows, or how much of their amounts, lie nearest to each entry."""
@@ -72,6 +67,20 @@ class BinnedRows:
         return np.bincount(nearest, amounts, self.axes[feature].size)
 
 
+@summed
+def _totals(entry: np.ndarray, fraction: np.ndarray, size: int, amounts: np.ndarray) -> np.ndarray:
+    starts = np.arange(len(entry) + 1, dtype=np.int32)
+
+    def add_up(shares: np.ndarray) -> np.ndarray:
+        return scipy.sparse.csc_array((shares, entry, starts), (size, len(entry))) @ amounts
+
+    totals = add_up(1 - fraction)
+    if fraction.any():
+        totals[1:] += add_up(fraction)[:-1]
+    return totals
+
+
+@by_row
 def interpolate(table: np.ndarray, entry: np.ndarray, fraction: np.ndarray) -> np.ndarray:
     """(rows, scores) from an (entries, scores) table, each row between its entry and the next."""
     table, entry = np.asarray(table, dtype=float), entry.astype(np.intp, copy=False)
@@ -84,6 +93,8 @@ def interpolate(table: np.ndarray, entry: np.ndarray, fraction: np.ndarray) -> n
 
 def bin_rows(values: np.ndarray, axes: Sequence[Axis]) -> BinnedRows:
     """Place (rows, features) values, as a schema gives them, on one axis a feature."""
+    if partitions_of(values):
+        return _stored(axes, [axis.locate(x) for axis, x in zip(axes, values.T, strict=True)])
     entry = np.empty(values.shape, dtype=np.int32, order="F")
     fraction = np.empty(values.shape, order="F")
 
@@ -94,3 +105,12 @@ def bin_rows(values: np.ndarray, axes: Sequence[Axis]) -> BinnedRows:
 
     list(map_columns(place, range(len(axes)), len(values)))
     return BinnedRows(tuple(axes), entry, fraction)
+
+
+def _stored(axes: Sequence[Axis], places: list[tuple[np.ndarray, np.ndarray]]) -> BinnedRows:
+    """Partitions keep a cell in six bytes, and so seven digits of its fraction."""
+    if partitions_of(places):
+        narrow = kept(*(x for e, f in places for x in (e.astype(np.uint16), f.astype(np.float32))))
+        places = list(zip(narrow[::2], narrow[1::2], strict=True))
+    entry = side_by_side([entry.astype(np.int32) for entry, _ in places])
+    return BinnedRows(tuple(axes), entry, side_by_side([x.astype(float) for _, x in places]))

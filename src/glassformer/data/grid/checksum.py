@@ -11,6 +11,7 @@ import numpy as np
 
 from glassformer.data.grid.sample import Sample
 from glassformer.data.schema.feature import Feature
+from glassformer.partitions.arrays import by_row, kept, looked_up
 
 _DIGITS = 16
 # A number keeps the bits of a float32, since readers of text differ in a float64's last ones.
@@ -18,8 +19,13 @@ _DROPPED_BITS = 29
 _MOST_WHOLE = 2.0**53
 
 
-def checksum_of(sample: Sample) -> str:
-    target, rows = sample.target, np.zeros(len(sample), np.uint64)
+def checksum_of(hashes: np.ndarray) -> str:
+    """From the `row_hashes`."""
+    return sha256(f"{len(hashes)} {int(hashes.sum())}".encode()).hexdigest()[:_DIGITS]
+
+
+def row_hashes(sample: Sample) -> np.ndarray:
+    target, rows = sample.target, np.zeros_like(sample.target.weight, np.uint64)
     undivided = {feature.column for feature in sample.features if feature.transform is None}
     for feature, values in zip(sample.features, sample.values.T, strict=True):
         if feature.transform is None or feature.column not in undivided:
@@ -29,14 +35,13 @@ def checksum_of(sample: Sample) -> str:
     weight = target.weight if target.exposure is None else target.weight / target.exposure
     for values in _columns(target.value, weight, target.offset, target.exposure):
         rows = _mixed(_mixed(rows) + _bits(values))
-    total = f"{len(rows)} {int(rows.sum())}"
-    return sha256(total.encode()).hexdigest()[:_DIGITS]
+    return kept(rows)
 
 
 def _columns(*arrays: np.ndarray | None) -> Iterator[np.ndarray]:
     for array in arrays:
         if array is not None:
-            yield from array.reshape(len(array), -1).T
+            yield from array.T if array.ndim > 1 else [array]
 
 
 def _cells(feature: Feature, values: np.ndarray) -> np.ndarray:
@@ -44,7 +49,7 @@ def _cells(feature: Feature, values: np.ndarray) -> np.ndarray:
     if feature.kind != "levels":
         return _mixed(_bits(values))
     names = np.array([*map(_level_bits, [*feature.levels, np.nan, ""])], np.uint64)
-    return _mixed(names)[np.nan_to_num(values, nan=len(feature.levels)).astype(np.intp)]
+    return looked_up(_mixed(names), np.nan_to_num(values, nan=len(feature.levels)).astype(np.intp))
 
 
 def _level_bits(level: object) -> int:
@@ -53,6 +58,7 @@ def _level_bits(level: object) -> int:
     return int.from_bytes(sha256(str(level).encode(errors="replace")).digest()[:8], "little")
 
 
+@by_row
 def _bits(values: np.ndarray) -> np.ndarray:
     """Whole numbers, such as times in seconds, keep every digit."""
     values = values.astype(np.float64) + 0.0  # with no negative zero
@@ -63,9 +69,10 @@ def _bits(values: np.ndarray) -> np.ndarray:
     return np.where((values == np.rint(values)) & (np.abs(values) < _MOST_WHOLE), bits, rounded)
 
 
+@by_row
 def _mixed(bits: np.ndarray) -> np.ndarray:
-    """SplitMix64's output function, in place."""
-    bits += np.uint64(0x9E3779B97F4A7C15)
+    """SplitMix64's output function."""
+    bits = bits + np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         bits ^= bits >> np.uint64(shift)
         bits *= np.uint64(factor)

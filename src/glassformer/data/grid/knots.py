@@ -8,9 +8,11 @@ import numpy as np
 from glassformer.common.parallel import map_columns
 from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.sample import at_most
+from glassformer.data.grid.sketch import is_ordinary, sketch
 from glassformer.data.privacy.fewest_rows import SEVERAL_ROWS
 from glassformer.data.privacy.round_figures import RoundFigures
 from glassformer.data.schema.feature import Feature
+from glassformer.partitions.arrays import taken
 
 _MAX_TREE_ROWS = 100_000
 _MIN_LEAF_ROWS = 8
@@ -72,10 +74,10 @@ def add_tree_knots(
     Otherwise it gives their midpoint. A leaf's least size grows with the feature's design effect.
     """
     rows = at_most(_MAX_TREE_ROWS, len(values))
-    values, target, weight = values[rows], target[rows], weight[rows] / weight.mean()
+    values, target, weight = taken([values, target, weight / weight.mean()], rows)
     refined, effects = [], np.broadcast_to(design_effects, len(axes))
     for axis, column, effect in zip(axes, values.T, effects, strict=True):
-        usable = _is_ordinary(column, axis.special)
+        usable = is_ordinary(column, axis.special)
         if len(axis.knots) > 1 and n_leaves > 1 and usable.any():
             sizes = n_leaves, round(_MIN_LEAF_ROWS * effect)
             gaps = _splits(column[usable], target[usable], weight[usable], *sizes)
@@ -106,7 +108,7 @@ def around_the_cycle(knots: np.ndarray, period: float | None) -> np.ndarray:
 def _quantile_axis(feature: Feature, column: np.ndarray, n_knots: int, tails: bool = False) -> Axis:
     if feature.kind in ("levels", "empty"):
         return Axis.of(feature, np.empty(0))
-    figures = RoundFigures.of(feature.kind, column, feature.special)
+    figures = sketch(feature.kind, column, feature.special)
     distinct, counts = figures.distinct, figures.counts
     if len(distinct) == 0:
         return Axis.of(feature, np.zeros(1))
@@ -159,11 +161,6 @@ def _tail(place: int, halves: np.ndarray, counts: np.ndarray, long: float) -> li
             break
         found.append(place)
     return found
-
-
-def _is_ordinary(column: np.ndarray, special: tuple[float, ...]) -> np.ndarray:
-    finite = np.isfinite(column)
-    return finite & ~np.isin(column, special) if special else finite
 
 
 def _splits(

@@ -7,6 +7,7 @@ from math import floor, log10
 import numpy as np
 
 from glassformer.data.grid.axes import Axis
+from glassformer.data.grid.sketch import sketch
 from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL
 from glassformer.data.schema.feature import Feature
 
@@ -28,14 +29,16 @@ def map_axes(coordinates: Sequence[Feature], values: np.ndarray) -> tuple[Axis, 
     The strip with the most rows times width is halved, again and again. So the knots owe nothing
     to any one row's position, and a few far rows take only a few of them.
     """
-    columns = [_ordinary(*each) for each in zip(coordinates, values.T, strict=True)]
+    found = [sketch(x.kind, own, x.special) for x, own in zip(coordinates, values.T, strict=True)]
+    columns, before = [x.distinct for x in found], [np.append(0, x.counts.cumsum()) for x in found]
     ends = _ends(columns[0], -90.0, 90.0), _ends(columns[1], -np.inf, np.inf)
-    scales = 1.0, float(np.cos(np.radians(columns[0])).mean()) + 1e-9
+    scales = 1.0, float(np.average(np.cos(np.radians(columns[0])), weights=found[0].counts)) + 1e-9
     longest = max((high - low) * scale for (low, high), scale in zip(ends, scales, strict=True))
     knots, strips = [list(each) for each in ends], list[tuple[bool, float, int, float, float]]()
 
     def offer(side: int, low: float, high: float) -> None:
-        n_rows = columns[side].searchsorted(high, "right") - columns[side].searchsorted(low)
+        start, stop = columns[side].searchsorted(low), columns[side].searchsorted(high, "right")
+        n_rows = before[side][stop] - before[side][start]
         width = (high - low) * scales[side]
         is_wide = width > longest / _EVEN_PARTS
         if high - low >= 2 * _FINEST and (is_wide or n_rows >= ROWS_FOR_ACTUAL):
@@ -55,10 +58,6 @@ def map_axes(coordinates: Sequence[Feature], values: np.ndarray) -> tuple[Axis, 
         Axis.of(x, np.unique(k) + 0.0) for x, k in zip(coordinates, knots, strict=True)
     )
     return first, second
-
-
-def _ordinary(feature: Feature, column: np.ndarray) -> np.ndarray:
-    return np.sort(column[np.isfinite(column) & ~np.isin(column, feature.special)])
 
 
 def _ends(column: np.ndarray, least: float, most: float) -> tuple[float, float]:

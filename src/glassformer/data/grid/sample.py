@@ -7,9 +7,13 @@ import numpy as np
 
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.survival import STRATUM, is_stratified
+from glassformer.partitions.arrays import taken
 
 AMPLE_ROWS = 100_000
 """A screen or a diagnostic reads no more: what so many rows do not hint at is negligible."""
+
+LARGE_ROWS = 2 * AMPLE_ROWS
+"""A table of no more is fitted in memory, and a fit holds out no more."""
 
 _SMALL_STRATUM = 25  # a fifth of fewer rows leaves next to nobody to be compared with
 _MANY_STRATA = 10  # a fifth of them is then two
@@ -53,7 +57,8 @@ class Target:
         return len(self.weight)
 
     def take(self, rows: np.ndarray | slice) -> "Target":
-        return replace(self, **{k: x[rows] for k, x in vars(self).items() if x is not None})
+        parts = {name: part for name, part in vars(self).items() if part is not None}
+        return replace(self, **dict(zip(parts, taken([*parts.values()], rows), strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +77,14 @@ class Sample:
         """The part of the score that is not to be fitted: (rows, scores) or (rows, 1)."""
         offset = self.target.offset[:, None]
         return offset if self.settled is None else offset + self.settled
+
+    @property
+    def are_rows_tied(self) -> bool:
+        """Whether groups, times or risk sets tie rows together, so that parts do not add up."""
+        has_groups = self.target.groups is not None or any(
+            x.role == "random" for x in self.features
+        )
+        return has_groups or self.time is not None or self.target.value.ndim > 1
 
     def __len__(self) -> int:
         return len(self.target)
@@ -92,7 +105,12 @@ class Sample:
 
 
 def at_most(n_wanted: int, n_rows: int) -> np.ndarray | slice:
-    """All rows, or a fixed scatter of them. Every k-th row could miss a whole class."""
+    """All rows, or a fixed scatter of them. Every k-th row could miss a whole class.
+
+    Past ample rows, a smaller scatter is part of the ample one, so those are found only once.
+    """
     if n_rows <= n_wanted:
         return slice(None)
+    if n_wanted < AMPLE_ROWS < n_rows:
+        return np.asarray(at_most(AMPLE_ROWS, n_rows))[at_most(n_wanted, AMPLE_ROWS)]
     return np.sort(np.random.default_rng(0).choice(n_rows, n_wanted, replace=False))

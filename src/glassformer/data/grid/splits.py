@@ -1,14 +1,15 @@
 """Inner splits that keep groups whole and run forward in time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from glassformer.common.errors import InputError
 from glassformer.data.grid.binning import BinnedRows
-from glassformer.data.grid.sample import Sample
+from glassformer.data.grid.sample import LARGE_ROWS, Sample
+from glassformer.partitions.arrays import all_but
 
 _FEWEST_ROWS_TO_SPARE = 50
 
@@ -19,6 +20,11 @@ Strata = Callable[[np.ndarray], np.ndarray]
 class Split(NamedTuple):
     train: np.ndarray
     held_out: np.ndarray
+
+
+def held_out_rows(folds: Iterable[tuple[Split, Any]]) -> np.ndarray:
+    """Those that any of the folds holds out, in order."""
+    return np.unique(np.concatenate([split.held_out for split, _ in folds]))
 
 
 def inner_splits(
@@ -38,6 +44,18 @@ def inner_splits(
     else:
         place = _shuffle_rows(strata(sample.target.value), rng)
     return [_window(place, k * fraction, fraction) for k in range(n_splits)]
+
+
+def splits_by_rank(sample: Sample, n_splits: int, fraction: float) -> list[Split] | None:
+    """For a large table of independent rows, which are in the order of their hashes.
+
+    Each holds out other evenly spaced rows: that fraction, but no more than can be gathered.
+    """
+    if len(sample) <= LARGE_ROWS or sample.are_rows_tied:
+        return None
+    count = min(int(fraction * len(sample)), LARGE_ROWS)
+    held_out = (np.arange(count) * len(sample) // count + k for k in range(n_splits))
+    return [Split(all_but(sample.values, rows), rows) for rows in held_out]
 
 
 def split_by_content(sample: Sample, rows: BinnedRows, strata: Strata) -> Split | None:

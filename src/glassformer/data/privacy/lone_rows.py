@@ -3,6 +3,7 @@
 import numpy as np
 
 from glassformer.data.privacy.fewest_rows import SEVERAL_ROWS
+from glassformer.partitions.arrays import looked_up
 
 _FEWEST_MOVED = 10
 _MOST_STEPS = 30
@@ -15,14 +16,15 @@ def without_lone_fractions(
 
     A table's mean shows how far all moved rows went in sum, so the next thinnest gaps' rows go too.
     """
-    counts = np.bincount(entry[fraction > 0], minlength=entry.max(initial=0) + 1)
+    counts = np.bincount(entry, fraction > 0)
     n_lone = counts[counts < SEVERAL_ROWS].sum()
     if not n_lone:
         return entry, fraction
     order = np.argsort(counts, kind="stable")
     moves = np.empty(len(counts), dtype=bool)
     moves[order] = counts[order].cumsum() - counts[order] < max(n_lone, _FEWEST_MOVED)
-    return entry + (moves[entry] & (fraction > 0.5)), fraction * ~moves[entry]
+    is_moved = looked_up(moves, entry)
+    return entry + (is_moved & (fraction > 0.5)), fraction * ~is_moved
 
 
 def tilted(share: np.ndarray, values: np.ndarray) -> np.ndarray:

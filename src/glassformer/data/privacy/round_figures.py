@@ -25,12 +25,14 @@ class RoundFigures:
     Attributes:
         distinct: The column's ordinary values, sorted. `counts` has the rows of each.
         special: Codes, on which no figure may fall.
+        seen: The rows of each that were counted, where some `counts` are estimates.
     """
 
     kind: str
     distinct: np.ndarray
     counts: np.ndarray
     special: tuple[float, ...] = ()
+    seen: np.ndarray | None = None
 
     @classmethod
     def of(cls, kind: str, column: np.ndarray, special: tuple[float, ...] = ()) -> "RoundFigures":
@@ -45,12 +47,18 @@ class RoundFigures:
 
     def are_shared(self, values: np.ndarray) -> np.ndarray:
         at = self.distinct.searchsorted(values).clip(max=len(self.distinct) - 1)
-        return (self.distinct[at] == values) & (self.counts[at] >= SEVERAL_ROWS)
+        counts = self.counts if self.seen is None else self.seen
+        return (self.distinct[at] == values) & (counts[at] >= SEVERAL_ROWS)
 
     def outward(self, values: np.ndarray, way: np.ndarray | int) -> np.ndarray:
         """Ends of a range, rounded down where `way` is -1 and up where it is +1."""
         rounded = self._rounded(values, self._finest(values, _OUTER), way)
         return np.where(self.are_shared(values), values, rounded)
+
+    def tail(self, way: int, n_rows: int) -> np.ndarray:
+        """The values of so many rows: from the lowest up if `way` is 1, or the highest down."""
+        distinct, counts = self.distinct[::way][:n_rows], self.counts[::way][:n_rows]
+        return distinct[counts.cumsum().searchsorted(np.arange(n_rows), "right")]
 
     def span(self) -> np.ndarray:
         return self.outward(self.distinct[[0, -1]], np.array([-1, 1]))

@@ -38,6 +38,9 @@ from glassformer.data.spelling.quantities import (
 Kind = Literal["number", "date", "duration", "levels", "empty"]
 Role = Literal["fixed", "random", "spatial"]
 
+STRAY_TEXT = "stray text"
+"""A topic in a `Tally`, beside a column's name."""
+
 _MOST_SECONDS = 9e12  # what a count of microseconds can hold
 
 
@@ -367,4 +370,4 @@ def warn_of_stray_text(parsed: Parsed, column: Column, kind: Quantity, name: Nam
         )
         return message, f"The first is {first}."
 
-    warn_of_rows(("stray text", name), int(parsed.unread.sum()), wording)
+    warn_of_rows((STRAY_TEXT, name), int(parsed.unread.sum()), wording)

@@ -85,7 +85,7 @@ def find_range(figures: RoundFigures) -> tuple[Span | None, Fences | None]:
     if (tail := max(_FEWEST_IN_TAIL, int(_TAIL_SHARE * count))) >= count:
         low, high = figures.span().tolist()
         return (low, high), None
-    lowest, highest = (_tail(figures, way, tail + 1) for way in (1, -1))
+    lowest, highest = (figures.tail(way, tail + 1).tolist() for way in (1, -1))
     inner = lowest[-1], highest[-1]
     n_low, n_high = (_count_strays(side, inner[1] - inner[0]) for side in (lowest, highest))
     span = lowest[n_low], highest[n_high]
@@ -100,12 +100,6 @@ def find_range(figures: RoundFigures) -> tuple[Span | None, Fences | None]:
     )
     near = min(below, low), max(above, high)
     return (low, high), Fences(*near, (wild[0], wild[1]), tuple(strays.tolist()), count)
-
-
-def _tail(figures: RoundFigures, way: int, n_rows: int) -> list[float]:
-    """The values of so many rows, from the lowest up if `way` is 1, or from the highest down."""
-    distinct, counts = figures.distinct[::way][:n_rows], figures.counts[::way][:n_rows]
-    return distinct[counts.cumsum().searchsorted(np.arange(n_rows), "right")].tolist()
 
 
 def _count_strays(tail: list[float], width: float) -> int:

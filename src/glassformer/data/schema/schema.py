@@ -1,9 +1,9 @@
 """The schema: features and roles, inferred at fit, saved, and applied at predict."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from typing import Any
 
@@ -19,12 +19,15 @@ from glassformer.data.schema.column_spec import ANY_DATES, ColumnSpec, read_colu
 from glassformer.data.schema.feature import Feature
 from glassformer.data.schema.numbered import own_row_numbers
 from glassformer.data.schema.plain_rows import PlainRows
-from glassformer.data.schema.terms import calendar_only, column_features
+from glassformer.data.schema.terms import Found, calendar_only, column_features
 from glassformer.data.spelling.decimal_marks import Habit
 from glassformer.data.spelling.numbers import DECIMAL_COMMA
 from glassformer.data.spelling.quantities import parse_quantity
 
 _ID = "an ID: nearly every row has a value of its own"
+
+StandIn = Callable[[Callable[..., list[Found]], Name, ColumnSpec], list[Feature]]
+"""From the way to infer a column's features, its name and its spec, to those features."""
 
 
 @dataclass(frozen=True)
@@ -163,11 +166,12 @@ class Schema:
 
 
 def infer_schema(
-    frame: Frame, *, roles: Roles = _NO_ROLES, **arguments: Any
+    frame: Frame, *, roles: Roles = _NO_ROLES, stand_in: StandIn | None = None, **arguments: Any
 ) -> tuple[Schema, np.ndarray]:
     """The table's schema, and the values that ``Schema.apply`` would give for it.
 
-    The arguments say what columns are: see `read_column_specs`.
+    The arguments say what columns are: see `read_column_specs`. For a table in pieces the frame is
+    a sample, `stand_in` gives each column, and the values mean nothing.
     """
     _check_unique(frame.names)
     roles = Roles(**{role: frame.own_name(name) for role, name in roles.given().items()})
@@ -183,7 +187,10 @@ def infer_schema(
 
     def infer(j: int) -> list[tuple[Feature, np.ndarray]]:
         is_time = names[j] == roles.time and not specs[names[j]].extrapolated
-        found = (calendar_only if is_time else column_features)(frame, names[j], specs[names[j]])
+        read = partial(calendar_only if is_time else column_features, name=names[j])
+        if stand_in is not None:
+            return [(x, values[:, j]) for x in stand_in(read, names[j], specs[names[j]])]
+        found = read(frame, spec=specs[names[j]])
         if len(found) != 1:
             return found
         values[:, j] = found[0][1]  # at once, so that a large table is held only once

@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from glassformer.common.errors import InputError
-from glassformer.data.grid.sample import Sample, at_most
-from glassformer.data.grid.splits import Split
+from glassformer.data.grid.sample import LARGE_ROWS, Sample, at_most
+from glassformer.data.grid.splits import Split, held_out_rows
 from glassformer.families.base import Family
 from glassformer.families.objective import effective_weights
 from glassformer.fitting.intervals.noise import Errors, fit_powers, fit_spread, mean_spread
@@ -33,25 +33,26 @@ def holds_out_enough(folds: Folds, sample: Sample, enough: int) -> bool:
     """Whether more fits are needless: these hold out enough rows, or all that others would."""
     if not folds:
         return False
-    n_held_out = len(np.unique(np.concatenate([split.held_out for split, _ in folds])))
+    n_held_out = len(held_out_rows(folds))
     return sample.time is not None or n_held_out >= min(enough, 0.9 * len(sample))
 
 
 def fit_intervals(family: Family, sample: Sample, tables: Tables, folds: Folds) -> Intervals:
     """`tables` are the model's, and lend their axes and trends."""
     is_positive, axes = family.valid_range[0] == 0, [main.axis for main in tables.mains]
-    powers = fit_powers(Errors.of(family, sample, folds[0][1]), is_positive)
-    spreads, sums, counts = [], np.zeros((len(sample), 2)), np.zeros(len(sample))
+    some, rows = at_most(LARGE_ROWS, len(sample)), held_out_rows(folds)
+    powers = fit_powers(Errors.of(family, sample.take(some), folds[0][1][some]), is_positive)
+    judged, spreads = sample.take(rows), []
+    sums, counts = np.zeros((len(rows), 2)), np.zeros(len(rows))
     for (train, held_out), score in folds:
-        train = train[at_most(_MOST_NOISE_ROWS, len(train))]
-        spreads.append(fit_spread(Errors.of(family, sample, score).take(train), powers, axes))
+        train, at = train[at_most(_MOST_NOISE_ROWS, len(train))], rows.searchsorted(held_out)
+        errors = Errors.of(family, sample.take(train), score[train])
+        spreads.append(fit_spread(errors, powers, axes))
         # A row that several folds hold out is judged by their mean, as the model is their mean.
-        spread = spreads[-1].score(sample.values[held_out])
-        sums[held_out] += np.hstack([score[held_out], spread])
-        counts[held_out] += 1
-    rows = np.flatnonzero(counts)
-    score, spread = np.hsplit(sums[rows] / counts[rows, None], 2)
-    errors = Errors.of(family, sample.take(rows), score)
+        sums[at] += np.hstack([score[held_out], spreads[-1].score(judged.values[at])])
+        counts[at] += 1
+    score, spread = np.hsplit(sums / counts[:, None], 2)
+    errors = Errors.of(family, judged, score)
     errors = replace(errors, miss=errors.miss / np.exp(spread[:, 0] + errors.log_noise(powers)))
     ends_at_zero = is_positive and not family.has_negatives
     table = _tabulate(errors, is_zero=ends_at_zero & (errors.sample.target.value == 0))

@@ -19,6 +19,8 @@ from glassformer.fitting.simplify.prices import (
 )
 from glassformer.fitting.simplify.teacher import Teacher
 from glassformer.model.model import AdditiveModel
+from glassformer.model.tables import Tables
+from glassformer.partitions.arrays import by_row, kept, looked_up
 
 NO_BIN = -1
 
@@ -84,7 +86,7 @@ class Binning:
 
     @property
     def of_rows(self) -> np.ndarray:
-        return self.bin_of[self.entry]
+        return looked_up(self.bin_of, self.entry)
 
     def with_ordinary(self, ordinary: np.ndarray) -> "Binning":
         others = self.bin_of[self.axis.n_ordinary :] != NO_BIN
@@ -117,15 +119,15 @@ class Choice:
         """The terms that territories replaced, or that `max_terms` has no room for."""
         fixed = {j: x for j, x in spec.fixed.items() if j not in {*self.zones, *self.left_out}}
         self.spec = replace(spec, fixed=fixed)
-        self.terms = [term / teacher.unit for term in model.tables.term_scores(values)]
+        self.terms = [term / teacher.unit for term in _term_scores(model.tables, values)]
         self._weakest_first = np.argsort(
             [teacher.share @ np.abs(term).mean(axis=1) for term in self.terms[: values.shape[1]]],
             kind="stable",
         ).tolist()
-        self.gap = teacher.centred(teacher.score - sum(self.terms))
+        self.gap = teacher.centred(kept(teacher.score - sum(self.terms)))
         objective = teacher.objective
         family, y = objective.family.imitator(objective.base + self.teacher.score)
-        self.imitation = replace(objective, family=family, y=y)  # with predictions for targets
+        self.imitation = replace(objective, family=family, y=kept(y))  # predictions for targets
         self.prices = Prices.of(self.teacher.signal(self.teacher.score))
         self.edited = {edit.position for edit in model.edits} | held_mains(model)
         """The mains that are not refitted."""
@@ -146,7 +148,7 @@ class Choice:
             binnings[j] = self._best(j, bins)
             if isinstance(bins, SteepSums):
                 best = np.append(bins.merged(binnings[j].bin_of).best, 0)
-                wanted = best[binnings[j].of_rows, None]
+                wanted = looked_up(best, binnings[j].of_rows)[:, None]
             self.settle(j, binnings[j].of_rows, wanted)
         return binnings
 
@@ -157,15 +159,15 @@ class Choice:
         """Give a term its cells' means."""
         means = self.teacher.sums(cell + 1, (cell.max() + 2, 1), wanted).means[:, 0]
         means[0] = 0.0
-        self.gap += self.terms[position] - means[cell + 1]
-        self.terms[position] = means[cell + 1]
+        term = looked_up(means, cell + 1)
+        self.gap, self.terms[position] = kept(self.gap + (self.terms[position] - term)), term
 
     def keep_only(self, positions: set[int]) -> None:
         """These terms have earned their places beside each other, and take over from the rest."""
         self.left_out = set(range(len(self.terms))) - positions
         self._own_signals = [np.inf] * len(self.fine)
         for k in self.left_out:
-            self.gap, self.terms[k] = self.gap + self.terms[k], np.zeros_like(self.gap)
+            self.gap, self.terms[k] = self.gap + self.terms[k], 0 * self.teacher.score
 
     def _own_signal(self, j: int) -> float:
         """What the model's main takes off the deviance."""
@@ -197,7 +199,7 @@ class Choice:
         elif len(axis.knots) and not self.is_held(j):
             edges = round_edges(feature, column, self.teacher.share, self.spec.digits)
             axis = replace(axis, knots=edges, steps=True)
-        entry = axis.locate(column)[0]
+        entry = kept(_entries(axis, column))
         has_rows = np.bincount(entry, minlength=axis.size) > 0
         has_rows[-1] = False
         bin_of = np.where(has_rows, has_rows.cumsum() - 1, NO_BIN)
@@ -260,6 +262,16 @@ class Choice:
             bins, place = bins.monotone(self.model.monotone[j])
         least = 1 if spec.drop else 2
         return best_runs(bins, spec.max_bands, least_share, price, least, thin)[place]
+
+
+def _term_scores(tables: Tables, values: np.ndarray) -> list[np.ndarray]:
+    mains = [main.at(column) for main, column in zip(tables.mains, values.T, strict=True)]
+    return mains + [pair.at(*(values[:, j] for j in pair.features)) for pair in tables.pairs]
+
+
+@by_row
+def _entries(axis: Axis, column: np.ndarray) -> np.ndarray:
+    return axis.locate(column)[0]
 
 
 def are_noise(teacher: Teacher, entry: np.ndarray, term: np.ndarray) -> bool:

@@ -1,13 +1,15 @@
 """The round values at which a bin may start."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from math import floor, log10
 
 import numpy as np
 
 from glassformer.data.grid.axes import Axis
-from glassformer.data.privacy.round_figures import RoundFigures
+from glassformer.data.grid.sketch import is_ordinary, sketch
 from glassformer.data.schema.feature import Feature
+from glassformer.partitions.arrays import summed
 
 _MOST_GAPS = 256
 _MOST_DIGITS = 15
@@ -22,12 +24,11 @@ def round_edges(
     feature: Feature, column: np.ndarray, weight: np.ndarray, digits: int
 ) -> np.ndarray:
     """The start of the range, and then the roundest value in each narrow slice of the column."""
-    figures = RoundFigures.of(feature.kind, column, feature.special)
-    ordinary = np.isfinite(column) & ~np.isin(column, feature.special)
-    if not ordinary.any():
+    figures = sketch(feature.kind, column, feature.special)
+    if not len(values := figures.distinct):
         return np.zeros(1)
-    values, inverse = np.unique(column[ordinary], return_inverse=True)
-    shares = np.bincount(inverse, weight[ordinary]).cumsum() / weight[ordinary].sum()
+    shares = _weight_at(values, column, weight, feature.special).cumsum()
+    shares /= shares[-1]
     low, high = values[shares.searchsorted([0.05, 0.95])].tolist()
     middle, spread = abs(low / 2 + high / 2), high - low or float(values[-1]) - float(values[0])
     if len(values) > _MOST_GAPS:
@@ -45,11 +46,20 @@ def fixed_edges(feature: Feature, axis: Axis, knots: np.ndarray, column: np.ndar
     """The user's knots as the starts of bins. A curve's end may have no rows beyond it."""
     if axis.steps:
         return axis.knots
-    ordinary = column[np.isfinite(column) & ~np.isin(column, axis.special)]
-    if not len(ordinary):
+    figures = sketch(feature.kind, column, axis.special)
+    if not len(values := figures.distinct):
         return axis.knots[:1]
-    start = RoundFigures.of(feature.kind, ordinary).span()[0]
-    return np.append(start, knots[(knots > ordinary.min()) & (knots <= ordinary.max())])
+    start = replace(figures, special=()).span()[0]
+    return np.append(start, knots[(knots > values[0]) & (knots <= values[-1])])
+
+
+@summed
+def _weight_at(
+    values: np.ndarray, column: np.ndarray, weight: np.ndarray, special: tuple[float, ...]
+) -> np.ndarray:
+    """A row counts at the first of these sorted values that is not below its own."""
+    rows = is_ordinary(column, special)
+    return np.bincount(values.searchsorted(column[rows]), weight[rows], len(values))
 
 
 def _rounding(feature: Feature, middle: float, spread: float, digits: int) -> Rounding:

@@ -8,6 +8,7 @@ from scipy import linalg, sparse
 
 from glassformer.fitting.simplify.bins import NO_BIN
 from glassformer.fitting.simplify.teacher import Teacher
+from glassformer.partitions.arrays import summed
 
 _RIDGE = 1e-8  # of the whole curvature. Bins overlap, and this only picks one of the equal fits.
 _CLEAR_GAIN = 1e-6  # a smaller share of the gain is rounding
@@ -33,13 +34,12 @@ class Subsets:
         cells: Mapping[int, np.ndarray],
         needs: Mapping[int, Collection[int]],
     ) -> "Subsets":
-        design = sparse.hstack([_indicators(cell) for cell in cells.values()], format="csr")
-        weighted = design.T.multiply(teacher.curvature).tocsr()
-        mass, whole = weighted.sum(axis=1), teacher.curvature.sum() + 1e-300
-        gram = (weighted @ design).toarray() - np.outer(mass, mass / whole)
-        gram += _RIDGE * whole * np.eye(len(gram))
-        owner = np.repeat(list(cells), [cell.max() + 1 for cell in cells.values()])
-        return cls(gram, weighted @ teacher.centred(wanted), owner, needs)
+        sizes = [int(cell.max()) + 1 for cell in cells.values()]
+        amounts = teacher.curvature, teacher.centred(wanted)
+        gram, mass, total = _normal_equations(list(cells.values()), sizes, *amounts)
+        whole = teacher.curvature.sum() + 1e-300
+        gram += _RIDGE * whole * np.eye(len(gram)) - np.outer(mass, mass / whole)
+        return cls(gram, total, np.repeat(list(cells), sizes), needs)
 
     def best(self, most: int, staying: Collection[int]) -> set[int]:
         """Drop the least useful term in turn. Then each dropped one may win a place back."""
@@ -76,6 +76,15 @@ def _loss_without(own: np.ndarray, values: np.ndarray, inverse: np.ndarray) -> f
     return float((values[own] * np.linalg.solve(inverse[np.ix_(own, own)], values[own])).sum())
 
 
-def _indicators(cell: np.ndarray) -> sparse.csr_array:
+@summed
+def _normal_equations(
+    cells: list[np.ndarray], sizes: list[int], curvature: np.ndarray, wanted: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    design = sparse.hstack(list(map(_indicators, cells, sizes)), format="csr")
+    weighted = design.T.multiply(curvature).tocsr()
+    return (weighted @ design).toarray(), weighted.sum(axis=1), weighted @ wanted
+
+
+def _indicators(cell: np.ndarray, size: int) -> sparse.csr_array:
     rows = np.flatnonzero(cell != NO_BIN)
-    return sparse.csr_array((np.ones(len(rows)), (rows, cell[rows])), (len(cell), cell.max() + 1))
+    return sparse.csr_array((np.ones(len(rows)), (rows, cell[rows])), (len(cell), size))

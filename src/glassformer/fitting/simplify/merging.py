@@ -8,6 +8,8 @@ import numpy as np
 from scipy.integrate import cumulative_trapezoid
 from scipy.optimize import OptimizeResult, isotonic_regression
 
+from glassformer.partitions.arrays import summed
+
 _MOST_BINS = 300
 
 
@@ -37,11 +39,8 @@ class BinSums:
         curvature: np.ndarray,
         score: np.ndarray,
     ) -> "BinSums":
-        def sums(amounts: np.ndarray) -> np.ndarray:
-            return np.bincount(cell, amounts, shape[0] * shape[1]).reshape(shape)
-
-        totals = [sums(curvature * column) for column in score.T]
-        return cls(sums(weight), sums(curvature), np.stack(totals, axis=-1))
+        sums = _sums(cell, shape[0] * shape[1], weight, curvature, score).reshape(*shape, -1)
+        return cls(sums[..., 0], sums[..., 1], sums[..., 2:])
 
     @property
     def means(self) -> np.ndarray:
@@ -188,3 +187,11 @@ def _merged(amounts: np.ndarray, run: np.ndarray) -> np.ndarray:
     found = np.zeros((run.max() + 2, *amounts.shape[1:]))
     np.add.at(found, run, amounts)
     return found[:-1]
+
+
+@summed
+def _sums(
+    cell: np.ndarray, size: int, weight: np.ndarray, curvature: np.ndarray, score: np.ndarray
+) -> np.ndarray:
+    amounts = weight, curvature, *(curvature * column for column in score.T)
+    return np.column_stack([np.bincount(cell, each, size) for each in amounts])

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from glassformer.common.errors import InputError
 from glassformer.common.messages import quote
@@ -30,13 +30,14 @@ from glassformer.model.model import AdditiveModel, Distillation, Edit
 from glassformer.model.profiles import profile_terms
 from glassformer.model.tables import Main, Tables
 from glassformer.model.uncertainty import EDITED
+from glassformer.partitions.arrays import kept as stored
 
 
 def simplify_model(
     model: AdditiveModel,
     actual: Sample,
     spec: CardSpec,
-    row_names: pd.Index,
+    row_names: Any,
     areas: Sequence[Areas] = (),
 ) -> AdditiveModel:
     refuse_trends(model, "Steps and cards")
@@ -88,7 +89,7 @@ def simplify_model(
 
 def profiled_on(model: AdditiveModel, sample: Sample) -> AdditiveModel:
     """With these rows for its training rows, and the same tables."""
-    target, tables, score = sample.target, model.tables, model.score(sample.values)
+    target, tables, score = sample.target, model.tables, stored(model.score(sample.values))
     family = model.family.finished(target, sample.base + score)
     profiles = profile_terms(tables, family, sample, score)
     counts = ScoreCounts.of(tables, score, target)

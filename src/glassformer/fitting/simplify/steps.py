@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -14,6 +15,7 @@ from glassformer.fitting.simplify.two_way import TwoWay
 from glassformer.gam.fit import Gam
 from glassformer.gam.terms.steps import Steps
 from glassformer.model.tables import Main, Pair, Tables, across_classes
+from glassformer.partitions.arrays import looked_up, side_by_side
 
 # The prior deviations that a bin may have from where the model puts it, in standard units. At the
 # widest, a bin with a few hundred events follows its own experience, and a thin one the model.
@@ -33,7 +35,7 @@ class Layout:
 
 def _by_cell(table: np.ndarray, cell: np.ndarray) -> np.ndarray:
     """From a (cells, scores) table. It is zero where there is no cell."""
-    return np.pad(table, ((0, 1), (0, 0)))[cell]
+    return looked_up(np.pad(table, ((0, 1), (0, 0))), cell)
 
 
 class Refit:
@@ -94,9 +96,11 @@ class Refit:
         """First to the model's predictions, and from there to the targets."""
         choice, self.terms = self._choice, self._free_terms()
         held = sum(_by_cell(x, self.mains[j].of_rows) for j, x in self._held.items())
-        entry = np.column_stack([main.entry for main in self.mains])
+        entry = side_by_side([main.entry for main in self.mains])
         axes = tuple(main.axis for main in self.mains)
-        rows = BinnedRows(axes, entry, np.broadcast_to(0.0, entry.shape))
+        rows = BinnedRows(
+            axes, entry, side_by_side([np.zeros_like(x, np.float32) for x in entry.T])
+        )
         terms, score = list(self.terms.values()), choice.teacher.score
         tables = [np.zeros((len(term.mass), score.shape[1])) for term in terms]
         for k, table in zip(self.terms, tables, strict=True):
@@ -119,7 +123,7 @@ class Refit:
     def _tempered(self, tables: Sequence[np.ndarray]) -> list[np.ndarray]:
         """As much of the effects as new rows will bear out. In a large table that is all."""
         score = sum(_by_cell(x, self._cells(k)) for k, x in zip(self.terms, tables, strict=True))
-        signal = self._choice.teacher.signal(np.asarray(score))
+        signal = self._choice.teacher.signal(cast(np.ndarray, score))
         return [x * signal / (signal + _OPTIMISM * len(tables)) for x in tables]
 
     def _deviation(self, position: int) -> float:
@@ -141,7 +145,7 @@ class Refit:
                 terms[j] = Steps.of((j,), (main.n_bins,), main.of_rows, weight)
         for k, pair in enumerate(self.pairs, len(self.mains)):
             terms[k] = Steps.of(pair.features, pair.shape, pair.of_rows, weight)
-        return terms or {0: Steps.of((0,), (1,), np.zeros(len(weight), int), weight)}
+        return terms or {0: Steps.of((0,), (1,), np.zeros_like(weight, int), weight)}
 
     def _values(self, position: int) -> np.ndarray:
         """(cells, scores)"""
@@ -188,7 +192,7 @@ class Refit:
         """A special code or missing value that these rows lack keeps the effect that it had."""
         [axis], old = layout.axes, self._choice.model.tables.mains[j]
         if self._choice.is_held(j):
-            entry = self.mains[j].entry[0]
+            entry = self.mains[j].entry[:1][0]
             moved = self._held[j][self.mains[j].bin_of[entry]] * (self.gam.objective.scale or 1.0)
             return Main(axis, old.on(axis) + moved - old.values[entry])
         lacking = (layout.cell == NO_BIN)[axis.n_ordinary :]

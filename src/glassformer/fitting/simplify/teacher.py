@@ -9,6 +9,7 @@ from glassformer.families.objective import Objective
 from glassformer.fitting.pipeline import balance
 from glassformer.fitting.simplify.merging import BinSums
 from glassformer.model.model import AdditiveModel
+from glassformer.partitions.arrays import kept
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +27,11 @@ class Teacher:
 
     @classmethod
     def of(cls, model: AdditiveModel, sample: Sample, objective: Objective) -> "Teacher":
-        score, weight = model.score(sample.values), sample.target.weight
+        score, weight = kept(model.score(sample.values)), sample.target.weight
         score += balance(model.family, sample, score)
         score = (score - objective.intercept) / (objective.scale or 1.0)
         noise = objective.dispersion(score, 0)
-        slopes = objective.curvature(score) / noise, -objective.gradient(score) / noise
+        slopes = kept(objective.curvature(score) / noise, -objective.gradient(score) / noise)
         return cls(objective, score, noise, weight / weight.sum(), *slopes)
 
     @property

@@ -38,7 +38,9 @@ def choose_pairs(choice: Choice, mains: list[Binning]) -> tuple[list[Binning], l
         units = [mains[j] if mains[j].n_ordinary > 1 else choice.fine[j] for j in pair.features]
         wanted = choice.wanted(position)
         table = _best_table(choice, TwoWay(pair.features, _ordinary_only(*units)), wanted)
-        choice.settle(position, table.of_rows if table else np.full(len(wanted), NO_BIN), wanted)
+        choice.settle(
+            position, table.of_rows if table else np.full_like(mains[0].entry, NO_BIN, int), wanted
+        )
         if table is None:
             continue
         found.append(table)
@@ -66,13 +68,12 @@ def _best_table(choice: Choice, finest: TwoWay, wanted: np.ndarray) -> TwoWay | 
     first, second = finest.sides
     if min(finest.shape) < 2 or max(first.axis.n_levels, second.axis.n_levels) > _MOST_LEVELS:
         return None
-    cell = finest.of_rows
+    cell, teacher = finest.of_rows, choice.teacher
     inside = cell != NO_BIN
-    if not inside.any():
+    amounts = teacher.share * inside, teacher.curvature * inside, wanted
+    bins, spec = BinSums.of(cell * inside, finest.shape, *amounts), choice.spec
+    if not bins.weight.any():
         return None
-    amounts = choice.teacher.share[inside], choice.teacher.curvature[inside], wanted[inside]
-    bins, spec = BinSums.of(cell[inside], finest.shape, *amounts), choice.spec
-
     price = choice.prices.of_cell
 
     def runs_of(side: Binning, table: BinSums) -> np.ndarray:

@@ -126,7 +126,7 @@ def _likelihood(assessed: Assessed, gam: Gam, columns: Columns) -> Likelihood:
     n_free, mains, pairs = max(gam.score.shape[1] - 1, 1), assessed.posteriors, assessed.pairs
     is_affordable = len(pairs) * len(gam.rows) * n_free**2 <= _MOST_PAIRED_ROWS
     if pairs and (is_affordable or any(pair.term.is_fixed for pair in pairs)):
-        inflation = np.full(len(gam.rows), _share_left(gam) ** -0.5)
+        inflation = np.full_like(gam.objective.weight, _share_left(gam) ** -0.5)
         information, meat = sandwich(gam, columns, inflation)
     else:
         is_direction = [np.arange(x.columns.shape[1]) < x.directions.shape[1] for x in mains]

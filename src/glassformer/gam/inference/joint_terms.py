@@ -113,7 +113,7 @@ def _at_rows(errors: TermErrors, mass: np.ndarray) -> np.ndarray:
 
 def _hidden_entries(gam: Gam) -> list[np.ndarray]:
     """Levels, codes and a pair's cells of them that have few rows."""
-    counts = gam.design.totals(np.ones((len(gam.rows), 1)))[:, 0]
+    counts = gam.design.totals(np.ones_like(gam.objective.weight)[:, None])[:, 0]
     hidden = []
     for term, span in zip(gam.terms, gam.design.spans, strict=True):
         rows = counts[span].reshape(term.placing.shape)

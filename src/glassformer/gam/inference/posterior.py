@@ -27,6 +27,7 @@ from glassformer.gam.rows import Columns
 from glassformer.gam.terms.base import Probes
 from glassformer.gam.terms.random import Random
 from glassformer.model.tables import centre
+from glassformer.partitions.arrays import kept
 
 # A direction whose information is under this is nine tenths prior, and errs independently.
 _LEAST_INFORMATION = 0.1
@@ -128,7 +129,7 @@ def _directions(gam: Gam, most_columns: int) -> tuple[list[Posterior], np.ndarra
     shapes = [(k, x.directions[:, : None if narrow[k].is_fixed else 12]) for k, x in found.items()]
     for k, mistaken in _mistaken_for(gam, shapes).items():
         found[k], variances[gam.design.spans[k], 0] = _of_many_levels(gam, k, mistaken)
-    leverage = gam.point.curvature * gam.design.score(variances)[:, 0]
+    leverage = kept(gam.point.curvature * gam.design.score(variances)[:, 0])
     leverage += gam.edf_elsewhere / len(gam.rows)
     return [found[k] for k in sorted(found)], (leverage * gam.design_effects.mean()).clip(0, 0.7)
 

@@ -27,7 +27,7 @@ def sandwich(gam: Gam, columns: Columns, inflation: np.ndarray) -> tuple[np.ndar
         return _for_cox(gam, columns, inflation)
     gradient = objective.gradient(gam.score) @ contrasts * inflation[:, None]
     by_row = objective.hessian(gam.score)
-    weights = [by_row(np.tile(each, (len(gradient), 1))) @ contrasts for each in contrasts.T]
+    weights = [by_row(np.zeros_like(gam.score) + each) @ contrasts for each in contrasts.T]
     hessian = _by_free_scores(gam, columns, lambda a, b: weights[a][:, b])
     if objective.clusters is None:
         return hessian, _by_free_scores(gam, columns, lambda a, b: gradient[:, a] * gradient[:, b])
@@ -44,7 +44,7 @@ def _by_free_scores(
     n_free, size = max(gam.score.shape[1] - 1, 1), sum(tables.shape[1] for _, tables in columns)
     whole = np.empty((size * n_free,) * 2)
     for a, b in combinations_with_replacement(range(n_free), 2):
-        block = gam.design.gram(columns, np.ascontiguousarray(weight(a, b)))
+        block = gam.design.gram(columns, weight(a, b))
         whole[a::n_free, b::n_free] = whole[b::n_free, a::n_free] = block
     return whole
 

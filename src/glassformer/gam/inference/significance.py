@@ -14,6 +14,7 @@ from glassformer.gam.inference.sandwich import score_contrasts
 from glassformer.gam.mixed import Mixed
 from glassformer.gam.newton import Hessian
 from glassformer.gam.terms.random import Random
+from glassformer.partitions.arrays import kept
 
 _NEARLY_QUADRATIC = 0.15  # over so small an effect, a loss's curvature changes by a few per cent
 _WALD_FAILS = 3.0
@@ -59,7 +60,7 @@ def _deviance_over_wald(gam: Gam, position: int) -> float:
         or np.abs(table[term.mass > 0]).max() < _NEARLY_QUADRATIC
     ):
         return 1.0
-    change = -term.placing.look_up(table)
+    change = kept(-term.placing.look_up(table))
     foretold = np.vdot(change, Hessian(gam.design, objective, gam.point).by_row(change)) / 2
     without = gam.score + change
     # The intercept gives way, by one Newton step.
@@ -83,7 +84,7 @@ def _variance_test(gam: Gam, position: int) -> float:
     objective, placing = gam.objective, gam.terms[position].placing
     entry = placing.arrays[0].astype(np.intp)
     gradient = objective.gradient(gam.score - placing.look_up(gam.tables[position]))
-    gradient -= np.outer(objective.weight, gradient.sum(axis=0) / objective.weight.sum())
+    gradient -= objective.weight[:, None] * (gradient.sum(axis=0) / objective.weight.sum())
     if objective.clusters is not None:  # rows of one cluster err alike for reasons of their own
         pairs = np.column_stack([entry, objective.clusters])
         cells, cell = np.unique(pairs, axis=0, return_inverse=True)

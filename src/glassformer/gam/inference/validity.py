@@ -182,4 +182,4 @@ def _looks_summed(family: Family, target: Target, counts: np.ndarray | None) -> 
 
 
 def _is_even(amounts: np.ndarray) -> bool:
-    return bool(np.allclose(amounts, amounts[0], rtol=1e-9, atol=0))
+    return bool(np.ptp(amounts) <= 1e-9 * abs(amounts.max()))

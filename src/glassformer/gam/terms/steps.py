@@ -26,7 +26,9 @@ class Steps(Term):
     ) -> Self:
         """`cell` is each row's, or -1. A main has mean zero, as has a pair along each side."""
         axis = Axis(np.empty(0), n_cells := int(np.prod(shape)))
-        placing = Placing(kernels.as_arguments(cell % axis.size, np.zeros(len(cell))), (axis.size,))
+        placing = Placing(
+            kernels.as_arguments(cell % axis.size, np.zeros_like(cell, float)), (axis.size,)
+        )
         mass = placing.totals(weight[:, None])[:, 0]
         share = mass[:n_cells] / (mass[:n_cells].sum() or 1.0)
         if len(shape) == 1:

@@ -43,7 +43,7 @@ class Side:
         weight: np.ndarray,
         shape: np.ndarray | None,
     ) -> "Side":
-        placing = Placing.of(rows.select([feature]).coarsened([axis]), [0])
+        placing = Placing.of(rows.coarsened(feature, axis), [0])
         mass, pile = placing.totals(np.column_stack([weight, weight * (placing.arrays[1] == 0)])).T
         modes = find_modes(axis, build_atoms(axis, mass, pile), mass, 64, shape)
         return cls(feature, axis, placing, modes)

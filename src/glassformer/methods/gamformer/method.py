@@ -17,6 +17,7 @@ from glassformer.gam.terms.smooth import Smooth
 from glassformer.methods.draft import Draft
 from glassformer.methods.gamformer.backbones.base import Backbone
 from glassformer.methods.gamformer.episode import lay_out, with_exact_knots
+from glassformer.partitions.arrays import kept
 
 # Past ample rows, the network is shown as many as it was pretrained on, if those are ample.
 # The evidence of all rows then takes its priors over.
@@ -39,12 +40,14 @@ class GAMformer:
             gam = self._written(gam)
             if finer := with_exact_knots(self.backbone, gam, sample, structure):
                 gam = self._written(lay_out(self.backbone, sample, objective, finer))
+        progress(0.3, "choosing the pairs")
         gam = with_pairs(gam, structure.pairs)
+        progress(0.5, "weighing the evidence")
         gam = _learnt(gam, structure) if objective.scale else gam
         is_plain = all(term.prior.mean is None for term in gam.terms)
         tables = as_tables(gam)
         has_moved = structure.monotone or structure.random
-        score = tables.score(sample.values) if has_moved else as_score(gam, gam.score)
+        score = kept(tables.score(sample.values)) if has_moved else as_score(gam, gam.score)
         variances = variance_components(gam)
         return Draft(tables, score, gam=gam if is_plain else None, variances=variances)
 

@@ -38,7 +38,7 @@ class Bypass:
     """The surfaces, and then those that were named with such a feature."""
 
     def score(self, values: np.ndarray) -> np.ndarray | float:
-        pairs = sum(pair.cells(values).look_up(pair.flat) for pair in self.pairs)
+        pairs = sum(pair.at(*(values[:, j] for j in pair.features)) for pair in self.pairs)
         return sum(main.at(values[:, j]) for j, main in self.mains.items()) + pairs
 
     def leave(self, sample: Sample) -> Sample:

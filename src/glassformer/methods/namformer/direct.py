@@ -43,14 +43,20 @@ def fit_direct(
     """To a fold's training rows, or else to all."""
     rows = slice(None) if train is None else train[at_most(_MOST_ROWS_FOR_A_FOLD, len(train))]
     objective = EmpiricalObjective.of(family, sample).take(rows)
-    mains = _fit_mains(sample.take(rows), objective, structure)
-    gam = with_pairs(mains, structure.pairs)
-    if gam is not mains:
-        gam = gam.learnt(gam.for_tables())
-        gam = without_idle_pairs(gam) if structure.pairs == "auto" else gam
+    gam = direct_gam(sample.take(rows), family, structure, objective)
     standard = replace(gam.objective, intercept=0 * objective.intercept, scale=1.0)
     tables = as_tables(replace(gam, objective=standard))
     return Direct(gam, rows, tables, tables.score(sample.values))
+
+
+def direct_gam(
+    sample: Sample, family: Family, structure: Structure, objective: Objective | None = None
+) -> Gam:
+    mains = _fit_mains(sample, objective or EmpiricalObjective.of(family, sample), structure)
+    if (gam := with_pairs(mains, structure.pairs)) is mains:
+        return gam
+    gam = gam.learnt(gam.for_tables())
+    return without_idle_pairs(gam) if structure.pairs == "auto" else gam
 
 
 def _fit_mains(sample: Sample, objective: Objective, structure: Structure) -> Gam:

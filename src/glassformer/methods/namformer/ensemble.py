@@ -8,6 +8,7 @@ from glassformer.data.grid.binning import bin_rows
 from glassformer.methods.namformer.network import Network
 from glassformer.methods.namformer.settings import Transformer
 from glassformer.model.tables import Tables
+from glassformer.partitions.arrays import by_row
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,7 @@ class NetworkRemainder:
     features: tuple[int, ...]
     """Those that have a token. The ensemble and the baseline know no others."""
 
+    @by_row
     def score(self, values: np.ndarray) -> np.ndarray:
         values = values[:, self.features]
         return self.ensemble.score(values) - self.baseline.score(values)

@@ -1,6 +1,7 @@
 """A whole NAMformer fit: from training rows to tables and a remainder."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, cast
 
 import numpy as np
@@ -22,9 +23,11 @@ from glassformer.methods.namformer.direct import Direct, fit_direct
 from glassformer.methods.namformer.ensemble import Ensemble, NetworkRemainder
 from glassformer.methods.namformer.identify import by_shape_heads
 from glassformer.methods.namformer.mains import fit_mains
+from glassformer.methods.namformer.many_rows import beyond_the_limit
 from glassformer.methods.namformer.projection import project, share_left
 from glassformer.methods.namformer.settings import Training, Transformer
 from glassformer.model.tables import Tables
+from glassformer.partitions.arrays import partitions_of
 
 # Attention costs the square of the tokens. Further features keep their mains, and get no token.
 MOST_TOKENS, MOST_NARROW_TOKENS = 64, 128
@@ -63,6 +66,20 @@ class NAMformer:
         return fit_bypass(sample, family, structure, self.most_features)
 
     def draft(
+        self, sample: Sample, family: Family, structure: Structure, progress: Progress
+    ) -> Draft:
+        is_within = len(sample) <= self.training.max_rows and not partitions_of(sample.values)
+        if is_within or self.sees_every_row(sample):
+            return self._on_all(sample, family, structure, progress)
+        on_some = partial(self._on_all, family=family, progress=progress)
+        progress(0.0, "fitting the tables to all rows")
+        return beyond_the_limit(sample, family, structure, self.training.max_rows, on_some)
+
+    def sees_every_row(self, sample: Sample) -> bool:
+        """A sample of tied rows would cut groups and risk sets, and shape heads are the tables."""
+        return sample.are_rows_tied or self.identify == "dropout"
+
+    def _on_all(
         self, sample: Sample, family: Family, structure: Structure, progress: Progress
     ) -> Draft:
         """The networks' tables are the mains' prior means, in the model and in each fold."""

@@ -135,6 +135,9 @@ class Training(BaseEstimator):
     feature_dropout : float, default=0.1
         The chance of dropping each shape head, and the transformer's output. It is used only
         with `identify="dropout"`.
+    max_rows : int, default=200_000
+        The networks see no more rows than this, and the tables see them all. There is no limit
+        with `groups`, `random`, `time`, survival or `identify="dropout"`.
 
     Examples
     --------
@@ -153,6 +156,7 @@ class Training(BaseEstimator):
     averaging_epochs: float = 2.0
     validation_fraction: float = 0.2
     feature_dropout: float = 0.1
+    max_rows: int = 200_000
 
     @classmethod
     def paper(cls) -> "Training":
@@ -224,5 +228,6 @@ def check_training(training: object) -> Training:
         check_count(name, getattr(training, name), 1)
     for name in ("decay_factor", "validation_fraction"):
         check_number(name, getattr(training, name), zero=False, below=1)
+    check_count("max_rows", training.max_rows, 1000)
     check_number("feature_dropout", training.feature_dropout, zero=True, below=1)
     return training
