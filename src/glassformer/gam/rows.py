@@ -221,21 +221,26 @@ class Design:
         """The diagonal blocks of X'WX."""
         return tuple(map_chunks(lambda each: each.gram(weight), self.placings, self.n_rows))
 
-    @summed
     def cross_products(self, weight: np.ndarray) -> np.ndarray:
-        """All of X'WX. Threads share out its blocks, so none needs a copy of it."""
-        whole = np.empty((self.size, self.size))
-
-        def fill(term: int) -> None:
-            first, down = self.placings[term], self.spans[term]
-            for second, across in zip(self.placings[: term + 1], self.spans, strict=False):
-                block = first.crossed(second, weight)
-                whole[down, across], whole[across, down] = block, block.T
-
-        list(map_chunks(fill, reversed(range(len(self.placings))), self.n_rows))
+        """All of X'WX."""
+        whole, (total, *strips) = np.empty((self.size, self.size)), self._lower_strips(weight)
+        for down in reversed(self.spans):
+            whole[down, : down.stop] = strip = strips.pop()
+            whole[: down.stop, down] = strip.T
         whole[-1, :-1] = whole[:-1, -1] = whole[self.spans[0], :-1].sum(axis=0)
-        whole[-1, -1] = weight.sum()
+        whole[-1, -1] = total
         return whole
+
+    @summed
+    def _lower_strips(self, weight: np.ndarray) -> tuple:
+        """The total weight, and each term's lines of X'WX as far as its own block."""
+
+        def strip(term: int) -> np.ndarray:
+            first = self.placings[term]
+            return np.hstack([first.crossed(x, weight) for x in self.placings[: term + 1]])
+
+        longest_first = list(map_chunks(strip, reversed(range(len(self.placings))), self.n_rows))
+        return weight.sum(), *reversed(longest_first)
 
     @by_row
     def read(self, columns: Columns) -> np.ndarray:

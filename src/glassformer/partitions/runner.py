@@ -14,6 +14,8 @@ import numpy as np
 from glassformer.common.arguments import require_extra
 from glassformer.partitions.spill import Spill
 
+_CHAIN = 16  # totals that are added in turn, so that few wait in memory at once
+
 Combine = Callable[[Any, Any], Any]
 Results = Iterable[tuple[Sequence[np.ndarray], Any]]
 """For each block of a partition: the arrays to keep, and what it adds to the total."""
@@ -91,7 +93,7 @@ class Runner:
     def _total(self, tasks: list[Any], combine: Combine) -> Any:
         add = self._dask.delayed(partial(_combined, combine), name="add")
         while len(tasks) > 1:
-            tasks = [add(*tasks[k : k + 2]) for k in range(0, len(tasks), 2)]
+            tasks = [reduce(add, tasks[k : k + _CHAIN]) for k in range(0, len(tasks), _CHAIN)]
         if self._client is None:
             return self._dask.compute(tasks[0], **self._local)[0]
         return self._client.compute(tasks[0]).result()

@@ -53,7 +53,7 @@ class Tally:
     def __init__(self, numbering: Callable[[int], Any] = (1).__add__) -> None:
         """`numbering` gives the name that a user knows a row by, from its position."""
         self.numbering = numbering
-        self.rows: dict[tuple, _Rows] = {}
+        self.rows: dict[Any, _Rows] = {}
         self.words: dict[object, _Words] = {}
         self.outliers: dict[object, _Outliers] = {}
         self._n_rows = 0
@@ -102,7 +102,7 @@ def row_number(row: int) -> Any:
     return row + 1 if reading is None else reading[0].numbering(int(reading[1][row]))
 
 
-def warn_of_rows(topic: tuple, count: int, wording: Callable[[int], Said]) -> None:
+def warn_of_rows(topic: object, count: int, wording: Callable[[int], Said]) -> None:
     """Warn of a number of rows. Chunks add up by topic, and the first one's wording is used."""
     if (reading := _reading.get()) is None:
         _say(wording(count))
