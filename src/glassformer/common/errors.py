@@ -14,6 +14,10 @@ class InputError(ValueError):
     """
 
 
+class NoRows(InputError):
+    """A file has a header at most. Among a folder's files that is no fault."""
+
+
 class InputWarning(UserWarning):
     """Something in the data that was handled, and that the user should know about.
 

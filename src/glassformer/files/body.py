@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from glassformer.common.errors import InputError
+from glassformer.common.errors import InputError, NoRows
 from glassformer.common.messages import counted, quote, warn
 from glassformer.common.parallel import map_columns
 from glassformer.data.frames.chunks import Chunks
@@ -59,7 +59,7 @@ def tidy(
     survey.skip_total()
     survey.check_uneven()
     if not survey.n_data:
-        raise InputError("It has no rows of data.")
+        raise NoRows("It has no rows of data.")
     return without_sums(Chunks.of(survey.tables, survey.n_data), survey.place_of_data)
 
 

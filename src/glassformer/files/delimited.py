@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from glassformer.common.errors import InputError
+from glassformer.common.errors import InputError, NoRows
 from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.columns import from_arrow
 from glassformer.files.blocks import Pieces, marking_last
@@ -37,7 +37,7 @@ def read_delimited(blocks: Pieces, options: FileOptions) -> tuple[Chunks, str]:
     header = find_header([x.cells for x in head], options, lambda at: f"line {head[at].line:,}")
     rows = head[header.first_row :]
     if not rows:
-        raise InputError("It has no rows of data.")
+        raise NoRows("It has no rows of data.")
     width = max(len(header.names), *(len(row.cells) for row in rows))
     # Start right below the header, where a row may hold only missing values.
     first_line = head[header.first_row - 1].next_line if header.first_row else 1

@@ -10,12 +10,12 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from glassformer.common.errors import InputError
+from glassformer.common.errors import InputError, NoRows
 from glassformer.common.messages import counted, listing, warn
 from glassformer.data.frames.columns import Text
 from glassformer.data.frames.frame import Frame
 from glassformer.data.frames.sources import Chunk, Piece, Source
-from glassformer.files.opening import NoRows, open_chunks
+from glassformer.files.opening import open_chunks
 from glassformer.files.options import FileOptions
 
 _TABLE = re.compile(r"(?i)\.(parquet|parq|pq|csv|tsv|part)(\.gz)?$")

@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, cast
 
-from glassformer.common.errors import InputError
+from glassformer.common.errors import InputError, NoRows
 from glassformer.common.memory import raise_if_out_of_memory
 from glassformer.data.frames.chunks import Chunks
 from glassformer.data.frames.columns import Notation, cell_text
@@ -36,10 +36,6 @@ _SIGNATURE_BYTES = 32
 _NO_OPTIONS = FileOptions()
 
 _Found = tuple[Chunks, str | None]  # the rows, and any delimiter
-
-
-class NoRows(InputError):
-    """A file has a header at most. Among a folder's files that is no fault."""
 
 
 def read_frame(path: str | os.PathLike[str], options: FileOptions = _NO_OPTIONS) -> Frame:
