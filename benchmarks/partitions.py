@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import glassformer as gf
 from benchmarks.streaming import measure
 
 FILE_ROWS = 500_000
@@ -25,7 +26,7 @@ FAMILIES = {
     **{name: {"family": name} for name in ("gaussian", "poisson", "gamma", "tweedie", "huber")},
     "negative_binomial": {"family": "negative_binomial"},
     "binomial": {"family": "binomial", "exposure": "trials"},
-    "quantile": {"family": "quantile", "quantile": 0.8},
+    "quantile": {"family": gf.Quantile(0.8)},
     "binary": {},
     "multiclass": {},
     "ordinal": {"ordinal": True},
@@ -95,10 +96,8 @@ def _on_a_cluster(folder: Path, n_workers: int, kill_after: float | None) -> tup
     import psutil
     from distributed import Client
 
-    from glassformer import GAMformerClassifier
-
     def fit(rows: Any) -> Any:
-        return GAMformerClassifier(random_state=0).fit(rows.drop(columns="y"), rows["y"])
+        return gf.GAMformerClassifier(random_state=0).fit(rows.drop(columns="y"), rows["y"])
 
     some = simulated(120_000, 10**6)
     with Client(n_workers=n_workers, threads_per_worker=1, dashboard_address=None) as client:
@@ -114,8 +113,6 @@ def _on_a_cluster(folder: Path, n_workers: int, kill_after: float | None) -> tup
 def agreement(_: Path) -> None:
     import dask.dataframe as dd
 
-    import glassformer as gf
-
     for family, arguments in FAMILIES.items():
         kind = gf.GAMformerRegressor if "family" in arguments else gf.GAMformerClassifier
         rows = simulated(1_000_000, 0, family)
@@ -130,9 +127,9 @@ def agreement(_: Path) -> None:
 
 def _in_standard_errors(first: Any, second: Any) -> float:
     """The largest gap in any table."""
-    assert list(first.term_names_) == list(second.term_names_)
+    assert list(first.summary().index) == list(second.summary().index)
     gaps = []
-    for name in first.term_names_:
+    for name in first.summary().index:
         own, other = first.effect(name), second.effect(name)
         error = (own["upper"] - own["lower"]) / (2 * 1.96)
         gaps.append(((own["effect"] - other["effect"]).abs() / error[error > 0]).max())

@@ -30,7 +30,7 @@ CASES = {
     "negative_binomial": ("poisson", {"family": "negative_binomial"}),
     "binomial": ("poisson", {"family": "binomial", "exposure": "trials"}),
     "huber": ("gaussian", {"family": "huber"}),
-    "quantile": ("gaussian", {"family": "quantile", "quantile": 0.8}),
+    "quantile": ("gaussian", {"family": gf.Quantile(0.8)}),
     "binary": ("binary", {}),
     "multiclass": ("multiclass", {}),
     "ordinal": ("multiclass", {"family": "ordinal"}),

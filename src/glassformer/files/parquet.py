@@ -63,9 +63,9 @@ def _damage_reported() -> Iterator[None]:
         raise InputError(f"Its Parquet data is damaged: {one_line(error)}") from error
 
 
-def _batches(file: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
+def _batches(file: pq.ParquetFile, names: list[str] | None = None) -> Iterator[pa.RecordBatch]:
     n_rows = max(1, _BATCH_CELLS // max(1, len(file.schema_arrow)))
-    return file.iter_batches(n_rows, use_threads=False)
+    return file.iter_batches(n_rows, columns=names, use_threads=False)
 
 
 def _extremes(file: pq.ParquetFile) -> dict[int, pa.Array]:
@@ -76,9 +76,11 @@ def _extremes(file: pq.ParquetFile) -> dict[int, pa.Array]:
     tests = (pa.types.is_integer, pa.types.is_boolean, pa.types.is_decimal)
     kinds = enumerate(file.schema_arrow.types)
     found = {j: pa.array([], kind) for j, kind in kinds if any(test(kind) for test in tests)}
-    for batch in _batches(file) if found else ():
+    names = file.schema_arrow.names
+    are_plain = len(set(names)) == len(names) and not any("." in name for name in names)
+    for batch in _batches(file, [names[j] for j in found] if are_plain else None) if found else ():
         for j, so_far in found.items():
-            values = pa.concat_arrays([so_far, batch.column(j)])
+            values = pa.concat_arrays([so_far, batch.column(names[j] if are_plain else j)])
             ends = pc.min_max(values).as_py().values()
             found[j] = pa.array([*ends, *[None] * bool(values.null_count)], values.type)
     return found

@@ -5,7 +5,7 @@ The tree is fixed, so a result does not depend on which worker did what, or did 
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from typing import Any
 
 import joblib
@@ -101,8 +101,16 @@ class Runner:
 
 def _on_partition(shared: _Sealed, *inputs: Any) -> Any:
     finish, work, combine = shared.value
+    _keep_freed_memory()
     with np.errstate(all="ignore"):  # the caller's own setting does not reach a later pass
         return finish(work(*inputs), combine)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """glibc keeps up to twice the largest block that it has seen freed, of 32 MB at most. With
+    less, each block of rows would ask the system for its pages anew, in a fifth of the time."""
+    np.empty(2**25 - 2**16, np.uint8)
 
 
 def _total(results: Results, combine: Combine) -> Any:

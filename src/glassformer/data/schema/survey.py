@@ -110,7 +110,7 @@ def _by_chunk(
 
 
 def _sampled(chunk: Chunk, ids: np.ndarray, keys: np.ndarray) -> tuple[Chunk, np.ndarray]:
-    rows = np.sort(keys.argsort()[:_SAMPLE_ROWS])
+    rows = np.sort(keys.argpartition(min(_SAMPLE_ROWS, len(keys) - 1))[:_SAMPLE_ROWS])
     if chunk.y is not None:
         rows = np.union1d(rows, np.flatnonzero(~chunk.y.duplicated())[: 2 * MAX_CLASSES])
     some = chunk.take(rows)
