@@ -74,7 +74,7 @@ def write_folder(folder: Path, n_rows: int) -> None:
 
 
 def memory(folder: Path) -> None:
-    fit = "fit {} --target y --method gamformer --out m.glass --force"
+    fit = "fit {} --target y --method gamformer --out m.glass"
     for table in ("million.parquet", "million.parquet", folder.name):  # the first compiles
         measure(folder.parent, fit.format(table))
 

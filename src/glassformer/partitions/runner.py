@@ -3,7 +3,9 @@
 The tree is fixed, so a result does not depend on which worker did what, or did it again.
 """
 
+import ctypes
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial, reduce
 from typing import Any
@@ -14,6 +16,7 @@ import numpy as np
 from glassformer.common.arguments import require_extra
 from glassformer.partitions.spill import Spill
 
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 _CHAIN = 16  # totals that are added in turn, so that few wait in memory at once
 
 Combine = Callable[[Any, Any], Any]
@@ -108,9 +111,11 @@ def _on_partition(shared: _Sealed, *inputs: Any) -> Any:
 
 @cache
 def _keep_freed_memory() -> None:
-    """glibc keeps up to twice the largest block that it has seen freed, of 32 MB at most. With
-    less, each block of rows would ask the system for its pages anew, in a fifth of the time."""
-    np.empty(2**25 - 2**16, np.uint8)
+    """Or glibc hands each block's pages back, and asks for them anew. Under the setting that Dask
+    gives its workers, that takes half of a fit's time."""
+    with suppress(AttributeError, OSError, TypeError):  # another C library
+        for option, size in ((_MMAP_THRESHOLD, 2**25), (_TRIM_THRESHOLD, 2**27)):
+            ctypes.CDLL(None).mallopt(option, size)
 
 
 def _total(results: Results, combine: Combine) -> Any:
