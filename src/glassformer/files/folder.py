@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,6 +18,7 @@ from glassformer.files.opening import open_chunks
 from glassformer.files.options import FileOptions
 
 _TABLE = re.compile(r"(?i)\.(parquet|parq|pq|csv|tsv|part)(\.gz)?$")
+_PARQUET = re.compile(r"(?i)\.(parquet|parq|pq)$")
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -43,9 +43,13 @@ def folder_source(folder: Path, options: FileOptions) -> Source:
 
 def _chunks(folder: Path, options: FileOptions, path: Path) -> Iterator[Chunk]:
     keys = dict(x.split("=", 1) for x in path.relative_to(folder).parent.parts if "=" in x)
-    with suppress(NoRows), open_chunks(path, options) as chunks:
-        for frame in chunks:
-            yield Chunk(_with_keys(frame, keys))
+    try:
+        with open_chunks(path, options) as chunks:
+            for frame in chunks:
+                yield Chunk(_with_keys(frame, keys))
+    except NoRows as error:  # the stump of a Parquet file would pass for a header of text
+        if _PARQUET.search(path.name) and not path.read_bytes().endswith(b"PAR1"):
+            raise InputError(f"Cannot read {path}. It is not a whole Parquet file.") from error
 
 
 def _with_keys(frame: Frame, keys: dict[str, str]) -> Frame:
