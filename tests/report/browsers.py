@@ -46,7 +46,14 @@ class Chromium:
 
     def open(self, path, width=1200):
         self.page.set_viewport_size({"width": width, "height": 800})
+        self.page.goto("about:blank")  # or it is a reload, which keeps the reader's choices
         self.page.goto(path.as_uri())
+
+    def reload(self):
+        self.page.reload()
+
+    def type(self, selector, words):
+        self.page.fill(selector, words)
 
     def run(self, expression):
         return self.page.evaluate(expression)
@@ -65,8 +72,8 @@ class Chromium:
             self.click(selector)
         return waiting.value.path().read_bytes()
 
-    def pdf(self):
-        return self.page.pdf(format="A4")
+    def pdf(self, paper="A4"):
+        return self.page.pdf(format=paper)
 
 
 class Firefox:
@@ -100,12 +107,21 @@ class Firefox:
 
     def open(self, path, width=None):
         """Its window cannot be as narrow as a phone, but a frame can."""
+        self.client.navigate("about:blank")
         if width is None:
             return self.client.navigate(path.as_uri())
         frame = f'<iframe src="{path.name}" width="{width}" height="800"></iframe>'
         (holder := path.with_name("frame.html")).write_text(frame)
         self.client.navigate(holder.as_uri())
         return self.client.switch_to_frame(0)
+
+    def reload(self):
+        self.client.refresh()
+
+    def type(self, selector, words):
+        self.click(selector)
+        (field := self.client.find_element("css selector", selector)).clear()
+        field.send_keys(words)
 
     def run(self, expression):
         return self.client.execute_script(f"return {expression}", sandbox=None)

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 from pypdf import PdfReader
 
-from tests.report.browsers import Chromium, Firefox, until
+from tests.report.browsers import Chromium, until
 from tests.tables import mixed_table, quick
 
 pytestmark = pytest.mark.slow
@@ -35,12 +35,6 @@ def report(tmp_path_factory, data):
     path = tmp_path_factory.mktemp("report") / "report.html"
     model.report(path, X[700:], y[700:], compare={"flat": np.full(200, y.mean())}, examples=3)
     return model, path
-
-
-@pytest.fixture(scope="module", params=[Chromium, Firefox])
-def browser(request, tmp_path_factory):
-    with request.param.started(tmp_path_factory.mktemp("browser")) as started:
-        yield started
 
 
 @pytest.fixture
@@ -173,7 +167,7 @@ def test_every_link_works_after_a_search(page):
     page.press("x")
     assert count_shown(page, "[data-term]") == 0
     links = page.run("[...document.querySelectorAll('nav a')].map((link) => link.hash)")
-    assert len(links) == 13 and "#history" in links
+    assert len(links) == 15 and "#history" in links
     for link in links:
         page.click(f'nav a[href="{link}"]')
         until(lambda link=link: 0 <= one(page, f"{link} h2", "getBoundingClientRect().top") < 700)
@@ -181,6 +175,36 @@ def test_every_link_works_after_a_search(page):
     page.click("#shapes .filtered button")
     assert count_shown(page, "figure[data-term]") == 6
     assert one(page, ".terms", "scrollHeight") == one(page, ".terms", "clientHeight")
+
+
+def test_a_search_finds_a_level(page):
+    page.type("#search", "GREEN")
+    shown = "[...document.querySelectorAll('tr[data-term]:not(.unmatched)')]"
+    assert set(page.run(f"{shown}.map((x) => x.dataset.term)")) == {"colour", "curve & colour"}
+
+
+def test_any_value_can_be_read_against_any_other(page, model):
+    page.click(f"{CURVE} .typed summary")
+    page.type(f"{CURVE} .typed .field:nth-child(1) input", "1.234")
+    page.type(f"{CURVE} .typed .field:nth-child(2) input", "-0.567")
+    said = one(page, f"{CURVE} .answer", "textContent")
+    assert said.startswith("1.234 against -0.567: ")
+    expected = model.effect("curve", at=[1.234], reference=-0.567)[COLUMNS].iloc[0]
+    found = [float(x) for x in re.findall(r"-?[\d.]+", said)[2:]]
+    assert found == pytest.approx(expected.tolist(), abs=6e-4)
+    assert_allclose(table(page, CURVE), model.effect("curve", reference=-0.567)[COLUMNS], atol=6e-4)
+
+
+def test_a_reload_keeps_the_reference_the_scale_and_the_search(page, model):
+    page.click('nav a[href="#shapes"]')
+    page.click(f"{CURVE} .ratio")
+    reference = choose_reference(page, CURVE, 5)
+    page.type("#search", "curve")
+    page.click('nav a[href="#terms"]')
+    page.reload()
+    expected = model.effect("curve", reference=float(reference), scale="ratio")
+    assert_allclose(table(page, CURVE), expected[COLUMNS], atol=6e-4)
+    assert one(page, "#search", "value") == "curve" and count_shown(page, "tr[data-term]") == 3
 
 
 def test_a_phone_needs_no_scrolling_sideways(browser, report):

@@ -3,27 +3,31 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri
+from scipy.special import chdtrc, chdtri
 
 from glassformer.analysis.evaluation import NO_ROWS, measure_segments
 from glassformer.analysis.frames import feature_values, with_pairs_split
 from glassformer.analysis.given import Given, Part, target_of
+from glassformer.analysis.period_estimates import estimates_by_period
 from glassformer.analysis.reference_bins import ReferenceBins
 from glassformer.analysis.segments import AnyBins, By, Segmented, Segments
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, listing
 from glassformer.data.frames.names import Name
 from glassformer.families.base import ScoredRows
+from glassformer.families.batches import Batches
 from glassformer.model.histograms import Histogram
 from glassformer.model.model import AdditiveModel
 from glassformer.model.tables import Tables
 
 SCORE = "score"
 NOTABLE_PSI, LARGE_PSI = 0.1, 0.25
+WHOLE = -1
+"""In the place of a period's position: all of them together."""
 _MOST_PERIODS = 2000
 FIGURES = ["psi", "unseen", "out_of_range", "score_shift"]
 
@@ -34,11 +38,23 @@ _RANDOM = "New levels of a random term are expected, so it has no PSI."
 _BEFORE_EDITS = "The PSI and the range are those of the score before the edits."
 
 
-def drift_frame(given: Given, by: Sequence[By], bins: AnyBins) -> pd.DataFrame:
+class Measured(NamedTuple):
+    table: pd.DataFrame
+    """Every period has the same lines, and the score's come last."""
+    watched: list["Line"]
+    shares: list[list[np.ndarray]]
+    """By period and line: those of the weight in each of the reference's bins."""
+    p_values: np.ndarray
+    """(periods, lines): of each PSI, if the rows are independent."""
+    estimates: dict[int, dict[str, float]]
+    """By the period's position: its measures with their limits, and its counts."""
+
+
+def measure_drift(given: Given, by: Sequence[By], bins: AnyBins, with_limits: bool) -> Measured:
     model, watch = given.model, _Watch(given.model)
     segments, given = Segments.of(given, by, bins)
     with given.shelf() as shelf:
-        scored = Segmented(model.family, shelf)
+        scored, whole = Segmented(model.family, shelf), Batches(model.family, shelf)
         for part in given.parts():
             periods = segments.codes(part.frame)
             if len({*watch.sums, *pd.unique(periods)}) > _MOST_PERIODS:
@@ -49,18 +65,26 @@ def drift_frame(given: Given, by: Sequence[By], bins: AnyBins) -> pd.DataFrame:
             score = watch.add(part, periods)
             if given.outcomes and (known := given.outcomes(part.frame)):
                 at = pd.Index(part.frame.index).isin(known.frame.index)
-                target = target_of(known, model.schema.roles.at_predict)
-                scored.add(periods[at], ScoredRows(model.family, target, score[at]))
+                roles = model.schema.roles if with_limits else model.schema.roles.at_predict
+                rows = ScoredRows(model.family, target_of(known, roles), score[at])
+                scored.add(periods[at], rows)
+                if with_limits and by:
+                    whole.add(rows)
         codes = segments.shown(watch.sums)
         frame = pd.concat([watch.frame(code) for code in codes], ignore_index=True)
         if scored.batches:
             is_score = np.tile([line.is_score for line in watch.lines], len(codes))
             frame = _with_measures(frame, is_score, *measure_segments(scored, codes, False))
-    return frame.set_axis(segments.index(codes, *watch.levels))
+        batches = {k: scored.batches[x] for k, x in enumerate(codes) if x in scored.batches}
+        batches |= {WHOLE: whole} if len(batches) > 1 else {}
+        estimates = estimates_by_period(batches) if with_limits else {}
+    p_values = frame.pop("p_value").to_numpy(float).reshape(len(codes), -1)
+    frame = frame.set_axis(segments.index(codes, *watch.levels))
+    return Measured(frame, watch.lines, list(map(watch.shares, codes)), p_values, estimates)
 
 
 @dataclass(frozen=True, eq=False)
-class _Line:
+class Line:
     """One row of a period: a part of one score, or all of it."""
 
     name: Name
@@ -129,11 +153,18 @@ class _Watch:
             self.sums[code] = self.sums.get(code, 0.0) + sums
         return score + intercept
 
+    def shares(self, code: int) -> list[np.ndarray]:
+        if code not in self.sums:
+            return []
+        (_, weight, _), *by_line = np.split(self.sums[code], self._ends)
+        return [sums[3:] / weight for sums in by_line]
+
     def frame(self, code: int) -> pd.DataFrame:
         if code not in self.sums:
             empty = dict.fromkeys(FIGURES, np.nan) | {
                 "rows": 0,
                 "note": f"{NO_ROWS.capitalize()}.",
+                "p_value": np.nan,
             }
             return pd.DataFrame([empty] * len(self.lines))
         (n_rows, weight, squares), *by_line = np.split(self.sums[code], self._ends)
@@ -141,28 +172,29 @@ class _Watch:
         records = []
         for line, sums in zip(self.lines, by_line, strict=True):
             (unseen, beyond, mean), shares = np.split(sums / weight, [3])
-            psi, note = np.nan, line.note
+            psi, p_value, note = np.nan, np.nan, line.note
             if line.reference is not None:
                 psi = line.reference.psi(shares, *sizes)
-                note = f"{note} {_of_chance(line.reference, psi, *sizes)}".strip()
-            records.append((psi, unseen, beyond, mean - line.mean, int(n_rows), note))
-        return pd.DataFrame(records, columns=[*FIGURES, "rows", "note"])
+                p_value, of_chance = _by_chance(line.reference, psi, *sizes)
+                note = f"{note} {of_chance}".strip()
+            records.append((psi, unseen, beyond, mean - line.mean, int(n_rows), note, p_value))
+        return pd.DataFrame(records, columns=[*FIGURES, "rows", "note", "p_value"])
 
 
-def _lines(model: AdditiveModel, tables: Tables | None) -> list[_Line]:
+def _lines(model: AdditiveModel, tables: Tables | None) -> list[Line]:
     """The features, any offset and remainder, and the score; each with all its columns."""
     counts, columns, means = model.score_counts, range(model.family.n_scores), _means_at_fit(model)
     histograms: dict[Any, Sequence[Histogram]] = {} if counts is None else dict(counts.histograms)
     lines, mains = [], model.terms[: len(model.schema.features)]
     for j, main in enumerate(mains):
         if main.features[0].role == "random":
-            lines += [_Line(main.name, k, None, means[main.name][k], _RANDOM) for k in columns]
+            lines += [Line(main.name, k, None, means[main.name][k], _RANDOM) for k in columns]
             continue
         reference = ReferenceBins.of_main(main)
         is_known = main.profile.histogram or not len(main.table.axes[0].knots)
         note = "" if is_known else "The range at fit is not known."
         note = note if main.profile.share.any() else _NO_WEIGHTS
-        lines += [_Line(main.name, k, reference, means[main.name][k], note, j) for k in columns]
+        lines += [Line(main.name, k, reference, means[main.name][k], note, j) for k in columns]
     notes: dict[Name, str] = defaultdict(lambda: _NOT_COUNTED if counts is None else "")
     if tables is None and counts is not None:
         notes[SCORE] = _OTHER_TABLES
@@ -173,7 +205,7 @@ def _lines(model: AdditiveModel, tables: Tables | None) -> list[_Line]:
     for name, mean in others:
         references = dict(enumerate(map(ReferenceBins.of_score, histograms.get(name, ()))))
         lines += [
-            _Line(name, k, references.get(k), mean[k], notes[name], is_score=name == SCORE)
+            Line(name, k, references.get(k), mean[k], notes[name], is_score=name == SCORE)
             for k in columns
         ]
     return lines
@@ -207,15 +239,14 @@ def counted_tables(model: AdditiveModel) -> Tables | None:
     return tables if counts.were_counted_with(tables) else None
 
 
-def _of_chance(reference: ReferenceBins, psi: float, n_fit: float, n_new: float) -> str:
+def _by_chance(
+    reference: ReferenceBins, psi: float, n_fit: float, n_new: float
+) -> tuple[float, str]:
     """With no drift, the PSI is about chi-squared times the sum of one over each number of rows."""
-    if not psi >= NOTABLE_PSI:
-        return ""
-    df = max(np.count_nonzero(reference.expected) - 1, 1)
-    usual = chdtri(df, 0.05) * (1 / n_fit + 1 / n_new)
-    if psi > usual:
-        return ""
-    return f"With so few rows, chance alone gives a PSI of up to {usual:.2g}."
+    df, unit = max(np.count_nonzero(reference.expected) - 1, 1), 1 / n_fit + 1 / n_new
+    usual = chdtri(df, 0.05) * unit
+    words = f"With so few rows, chance alone gives a PSI of up to {usual:.2g}."
+    return float(chdtrc(df, max(psi, 0.0) / unit)), words * bool(NOTABLE_PSI <= psi <= usual)
 
 
 def _with_measures(

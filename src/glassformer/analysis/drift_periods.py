@@ -1,22 +1,35 @@
 """The drift table, arranged by period."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from glassformer.analysis.drift import SCORE
-from glassformer.analysis.segments import label_text
+from glassformer.analysis.drift import SCORE, Line, measure_drift
+from glassformer.analysis.given import Given
+from glassformer.analysis.segments import AnyBins, By, label_text
 from glassformer.common.messages import listing
 from glassformer.model.model import AdditiveModel
 
 
 @dataclass(frozen=True, eq=False)
 class Drift:
+    """A model, and what `Measured` holds."""
+
     model: AdditiveModel
     table: pd.DataFrame
-    """As `drift_frame` gives it: every period has the same lines, and the score's come last."""
+    watched: list[Line]
+    shares: list[list[np.ndarray]]
+    p_values: np.ndarray
+    estimates: dict[int, dict[str, float]]
+
+    @classmethod
+    def of(
+        cls, given: Given, by: Sequence[By] = (), bins: AnyBins = None, with_limits: bool = False
+    ) -> "Drift":
+        return cls(given.model, *measure_drift(given, by, bins, with_limits))
 
     @property
     def has_periods(self) -> bool:

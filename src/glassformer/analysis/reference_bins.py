@@ -24,6 +24,10 @@ class ReferenceBins:
     read: Callable[[np.ndarray], Reading]
     renewal: np.ndarray | None = None
     """How those shares change in fresh rows, some of which have levels that the fit never saw."""
+    histogram: Histogram | None = None
+    """If it gives the first bins. One more follows them, for values beyond its range."""
+    bins: np.ndarray | None = None
+    """Each entry's, for a feature."""
 
     def psi(self, found: np.ndarray, n_fit: float, n_new: float) -> float:
         """The rows may be fresh, or the training rows again, or some of each. None is drift."""
@@ -42,7 +46,7 @@ class ReferenceBins:
             is_beyond = histogram.is_beyond(score, slack)
             return _bins(histogram, score, is_beyond), np.zeros(len(score), bool), is_beyond
 
-        return cls(np.append(histogram.shares, 0), read)
+        return cls(np.append(histogram.shares, 0), read, histogram=histogram)
 
     @classmethod
     def of_main(cls, term: Term) -> "ReferenceBins":
@@ -74,7 +78,7 @@ class ReferenceBins:
             own = np.where(is_ordinary, _bins(histogram, values, is_beyond), bins[entry])
             return own, is_new[entry], is_ordinary & is_beyond
 
-        return cls(expected / (expected.sum() or 1), read, renewal)
+        return cls(expected / (expected.sum() or 1), read, renewal, histogram, bins)
 
 
 def stability_index(expected: np.ndarray, found: np.ndarray, n_fit: float, n_new: float) -> float:

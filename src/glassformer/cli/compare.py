@@ -82,7 +82,8 @@ def compare(
         from glassformer.report.comparison import write_comparison
 
         checksums = {name: each._file_checksum for name, each in fitted.items()}
-        write_comparison(report, compared, data.name, checksums)
+        first = next(iter(fitted.values()))._fitted
+        write_comparison(report, compared, data.name, checksums, first)
     _show(compared)
     if moved is not None:
         say()

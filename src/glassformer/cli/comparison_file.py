@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glassformer.cli.console import note
+from glassformer.cli.console import caution
 from glassformer.cli.file_flags import FileFlags, column_names
 from glassformer.cli.judging_flags import TargetFlags
 from glassformer.cli.new_rows import read_new_rows
@@ -45,7 +45,7 @@ def read_entries(
     if not present.any():
         raise InputError(f"The target {quote(columns.target)} is missing in every row.")
     if not present.all():
-        note(f"Dropped {counted(int((~present).sum()), 'row')} with no target.")
+        caution(f"Dropped {counted(int((~present).sum()), 'row')} with no target.")
     frame = chunks.first.take(present)
     with Tally().chunk(frame.index):  # so that an error numbers its row as the file does
         weights = weights_of(frame, columns.weight)

@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import IO
 
+from glassformer.common.notes import keep_note
+
 _lost_lines: ContextVar[list[str] | None] = ContextVar("lost_lines", default=None)
 
 
@@ -39,6 +41,12 @@ def outlasting_the_pipe() -> Iterator[None]:
 def note(message: str) -> None:
     with suppress(BrokenPipeError):
         _write(sys.stderr, ("Note: ", "yellow"), (message, ""))
+
+
+def caution(message: str) -> None:
+    """A note that any page of this command shows too. It must quote no cell."""
+    keep_note(message)
+    note(message)
 
 
 def fail(message: str, status: int) -> int:

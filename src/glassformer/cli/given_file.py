@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from glassformer.analysis.given import Given
-from glassformer.cli.console import note
+from glassformer.cli.console import caution
 from glassformer.cli.file_flags import FileFlags
 from glassformer.cli.judging_flags import TargetFlags
 from glassformer.cli.new_rows import open_new_rows
@@ -159,8 +159,8 @@ class _Rows:
         if self.columns.target is None or not n_lacking:
             return
         if self.keeps_all:
-            note(f"The measures leave out {counted(n_lacking, 'row')} with no target.")
+            caution(f"The measures leave out {counted(n_lacking, 'row')} with no target.")
         elif n_lacking == n_rows:
             raise InputError(f"The target {quote(self.columns.target)} is missing in every row.")
         else:
-            note(f"Dropped {counted(n_lacking, 'row')} with no target.")
+            caution(f"Dropped {counted(n_lacking, 'row')} with no target.")

@@ -57,7 +57,6 @@ def monitor(
     check_results(out, report, model, data)
 
     from glassformer.analysis.alerts import Alerts, check_limits
-    from glassformer.analysis.drift import drift_frame
     from glassformer.analysis.drift_periods import Drift
     from glassformer.cli.given_file import open_given, open_judged
 
@@ -66,7 +65,7 @@ def monitor(
     fitted, bands = open_judged(model), read_bins(bins)
     with open_given(fitted, data, target_flags, file_flags, for_drift=True) as (given, _):
         check_limits(limits, given)
-        drift = Drift(given.model, drift_frame(given, segment_columns(by, given), bands))
+        drift = Drift.of(given, segment_columns(by, given), bands, with_limits=report is not None)
     alerts = Alerts.of(drift, limits)
     write_table(drift.table, out)
     if report is not None:

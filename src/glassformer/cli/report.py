@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-from glassformer.cli.console import note, say
+from glassformer.cli.console import caution, say
 from glassformer.cli.file_flags import NO_FILE_FLAGS, Columns, FileFlags
 from glassformer.cli.judging_flags import NO_TARGET_FLAGS, TargetFlags
 from glassformer.cli.outputs import check_output
@@ -74,7 +74,7 @@ def _test_rows(
         advice = "Name its column with --target."
         if flags.sample_weight is not None:
             raise InputError(f"--sample-weight needs the target, which {path} lacks. {advice}")
-        note(f"The target is not in {path}, so there are no test scores. {advice}")
+        caution(f"The target is not in {path}, so there are no test scores. {advice}")
     del entries[""]
     numbered = replace(frame, index=cast(Any, frame.index) + 1)  # as a person counts rows
     return {"X": numbered, "y": y, "sample_weight": weights, "compare": entries}

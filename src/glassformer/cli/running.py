@@ -19,6 +19,7 @@ from glassformer.cli.predict import predict
 from glassformer.common.errors import InputError
 from glassformer.common.memory import is_out_of_memory
 from glassformer.common.messages import shown_by
+from glassformer.common.notes import keeping_notes
 from glassformer.storage.atomic import ENDING_SIGNALS, catching
 
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
@@ -29,6 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with (
             _warnings_as_notes(arguments is None),
+            keeping_notes(),
             _termination_as_interrupt(),
             outlasting_the_pipe(),
         ):

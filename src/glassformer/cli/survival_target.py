@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glassformer.cli.console import note
+from glassformer.cli.console import caution
 from glassformer.cli.target_column import find_classes
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, listing, quote
@@ -42,7 +42,7 @@ def rows_with_times(frame: Frame, target: Name, event: Name) -> tuple[Frame, pd.
         name, column = y.columns[0], event_column(frame, event)
         raise InputError(f"{quote(name)} or {quote(column)} is missing in every row.")
     if not present.all():
-        note(f"Dropped {counted(int((~present).sum()), 'row')} with no time or no event.")
+        caution(f"Dropped {counted(int((~present).sum()), 'row')} with no time or no event.")
     return frame.take(present), y[present].reset_index(drop=True)
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from glassformer.cli.console import note
+from glassformer.cli.console import caution
 from glassformer.common.errors import InputError
 from glassformer.common.messages import counted, quote
 from glassformer.data.frames.columns import Column, Notation, Text, as_text
@@ -25,7 +25,7 @@ def rows_with_target(frame: Frame, target: Name, is_classifier: bool) -> tuple[F
     if not present.any():
         raise InputError(f"The target {quote(name)} is missing in every row.")
     if not present.all():
-        note(f"Dropped {counted(int((~present).sum()), 'row')} with no target.")
+        caution(f"Dropped {counted(int((~present).sum()), 'row')} with no target.")
         frame = frame.take(present)
     column = frame.column(name)
     is_declared = is_classifier and isinstance(column, Text) and column.declared

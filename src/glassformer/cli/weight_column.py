@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from glassformer.cli.console import note
+from glassformer.cli.console import caution, note
 from glassformer.cli.judging_flags import TargetFlags
 from glassformer.common.errors import InputError
 from glassformer.common.messages import listing, quote
@@ -31,7 +31,7 @@ def with_fitted_weights(
         return replace(flags, sample_weight=str(found[0]))
     if not (found or needs_target or flags.target or _has(frame, fits[0].target_name_)):
         # These are the rows of daily use, which the weighted training rows stood for.
-        note("The file has neither the fit's weights nor its target, so its rows count alike.")
+        caution("The file has neither the fit's weights nor its target, so its rows count alike.")
         return flags
     if found:
         cause = f"The models were fitted with different weights: {listing(found)}."

@@ -1,4 +1,4 @@
-"""Collecting a fit's warnings, so that the model can keep them as notes."""
+"""Collecting warnings, so that a model or a page can keep them as notes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +16,11 @@ def keeping_notes() -> Iterator[list[str]]:
         yield notes
     finally:
         _kept.reset(token)
+
+
+def kept_notes() -> tuple[str, ...]:
+    """Those so far."""
+    return tuple(_kept.get() or ())
 
 
 def keep_note(message: str) -> None:

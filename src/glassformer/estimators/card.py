@@ -16,6 +16,7 @@ from glassformer.cards.rebalancing import rebalanced
 from glassformer.cards.scorer import Scorer
 from glassformer.cards.words import brief_text, class_label, headline
 from glassformer.common.errors import InputError
+from glassformer.common.notes import keeping_notes, kept_notes
 from glassformer.data.frames.dask_frames import is_partitioned
 from glassformer.data.frames.names import Name
 from glassformer.data.schema.schema import Schema
@@ -392,8 +393,12 @@ class Card(CardHistory, Rebalancing, Grading):
         is_about_rows = any(each is not None for each in (sample_weight, by, bins))
         if (X is None) != (y is None) or (X is None and is_about_rows):
             raise InputError("A card's report takes both X and y, or no rows at all.")
-        rows = () if X is None else self._in_periods(X, y, by, sample_weight, bins)
-        write_card_report(path, self._scorer, *rows)
+        if X is None:
+            return write_card_report(path, self._scorer, kept_notes())
+        with keeping_notes() as notes:
+            rows = self._in_periods(X, y, by, sample_weight, bins)
+        drift = self._drift_for_a_page(X, y, sample_weight)
+        return write_card_report(path, self._scorer, (*kept_notes(), *notes), *rows, drift)
 
     @property
     def schema_(self) -> Schema:

@@ -18,7 +18,7 @@ from glassformer.data.schema.targets import role_groups
 from glassformer.estimators.card import Card
 from glassformer.estimators.fit_weights import require_weights
 from glassformer.estimators.partitioned_rows import stored
-from glassformer.estimators.recording import Recording, edit_step
+from glassformer.estimators.recording import Recording, dropped_note, edit_step
 from glassformer.fitting.constraints import read_direction
 from glassformer.fitting.pipeline import to_tables
 from glassformer.fitting.simplify.areas import Areas, read_areas
@@ -136,7 +136,8 @@ class Changing(Recording):
             "drop": drop,
         }
         zones = {each.feature.name: each.most for each in areas} or None
-        done = step("simplify", sample, **settings, max_terms=max_terms, territories=zones)
+        settings |= {"max_terms": max_terms, "territories": zones}
+        done = step("simplify", sample, note=dropped_note(self._fitted, simple), **settings)
         return self._with(simple, done)
 
     def _rows_to_simplify(

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from glassformer.cards.printed import Printed
-from glassformer.common.messages import counted
+from glassformer.common.messages import counted, listing
 from glassformer.data.grid.sample import Sample
 from glassformer.estimators.fitted import Fitted
 from glassformer.model.history import Step, history_frame, settings_text, spelled, step
 from glassformer.model.model import AdditiveModel, Description
+from glassformer.model.terms import shown_terms
 from glassformer.model_file.migrations import MODEL
 from glassformer.model_file.model import model_state
 from glassformer.model_file.parameters import parameter_json
@@ -70,3 +71,9 @@ def edit_step(edited: AdditiveModel, sample: Sample | None) -> Step:
     direction = {"up": 1, "down": -1}.get(way)
     term = edited.terms[edit.position].name
     return step(action, sample, term=term, note=note, direction=direction)
+
+
+def dropped_note(before: AdditiveModel, after: AdditiveModel) -> str:
+    kept = set(after.term_names)
+    dropped = [x.name for x in shown_terms(before.terms).values() if x.name not in kept]
+    return f"Dropped {listing(dropped, most=100)}." if dropped else "No term was dropped."

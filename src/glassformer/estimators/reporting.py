@@ -12,12 +12,12 @@ from glassformer.analysis.decision_curve import judged_at
 from glassformer.analysis.given import target_of
 from glassformer.common.arguments import check_count
 from glassformer.common.errors import InputError
-from glassformer.common.notes import keeping_notes
+from glassformer.common.notes import keeping_notes, kept_notes
 from glassformer.data.frames.frame import Frame, as_frame
 from glassformer.data.grid.counts import expanded
 from glassformer.data.grid.rows import compare_indexes
 from glassformer.estimators.entries import compare_entries
-from glassformer.estimators.fitted import Fitted
+from glassformer.estimators.validating import Validating
 from glassformer.families.base import ScoredRows
 from glassformer.model_file.migrations import MODEL
 from glassformer.model_file.model import model_state
@@ -27,7 +27,7 @@ _OWN_NAME = "this model"
 _MOST_EXAMPLES = 100
 
 
-class Reporting(Fitted):
+class Reporting(Validating):
     def report(
         self,
         path: str | os.PathLike[str],
@@ -66,7 +66,7 @@ class Reporting(Fitted):
         """
         from glassformer.report.page import write_report
 
-        model, rows = judged_at(self._fitted, time), None
+        model, rows, notes = judged_at(self._fitted, time), None, kept_notes()
         _check_together(X, y, sample_weight, compare)
         check_count("examples", examples, 0, _MOST_EXAMPLES)
         if X is None and examples:
@@ -74,13 +74,14 @@ class Reporting(Fitted):
         if y is None and time is not None:
             raise InputError("`time` (--time) is for the test scores, so it needs X and y.")
         if X is not None:
-            with keeping_notes() as notes:
+            with keeping_notes() as own:
                 rows = self._with(model)._given_rows(X, y, sample_weight)
-            challengers = self._challengers(compare, X, y, sample_weight) if compare else None
-            rows = replace(rows, notes=tuple(notes), challengers=challengers)
+                challengers = self._challengers(compare, X, y, sample_weight) if compare else None
+            drift = self._drift_for_a_page(X, y, sample_weight)
+            rows, notes = replace(rows, challengers=challengers, drift=drift), (*notes, *own)
         state = self._fitted, self._description
         checksum = self._file_checksum or MODEL.checksum(*model_state(*state))
-        write_report(path, model, self._description, checksum, rows, examples)
+        write_report(path, model, self._description, checksum, rows, examples, notes)
 
     def _given_rows(self, X: Any, y: Any, sample_weight: Any) -> GivenRows:
         model, frame = self._fitted, _numbered(X)

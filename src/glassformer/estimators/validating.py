@@ -1,12 +1,13 @@
 """The methods that judge a fitted model, or a card, on some rows."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from glassformer.analysis.drift import drift_frame
+from glassformer.analysis.drift_periods import Drift
 from glassformer.analysis.evaluation import evaluation
 from glassformer.analysis.fairness import fairness_frame
 from glassformer.analysis.given import Given
@@ -14,6 +15,7 @@ from glassformer.analysis.one_way import OneWay
 from glassformer.analysis.segment_columns import names_columns, with_segment_columns
 from glassformer.analysis.segments import By
 from glassformer.common.errors import InputError
+from glassformer.common.messages import quietly
 from glassformer.data.frames.sources import Chunk
 from glassformer.data.grid.rows import Labelled, compare_indexes
 from glassformer.estimators.fitted import Fitted
@@ -177,7 +179,7 @@ class Validating(Fitted):
         >>> list(moved.index), bool(moved.loc["region", "psi"] > 0.25)
         (['age', 'income', 'region', 'score'], True)
         """
-        return drift_frame(*self._given(X, y, sample_weight, by, needs_target=False), bins)
+        return Drift.of(*self._given(X, y, sample_weight, by, needs_target=False), bins).table
 
     def fairness(
         self,
@@ -256,6 +258,13 @@ class Validating(Fitted):
                 "evaluate(by=)."
             )
         return OneWay.read(given, columns[0], bins, columns[1:])
+
+    def _drift_for_a_page(self, X: Any, y: Any, sample_weight: Any) -> Drift | None:
+        """None if the model holds no counts. The page has these rows' warnings already."""
+        with quietly(), suppress(InputError):
+            given, _ = self._given(X, y, sample_weight, None, needs_target=False)
+            return Drift.of(replace(given, outcomes=None))
+        return None
 
     def _given(
         self, X: Any, y: Any, sample_weight: Any, *by: Any, needs_target: bool = True

@@ -40,7 +40,7 @@ def plot_double_lift(compared: ComparedModels, other: Any, toward: Any, ax: Axes
     for entry, values, look in zip(gap.names, own, style.series_looks(2), strict=True):
         _series(ax, np.arange(group.max() + 1), means(values), look, entry)
     name_places(ax, [_change_text(gap, change) for change in means(gap.change)])
-    ax.set_xlabel(_named(f"Tenths of the rows, by the {_change_words(gap)}"), fontsize=9)
+    ax.set_xlabel(_named(f"Tenths of the rows, by the {_change_words(compared, gap)}"), fontsize=9)
     ax.set_ylabel(style.wrapped(labels.mean_label(_outcome_words(compared, gap)), 36), fontsize=9)
     ax.legend(**_LEGEND)
     style.tidy(ax)
@@ -69,7 +69,7 @@ def plot_dislocation(compared: ComparedModels, other: Any, toward: Any, ax: Axes
     up, down = weight @ (gap.change > 1e-12), weight @ (gap.change < -1e-12)
     rest = " Hatched: all beyond." * bool(shares[is_open].any())
     ax.set_title(f"{down:.0%} fall and {up:.0%} rise.{rest}", loc="left", fontsize=8)
-    words = _change_words(gap)
+    words = _change_words(compared, gap)
     ax.set_xlabel(_named(words[0].upper() + words[1:]), fontsize=9)
     basis = "weight" if compared.first.target.exposure is None else "exposure"
     ax.set_ylabel(f"Share of the {basis}", fontsize=9)
@@ -95,7 +95,7 @@ def plot_decision_curve(compared: ComparedModels, ax: Axes | None) -> Figure:
     ax.set_xlabel(
         _named(f"Act if the probability of {compared.family.value_words(1)} reaches"), fontsize=9
     )
-    ax.set_ylabel("Net benefit", fontsize=9)
+    ax.set_ylabel("Net benefit, in true positives a row", fontsize=9)
     ax.legend(**_LEGEND)
     style.tidy(ax)
     return style.figure_of(ax)
@@ -112,8 +112,10 @@ def _named(words: str) -> str:
     return style.wrapped(words, 50)
 
 
-def _change_words(gap: Disagreement) -> str:
-    return f"change from {gap.names[1]} to {gap.names[0]}"
+def _change_words(compared: ComparedModels, gap: Disagreement) -> str:
+    what = "hazard" if compared.family.ties_rows else f"predicted {_outcome_words(compared, gap)}"
+    unit = f"% of the {what}" if gap.is_ratio else f"the {what}"
+    return f"change from {gap.names[1]} to {gap.names[0]}, in {unit}"
 
 
 def _change_text(gap: Disagreement, change: float) -> str:

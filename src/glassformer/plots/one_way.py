@@ -26,9 +26,12 @@ def plot_one_way(model: AdditiveModel, one_way: OneWay, ax: Axes | None) -> Figu
         measure, least = _draw_periods(ax, model, one_way, drawn), -np.inf
     else:
         measure, least = labels.mean_label(outcome), model.family.valid_range[0]
-        for column, look in zip(scores, style.series_looks(len(scores)), strict=True):
+        nudges = (np.arange(len(scores)) - (len(scores) - 1) / 2) * 0.5 / len(scores)
+        for column, nudge, look in zip(
+            scores, nudges, style.series_looks(len(scores)), strict=True
+        ):
             table = one_way.of_score(column).iloc[drawn]
-            _draw(ax, table, one_way.in_order[drawn], look, is_alone=len(scores) == 1)
+            _draw(ax, table, one_way.in_order[drawn], look, nudge, is_alone=len(scores) == 1)
     heights = _BAR_HEIGHT * weight[drawn] / weight[drawn].max()
     along = ax.get_xaxis_transform()
     basis = "weight" if model.schema.roles.exposure is None else "exposure"
@@ -108,13 +111,17 @@ def _name_periods(ax: Axes, one_way: OneWay) -> None:
 
 
 def _draw(
-    ax: Axes, table: pd.DataFrame, in_order: np.ndarray, look: style.Look, is_alone: bool
+    ax: Axes,
+    table: pd.DataFrame,
+    in_order: np.ndarray,
+    look: style.Look,
+    nudge: float,
+    is_alone: bool,
 ) -> None:
-    places, actual, expected = np.arange(len(table)), table["actual"], table["expected"]
+    places, actual, expected = np.arange(len(table)) + nudge, table["actual"], table["expected"]
     colour = style.AGAINST if is_alone else look.colour
-    if is_alone:
-        ends = table["lower"] * expected, table["upper"] * expected
-        ax.vlines(places, *ends, color=look.colour, alpha=0.3, linewidth=4)
+    ends = table["lower"] * expected, table["upper"] * expected
+    ax.vlines(places, *ends, color=look.colour, alpha=0.3, linewidth=4 if is_alone else 2)
     ax.plot(places, actual, look.marker, color=look.colour, ms=4, label="actual", zorder=3)
     ax.plot(places, expected, "_", color=colour, ms=12, mew=1.5, label="expected")
     ax.plot(places, expected.where(in_order), color=colour, linewidth=1, linestyle=look.line)

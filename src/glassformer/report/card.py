@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from glassformer.analysis.drift_periods import Drift
 from glassformer.cards import words
 from glassformer.cards.band_tests import checked_table
 from glassformer.cards.decisions import cutoff_table, experience, round_cutoffs, spaced_cutoffs
@@ -17,9 +18,14 @@ from glassformer.data.grid.sample import Sample
 from glassformer.plots import card as card_plots
 from glassformer.plots import style
 from glassformer.plots.performance import plot_calibration, plot_lift
+from glassformer.report import card_scale
+from glassformer.report.drift_tables import DriftTables
+from glassformer.report.findings.of_a_card import card_findings
 from glassformer.report.pictures import Picture, drawing, picture
-from glassformer.report.rendering import write_page
+from glassformer.report.rendering import render, write_page
 from glassformer.report.scores import MeasureList
+from glassformer.report.text_tables import Cell, TextTable
+from glassformer.report.what_if import card_form
 
 _MOST_DRAWN = 60
 _CUTOFF_HEADINGS = (
@@ -35,7 +41,7 @@ _CUTOFF_HEADINGS = (
 @dataclass(frozen=True)
 class _Term:
     name: str
-    lines: list[list[str]]
+    table: TextTable
     information_value: float | None
     picture: Picture | None
 
@@ -43,26 +49,37 @@ class _Term:
 def write_card_report(
     path: str | os.PathLike[str],
     scorer: Scorer,
+    notes: tuple[str, ...],
     sample: Sample | None = None,
     periods: np.ndarray | None = None,
+    drift: Drift | None = None,
 ) -> None:
     checked = marked_table(scorer) if sample is None else checked_table(scorer, sample, periods)
     printed, table = scorer.printed, _table(scorer, sample, checked)
+    measures = None if sample is None else MeasureList.on(scorer.model.scored(sample), {})
     with drawing():
         write_page(
             path,
             "card.html",
+            render("card.js"),
             printed=printed,
             target=None if printed.target is None else short(printed.target, 80),
+            findings=card_findings(scorer, checked, measures, drift, notes),
             headline=words.headline(printed),
             key=card_plots.key(scorer),
             weight=words.weight_words(printed),
             headings=list(table.columns),
             checks=summary(checked),
-            findings=findings(checked),
+            marks=TextTable(["Term", "Band", "Mark"], findings(checked), 2),
             few_events=FEW_EVENTS,
             terms=_terms(scorer, table),
+            dropped=[x.note for x in printed.history if x.action == "simplify" and x.note],
+            bad=card_scale.meaning_of_bad(printed),
+            odds=card_scale.points_to_odds(scorer),
+            form=card_form(scorer),
+            measures=measures,
             test=None if sample is None else _test(scorer, sample),
+            drift=drift and DriftTables.of(drift),
         )
 
 
@@ -86,23 +103,28 @@ def _table(scorer: Scorer, sample: Sample | None, checked: pd.DataFrame) -> pd.D
         columns["Test share"] = found["share"].map("{:.1%}".format)
         for name, heading in (("actual", f"Test {outcome}"), ("expected", "Test expected")):
             columns[heading] = found[name].map(lambda x: "" if np.isnan(x) else form(x))
-    if checked["mark"].any():
-        columns["Mark"] = checked["mark"]
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns | {"Mark": checked["mark"]})
 
 
 def _terms(scorer: Scorer, table: pd.DataFrame) -> list[_Term]:
     """From the most important down."""
     lines_of, figures = scorer.printed.by_term(), scorer.table()
+    marks, table = table["Mark"].to_numpy(), table.drop(columns="Mark")
+    headings, rows = list(table.columns), table.to_numpy()
     terms: list[_Term] = []
     for name in card_plots.leading_terms(scorer):
         at, drawn = lines_of[name], None
         if len(terms) < _MOST_DRAWN:
             drawn = picture(card_plots.plot_term(scorer, name, titled=False, width=4.2))
         value = figures["iv"].iloc[at].sum(min_count=1) if "iv" in figures else np.nan
-        lines = table.iloc[at].to_numpy().tolist()
-        terms.append(_Term(name, lines, None if np.isnan(value) else value, drawn))
+        own = TextTable(headings, [_line(*x) for x in zip(rows[at], marks[at], strict=True)])
+        terms.append(_Term(name, own, None if np.isnan(value) else value, drawn))
     return terms
+
+
+def _line(cells: np.ndarray, mark: str) -> list[str | Cell]:
+    band, value, *others = cells
+    return [Cell(band, mark=mark), Cell(value, is_strong=True), *others]
 
 
 def _test(scorer: Scorer, sample: Sample) -> dict:
@@ -116,8 +138,5 @@ def _test(scorer: Scorer, sample: Sample) -> dict:
         rounded = spaced_cutoffs(round_cutoffs(cutoff_table(scorer, sample)))
         cutoffs = words.cutoffs_as_text(rounded).to_numpy().tolist()
     return pictures | {
-        "n_rows": len(scored),
-        "measures": MeasureList.of(scorer.printed.family, len(scored), scored.measure(), {}),
-        "cutoff_headings": _CUTOFF_HEADINGS,
-        "cutoffs": cutoffs,
+        "cutoffs": cutoffs and TextTable(_CUTOFF_HEADINGS, cutoffs),
     }

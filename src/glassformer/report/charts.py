@@ -13,13 +13,13 @@ import numpy as np
 from matplotlib.colors import to_hex
 
 from glassformer.analysis import labels
-from glassformer.common.messages import number
 from glassformer.plots import style
 from glassformer.plots.heat_map import COLOURS, EMPTY, LEAST_SIGNED, SIGNS_A_SIDE
 from glassformer.plots.layouts import Curves, Grid
 from glassformer.plots.rulers import Ruler
 from glassformer.plots.ticks import point_ticks, scale_ticks
 from glassformer.plots.views import View
+from glassformer.report.figures import figure
 
 SIDE = 1000
 _VOLUME, _LOWEST, _HIGHEST = 130, 160, 975
@@ -107,7 +107,7 @@ class CurveChart:
             Series(name, to_hex(look.colour), _dashes(look), _paths(curve, dots, heights))
             for name, look, (curve, dots) in zip(curves.names, looks, marks, strict=True)
         ]
-        ticks = [(int(_height(x, low, high)), number(x)) for x in _round_values(low, high)]
+        ticks = [(int(_height(x, low, high)), figure(x)) for x in _round_values(low, high)]
         places = {
             "along": _slots(ruler, span, curves.cells[:, 0]),
             "other": {"cells": (curves.cells[0] - curves.cells[0, 0]).tolist()},

@@ -1,16 +1,25 @@
 """The page of `glassformer compare`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import date
-from typing import Any
 
+from glassformer.analysis import labels
 from glassformer.analysis.comparison import ComparedModels
-from glassformer.analysis.movers import leading_movers, movers_frame
+from glassformer.common.notes import kept_notes
 from glassformer.families.measures import MEANINGS
-from glassformer.plots.comparison import plot_decision_curve, plot_dislocation, plot_double_lift
+from glassformer.model.model import AdditiveModel
+from glassformer.plots.comparison import plot_decision_curve
+from glassformer.report.challengers import Challenger
+from glassformer.report.figures import column
+from glassformer.report.findings.contests import against
+from glassformer.report.findings.evidence import Caution, n_fitted
+from glassformer.report.findings.finding import Finding, Findings, unchecked, warnings
+from glassformer.report.findings.outcomes import calibration
 from glassformer.report.pictures import drawing, drawn
-from glassformer.report.rendering import cell, write_page
+from glassformer.report.rendering import write_page
+from glassformer.report.scores import measured
+from glassformer.report.text_tables import Cell, TextTable
 
 
 def write_comparison(
@@ -18,17 +27,21 @@ def write_comparison(
     compared: ComparedModels,
     source: str,
     checksums: Mapping[str, str | None],
+    model: AdditiveModel,
 ) -> None:
-    """Only a model's file has a checksum."""
+    """Only a model's file has a checksum. `model` is the first entry's."""
     (first, *others), measures = compared.entries, compared.family.measures
     has_two_classes = compared.first.prediction.shape[1] == 2
+    lines = [[Cell(m.title, m.better), *column(compared.measures[m.name])] for m in measures]
     with drawing():
+        challengers = [Challenger.of(compared, other, is_named=True) for other in others]
         write_page(
             path,
             "comparison.html",
             first=first,
-            is_rebalanced=compared.is_rebalanced,
             others=others,
+            findings=Findings.of(_findings(compared, challengers, model), True),
+            is_rebalanced=compared.is_rebalanced,
             facts=[
                 ("Target", compared.target_label),
                 ("Judged as", compared.family.title),
@@ -36,33 +49,23 @@ def write_comparison(
                 ("Written", date.today().isoformat()),
                 *((f"Checksum of {name}", own) for name, own in checksums.items() if own),
             ],
-            scores=[[m.title, m.better, *map(cell, compared.measures[m.name])] for m in measures],
-            challengers=[_challenger(compared, other) for other in others],
+            scores=TextTable(["Measure", *map(labels.name_label, compared.entries)], lines),
+            challengers=challengers,
             decisions=drawn(plot_decision_curve, compared) if has_two_classes else None,
             meanings=[(m.title, MEANINGS[m.name]) for m in measures if m.name in MEANINGS],
         )
 
 
-def _movers(compared: ComparedModels, other: Any) -> tuple[list[str], list[list[str]]]:
-    table = leading_movers(movers_frame(compared, None, other)).drop(columns="weight").reset_index()
-    lines = [
-        [cell(x, 3) if isinstance(x, float) else str(x) for x in line]
-        for line in table.itertuples(index=False)
-    ]
-    headings = [x if ":" in x else x.replace("_", " ") for x in table.columns]
-    return [x[0].upper() + x[1:] for x in headings], lines
-
-
-def _challenger(compared: ComparedModels, other: Any) -> dict[str, Any]:
-    lines = [
-        [x.measure.title, x.verdict, *(cell(end, 3) for end in (x.gap, x.lower, x.upper))]
-        for x in compared.differences(other)
-    ]
-    has_levels = other not in compared.ranks_only
-    return {
-        "name": other,
-        "lines": lines,
-        "movers": _movers(compared, other) if has_levels else None,
-        "double_lift": drawn(plot_double_lift, compared, other, None) if has_levels else None,
-        "dislocation": drawn(plot_dislocation, compared, other, None) if has_levels else None,
-    }
+def _findings(
+    compared: ComparedModels, challengers: list[Challenger], model: AdditiveModel
+) -> Iterator[Finding]:
+    first, *others = compared.entries
+    yield from (against(compared, other, "comparisons") for other in others)
+    yield from (each.finding for each in challengers if each.finding)
+    rows = compared.first
+    found = calibration(rows.family, measured(rows), Caution.of(len(rows), n_fitted(model)))
+    yield from (each.placed(f"For {labels.name_label(first)}") for each in found)
+    if compared.is_rebalanced:
+        yield unchecked("The overall level: each entry was first rebalanced to the actual total.")
+    yield unchecked("Whether any entry was fitted on these rows, which would flatter it.")
+    yield from warnings(kept_notes())

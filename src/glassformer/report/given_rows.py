@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from glassformer.analysis.comparison import ComparedModels
+from glassformer.analysis.drift_periods import Drift
 from glassformer.data.frames.frame import Frame
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.privacy.fewest_rows import SEVERAL_ROWS
@@ -25,8 +26,7 @@ class GivenRows:
     score: np.ndarray
     scored: ScoredRows | None = None
     """The same rows with their target, if it is known."""
-    notes: tuple[str, ...] = ()
-    """The warnings that reading them gave."""
+    drift: Drift | None = None
     challengers: ComparedModels | None = None
     """The model, and those that the user sets beside it."""
 

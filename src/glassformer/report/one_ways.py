@@ -11,9 +11,10 @@ from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL
 from glassformer.model.model import AdditiveModel
 from glassformer.plots.choosing import leading_mains
 from glassformer.plots.one_way import plot_one_way, size_for
+from glassformer.report.figures import between, shown
 from glassformer.report.given_rows import GivenRows
 from glassformer.report.pictures import Picture, drawn
-from glassformer.report.scores import between, shown
+from glassformer.report.text_tables import Cell, TextTable
 
 _MOST_LINES = 120
 _SIZE = 3.7, 2.3  # inches
@@ -24,12 +25,14 @@ class OneWayCard:
     name: str
     picture: Picture
     is_broad: bool
-    headings: list[str]
-    lines: list[list[str]]
+    table: TextTable
     n_left_out: int
-    n_ratios: int
-    n_astray: int
-    """Of the ratios, how many have limits that leave out 1."""
+    ratios: dict[str, tuple[float, float, float]]
+    """Of the lines that have limits: actual over expected, and those."""
+
+    @property
+    def n_astray(self) -> int:
+        return sum(lower > 1 or upper < 1 for _, lower, upper in self.ratios.values())
 
     @classmethod
     def of(cls, model: AdditiveModel, one_way: OneWay) -> "OneWayCard":
@@ -40,23 +43,22 @@ class OneWayCard:
         listed = np.sort(np.argsort(-table["weight"].to_numpy(), kind="stable")[:_MOST_LINES])
         lines = [
             [
-                names[k],
+                Cell(names[k], x.note),
                 f"{x.rows:,}",
-                *map(shown, (x.weight, x.actual, x.expected, x.ratio)),
-                between(x.lower, x.upper) or x.note,
+                *map(shown, (x.weight, x.actual, x.expected)),
+                Cell(shown(x.ratio), between(x.lower, x.upper)),
             ]
             for k, x in zip(listed, table.iloc[listed].itertuples(), strict=True)
         ]
+        ratios = table[["ratio", "lower", "upper"]].itertuples(index=False, name=None)
         name, size = labels.name_label(one_way.name), size_for(one_way, *_SIZE)
         return cls(
             name,
             drawn(plot_one_way, model, one_way, size=size),
             size[0] > _SIZE[0],
-            [name, "Rows", "Weight", "Actual", "Expected", "Ratio", "95% interval"],
-            lines,
+            TextTable([name, "Rows", "Weight", "Actual", "Expected", "Ratio"], lines),
             len(table) - len(lines),
-            int(table["lower"].count()),
-            int(((table["lower"] > 1) | (table["upper"] < 1)).sum()),
+            {x: own for x, own in zip(names, ratios, strict=True) if np.isfinite(own).all()},
         )
 
 

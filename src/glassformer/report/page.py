@@ -9,6 +9,9 @@ from glassformer.model.model import AdditiveModel, Description
 from glassformer.report import changes, examples, facts, outcomes, pictures
 from glassformer.report.challengers import challengers
 from glassformer.report.coefficients import design_tables
+from glassformer.report.drift_tables import DriftTables
+from glassformer.report.findings.finding import warnings
+from glassformer.report.findings.of_a_model import model_findings
 from glassformer.report.given_rows import GivenRows
 from glassformer.report.glossary import glossary
 from glassformer.report.one_ways import one_way_cards
@@ -16,8 +19,10 @@ from glassformer.report.rendering import render, write_page
 from glassformer.report.scores import Scores
 from glassformer.report.term_cards import TermCards
 from glassformer.report.terms import term_lines
+from glassformer.report.what_if import model_form, posterior_of
 
 _MOST_BYTES, _LEAST_FOR_TERMS = 4_850_000, 2_000_000
+_NO_ROOM = "The page has no room for the band of a prediction. predict_band() gives it."
 
 
 def write_report(
@@ -27,13 +32,19 @@ def write_report(
     checksum: str,
     rows: GivenRows | None,
     n_examples: int,
+    notes: tuple[str, ...],
 ) -> None:
-    """The terms' cards get the room that the rest of the page leaves."""
+    """The terms' cards get the room that the rest leaves, and the form's band what they leave."""
+
+    def room() -> int:
+        return _MOST_BYTES - len(render("report.html", **parts).encode())
+
     with pictures.drawing():
-        parts = _about(model, description, checksum) | _on_rows(model, rows, n_examples)
-        rest = render("report.html", cards=TermCards.of(model, [], 0), **parts)
-        room = max(_MOST_BYTES - len(rest.encode()), _LEAST_FOR_TERMS)
-        write_page(path, "report.html", cards=TermCards.of(model, parts["terms"], room), **parts)
+        parts = _about(model, description, checksum) | _on_rows(model, rows, n_examples, notes)
+        parts |= {"cards": TermCards.of(model, [], 0), "posterior": None}
+        parts["cards"] = TermCards.of(model, parts["terms"], max(room(), _LEAST_FOR_TERMS))
+        parts["posterior"] = parts["form"] and posterior_of(model, room())
+        write_page(path, "report.html", **parts)
 
 
 def _about(model: AdditiveModel, description: Description, checksum: str) -> dict[str, Any]:
@@ -56,17 +67,33 @@ def _about(model: AdditiveModel, description: Description, checksum: str) -> dic
         "distillation": model.distillation,
         "scale": labels.score_label(model),
         "glossary": glossary(model),
+        "form": model_form(model),
+        "why_no_band": _NO_ROOM
+        if model.posterior
+        else "This model holds no bands for predictions.",
         "script": render("report.js"),
     }
 
 
-def _on_rows(model: AdditiveModel, rows: GivenRows | None, n_examples: int) -> dict[str, Any]:
-    scores = Scores.of(model, rows)
+def _on_rows(
+    model: AdditiveModel, rows: GivenRows | None, n_examples: int, notes: tuple[str, ...]
+) -> dict[str, Any]:
+    scores, one_ways = Scores.of(model, rows), one_way_cards(model, rows)
+    others = challengers(scores, rows)
+    affected = [each.finding for each in others if each.finding]
+    has_drift = rows is not None and not scores.are_training_rows
     return {
         "scores": scores,
-        "row_notes": () if rows is None else rows.notes,
+        "findings": model_findings(
+            model,
+            rows,
+            scores,
+            one_ways,
+            [*affected, *warnings(x for x in dict.fromkeys(notes) if x not in model.notes)],
+        ),
+        "drift": DriftTables.of(rows.drift) if has_drift and rows and rows.drift else None,
         "outcomes": outcomes.outcome_charts(model, rows),
-        "challengers": challengers(scores, rows),
-        "one_ways": one_way_cards(model, rows),
+        "challengers": others,
+        "one_ways": one_ways,
         "examples": examples.example_rows(model, rows, n_examples) if rows and n_examples else [],
     }

@@ -4,17 +4,17 @@ import os
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
-from math import isnan
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from glassformer.analysis import labels
-from glassformer.common.messages import counted, number
+from glassformer.common.messages import counted
 from glassformer.model.model import AdditiveModel, Description
 from glassformer.report.facts import Overview
+from glassformer.report.figures import figure, percent, signed
 from glassformer.report.scores import Scores
 from glassformer.report.terms import term_lines
+from glassformer.report.text_tables import has_a_long_word
 from glassformer.storage.atomic import replacing
 
 _MOST_TERMS = 8
@@ -36,14 +36,6 @@ def _digest(script: str) -> str:
     return b64encode(sha256(script.encode()).digest()).decode()
 
 
-def cell(figure: float, digits: int = 4) -> str:
-    return "–" if isnan(figure) else number(figure, digits)
-
-
-def percent(share: float) -> str:
-    return "under 0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
-
-
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -54,8 +46,10 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        counted=counted, number=number, signed=labels.signed, percent=percent, digest=_digest
+        counted=counted, number=figure, signed=signed, percent=percent, digest=_digest
     )
+    environment.tests["loose"] = has_a_long_word
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment
 
 

@@ -8,12 +8,15 @@ import numpy as np
 
 from glassformer.analysis import labels
 from glassformer.analysis.comparison import ComparedModels
-from glassformer.analysis.estimates import measure_with_limits, paired_measures
-from glassformer.common.messages import number
+from glassformer.analysis.estimates import paired_measures
+from glassformer.analysis.period_estimates import estimates
 from glassformer.families.base import Family, Measure, ScoredRows
+from glassformer.families.batches import Batches
 from glassformer.fitting.validation import without_features
 from glassformer.model.model import AdditiveModel
+from glassformer.report.figures import between, shown
 from glassformer.report.given_rows import GivenRows
+from glassformer.report.text_tables import Cell, TextTable
 
 Measures = Mapping[str, float]
 
@@ -44,8 +47,7 @@ class MeasureList:
     n_rows: int
     lines: list[MeasureLine]
     standings: list[Standing]
-    bias: float
-    """Actual over expected, less one; or zero unless its interval leaves out one."""
+    measures: Measures
 
     @classmethod
     def of(
@@ -68,11 +70,29 @@ class MeasureList:
         ]
         standings = [_standing(name, own, measures) for name, measures in others.items()]
         standings = [each for each in standings if np.isfinite(each.change)]
-        return cls(n_rows, lines, standings, _bias(own)) if lines else None
+        return cls(n_rows, lines, standings, own) if lines else None
+
+    @classmethod
+    def on(cls, rows: ScoredRows, others: Mapping[str, Measures]) -> "MeasureList | None":
+        """With limits, and beside the base rate too."""
+        return cls.of(rows.family, len(rows), measured(rows), {BASE: _of_base_rate(rows), **others})
 
     @property
     def yardsticks(self) -> list[str]:
         return list(self.lines[0].others)
+
+    @property
+    def table(self) -> TextTable:
+        headings = [name.partition(" ")[2].capitalize() for name in self.yardsticks]
+        lines = [
+            [
+                Cell(x.measure.title, x.measure.better),
+                Cell(x.own, x.limits, True),
+                *x.others.values(),
+            ]
+            for x in self.lines
+        ]
+        return TextTable(["Measure", "This model", *headings], lines)
 
     @property
     def headlines(self) -> list[MeasureLine]:
@@ -102,8 +122,7 @@ class Scores:
             score = model.linear.score(rows.values) + rows.offset[:, None]
             entries[LINEAR] = replace(scored, score=score)
         compared = ComparedModels(entries, labels.target_label(model))
-        others = {BASE: _of_base_rate(scored), **compared.measures.drop(index=OWN).to_dict("index")}
-        test = MeasureList.of(family, len(scored), measure_with_limits(scored), others)
+        test = MeasureList.on(scored, compared.measures.drop(index=OWN).to_dict("index"))
         return cls(
             validation, test, compared, rows.are_training_rows(model), _coverage(model, rows)
         )
@@ -116,15 +135,8 @@ class Scores:
         return self.test
 
 
-def shown(value: float) -> str:
-    if not np.isfinite(value):
-        return "–"
-    value = 0.0 if abs(value) < 1e-12 else value
-    return f"{value:#.4g}" if 0 < abs(value) < 1000 else number(value)
-
-
-def between(lower: float, upper: float) -> str:
-    return f"{shown(lower)} to {shown(upper)}" if np.isfinite([lower, upper]).all() else ""
+def measured(rows: ScoredRows) -> dict[str, float]:
+    return estimates(Batches.of(rows))
 
 
 def _of_base_rate(scored: ScoredRows) -> Measures:
@@ -132,11 +144,6 @@ def _of_base_rate(scored: ScoredRows) -> Measures:
     base = without_features(scored.family, scored.target)
     deviance = [measure for measure in scored.family.measures if measure.name == "deviance"]
     return base.measure() | paired_measures([scored, base], [deviance, deviance])[1]
-
-
-def _bias(own: Measures) -> float:
-    ratio, lower, upper = (own.get(f"actual_over_expected{x}", 1) for x in ("", "_lower", "_upper"))
-    return ratio - 1 if lower > 1 or upper < 1 else 0.0
 
 
 def _standing(name: str, own: Measures, other: Measures) -> Standing:

@@ -28,7 +28,7 @@ _MOST_PANELS = 4
 class TermCard:
     term: TermLine
     body: Markup
-    contrasts: dict[str, Any]
+    band: dict[str, Any] | None
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ class TermCards:
             bodies.append(body)
             size += len(body.encode())
         lines = lines[: len(bodies)]
-        contrasts = numbers.contrasts([model.terms[x.position] for x in lines], room - size)
-        cards = list(map(TermCard, lines, bodies, contrasts))
+        bands = numbers.bands([model.terms[x.position] for x in lines], room - size)
+        cards = list(map(TermCard, lines, bodies, bands))
         pairs = [x for x in cards if x.term.is_pair and not model.terms[x.term.position].is_surface]
         return cls(
             [card for card in cards if card not in pairs],

@@ -9,6 +9,7 @@ from glassformer.common.messages import counted, short
 from glassformer.model.model import AdditiveModel
 from glassformer.model.terms import Term, shown_terms
 from glassformer.report.facts import LONGEST_NAME
+from glassformer.report.figures import column
 
 
 @dataclass(frozen=True)
@@ -17,13 +18,12 @@ class TermLine:
     name: str
     is_pair: bool
     kind: str
-    importance: float
+    importance: str
     relative: float
     """The importance as a share of the leading term's."""
     p_value: str | None
     proportional_p: str | None
     edf: str | None
-    changes_over_time: bool
     note: str
     is_note_shared: bool
     """Whether every term has the same note, which is then given once."""
@@ -48,7 +48,8 @@ def term_lines(model: AdditiveModel) -> list[TermLine]:
     shown, minor = shown_terms(model.terms), minor_pairs(model)
     notes = {term.uncertainty.note for term in shown.values()}
     lines = []
-    for position, term in shown.items():
+    sizes = column([term.profile.importance for term in shown.values()], 3)
+    for (position, term), size in zip(shown.items(), sizes, strict=True):
         importance, test = term.profile.importance, term.uncertainty
         marks = {"monotone": position in model.monotone, "edited": position in edited}
         marks |= {x: term.features[0].role == x and not term.is_pair for x in ("fixed", "random")}
@@ -56,20 +57,26 @@ def term_lines(model: AdditiveModel) -> list[TermLine]:
             position,
             short(term.name, 2 * LONGEST_NAME),
             is_pair=term.is_pair,
-            kind=_kind(term),
-            importance=importance,
+            kind=_kind(term) + _most_for(model, term),
+            importance=size,
             relative=importance / largest,
             p_value=_spelled(test.p_value),
             proportional_p=_spelled(test.proportional_p),
             edf=None if isnan(test.edf) else f"{test.edf:z,.1f}",
-            changes_over_time=test.proportional_p < 0.05,
             note=test.note,
             is_note_shared=len(notes) == 1 and bool(test.note),
             marks=[mark for mark, applies in marks.items() if applies],
             is_minor=position in minor,
         )
         lines.append(line)
-    return sorted(lines, key=lambda line: (line.is_minor, -line.importance))
+    return sorted(lines, key=lambda line: (line.is_minor, -line.relative))
+
+
+def _most_for(model: AdditiveModel, term: Term) -> str:
+    if model.family.n_scores == 1 or not term.values.any():
+        return ""
+    sizes = term.profile.share.ravel() @ abs(term.table.flat)
+    return f"; most for {labels.class_words(model.family.score_labels[sizes.argmax()])}"
 
 
 def _spelled(p: float) -> str | None:

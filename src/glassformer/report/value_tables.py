@@ -10,6 +10,7 @@ from glassformer.model.model import AdditiveModel
 from glassformer.plots.views import View
 
 MOST_LEVELS = 2000
+_WIDEST_NAME = 20
 _MOST_KNOTS_OF_A_PAIR, _MOST_CELLS_OF_A_PAIR = 12, 300
 
 
@@ -22,6 +23,14 @@ class ValueTable:
     cells: list[int]
     """Where each line lies in the term's flattened values."""
     n_in_all: int
+
+    @property
+    def width(self) -> int:
+        """In widths of a digit: room for its figures, also as ratios, and for some of each name."""
+        names = zip(self.headings, *(names for names, _ in self.lines), strict=True)
+        figures = zip(*(figures for _, figures in self.lines), strict=True)
+        widths = [min(max(*map(len, each), 7), _WIDEST_NAME) for each in names]
+        return sum(x + 2 for x in [*widths, *(max(*map(len, each), 7) for each in figures)])
 
     @classmethod
     def of(

@@ -9,7 +9,7 @@ import pandas as pd
 from glassformer.analysis.coefficients import has_coefficients
 from glassformer.analysis.folding import minor_pairs, ranked_pairs
 from glassformer.analysis.labels import p_value
-from glassformer.cli.console import as_typed, note, say, show_rows
+from glassformer.cli.console import as_typed, caution, note, say, show_rows
 from glassformer.cli.fitting.training_rows import TrainingRows
 from glassformer.cli.results import show_table
 from glassformer.common.messages import counted, listing, quote, short
@@ -135,7 +135,7 @@ def suggest_categorical(schema: Schema, values: np.ndarray) -> None:
             and feature.role is None
             and looks_like_codes(feature.name, column)
         ):
-            note(
+            caution(
                 f"Column {quote(feature.name)} is read as a number, but looks like codes. "
                 f"If it is, add --categorical {as_typed(feature.name)}"
             )
@@ -145,7 +145,7 @@ def point_out_leak(model: Any) -> None:
     scores = model.validation_scores_
     if any(scores.get(name, 0) >= least for name, least in _NEAR_PERFECT.items()):
         leading = model.summary()["importance"].nlargest(3).index.tolist()
-        note(
+        caution(
             "The validation score is near-perfect, so a feature may give the target away. "
             f"Look at {listing(leading)}, and use --drop for any that would not be known in time."
         )
@@ -153,7 +153,7 @@ def point_out_leak(model: Any) -> None:
 
 def point_out_log_link(model: Any, rows: TrainingRows) -> None:
     if gain := model._gain_of_log(rows.frame, rows.target, rows.weights):
-        note(
+        caution(
             f"The effects seem to multiply: in a quick fit a log link lowered the held-out loss "
             f"by about {gain:.0%}. Try --link log."
         )

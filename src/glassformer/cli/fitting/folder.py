@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glassformer.cli.console import note, say
+from glassformer.cli.console import caution, note, say
 from glassformer.cli.fit_settings import FitSettings
 from glassformer.cli.fitting.estimator import build_estimator, settle_method
 from glassformer.cli.fitting.steps import fit_and_save, introduce, review
@@ -93,7 +93,7 @@ def _fit_in_pieces(
     model.save(out)
     n_rows = model._fitted.history[0].rows
     if rows.roles.counts is None and (n_lost := survey.n_rows - n_rows):
-        note(f"Dropped {counted(n_lost, 'row')} with no target, weight or exposure.")
+        caution(f"Dropped {counted(n_lost, 'row')} with no target, weight or exposure.")
     with quietly():
         values = model.schema_.apply(rows.frame)
     introduce(model.schema_, values, n_rows, rows, task)

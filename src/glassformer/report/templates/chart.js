@@ -21,8 +21,8 @@ function roundRatios(low, high) {
 
 function tickText(value) {
   const rounded = +value.toPrecision(4);
-  const isPlain = rounded === 0 || (Math.abs(rounded) >= 1e-4 && Math.abs(rounded) < 1e12);
-  return isPlain ? (rounded + 0).toLocaleString("en-US", { maximumFractionDigits: 8 }) : rounded.toExponential();
+  const isPlain = rounded === 0 || (Math.abs(rounded) >= 1e-12 && Math.abs(rounded) < 1e12);
+  return isPlain ? (rounded + 0).toLocaleString("en-US", { maximumFractionDigits: 16 }) : rounded.toExponential();
 }
 
 const through = (corners) => (corners.length ? `M${corners.join(" ")}` : "");

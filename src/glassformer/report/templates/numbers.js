@@ -1,18 +1,8 @@
 // A term's numbers, against a reference and as ratios. report/numbers.py says how they are packed.
 const settings = JSON.parse(document.getElementById("shapes").dataset.settings);
 
-function unpack({ unit, data }) {
-  const bytes = new DataView(Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0)).buffer);
-  const read = (_, k) => unit * bytes.getFloat32(4 * k, true);
-  return Float64Array.from({ length: bytes.byteLength / 4 }, read);
-}
-
-function fixed(value, decimals = settings.decimals) {
-  if (Number.isNaN(value)) return "–";
-  if (decimals === null) return value.toExponential(3);
-  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
-  return value.toLocaleString("en-US", digits).replace(/^-(?=[0.]+$)/, "");
-}
+const fixed = (value, decimals = settings.decimals) => withDecimals(value, decimals);
+const Z_95 = 1.959963984540054;
 
 // A spreadsheet would run text that starts like a formula, so that gets an apostrophe.
 function csvText(text) {
@@ -23,18 +13,16 @@ function csvText(text) {
 
 // A cell is one score of one entry. An entry is a knot or a level, or for a pair one of each side.
 class Numbers {
+  // Any has its `weights` on the entries, and a `title` and a `key` for the page and for a file.
   reference = null;
   isRatio = false;
 
-  constructor(numbers, contrasts) {
-    Object.assign(this, numbers, contrasts);
+  constructor(numbers, band) {
+    Object.assign(this, numbers, { band });
     this.tables = unpack(numbers.tables);
     this.exposure = numbers.exposure && unpack(numbers.exposure);
-    this.reaches = contrasts.reaches && unpack(contrasts.reaches);
     this.nScores = this.shape.at(-1);
     this.nCells = this.rows.length * this.nScores;
-    const ranked = new Set([...this.references, ...this.rows.keys()]);
-    this.ranks = new Map([...ranked].map((entry, rank) => [entry, rank]));
   }
 
   entry(cell) {
@@ -46,21 +34,38 @@ class Numbers {
     if (this.reference === null) {
       return [0, 1, 2].map((k) => this.tables[k * this.nCells + cell] ?? NaN);
     }
-    const score = cell % this.nScores;
-    const effect = this.tables[cell] - this.tables[this.reference * this.nScores + score];
-    const [down, up] = this.reach(this.entry(cell), score);
-    return [effect, effect - down, effect + up];
+    return this.atPoint([[this.entry(cell), 1]], cell % this.nScores);
   }
 
-  reach(entry, score) {
-    if (!this.reaches) return [NaN, NaN];
-    const [own, base] = [entry, this.reference].map((each) => this.ranks.get(each));
-    if (own === base) return [0, 0];
-    const [earlier, later] = own < base ? [own, base] : [base, own];
-    const pair = earlier * this.rows.length - (earlier * (earlier + 3)) / 2 + later - 1;
-    const start = (pair * this.nScores + score) * this.width;
-    const found = [this.reaches[start], this.reaches[start + this.width - 1]];
-    return own < base ? found.reverse() : found;
+  // The same for a weighted sum of entries, by the rules of model/uncertainty.py.
+  atPoint(point, score) {
+    const merged = new Map();
+    const against = this.reference?.weights.map(([entry, weight]) => [entry, -weight]) ?? [];
+    for (const [entry, weight] of [...point, ...against]) merged.set(entry, (merged.get(entry) ?? 0) + weight);
+    const weights = [...merged];
+    const total = (table) => sum(weights.map(([entry, weight]) => weight * table[entry * this.nScores + score]));
+    const effect = total(this.tables);
+    if (!this.band) return [effect, NaN, NaN];
+    this.arrays ??= Object.fromEntries(Object.entries(this.band.arrays).map(([name, x]) => [name, unpack(x)]));
+    const { shift, stretch } = this.arrays;
+    const middle = effect + (shift ? this.band.unit * total(shift) : 0);
+    const stretched = (side) => weights.map(([entry, x]) => [entry, x * stretch[((x < 0) ^ side) * this.rows.length + entry]]);
+    const [down, up] = [0, 1].map((side) => this.reach(stretch ? stretched(side) : weights, score));
+    const room = this.band.isStretched ? up / Z_95 : Math.min(down / 4, up / 4, Math.abs(effect) / 2);
+    return [effect, Math.min(middle - down, effect - room), Math.max(middle + up, effect + room)];
+  }
+
+  reach(weights, score) {
+    const { factor, variance } = this.arrays;
+    const width = factor.length / this.nCells;
+    const along = new Float64Array(width);
+    let own = 0;
+    for (const [entry, weight] of weights) {
+      const start = (score * this.rows.length + entry) * width;
+      for (let k = 0; k < width; k++) along[k] += weight * factor[start + k];
+      own += weight ** 2 * variance[entry * this.nScores + score];
+    }
+    return Z_95 * this.band.unit * Math.sqrt(Math.max(own, 0) + sum(along.map((x) => x * x)));
   }
 
   shown(effect) {
@@ -84,22 +89,26 @@ class Numbers {
     return this.labels(entry).join(" & ");
   }
 
+  spell(figures) {
+    const [effect, lower, upper] = figures.map((value) => this.text(value));
+    return [`${this.isRatio ? "×" : ""}${effect}`, lower === "–" ? "no band" : `band ${lower} to ${upper}`];
+  }
+
   describe(cell) {
     const entry = this.entry(cell);
     const where = this.labels(entry).map((name, side) => `${this.features[side]} = ${name}`);
     if (this.nScores > 1) where.push(`class ${settings.classes[cell % this.nScores]}`);
-    const [effect, lower, upper] = this.at(cell).map((value) => this.text(value));
+    const [effect, band] = this.spell(this.at(cell));
     const rows = this.rows[entry];
-    const band = lower === "–" ? "no band" : `band ${lower} to ${upper}`;
     const exposure = this.exposure ? `; exposure ${tickText(this.exposure[entry])}` : "";
-    const count = `${fixed(rows, 0)} ${rows === 1 ? "row" : "rows"}${exposure}`;
-    return [where.join(", "), `${this.isRatio ? "×" : ""}${effect}`, `(${band}; ${count})`];
+    const count = `${fixed(rows, 0)} ${rows === 1 ? "row" : "rows"}${this.areNearest ? " nearest" : ""}${exposure}`;
+    return [where.join(", "), effect, `(${band}; ${count})`];
   }
 
   csv() {
     const keys = this.keys ?? this.names;
     const hasClasses = this.nScores > 1;
-    const base = this.reference === null ? [] : [this.labels(this.reference, keys).join(" & ")];
+    const base = this.reference === null ? [] : [this.reference.key];
     const headings = [...this.features, ...(hasClasses ? ["class"] : [])];
     headings.push(this.isRatio ? "ratio" : "effect", "lower", "upper", "rows", ...(this.exposure ? ["exposure"] : []));
     const lines = [[...headings, ...base.map(() => "reference")].map(csvText)];

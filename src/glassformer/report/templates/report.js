@@ -1,6 +1,18 @@
+{% include "packing.js" %}
+
+{% include "scoring.js" %}
+
+{% include "posterior.js" %}
+
+{% include "fields.js" %}
+
+{% include "what_if.js" %}
+
 {% include "numbers.js" %}
 
 {% include "chart.js" %}
+
+{% include "typed_values.js" %}
 
 {% include "term_card.js" %}
 
@@ -8,11 +20,13 @@
 const search = document.getElementById("search");
 const items = [...document.querySelectorAll("[data-term]")];
 const rows = items.filter((item) => item.matches("tr"));
+const wordsOf = new Map(cards.map((card) => [card.card.dataset.position, card.words.join("\n").toLowerCase()]));
 
 function filter() {
+  remember({ search: search.value });
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
   for (const item of items) {
-    const name = item.dataset.term.toLowerCase();
+    const name = wordsOf.get(item.dataset.position) ?? item.dataset.term.toLowerCase();
     item.classList.toggle("unmatched", !words.every((word) => name.includes(word)));
   }
   for (const notice of document.querySelectorAll(".filtered")) {
@@ -43,13 +57,5 @@ addEventListener("hashchange", () => {
   target.scrollIntoView();
 });
 
-// For browsers whose style sheets cannot open a table for print.
-let closed = [];
-addEventListener("beforeprint", () => {
-  closed = [...document.querySelectorAll("details:not([open])")];
-  for (const table of closed) table.open = true;
-});
-addEventListener("afterprint", () => closed.forEach((table) => (table.open = false)));
-
-for (const part of document.querySelectorAll(".scripted")) part.hidden = false;
+search.value = chosen.search ?? "";
 filter();

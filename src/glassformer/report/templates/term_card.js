@@ -4,20 +4,47 @@ class TermCard {
     this.card = card;
     this.part(".charts").after(document.getElementById("controls").content.cloneNode(true));
     const read = (element, name) => JSON.parse(element.dataset[name]);
-    this.numbers = new Numbers(read(this.part(".charts"), "numbers"), read(card, "contrasts"));
+    this.numbers = new Numbers(read(this.part(".charts"), "numbers"), read(card, "band"));
     this.charts = [...card.querySelectorAll(".panel")].map((panel, k) => {
       const places = this.numbers.charts[k];
       return new (places.marks ? CurveChart : MapChart)(panel, places, this.numbers);
     });
     this.charts.forEach((chart) => this.listen(chart));
-    for (const entry of [...this.numbers.references].sort((a, b) => a - b)) {
+    for (const entry of this.numbers.references) {
       this.part(".reference").add(new Option(this.numbers.title(entry), entry));
     }
     for (const control of card.querySelectorAll("[aria-label].named")) {
       control.setAttribute("aria-label", `${control.getAttribute("aria-label")}: ${card.dataset.term}`);
     }
-    this.part(".controls").addEventListener("change", () => this.update());
+    this.part(".controls").addEventListener("change", ({ target }) => {
+      if (target.matches(".reference")) this.typed?.clearReference();
+      this.update();
+    });
     this.part(".download").addEventListener("click", () => this.download());
+    const term = model?.terms[card.dataset.position];
+    if (term?.axes.some((axis) => axis.knots.length > 1)) this.typed = new TypedValues(this, term);
+    if (chosen[card.id]) this.restore(chosen[card.id]);
+  }
+
+  restore({ reference, isRatio, typed }) {
+    this.part(".reference").value = this.numbers.references.includes(+reference) ? reference : "";
+    if (isRatio && this.part(".ratio")) this.part(".ratio").checked = true;
+    this.typed?.restore(typed ?? []);
+    this.update();
+  }
+
+  pickedReference() {
+    const { numbers } = this;
+    if (this.part(".reference").value === "") return null;
+    const entry = Number(this.part(".reference").value);
+    const key = numbers.labels(entry, numbers.keys ?? numbers.names).join(" & ");
+    return { weights: [[entry, 1]], title: numbers.title(entry), key };
+  }
+
+  // Its name and its levels', for the search.
+  get words() {
+    const { names, nLevels } = this.numbers;
+    return [this.card.dataset.term, ...names.flatMap((side, k) => side.slice(0, nLevels[k]))];
   }
 
   part(selector) {
@@ -56,10 +83,11 @@ class TermCard {
 
   update() {
     const { numbers } = this;
-    const reference = this.part(".reference").value;
-    numbers.reference = reference === "" ? null : Number(reference);
+    numbers.reference = this.typed?.reference() ?? this.pickedReference();
     numbers.isRatio = Boolean(this.part(".ratio")?.checked);
-    const against = reference === "" ? "" : `, against ${numbers.title(numbers.reference)}`;
+    const { isRatio } = numbers;
+    remember({ [this.card.id]: { reference: this.part(".reference").value, isRatio, typed: this.typed?.texts } });
+    const against = numbers.reference ? `, against ${numbers.reference.title}` : "";
     this.part(".scale").textContent = (numbers.isRatio ? settings.ratio : settings.effect) + against;
     this.charts.forEach((chart) => chart.draw());
     const table = this.part("table");
@@ -69,6 +97,7 @@ class TermCard {
       numbers.at(numbers.lines[j]).forEach((x, k) => (line.cells[first + k].textContent = numbers.text(x)));
     });
     if (this.reading) this.read(this.reading);
+    this.typed?.answer();
   }
 
   download() {
@@ -82,11 +111,13 @@ class TermCard {
   }
 }
 
-const cards = [...document.querySelectorAll("[data-contrasts]")].map((card) => new TermCard(card));
+const cards = [...document.querySelectorAll("[data-band]")].map((card) => new TermCard(card));
 
-document.getElementById("all-ratios")?.addEventListener("change", ({ target }) => {
+const allRatios = document.getElementById("all-ratios");
+if (allRatios) allRatios.checked = cards.every((card) => card.numbers.isRatio);
+allRatios?.addEventListener("change", () => {
   for (const card of cards) {
-    card.part(".ratio").checked = target.checked;
+    card.part(".ratio").checked = allRatios.checked;
     card.update();
   }
 });

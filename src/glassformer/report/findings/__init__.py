@@ -1,0 +1,1 @@
+"""What each page concludes, in plain sentences, with the checks that lead to it."""
