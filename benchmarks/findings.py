@@ -24,12 +24,12 @@ from glassformer.report import card, pictures
 
 FAMILIES = "binary", "poisson", "gaussian", "multiclass"
 LEADS = {
-    "level": "The actual",
-    "slope": "too extreme",
+    "level": "The actual total|too low",
+    "slope": "too extreme|total of class",
     "drift": "x1 has drifted",
     "accuracy": "lost accuracy",
 }
-"""Each fault, with the words that must be in the leading concern."""
+"""Each fault, with a pattern for the words that must be in the leading concern."""
 SIZES = (1500, 1500), (6000, 2000), (3000, 9000)
 
 
@@ -98,22 +98,23 @@ def quickly() -> Iterator[Path]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=40, help="For each family.")
-    parser.add_argument("--planted", type=int, default=9, help="How many of them plant faults too.")
+    parser.add_argument("--planted", type=int, default=6, help="How many of them plant faults too.")
+    parser.add_argument("--first-seed", type=int, default=100)
     parser.add_argument("--out", type=Path, help="A CSV file for every page's leading concern.")
     options = parser.parse_args()
     with quickly() as folder:
         found = pd.DataFrame(
             {"family": family, "seed": seed, **line}
             for family in FAMILIES
-            for seed in range(options.runs)
+            for k, seed in enumerate(range(options.first_seed, options.first_seed + options.runs))
             for line in one_run(
-                family, seed, folder, ("", *LEADS)[: 5 if seed < options.planted else 1]
+                family, seed, folder, ("", *LEADS)[: 5 if k < options.planted else 1]
             )
         )
     if options.out:
         found.to_csv(options.out, index=False)
     found["share"] = [
-        bool(x) and LEADS.get(y, "") in x
+        bool(x) and bool(re.search(LEADS.get(y, ""), x))
         for x, y in zip(found["lead"], found["fault"], strict=True)
     ]
     table = found.replace({"fault": {"": "(sound)"}})

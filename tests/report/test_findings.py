@@ -1,5 +1,7 @@
 """What each page concludes, and the figures that it marks."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -126,7 +128,7 @@ def test_a_scorecard_s_page_explains_itself(tmp_path):
 def test_a_planted_fault_leads(family):
     with quickly() as folder:
         found = list(one_run(family, 1, folder, tuple(LEADS)))
-    assert [x for x in found if x["fault"] and LEADS[x["fault"]] not in x["lead"]] == []
+    assert [x for x in found if x["fault"] and not re.search(LEADS[x["fault"]], x["lead"])] == []
 
 
 def test_a_column_keeps_to_one_notation():

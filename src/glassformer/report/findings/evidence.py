@@ -35,8 +35,9 @@ class Evidence:
         return Z_95 * (self.value - aim) / reach if reach > 0 else 0.0
 
     def z_of_ratio(self, aim: float = 1.0) -> float:
-        """A ratio's limits are lopsided, and about even on the scale of logs."""
-        if self.value <= aim or self.lower <= 0:
+        """Where a ratio's limits are lopsided, they are about even on the scale of logs."""
+        is_even = self.upper - self.value < 1.01 * (self.value - self.lower)
+        if is_even or self.value <= aim or self.lower <= 0:
             return self.z(aim)
         return Evidence(*map(log, vars(self).values())).z(log(aim))
 

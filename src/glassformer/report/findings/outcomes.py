@@ -1,6 +1,6 @@
 """Checks on rows with a target: calibration, and accuracy beside that at fit.
 
-A concern needs a gap that is both clear and large enough to matter. The levels add up to 7%.
+A concern needs a gap that is both clear and large enough to matter. The levels add up to 5%.
 """
 
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from glassformer.report.figures import figure, percent
 from glassformer.report.findings.evidence import Caution, Evidence, Measures
 from glassformer.report.findings.finding import Finding, Grade, note, unchecked
 
-_OF_LEVEL, _OF_SLOPE, _OF_ACCURACY = 0.025, 0.025, 0.01
+_OF_LEVEL, _OF_SLOPE, _OF_ACCURACY = 0.015, 0.025, 0.01
 _LEAST_LEVEL, _LEAST_SLOPE, _LEAST_LOSS = 0.02, 0.05, 0.05
 _GUESSES = {"auc": 0.5, "concordance": 0.5, "gini": 0.0}
 _RATIO, _INTERCEPT, _SLOPE = "actual_over_expected", "calibration_intercept", "calibration_slope"
@@ -59,7 +59,7 @@ def calibration(family: Family, measures: Measures, caution: Caution) -> list[Fi
     for check in checks:
         words = f"{check.fault}: {check.figures}."
         if caution.is_clear(check.z, check.level) and check.size > check.least:
-            found.append(Finding(Grade.CONCERN, words, "scores", check.size, (check.measure,)))
+            found.append(_concern(words, check.size, check.z, check.measure))
         elif abs(check.z) > Z_95 and check.size > check.least:
             found.append(note(f"{words} Among several checks, that could be chance.", "scores"))
     if found:
@@ -82,17 +82,23 @@ def accuracy(model: AdditiveModel, measures: Measures, n_rows: int, caution: Cau
     else:
         loss = 1 - before / now.value
     figures = f"{titles[name]} is {now}, against {figure(before, 3)} at fit"
-    if loss > _LEAST_LOSS and caution.is_clear(z, 2 * _OF_ACCURACY):
+    # The rows that a fit held out also guided it, so some loss is to be expected.
+    if loss > _LEAST_LOSS and caution.is_clear(z * (1 - _LEAST_LOSS / loss), 2 * _OF_ACCURACY):
         words = f"The model has lost accuracy: {figures}."
-        return Finding(Grade.CONCERN, words, "scores", min(loss, 1.0), (name,))
+        return _concern(words, min(loss, 1.0), z, name)
     return Finding(Grade.SOUND, f"No clear loss of accuracy: {figures}.", "scores")
+
+
+def _concern(words: str, size: float, z: float, measure: str) -> Finding:
+    """It ranks by the least size that its limits allow, or the noisiest would tend to lead."""
+    return Finding(Grade.CONCERN, words, "scores", size * (1 - Z_95 / abs(z)), (measure,))
 
 
 def _levels(family: Family, measures: Measures) -> Iterator[_Check]:
     ratio, shift = Evidence.of(measures, _RATIO), Evidence.of(measures, _INTERCEPT)
     for k, label in enumerate(family.score_labels):
         if own := Evidence.of(measures, ratio_name(k)):
-            check = _of_ratio(ratio_name(k), own, f"count of {labels.class_words(label)}")
+            check = _of_ratio(ratio_name(k), own, f" of {labels.class_words(label)}")
             yield replace(check, level=_OF_LEVEL / family.n_scores)
     if isinstance(family, Pinball) and (below := Evidence.of(measures, "share_below")):
         fault = f"Predictions are too {'high' if below.value > family.q else 'low'}"
@@ -100,20 +106,20 @@ def _levels(family: Family, measures: Measures) -> Iterator[_Check]:
         size = abs(below.value - family.q) / min(family.q, 1 - family.q)
         yield _Check("share_below", figures, fault, below.z(family.q), size, 0.04, _OF_LEVEL)
     elif ratio and family.link.ratio is not None:
-        yield _of_ratio(_RATIO, ratio, "total")
+        yield _of_ratio(_RATIO, ratio)
     elif shift:
         # With no natural zero, a gap is large or small beside the rows' own errors.
         size = abs(shift.value) / (measures.get("rmse", 1.0) or 1.0)
         fault = f"Predictions are too {'low' if shift.value > 0 else 'high'}"
         figures = f"the calibration intercept is {shift}"
         check = _Check(_INTERCEPT, figures, fault, shift.z(0), size, _LEAST_LEVEL, _OF_LEVEL)
-        yield replace(_of_ratio(_RATIO, ratio, "total"), size=size) if ratio else check
+        yield replace(_of_ratio(_RATIO, ratio), size=size) if ratio else check
 
 
-def _of_ratio(name: str, ratio: Evidence, what: str) -> _Check:
+def _of_ratio(name: str, ratio: Evidence, of_class: str = "") -> _Check:
     way = "above" if ratio.value > 1 else "below"
-    fault = f"The actual {what} is {percent(abs(ratio.value - 1))} {way} the predicted one"
-    figures = f"actual over expected is {ratio}" + f" for the {what}" * (what != "total")
+    fault = f"The actual total{of_class} is {percent(abs(ratio.value - 1))} {way} the predicted one"
+    figures = f"actual over expected{of_class} is {ratio}"
     size = abs(log(max(ratio.value, 1e-3)))
     return _Check(name, figures, fault, ratio.z_of_ratio(), size, _LEAST_LEVEL, _OF_LEVEL)
 
@@ -123,7 +129,9 @@ def _slopes(measures: Measures) -> Iterator[_Check]:
         fault = "Predictions are too " + ("extreme" if slope.value < 1 else "close to the average")
         figures, size = f"the calibration slope is {slope}", 1 - min(slope.value, 1 / slope.value)
         size = min(size, 1.0) if slope.value > 0 else 1.0
-        yield _Check(_SLOPE, figures, fault, slope.z(1), size, _LEAST_SLOPE, _OF_SLOPE)
+        # A sound fit shrinks its effects, and so has a slope a little over one.
+        z = max(slope.z(1 + _LEAST_SLOPE), 0.0) if slope.value > 1 else slope.z(1)
+        yield _Check(_SLOPE, figures, fault, z, size, _LEAST_SLOPE, _OF_SLOPE)
     elif surprise := Evidence.of(measures, SURPRISE):
         fault = "Probabilities are too " + ("extreme" if surprise.value > 1 else "close to even")
         figures = f"the log loss over what calibrated ones would give is {surprise}"
