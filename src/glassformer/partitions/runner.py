@@ -8,7 +8,10 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial, reduce
+from itertools import chain
+from operator import attrgetter
 from typing import Any
+from uuid import uuid4
 
 import joblib
 import numpy as np
@@ -17,7 +20,7 @@ from glassformer.common.arguments import require_extra
 from glassformer.partitions.spill import Spill
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
-_CHAIN = 16  # totals that are added in turn, so that few wait in memory at once
+_AT_ONCE = 16  # of the partitions' totals, on one machine
 
 Combine = Callable[[Any, Any], Any]
 Results = Iterable[tuple[Sequence[np.ndarray], Any]]
@@ -40,11 +43,16 @@ class Stored:
         return sum(getattr(each, "nbytes", 0) for block in self.blocks for each in block)
 
 
-class _Sealed:
-    """A value that Dask does not search for tasks."""
+class _Task:
+    """One partition's share of a pass. Dask does not search it for other tasks."""
 
-    def __init__(self, value: Any) -> None:
-        self.value = value
+    def __init__(self, finish: Callable[..., Any], work: Any, combine: Combine) -> None:
+        self._finish, self._work, self._combine = finish, work, combine
+
+    def __call__(self, *inputs: Any) -> Any:
+        _keep_freed_memory()
+        with np.errstate(all="ignore"):  # the caller's own setting does not reach a later pass
+            return self._finish(self._work(*inputs), self._combine)
 
 
 class Runner:
@@ -80,33 +88,32 @@ class Runner:
             tasks = self._tasks(partial(_stored, Spill().put), work, inputs, combine)
             stored = self._dask.compute(*tasks, **self._local)
             return list(stored), _combined(combine, *(each.total for each in stored))
-        tasks = self._client.persist(
-            self._tasks(partial(_stored, np.asarray), work, inputs, combine)
-        )
-        return tasks, self._total([each.total for each in tasks], combine)
+        futures = self._tasks(partial(_stored, np.asarray), work, inputs, combine)
+        totals = self._client.map(attrgetter("total"), futures, key=f"total-{uuid4().hex}")
+        return futures, self._total(totals, combine)
 
     def _tasks(
         self, finish: Callable[..., Any], work: Any, inputs: Sequence[Sequence[Any]], combine: Any
     ) -> list[Any]:
+        """A cluster's are futures. Those spare it a graph, unless an input is one."""
         self._on_pass()
-        delayed = self._dask.delayed
-        shared = delayed(_Sealed((finish, work, combine)), traverse=False)  # sent once
-        return [delayed(_on_partition)(shared, *each) for each in inputs]
+        task, delayed = _Task(finish, work, combine), self._dask.delayed
+        if self._client is None or any(map(self._dask.is_dask_collection, chain(*inputs))):
+            tasks = [delayed(task, name="pass")(*each) for each in inputs]
+            return tasks if self._client is None else self._client.compute(tasks)
+        return self._client.map(
+            task, *zip(*inputs, strict=True), key=f"pass-{uuid4().hex}", pure=False
+        )
 
     def _total(self, tasks: list[Any], combine: Combine) -> Any:
-        add = self._dask.delayed(partial(_combined, combine), name="add")
-        while len(tasks) > 1:
-            tasks = [reduce(add, tasks[k : k + _CHAIN]) for k in range(0, len(tasks), _CHAIN)]
-        if self._client is None:
-            return self._dask.compute(tasks[0], **self._local)[0]
-        return self._client.compute(tasks[0]).result()
-
-
-def _on_partition(shared: _Sealed, *inputs: Any) -> Any:
-    finish, work, combine = shared.value
-    _keep_freed_memory()
-    with np.errstate(all="ignore"):  # the caller's own setting does not reach a later pass
-        return finish(work(*inputs), combine)
+        add = partial(_combined, combine)
+        if self._client is None:  # in turn, so that few totals wait in memory
+            total = reduce(self._dask.delayed(add, name="add"), tasks)
+            return self._dask.compute(total, **self._local)[0]
+        while len(tasks) > _AT_ONCE:
+            runs = (tasks[k : k + _AT_ONCE] for k in range(0, len(tasks), _AT_ONCE))
+            tasks = [self._client.submit(add, *each, pure=False) for each in runs]
+        return add(*self._client.gather(tasks))
 
 
 @cache
