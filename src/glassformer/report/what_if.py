@@ -112,7 +112,7 @@ def _field(main: Term) -> Json:
         "start": _typed(feature, float(start)),
         "span": feature.span and list(map(float, feature.span)),
         "ends": feature.span and [_typed(feature, x) for x in feature.span],
-        "goesOn": reach is not None or feature.period is not None,
+        "goesOn": reach is not None or feature.period is not None or feature.is_longitude,
         "codes": [_typed(feature, x) for x in feature.special],
         "isPercent": feature.written_as == PERCENT,
         "limits": feature.degrees and feature.degrees.limits,

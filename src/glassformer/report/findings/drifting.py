@@ -90,10 +90,9 @@ def period_findings(drift: Drift, found: dict[int, list[Finding]]) -> Iterator[F
             more = f" It is astray in {named(_name(drift, j) for j in alike)} too." * bool(alike)
             yield replace(worst, words=worst.words + more).placed(_place(drift, k))
     k = WHOLE if WHOLE in found else next(iter(found))
-    others = (x for x in found[k] if x.grade is not Grade.CONCERN)
-    yield from (
-        x.placed(_place(drift, k)) for x in others if not said or x.grade is Grade.UNCHECKED
-    )
+    yield from (x for x in found[k] if x.grade is Grade.UNCHECKED)
+    if not said:
+        yield from (x.placed(_place(drift, k)) for x in found[k] if x.grade is not Grade.UNCHECKED)
 
 
 def alert_findings(drift: Drift, alerts: Alerts) -> Iterator[Finding]:
