@@ -65,7 +65,7 @@ class Alerts:
         if not self.raised and self.unchecked:
             return f"Some figures could not be checked. No other is past its limit ({stated})."
         if not self.raised:
-            return f"Every figure is within its limit ({stated})."
+            return f"No stated limit is passed ({stated}). Other figures have none."
         verb = "is" if len(self.raised) == 1 else "are"
         return f"{counted(len(self.raised), 'figure')} {verb} past a limit ({stated})."
 

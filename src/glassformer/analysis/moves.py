@@ -8,6 +8,7 @@ import numpy as np
 from glassformer.analysis import labels
 from glassformer.analysis.drift import Line
 from glassformer.analysis.drift_periods import Drift
+from glassformer.analysis.waterfall import without_dust
 from glassformer.common.messages import short
 from glassformer.model.terms import Term
 
@@ -43,9 +44,14 @@ class Move:
     is_time: bool
 
 
+def score_shifts(drift: Drift) -> np.ndarray:
+    size = max(profile.importance for profile in drift.model.profiles)
+    return without_dust(drift.grid("score_shift").astype(float), size)
+
+
 def prediction_changes(drift: Drift) -> Changes:
     model, family = drift.model, drift.model.family
-    shifts = drift.grid("score_shift").astype(float)
+    shifts = score_shifts(drift)
     if family.has_own_baseline:
         what = "hazard" if family.ties_rows else "odds of a higher class"
         return Changes(np.expm1(shifts), True, f"the {what}")
@@ -98,7 +104,7 @@ def _move(drift: Drift, changes: Changes, period: int, at: int) -> Move:
         changes.is_relative,
         changes.subject + of_class,
         line.is_score,
-        term is not None and term.features[0].origin.kind == "date" and drift.has_periods,
+        term is not None and term.features[0].origin.kind == "date",
     )
 
 

@@ -7,8 +7,7 @@ import numpy as np
 from glassformer.analysis import labels
 from glassformer.analysis.alerts import Alerts
 from glassformer.analysis.drift_periods import Drift
-from glassformer.analysis.moves import Move, moves_of, prediction_changes
-from glassformer.analysis.waterfall import without_dust
+from glassformer.analysis.moves import Move, moves_of, prediction_changes, score_shifts
 from glassformer.report.figures import column, figure, percent
 from glassformer.report.findings.drifting import change_words, drifted
 from glassformer.report.text_tables import Cell, TextTable
@@ -56,12 +55,12 @@ def _period(drift: Drift, k: int, has_drifted: np.ndarray, past: set[tuple[int, 
     def of(name: str) -> np.ndarray:
         return drift.grid(name)[k].astype(float)
 
-    changes, size = prediction_changes(drift), max(x.importance for x in drift.model.profiles)
+    changes = prediction_changes(drift)
     columns = {
         "psi": ["–" if np.isnan(x) else f"{x:.3f}" for x in of("psi")],
         "unseen": list(map(percent, of("unseen"))),
         "out_of_range": list(map(percent, of("out_of_range"))),
-        "score_shift": column(without_dust(of("score_shift"), size), 3),
+        "score_shift": column(score_shifts(drift)[k], 3),
         "change": [change_words(x, changes.is_relative) for x in changes.sizes[k]],
     }
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from glassformer.analysis import labels
 from glassformer.analysis.comparison import ComparedModels
+from glassformer.data.privacy.fewest_rows import ROWS_FOR_ACTUAL
 from glassformer.families.measures import HIGHER, LOWER
 from glassformer.report.figures import figure, percent
 from glassformer.report.findings.finding import Finding, Grade, unchecked
@@ -14,7 +15,8 @@ from glassformer.report.scores import BASE, MeasureList
 
 def against_yardsticks(table: MeasureList, rows: str) -> Iterator[Finding]:
     """`rows` says where, as in "the 300 rows given"."""
-    if not table.standings:
+    if not table.standings or 0 < table.n_rows < ROWS_FOR_ACTUAL:
+        yield unchecked(f"Whether it beats the base rate: {rows} cannot show that.")
         return
     gaps = ", and ".join(
         f"{percent(abs(x.change))} {'higher' if x.change > 0 else 'lower'} than {x.yardstick}'s"
