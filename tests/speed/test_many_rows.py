@@ -7,8 +7,7 @@ from scipy.special import expit
 
 import glassformer as gf
 from glassformer.data.grid.axes import Axis
-from glassformer.fitting import pipeline
-from glassformer.gam import newton
+from glassformer.gam import fit, newton
 from glassformer.methods.gamformer import method
 
 
@@ -29,7 +28,7 @@ def test_shortcuts_change_little(fitted, monkeypatch):
     X, y, quick = fitted
     monkeypatch.setattr(newton, "_MANY_ROWS", np.inf)
     monkeypatch.setattr(method, "AMPLE_ROWS", np.inf)
-    monkeypatch.setattr(pipeline, "AMPLE_ROWS", np.inf)
+    monkeypatch.setattr(fit, "AMPLE_ROWS", np.inf)
     plain = gf.GAMformerClassifier().fit(X, y)
     gaps = np.abs(quick.predict_proba(X) - plain.predict_proba(X))[:, 1]
     assert gaps.mean() < 0.003 and gaps[X.level == "rare"].mean() < 0.02

@@ -128,7 +128,7 @@ class Comparison:
         --------
         >>> comparison = gf.compare({"new": model, "old": np.full(300, y.mean())}, X, y)
         >>> comparison.plot_dislocation().axes[0].get_xlabel()
-        'Change from old to new'
+        'Change from old to new, in % of the predicted y'
         """
         from glassformer.plots.comparison import plot_dislocation
 
@@ -150,7 +150,7 @@ class Comparison:
         --------
         >>> comparison = gf.compare({"new": classifier, "coin": np.full(300, 0.5)}, X, labels)
         >>> comparison.plot_decision_curve().axes[0].get_ylabel()
-        'Net benefit'
+        'Net benefit, in true positives a row'
         """
         from glassformer.plots.comparison import plot_decision_curve
 

@@ -48,9 +48,9 @@ def _read_sheet(data: bytes, options: FileOptions) -> tuple[_Rows, _Merged]:
 
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet = _choose_sheet(book, options, has_merges=_OPEN_DOCUMENT not in data[:100])
+        sheet = _choose_sheet(book, options, has_merges := _OPEN_DOCUMENT not in data[:100])
         _check_calculated(uncalculated_cells(data, sheet.name), options)
-        return _rows_of(sheet), sheet.merged_cell_ranges or []
+        return _rows_of(sheet), (has_merges and sheet.merged_cell_ranges) or []
     except (InputError, KeyboardInterrupt, MemoryError):
         raise
     except BaseException as error:  # a panic in calamine's Rust code is no Exception
