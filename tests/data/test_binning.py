@@ -6,6 +6,8 @@ from glassformer.data.grid.axes import Axis
 from glassformer.data.grid.binning import bin_rows
 from glassformer.data.grid.knots import add_tree_knots, quantile_axes
 from glassformer.data.schema.feature import Feature
+from glassformer.partitions.arrays import Partitions, add, collected, side_by_side
+from glassformer.partitions.runner import Runner
 
 NUMBER = Feature("x", "number")
 
@@ -72,3 +74,12 @@ def test_rows_on_a_coarser_axis_are_as_if_binned_there():
     found, exact = bin_rows(values, [fine]).coarsened(0, coarse), bin_rows(values, [coarse])
     assert (found.entry == exact.entry).all()
     np.testing.assert_allclose(found.fraction, exact.fraction, atol=1e-14)
+
+
+def test_partitions_keep_the_entries_of_very_many_levels():
+    pytest.importorskip("dask")
+    codes, axis = np.array([0.0, 65_536, 69_999, np.nan]), Axis(np.empty(0), n_levels=70_000)
+    stored, _ = (runner := Runner()).keep(lambda: [([codes], None)], [()], add)
+    columns = Partitions(runner, [[4]]).arrays(stored, [codes[:2]])
+    entry = bin_rows(side_by_side(columns), [axis]).entry[:, 0]
+    assert collected(entry).tolist() == [0, 65_536, 69_999, axis.missing]

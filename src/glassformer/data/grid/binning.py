@@ -108,9 +108,11 @@ def bin_rows(values: np.ndarray, axes: Sequence[Axis]) -> BinnedRows:
 
 
 def _stored(axes: Sequence[Axis], places: list[tuple[np.ndarray, np.ndarray]]) -> BinnedRows:
-    """Partitions keep a cell in six bytes, and so seven digits of its fraction."""
+    """Partitions keep an entry in the bytes that its axis needs, and a fraction in four."""
     if partitions_of(places):
-        narrow = kept(*(x for e, f in places for x in (e.astype(np.uint16), f.astype(np.float32))))
-        places = list(zip(narrow[::2], narrow[1::2], strict=True))
+        kinds = (np.min_scalar_type(axis.size) for axis in axes)
+        entries = [entry.astype(kind) for (entry, _), kind in zip(places, kinds, strict=True)]
+        narrow = kept(*entries, *(fraction.astype(np.float32) for _, fraction in places))
+        places = list(zip(narrow[: len(axes)], narrow[len(axes) :], strict=True))
     entry = side_by_side([entry.astype(np.int32) for entry, _ in places])
     return BinnedRows(tuple(axes), entry, side_by_side([x.astype(float) for _, x in places]))
