@@ -141,3 +141,12 @@ def test_a_wide_table_is_cut_into_parts_that_lose_nothing():
     parts = [lines[0] for _, lines in TextTable(list(map(str, range(21))), [line]).parts()]
     assert len(parts) > 2 and all(part[0].text == "a name" for part in parts)
     assert [cell.text for part in parts for cell in part[1:]] == line[1:]
+
+
+def test_a_slight_slope_keeps_its_digits_beside_a_large_contrast(tmp_path):
+    own = rows(7, "gaussian", 400)
+    X = own[["kind"]].assign(turnover=1e9 * own["x0"])
+    model = gf.GAMformerRegressor(fixed=["kind", "turnover"]).fit(X, own["y"])
+    model.report(tmp_path / "r.html")
+    shown = [float(x[2]) for x in cells(read(tmp_path / "r.html").select_one("#design table"))]
+    assert shown == pytest.approx(model.coefficients()["estimate"].tolist(), rel=1e-3, abs=0)

@@ -12,7 +12,7 @@ from glassformer.common.messages import short
 from glassformer.families.survival.family import Survival
 from glassformer.model.model import AdditiveModel
 from glassformer.report.facts import LONGEST_NAME
-from glassformer.report.figures import column, figure
+from glassformer.report.figures import figure
 from glassformer.report.survival import strata_table
 from glassformer.report.text_tables import TextTable
 
@@ -48,12 +48,12 @@ def _coefficients(model: AdditiveModel) -> TextTable:
     has_ratio = model.family.link.ratio is not None
     frame = coefficient_frame(model)
     shown = coefficient_frame(model, scale="ratio") if has_ratio else frame
-    columns = {"Estimate": column(frame["estimate"])}
-    columns["Standard error"] = column(frame["std_error"])
+    columns = {"Estimate": map(figure, frame["estimate"])}
+    columns["Standard error"] = map(figure, frame["std_error"])
     if has_ratio:
-        columns[labels.effect_label(model, is_ratio=True)] = column(shown["estimate"])
-    columns["95% limits"] = list(map(_limits, shown["lower"], shown["upper"]))
-    columns["p-value"] = list(map(_p_value, frame["p_value"]))
+        columns[labels.effect_label(model, is_ratio=True)] = map(figure, shown["estimate"])
+    columns["95% limits"] = map(_limits, shown["lower"], shown["upper"])
+    columns["p-value"] = map(_p_value, frame["p_value"])
     lines = [
         [*(short(name, 2 * LONGEST_NAME) for name in names), *cells]
         for names, *cells in zip(frame.index, *columns.values(), strict=True)
