@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from glassformer.analysis.estimates import errors_of, measure_with_limits
+from glassformer.analysis.estimates import errors_of, measure_batches
 from glassformer.data.grid.sample import Target
 from glassformer.families.base import ScoredRows
 from glassformer.families.batches import Batches
@@ -116,6 +116,6 @@ def test_errors_are_as_large_as_samples_vary(design):
 def test_a_few_rows_have_limits_around_their_measures_or_none(n_rows, events):
     rows = drawn(0, 200, step=5.0).take(np.arange(n_rows))
     rows.target.value[:, 1] = events
-    found = measure_with_limits(rows)
+    found = measure_batches(Batches.of(rows), intervals=True)
     for name in (measure.name for measure in MEASURES):
         assert not found[f"{name}_lower"] > found[name] and not found[f"{name}_upper"] < found[name]

@@ -58,10 +58,14 @@ class Alerts:
         return cls(limits, raised, unchecked)
 
     @property
+    def stated(self) -> str:
+        return "; ".join(limit.words for limit in self.limits)
+
+    @property
     def verdict(self) -> str:
         if not self.limits:
             return "No limit was stated."
-        stated = "; ".join(limit.words for limit in self.limits)
+        stated = self.stated
         if not self.raised and self.unchecked:
             return f"Some figures could not be checked. No other is past its limit ({stated})."
         if not self.raised:

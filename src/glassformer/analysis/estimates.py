@@ -51,10 +51,6 @@ def measure_batches(batches: Batches, *, intervals: bool = False) -> dict[str, f
     return values | limits
 
 
-def measure_with_limits(rows: ScoredRows) -> dict[str, float]:
-    return measure_batches(Batches.of(rows), intervals=True)
-
-
 def paired_measures(
     entries: Sequence[ScoredRows], measures: Sequence[Sequence[Measure]]
 ) -> list[dict[str, float]]:

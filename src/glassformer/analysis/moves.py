@@ -20,8 +20,9 @@ _MOST_NAMES = 3
 class Changes:
     """What each line's shift alone would do to the prediction of a typical training row."""
 
+    shifts: np.ndarray
     sizes: np.ndarray
-    """(periods, lines)"""
+    """Both are (periods, lines)."""
     is_relative: bool
     subject: str
 
@@ -44,25 +45,22 @@ class Move:
     is_time: bool
 
 
-def score_shifts(drift: Drift) -> np.ndarray:
-    size = max(profile.importance for profile in drift.model.profiles)
-    return without_dust(drift.grid("score_shift").astype(float), size)
-
-
 def prediction_changes(drift: Drift) -> Changes:
     model, family = drift.model, drift.model.family
-    shifts = score_shifts(drift)
+    size = max(profile.importance for profile in model.profiles)
+    shifts = without_dust(drift.grid("score_shift").astype(float), size)
     if family.has_own_baseline:
         what = "hazard" if family.ties_rows else "odds of a higher class"
-        return Changes(np.expm1(shifts), True, f"the {what}")
+        return Changes(shifts, np.expm1(shifts), True, f"the {what}")
     start = model.tables.intercept + np.nan_to_num([x.mean for x in drift.watched if x.is_score])
     scores = start + shifts.reshape(-1, family.n_scores)
     before, after = (family.predict(x)[:, -family.n_scores :] for x in (start[None], scores))
     # An amount that can be near zero or below it has no change in per cent.
     if family.link.ratio is None and start[0] <= sum(x.importance for x in model.profiles):
-        return Changes(shifts, False, "the prediction")
+        return Changes(shifts, shifts, False, "the prediction")
     subject = "probability" if family.valid_range == (0, 1) else "prediction"
-    return Changes((after / before - 1).reshape(shifts.shape), True, f"a typical row's {subject}")
+    sizes = (after / before - 1).reshape(shifts.shape)
+    return Changes(shifts, sizes, True, f"a typical row's {subject}")
 
 
 def moves_of(drift: Drift, has_drifted: np.ndarray) -> list[Move]:

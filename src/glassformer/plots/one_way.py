@@ -26,7 +26,7 @@ def plot_one_way(model: AdditiveModel, one_way: OneWay, ax: Axes | None) -> Figu
         measure, least = _draw_periods(ax, model, one_way, drawn), -np.inf
     else:
         measure, least = labels.mean_label(outcome), model.family.valid_range[0]
-        nudges = (np.arange(len(scores)) - (len(scores) - 1) / 2) * 0.5 / len(scores)
+        nudges = _nudges(len(scores))
         for column, nudge, look in zip(
             scores, nudges, style.series_looks(len(scores)), strict=True
         ):
@@ -82,13 +82,18 @@ def name_places(ax: Axes, names: list[str]) -> None:
     ax.set_xlim(-0.6, len(names) - 0.4)
 
 
+def _nudges(count: int) -> np.ndarray:
+    """So that several series' bars stand side by side."""
+    return (np.arange(count) - (count - 1) / 2) * 0.5 / count
+
+
 def _draw_periods(ax: Axes, model: AdditiveModel, one_way: OneWay, drawn: np.ndarray) -> str:
     """The latest periods side by side, for the last of several classes. Gives the axis's label."""
     column, n_periods = model.family.n_scores - 1, len(one_way.periods)
     table = one_way.of_score(column)
     is_ratio = not (table["expected"] <= 0).any()
     latest = range(n_periods)[-style.MOST_COLOURS :]
-    nudges = (np.arange(len(latest)) - (len(latest) - 1) / 2) * 0.5 / len(latest)
+    nudges = _nudges(len(latest))
     for k, nudge, look in zip(latest, nudges, style.series_looks(len(latest)), strict=True):
         own, places = table.iloc[k::n_periods].iloc[drawn], np.arange(len(drawn)) + nudge
         miss = own["ratio"] if is_ratio else own["actual"] - own["expected"]

@@ -66,20 +66,16 @@ def shown_strata(family: Survival) -> list[tuple[str, Baseline]]:
     return [(labels.name_label(x), own) for x, own in named if own != Baseline()][:_MOST_STRATA]
 
 
+def hazards_at(baseline: Baseline, times: list[float]) -> np.ndarray:
+    """Cumulative, and NaN past its follow-up."""
+    return np.where(np.less_equal(times, baseline.end), baseline.at(np.array(times)), np.nan)
+
+
 def strata_table(model: AdditiveModel) -> TextTable:
     family = cast(Survival, model.family)
     times, shown = round_times(family), shown_strata(family)
     lines = [
-        [
-            name,
-            figure(own.end),
-            *(
-                percent(x)
-                for x in np.where(
-                    np.less_equal(times, own.end), np.exp(-own.at(np.array(times))), np.nan
-                )
-            ),
-        ]
+        [name, figure(own.end), *map(percent, np.exp(-hazards_at(own, times)))]
         for name, own in shown
     ]
     n_strata = len(family.baselines.levels) + family.baselines.n_unnamed

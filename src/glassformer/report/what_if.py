@@ -1,7 +1,6 @@
 """What the page's form needs to score a row: the fields, the tables and the link."""
 
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 
@@ -18,13 +17,13 @@ from glassformer.families.classification import Classes
 from glassformer.families.ordinal import Ordinal
 from glassformer.families.survival.family import Survival
 from glassformer.model.model import AdditiveModel
+from glassformer.model.prediction_bands import BAND_LEVEL
 from glassformer.model.terms import Term
 from glassformer.model.trend import SETTLING
 from glassformer.report.numbers import packed, packed_exactly
-from glassformer.report.survival import round_times, shown_strata
+from glassformer.report.survival import hazards_at, round_times, shown_strata
 from glassformer.report.value_tables import n_decimals
-
-Json = dict[str, Any]
+from glassformer.storage.archive import Json
 
 _MOST_NUMBERS = 150_000  # in the tables, at eleven bytes each
 
@@ -89,7 +88,7 @@ def posterior_of(model: AdditiveModel, room: int) -> Json | None:
         "root": packed(root),
         "thresholds": own.thresholds.tolist(),
         "unit": own.unit,
-        "reach": own.reach(0.95),
+        "reach": own.reach(BAND_LEVEL),
     }
     return found if len(str(found)) < room else None
 
@@ -168,7 +167,7 @@ def _axis(axis: Axis) -> Json:
 def _survival(family: Survival) -> Json:
     times, strata = round_times(family), family.baselines
     hazards = {
-        name: [float(own.at(np.array([x]))[0]) if x <= own.end else None for x in times]
+        name: [None if np.isnan(x) else x for x in hazards_at(own, times).tolist()]
         for name, own in shown_strata(family)
     }
     column = None if strata.column is None else labels.name_label(strata.column)

@@ -33,8 +33,16 @@ def change_words(size: float, is_relative: bool) -> str:
     return signed_percent(size) if is_relative else signed(size) if np.isfinite(size) else "–"
 
 
+def move_words(move: Move) -> str:
+    if not np.isfinite(move.change):
+        return move.words
+    change = change_words(move.change, move.is_relative)
+    return f"{move.words} That moves {move.subject} by {change}."
+
+
 def drift_findings(drift: Drift) -> Iterator[Finding]:
-    moves, has_drifted = moves_of(drift, drifted(drift)), drifted(drift)
+    has_drifted = drifted(drift)
+    moves = moves_of(drift, has_drifted)
     moved = [x for x in moves if has_drifted[x.period, x.line]]
     moved = [x for x in moved if not x.is_score] or moved[:1]  # the score follows its features
     for move in moved[:_MOST_FEATURES]:
@@ -47,15 +55,14 @@ def drift_findings(drift: Drift) -> Iterator[Finding]:
         largest = float(np.nanmax(drift.grid("psi").astype(float)))
         words = f"No feature has clearly drifted. The largest PSI is {figure(round(largest, 4), 3)}"
         yield Finding(
-            Grade.SOUND, words + ", which chance can give" * (largest >= 0.1) + ".", "drift"
+            Grade.SOUND, words + ", which chance can give" * (largest >= NOTABLE_PSI) + ".", "drift"
         )
 
 
 def _of_move(drift: Drift, move: Move, n_periods: int) -> Finding:
     place = f" in {_name(drift, move.period)}" * drift.has_periods
-    words = f"{short(move.name, 120)} has drifted{place} (PSI {figure(move.psi, 3)}). {move.words}"
-    if np.isfinite(move.change):
-        words += f" That moves {move.subject} by {change_words(move.change, move.is_relative)}."
+    words = f"{short(move.name, 120)} has drifted{place} (PSI {figure(move.psi, 3)}). "
+    words += move_words(move)
     if n_periods > 1:
         words += f" It has drifted in {counted(n_periods - 1, 'other period')} too."
     if move.is_time:
@@ -106,8 +113,7 @@ def alert_findings(drift: Drift, alerts: Alerts) -> Iterator[Finding]:
             evidence = "drift" if limit.column in FIGURES else "scores"
             yield Finding(Grade.CONCERN, words, evidence, _SIZE_OF_AN_ALERT)
     if alerts.limits and not alerts.raised:
-        stated = "; ".join(limit.words for limit in alerts.limits)
-        yield Finding(Grade.SOUND, f"No stated limit is passed ({stated}).", "drift")
+        yield Finding(Grade.SOUND, f"No stated limit is passed ({alerts.stated}).", "drift")
     yield from map(unchecked, alerts.unchecked)
 
 

@@ -1,6 +1,5 @@
 """A measure with its 95% limits, as evidence that it is not what it should be."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import isfinite, log, nan, sqrt
 
@@ -9,8 +8,7 @@ from scipy.special import ndtri
 from glassformer.model.model import AdditiveModel
 from glassformer.model.uncertainty import Z_95
 from glassformer.report.figures import figure
-
-Measures = Mapping[str, float]
+from glassformer.report.scores import Measures
 
 
 @dataclass(frozen=True)
@@ -34,12 +32,12 @@ class Evidence:
         reach = self.value - self.lower if self.value > aim else self.upper - self.value
         return Z_95 * (self.value - aim) / reach if reach > 0 else 0.0
 
-    def z_of_ratio(self, aim: float = 1.0) -> float:
+    def z_of_ratio(self) -> float:
         """Where a ratio's limits are lopsided, they are about even on the scale of logs."""
         is_even = self.upper - self.value < 1.01 * (self.value - self.lower)
-        if is_even or self.value <= aim or self.lower <= 0:
-            return self.z(aim)
-        return Evidence(*map(log, vars(self).values())).z(log(aim))
+        if is_even or self.value <= 1 or self.lower <= 0:
+            return self.z(1)
+        return Evidence(*map(log, vars(self).values())).z(0)
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,9 @@ from glassformer.families.quantile import Pinball
 from glassformer.model.model import AdditiveModel
 from glassformer.model.uncertainty import Z_95
 from glassformer.report.figures import figure, percent
-from glassformer.report.findings.evidence import Caution, Evidence, Measures
+from glassformer.report.findings.evidence import Caution, Evidence
 from glassformer.report.findings.finding import Finding, Grade, note, unchecked
+from glassformer.report.scores import Measures
 
 _OF_LEVEL, _OF_SLOPE, _OF_ACCURACY = 0.015, 0.025, 0.01
 _LEAST_LEVEL, _LEAST_SLOPE, _LEAST_LOSS = 0.02, 0.05, 0.05
